@@ -1,0 +1,87 @@
+"""Array types, and the few operations on runs and keys that every kernel uses."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+
+TOLERANCE = 1e-9
+"""Computed counts, gains and probabilities this close are equal, so rounding breaks no tie."""
+
+_TINY = np.finfo(np.float64).tiny
+
+
+def xlogx(counts: Floats | Ints) -> Floats:
+    """Return x·log2(x) for each element, with 0·log 0 = 0."""
+    terms: Floats = np.maximum(counts, _TINY)
+    np.log2(terms, out=terms)
+    terms *= counts
+    return terms
+
+
+def starts_of(lengths: Ints) -> Ints:
+    """Return where each run begins when runs of these lengths are laid end to end."""
+    starts: Ints = lengths.cumsum() - lengths
+    return starts
+
+
+def owners_of(lengths: Ints) -> Ints:
+    """Return the run number of each element: (2, 0, 1) gives (0, 0, 2)."""
+    return np.arange(len(lengths)).repeat(lengths)
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """Return ``range(start, start + length)`` for each pair, end to end."""
+    positions: Ints = (starts - starts_of(lengths)).repeat(lengths)
+    positions += np.arange(len(positions))
+    return positions
+
+
+def run_starts(keys: Ints) -> Ints:
+    """Return the positions at which a run of equal keys begins."""
+    begins = np.ones(len(keys), dtype=bool)
+    np.not_equal(keys[1:], keys[:-1], out=begins[1:])
+    return begins.nonzero()[0]
+
+
+def distinct(keys: Ints, bound: int) -> tuple[Ints, Ints]:
+    """Return the sorted distinct keys, and each key's place among them; 0 <= key < bound."""
+    if _is_sparse(keys, bound):
+        return np.unique(keys, return_inverse=True)
+    occurs = np.zeros(bound, dtype=bool)
+    occurs[keys] = True
+    found = occurs.nonzero()[0]
+    places = np.empty(bound, dtype=np.intp)
+    places[found] = np.arange(len(found))
+    return found, places.take(keys)
+
+
+def sum_by_key(keys: Ints, weights: Floats | None, bound: int) -> tuple[Ints, Floats]:
+    """Return the sorted distinct keys and the positive weight of each; 0 <= key < bound."""
+    if not _is_sparse(keys, bound):
+        sums = np.bincount(keys, weights)
+        found = sums.nonzero()[0]
+        return found, sums[found].astype(np.float64)
+    if weights is not None:
+        found, places = np.unique(keys, return_inverse=True)
+        return found, np.bincount(places, weights).astype(np.float64, copy=False)
+    keys = np.sort(keys)
+    starts = run_starts(keys)
+    return keys[starts], np.diff(starts, append=len(keys)).astype(np.float64)
+
+
+def first_maximum(scores: Floats) -> Ints:
+    """Return the first column of each row that is within the tolerance of the row's highest."""
+    winners: Ints = (scores >= scores.max(axis=-1, keepdims=True) - TOLERANCE).argmax(axis=-1)
+    return winners
+
+
+def _is_sparse(keys: Ints, bound: int) -> bool:
+    """Say whether sorting the keys is cheaper than a table with a cell for every possible one."""
+    return bound > 8 * len(keys) + 4096

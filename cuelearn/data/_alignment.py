@@ -1,0 +1,77 @@
+"""Read a table in a model's terms: columns matched by name, and values by value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._encoding import encode
+from cuelearn.data._schema import Feature, Schema, positional_names
+from cuelearn.data._tables import as_table
+
+
+def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model") -> Dataset:
+    """Return the needed features of ``X``, unlabelled, with the schema's kinds and codes."""
+    table = X if isinstance(X, Dataset) else as_table(X)
+    features = [schema.feature(name) for name in needed]
+    if isinstance(table, Dataset):
+        n_rows, names = len(table), table.feature_names
+    else:
+        n_rows, names = table.n_rows, table.names
+    if n_rows == 0:
+        return Dataset(tuple(conform(encode(f.name, [], f.kind), f) for f in features), 0)
+
+    positions = _match_columns(names, schema, features, owner)
+    columns = []
+    for feature, position in zip(features, positions, strict=True):
+        if isinstance(table, Dataset):
+            column = table._columns[position]
+        else:
+            column = encode(feature.name, table.cells(position), feature.kind)
+        columns.append(conform(column, feature))
+    return Dataset(tuple(columns), n_rows)
+
+
+def conform(column: Column, feature: Feature) -> Column:
+    """Return a column as this feature: of its name and kind and, if nominal, in its codes."""
+    if column.feature == feature:
+        return column
+    if column.feature.kind != feature.kind or feature.kind != "nominal":
+        column = encode(feature.name, column.cells(), feature.kind)
+    if not isinstance(column, NominalColumn):
+        return column
+    other = len(feature.values) if feature.open else UNKNOWN
+    codes = [feature._codes.get(value, other) for value in column.feature.values]
+    lookup = np.array([*codes, other, UNKNOWN], dtype=np.int32)
+    return NominalColumn(feature, lookup.take(column.codes))
+
+
+def _match_columns(
+    names: tuple[str, ...], schema: Schema, features: list[Feature], owner: str
+) -> list[int]:
+    expected = len(schema.features)
+    places = {name: position for position, name in enumerate(names)}
+    by_position = names == positional_names(len(names))
+    if schema.feature_names == positional_names(expected):
+        by_position |= places.keys().isdisjoint(schema.feature_names)
+    elif any(name in places for name in schema.feature_names):
+        by_position = False
+    if by_position:
+        if len(names) != expected:
+            raise DataError(
+                f"X has {len(names)} features, but {owner} is expecting {expected} features as "
+                "input. Columns without names are matched by position."
+            )
+        return [schema.position(feature.name) for feature in features]
+    for feature in features:
+        if feature.name not in places:
+            raise DataError(
+                f"There is no column {quoted(feature.name)}, which {owner} tests. "
+                + suggestion(feature.name, names).replace("The choices are", "The columns are")
+            )
+    return [places[feature.name] for feature in features]

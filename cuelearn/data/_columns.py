@@ -1,0 +1,148 @@
+"""The three kinds of encoded column."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import evolve, frozen
+
+from cuelearn._arrays import Bools, Floats, Ints, distinct, owners_of, ranges
+from cuelearn.data._schema import Feature
+
+UNKNOWN = -1
+"""The code of a missing value. As an index it finds the last entry of a lookup table."""
+
+
+@frozen(eq=False)
+class NominalColumn:
+    """``codes[row]`` indexes ``feature.values``; one past them is an open feature's other value."""
+
+    feature: Feature
+    codes: Ints
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def missing(self) -> Bools:
+        return self.codes < 0
+
+    def take(self, rows: Ints) -> NominalColumn:
+        codes = self.codes.take(rows)
+        if self.feature.declared or self.feature.open:
+            return NominalColumn(self.feature, codes)
+        kept, codes = _compact(codes, len(self.feature.values))
+        if len(kept) == len(self.feature.values):
+            return NominalColumn(self.feature, codes)
+        values = tuple(self.feature.values[code] for code in kept.tolist())
+        return NominalColumn(evolve(self.feature, values=values), codes)
+
+    def cells(self) -> list[Any]:
+        lookup = [*self.feature.values, None]
+        return [lookup[code] for code in self.codes.tolist()]
+
+
+@frozen(eq=False)
+class Ranking:
+    """A numeric column as codes: ``levels[codes[row]]`` is a row's number, and levels ascend."""
+
+    levels: Floats
+    codes: Ints
+
+
+@frozen(eq=False)
+class NumericColumn:
+    """Finite float64 numbers, with NaN for a missing value."""
+
+    feature: Feature
+    numbers: Floats
+    _origin: tuple[NumericColumn, Ints] | None = None
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def missing(self) -> Bools:
+        missing: Bools = np.isnan(self.numbers)
+        return missing
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Sort on first use, as prediction never needs it, and once for all the folds."""
+        if self._origin is None:
+            return _rank(self.numbers)
+        whole, rows = self._origin
+        kept, codes = _compact(whole.ranking.codes.take(rows), len(whole.ranking.levels))
+        return Ranking(whole.ranking.levels[kept], codes)
+
+    def take(self, rows: Ints) -> NumericColumn:
+        origin = (self, rows) if self._origin is None else (self._origin[0], self._origin[1][rows])
+        return NumericColumn(self.feature, self.numbers.take(rows), origin)
+
+    def cells(self) -> list[Any]:
+        return [None if number != number else number for number in self.numbers.tolist()]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A few rows must not carry their whole origin into a pickle.
+        return NumericColumn, (self.feature, self.numbers)
+
+
+@frozen(eq=False)
+class TextColumn:
+    """A row's tokens are ``codes[offsets[row]:offsets[row + 1]]``, indexing the sorted words."""
+
+    feature: Feature
+    words: tuple[str, ...]
+    codes: Ints
+    offsets: Ints
+    missing: Bools
+
+    def __len__(self) -> int:
+        return len(self.missing)
+
+    @cached_property
+    def word_codes(self) -> dict[str, int]:
+        return {word: code for code, word in enumerate(self.words)}
+
+    @cached_property
+    def token_rows(self) -> Ints:
+        """The row of each token."""
+        return owners_of(np.diff(self.offsets))
+
+    def take(self, rows: Ints) -> TextColumn:
+        lengths = np.diff(self.offsets)[rows]
+        tokens = self.codes[ranges(self.offsets[rows], lengths)]
+        kept, codes = _compact(tokens, len(self.words))
+        words = tuple(self.words[code] for code in kept.tolist())
+        offsets = np.concatenate([[0], lengths.cumsum()])
+        return TextColumn(self.feature, words, codes, offsets, self.missing[rows])
+
+    def cells(self) -> list[Any]:
+        tokens = [self.words[code] for code in self.codes.tolist()]
+        spans = zip(pairwise(self.offsets.tolist()), self.missing.tolist(), strict=True)
+        return [None if missing else tokens[start:end] for (start, end), missing in spans]
+
+
+Column: TypeAlias = NominalColumn | NumericColumn | TextColumn
+
+
+def _compact(codes: Ints, n_values: int) -> tuple[Ints, Ints]:
+    """Return the codes that occur, and the column renumbered to use only those."""
+    found, places = distinct(codes + 1, n_values + 1)
+    has_unknown = int(len(found) > 0 and found[0] == 0)
+    return found[has_unknown:] - 1, (places - has_unknown).astype(np.int32)
+
+
+def _rank(numbers: Floats) -> Ranking:
+    known = ~np.isnan(numbers)
+    present = numbers if known.all() else numbers[known]
+    codes = np.full(len(numbers), UNKNOWN, dtype=np.int32)
+    if len(present) and np.abs(present).max() < 2**16 and (present == np.rint(present)).all():
+        lowest = present.min()  # small whole numbers are counted, not sorted
+        found, codes[known] = distinct((present - lowest).astype(np.intp), int(np.ptp(present)) + 1)
+        return Ranking(found + lowest, codes)
+    levels, codes[known] = np.unique(present, return_inverse=True)
+    return Ranking(levels, codes)

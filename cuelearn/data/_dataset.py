@@ -1,0 +1,263 @@
+"""The one container that learners and evaluation work on."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+from numpy.typing import ArrayLike, NDArray
+
+from cuelearn._arrays import Floats, Ints
+from cuelearn._errors import DataConversionWarning, DataError, quoted, suggestion
+from cuelearn.data._columns import Column, NominalColumn
+from cuelearn.data._encoding import Cells, encode, encode_numeric, factorize, sorted_nominal
+from cuelearn.data._schema import Feature, Kind, Schema
+from cuelearn.data._tables import Table, as_cells, as_table
+from cuelearn.data._values import Value, value_array
+
+DEFAULT_TARGET = "class"
+
+
+@frozen(eq=False, repr=False)
+class Dataset:
+    """Encoded feature columns and, optionally, a label, a group and a weight for each row.
+
+    Make one with :meth:`from_table` or :func:`cuelearn.read_dataset`.
+    """
+
+    _columns: tuple[Column, ...]
+    _n_rows: int
+    _target: NominalColumn | None = None
+    _grouping: NominalColumn | None = None
+    _weights: Floats | None = None
+
+    @classmethod
+    def from_table(
+        cls,
+        X: Any,
+        y: Any = None,
+        *,
+        target: str | None = None,
+        group: Any = None,
+        nominal: Iterable[str] = (),
+        text: Iterable[str] = (),
+        ignore: Iterable[str] = (),
+        sample_weight: ArrayLike | None = None,
+    ) -> Dataset:
+        """Encode a dict of columns, a list of dicts or of rows, a 2-D array or a dataframe.
+
+        The labels are ``y``, or the column named ``target``. ``group`` is a column's name, or one
+        id for each row; folds never split a group. ``nominal`` and ``text`` name columns to read
+        as those kinds, and ``ignore`` columns to leave out.
+        """
+        table = as_table(X)
+        kinds: dict[str, Kind] = dict.fromkeys(_column_names(table, nominal, "nominal"), "nominal")
+        for name in _column_names(table, text, "text"):
+            if kinds.setdefault(name, "text") != "text":
+                raise DataError(f"{quoted(name)} cannot be both nominal and text.")
+        skipped = set(_column_names(table, ignore, "ignore"))
+
+        def set_aside(name: str, argument: str) -> Cells:
+            skipped.update(_column_names(table, [name], argument))
+            return table.cells(table.names.index(name))
+
+        if target is not None and y is not None:
+            raise DataError("Give the labels either as y or as target, not both.")
+        labels = grouping = None
+        if target is not None:
+            labels = _encode_labels(target, set_aside(target, "target"), target in kinds)
+        elif y is not None:
+            labels = _encode_labels(DEFAULT_TARGET, _label_cells(y), is_nominal=False)
+        if isinstance(group, str):
+            grouping = _encode_complete(group, set_aside(group, "group"), "group")
+        elif group is not None:
+            grouping = _encode_complete("group", as_cells(group, "group"), "group")
+        for column, what in ((labels, "labels"), (grouping, "group ids")):
+            if column is not None and len(column) != table.n_rows:
+                raise DataError(f"There are {table.n_rows} rows but {len(column)} {what}.")
+
+        columns = tuple(
+            encode(name, table.cells(position), kinds.get(name) or _stated_kind(table, position))
+            for position, name in enumerate(table.names)
+            if name not in skipped
+        )
+        weights = _encode_weights(sample_weight, table.n_rows)
+        return cls(columns, table.n_rows, labels, grouping, weights)
+
+    def __len__(self) -> int:
+        return self._n_rows
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset: {len(self):,} rows, {len(self._columns):,} features, "
+            f"{len(self.classes):,} classes>"
+        )
+
+    @cached_property
+    def schema(self) -> Schema:
+        target = (
+            Feature(DEFAULT_TARGET, "nominal") if self._target is None else self._target.feature
+        )
+        return Schema(tuple(column.feature for column in self._columns), target)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return self.schema.feature_names
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """The classes in declared order or, if they are inferred, those that occur, sorted."""
+        return self.schema.classes
+
+    @property
+    def labels(self) -> NDArray[Any] | None:
+        """Each row's label, or None if the data have none."""
+        return _decode(self._target)
+
+    @property
+    def groups(self) -> NDArray[Any] | None:
+        """Each row's group id, or None if the data have none."""
+        return _decode(self._grouping)
+
+    @property
+    def weights(self) -> Floats | None:
+        """Each row's weight, or None if they all weigh 1."""
+        return None if self._weights is None else self._weights.copy()
+
+    def take(self, rows: ArrayLike) -> Dataset:
+        """Return these rows, given by number or as a boolean mask."""
+        numbers = row_numbers(rows, len(self))
+        return Dataset(
+            tuple(column.take(numbers) for column in self._columns),
+            len(numbers),
+            None if self._target is None else self._target.take(numbers),
+            None if self._grouping is None else self._grouping.take(numbers),
+            None if self._weights is None else self._weights[numbers],
+        )
+
+    def select(self, names: Iterable[str]) -> Dataset:
+        """Return these features, in this order."""
+        chosen = dict.fromkeys([names] if isinstance(names, str) else names)
+        return evolve(self, columns=tuple(map(self._column, chosen)))
+
+    def records(self) -> list[dict[str, Any]]:
+        """Return each row's features as a plain dict, with None for a missing value."""
+        names = self.feature_names
+        cells = [column.cells() for column in self._columns]
+        rows = zip(*cells, strict=True) if cells else [()] * len(self)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def _column(self, name: str) -> Column:
+        return self._columns[self.schema.position(name)]
+
+    @property
+    def _class_codes(self) -> Ints:
+        """Each row's place in ``classes``."""
+        if self._target is None:
+            raise DataError(
+                "This requires y to be passed, but the target y is None: give the labels as y, "
+                "or name their column as the target."
+            )
+        return self._target.codes
+
+
+def labelled_dataset(X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Dataset:
+    """Return what ``fit`` and the evaluation functions accept as a data set with labelled rows."""
+    if not isinstance(X, Dataset):
+        data = Dataset.from_table(X, y, sample_weight=sample_weight)
+    else:
+        data = X
+        if y is not None:
+            labels = _encode_labels(data.schema.target.name, _label_cells(y), is_nominal=False)
+            if len(labels) != len(data):
+                raise DataError(f"There are {len(data)} rows but {len(labels)} labels.")
+            data = evolve(data, target=labels)
+        if sample_weight is not None:
+            data = evolve(data, weights=_encode_weights(sample_weight, len(data)))
+    if len(data) == 0 or len(data._class_codes) == 0:
+        raise DataError("The data have no rows.")
+    return data
+
+
+def row_numbers(rows: ArrayLike, n_rows: int) -> Ints:
+    """Return row numbers, a range, a slice or a mask as checked, non-negative row numbers."""
+    if isinstance(rows, slice):
+        return np.arange(n_rows)[rows]
+    given = np.asarray(rows)
+    if given.dtype == bool and given.shape == (n_rows,):
+        return given.nonzero()[0]
+    if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
+        raise DataError(f"Rows must be given as whole numbers, or as a mask of {n_rows} booleans.")
+    outside = given[(given < -n_rows) | (given >= n_rows)]
+    if len(outside):
+        raise DataError(f"There is no row {outside[0]}: the data have {n_rows} rows.")
+    return given.astype(np.intp) % max(n_rows, 1)
+
+
+def _column_names(table: Table, names: Iterable[str], argument: str) -> list[str]:
+    names = [names] if isinstance(names, str) else list(names)
+    for name in names:
+        if name not in table.names:
+            hint = suggestion(name, table.names)
+            raise DataError(f"{argument}: there is no column {quoted(name)}. {hint}")
+    return names
+
+
+def _stated_kind(table: Table, position: int) -> Kind | None:
+    return "nominal" if table.is_categorical(position) else None
+
+
+def _label_cells(y: Any) -> Cells:
+    if isinstance(y, str):
+        raise DataError(
+            f"y must hold one label for each row. If {quoted(y)} names a column, "
+            f"use Dataset.from_table(X, target={quoted(y)})."
+        )
+    if isinstance(y, list) and y and all(isinstance(row, list) and len(row) == 1 for row in y):
+        y = np.array(y, dtype=object)
+    if getattr(y, "shape", ())[1:] == (1,):
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
+        y = as_table(y).fetch(0)
+    return as_cells(y, "y")
+
+
+def _encode_labels(name: str, cells: Cells, is_nominal: bool) -> NominalColumn:
+    column = _encode_complete(name, cells, "label")
+    for label in () if is_nominal else column.feature.values:
+        if isinstance(label, float) and not label.is_integer():
+            raise DataError(
+                f"Unknown label type: the target is continuous, with values such as {label}. "
+                "Labels must be classes; convert them to strings if that is what they are."
+            )
+    return column
+
+
+def _encode_complete(name: str, cells: Cells, what: str) -> NominalColumn:
+    column = sorted_nominal(name, *factorize(name, cells))
+    if column.missing.any():
+        raise DataError(
+            f"The {what} of row {column.missing.argmax()} is missing (None or NaN). "
+            f"Every row needs a {what}."
+        )
+    return column
+
+
+def _encode_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = encode_numeric("sample_weight", as_cells(sample_weight, "sample_weight")).numbers
+    if len(weights) != n_rows:
+        raise DataError(f"There are {n_rows} rows but {len(weights)} values of sample_weight.")
+    if not (weights >= 0).all():
+        row = (weights >= 0).argmin()
+        raise DataError(f"sample_weight is {weights[row]} in row {row}; it must be 0 or more.")
+    return None if (weights == 1).all() else weights
+
+
+def _decode(column: NominalColumn | None) -> NDArray[Any] | None:
+    return None if column is None else value_array(column.feature.values).take(column.codes)

@@ -1,0 +1,97 @@
+"""What a single cell means: a missing value, a number, a nominal value or a text."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterable
+from numbers import Number
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelearn._errors import DataError, quoted
+
+Value: TypeAlias = "str | bool | int | float | tuple[Value, ...]"
+"""A nominal value or a label. Tuples serve as labels with several parts."""
+
+PUNCTUATION = '.,;:!?()[]{}"“”«»…—–¿¡。，、！？'
+TOKEN_CONTAINERS = (list, tuple, set, frozenset, np.ndarray)
+
+_SET_APART = str.maketrans({mark: f" {mark} " for mark in PUNCTUATION})
+_LARGEST = sys.float_info.max
+
+
+def is_null_type(kind: type) -> bool:
+    """Say whether every instance of a type is missing. pandas' nulls cannot be compared."""
+    return kind.__name__ in ("NoneType", "NAType", "NaTType", "MaskedConstant")
+
+
+def is_missing(cell: object) -> bool:
+    return is_null_type(type(cell)) or (isinstance(cell, Number) and bool(cell != cell))
+
+
+def as_number(cell: Any, feature: str) -> float:
+    """Return a numeric feature's cell as a finite float, or NaN if it is missing."""
+    kind = type(cell)
+    if (kind is int or kind is float) and -_LARGEST <= cell <= _LARGEST:
+        return float(cell)
+    if is_missing(cell):
+        return math.nan
+    if issubclass(kind, complex | np.complexfloating) or not issubclass(kind, Number | np.bool_):
+        raise DataError(f"{quoted(feature)} is numeric, but {quoted(cell)} is not a number.")
+    if isinstance(cell, int) and abs(cell) > _LARGEST:
+        cell = math.inf
+    if math.isinf(number := float(cell)):
+        raise DataError(f"{quoted(feature)} holds an infinite number; write None if it is unknown.")
+    return number
+
+
+def as_value(cell: object, column: str) -> Value:
+    """Return a nominal cell as a plain Python value."""
+    if isinstance(cell, np.generic):
+        cell = cell.item()
+    if isinstance(cell, tuple):
+        return tuple(as_value(part, column) for part in cell)
+    if isinstance(cell, float) and not math.isfinite(cell):
+        raise DataError(f"{quoted(column)} holds {cell}, which cannot be a value or a label.")
+    if isinstance(cell, str | int | float):
+        return cell
+    raise DataError(
+        f"{quoted(column)} holds {quoted(cell)}, a {type(cell).__name__}. "
+        "Convert it to a string, a boolean or a number, or leave the column out."
+    )
+
+
+def as_tokens(cell: object, feature: str) -> list[str] | None:
+    """Return a text feature's cell as tokens, or None if it is missing.
+
+    Tokens are kept as given. A string is lower-cased and cut at white space and punctuation.
+    """
+    if isinstance(cell, str):
+        return cell.lower().translate(_SET_APART).split()
+    if is_missing(cell):
+        return None
+    if isinstance(cell, TOKEN_CONTAINERS) and all(isinstance(token, str) for token in cell):
+        return list(map(str, sorted(cell) if isinstance(cell, set | frozenset) else cell))
+    raise DataError(
+        f"{quoted(feature)} is text, but {quoted(cell)} is not a string or a list of strings."
+    )
+
+
+def value_order(value: Value) -> tuple[int, Any]:
+    """Return a sort key that is the natural order within a type, and also works across types."""
+    if isinstance(value, tuple):
+        return 2, tuple(map(value_order, value))
+    return int(isinstance(value, str)), value
+
+
+def value_array(values: Iterable[Value]) -> NDArray[Any]:
+    """Return an array that hands back these very values: no string is cut, no type promoted."""
+    values = list(values)
+    if set(map(type, values)) in ({bool}, {int}, {float}):
+        array = np.array(values)
+        if array.tolist() == values:
+            return array
+    return np.fromiter(values, dtype=object, count=len(values))

@@ -1,0 +1,24 @@
+"""The baseline."""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import define
+
+from cuelearn._arrays import first_maximum
+from cuelearn.data._dataset import Dataset
+from cuelearn.learners._learner import Learner
+from cuelearn.models._tree import Tree
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class MajorityClassifier(Learner[Tree]):
+    """Always predict the heaviest training class, the first declared on ties.
+
+    Its model is a tree of one leaf.
+    """
+
+    def _learn(self, data: Dataset) -> Tree:
+        counts = np.bincount(data._class_codes, data._weights, minlength=len(data.classes))
+        root = counts.astype(np.float64)[np.newaxis]
+        return Tree(data.schema, np.array([-1]), (None,), first_maximum(root), root)

@@ -1,0 +1,57 @@
+"""The compact results of training and testing on many splits and feature sets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import Bools, Floats, Ints
+from cuelearn.data._dataset import Dataset
+from cuelearn.models._model import Model
+from cuelearn.models._tree import Tree
+
+Split: TypeAlias = tuple[Ints, Ints]
+"""The numbers of the training rows and of the test rows. There may be no test rows."""
+
+
+@frozen(eq=False)
+class Trials:
+    """What each model predicted and how large it was, without the models themselves."""
+
+    predictions: tuple[Ints, ...]
+    """For each split, the (sets, test rows) predicted places in the whole data's ``classes``."""
+    sizes: Floats
+    """(splits, sets); NaN for a model without a size."""
+    estimated_errors: Floats
+    """(splits, sets); NaN for a model that does not estimate its own error."""
+    root_features: Ints
+    """(splits, sets): the column that a tree tests first; -1 for a leaf or another model."""
+
+
+def run_one_by_one(
+    fit: Callable[[Dataset], Model], data: Dataset, splits: Sequence[Split], feature_sets: Bools
+) -> Trials:
+    shape = (len(splits), len(feature_sets))
+    trials = Trials(
+        tuple(np.empty((len(feature_sets), len(test)), dtype=np.int32) for _, test in splits),
+        sizes=np.full(shape, np.nan),
+        estimated_errors=np.full(shape, np.nan),
+        root_features=np.full(shape, -1),
+    )
+    for split, rows in enumerate(splits):
+        train, test = map(data.take, rows)
+        for subset, mask in enumerate(feature_sets):
+            model = fit(train.select(compress(data.feature_names, mask)))
+            codes = np.array([data.schema.target._codes[label] for label in model.schema.classes])
+            tested = test.select(model.schema.feature_names)
+            trials.predictions[split][subset] = codes[model._winners(model._align(tested))]
+            trials.sizes[split, subset] = model.size
+            if isinstance(model, Tree):
+                trials.estimated_errors[split, subset] = model.estimated_error
+                if model.root.feature is not None:
+                    trials.root_features[split, subset] = data.schema.position(model.root.feature)
+    return trials

@@ -1,0 +1,8 @@
+"""Frozen, picklable classifiers: they predict, explain, and have a text and a JSON form."""
+
+from cuelearn.models._condition import Condition
+from cuelearn.models._model import Model
+from cuelearn.models._rules import Rule, RuleSet
+from cuelearn.models._tree import Node, Tree
+
+__all__ = ["Condition", "Model", "Node", "Rule", "RuleSet", "Tree"]

@@ -1,0 +1,146 @@
+"""What every model can do."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from cuelearn._arrays import Floats, Ints, first_maximum
+from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn.data._alignment import align, conform
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._encoding import encode
+from cuelearn.data._schema import Schema
+from cuelearn.data._tables import absent_key
+from cuelearn.data._values import Value, value_array, value_order
+
+Record: TypeAlias = Mapping[str, Any]
+
+
+@frozen(eq=False, repr=False)
+class Model(ABC):
+    """A frozen classifier. Prediction changes nothing, so threads can share one.
+
+    A subclass says which features it reads and gives their probabilities. Inside it, a class is
+    its place in ``schema.classes``; this base turns those into labels and sorts the columns.
+    """
+
+    schema: Schema
+
+    @property
+    @abstractmethod
+    def features_used(self) -> tuple[str, ...]:
+        """The features that a prediction can depend on, in column order."""
+
+    @property
+    def size(self) -> int | None:
+        """How much there is to read: a tree's nodes or a rule set's conditions; otherwise None."""
+        return None
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """The classes, sorted: the order of the columns of ``predict_proba``."""
+        return tuple(self.schema.classes[code] for code in self._sorted_codes)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return a most probable class for each row."""
+        return self._predict(X)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability of each class, in sorted order, for each row."""
+        return self._predict_proba(X)
+
+    def predict_one(self, record: Record) -> Any:
+        """Return a most probable class for one dict of feature values."""
+        return self.schema.classes[self._judge(record)[1]]
+
+    def rank(
+        self, record: Record, allowed: Iterable[Value] | None = None
+    ) -> list[tuple[Any, float]]:
+        """Return (class, probability) pairs, best first, of all classes or only the allowed ones.
+
+        The probabilities are those of ``predict_proba``; leaving classes out does not rescale them.
+        """
+        probabilities, winner = self._judge(record)
+        shares = probabilities.tolist()
+        codes = range(len(shares)) if allowed is None else self._class_codes(allowed)
+        order = sorted(codes, key=lambda code: (code != winner, -shares[code], code))
+        return [(self.schema.classes[code], shares[code]) for code in order]
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__}: {len(self.features_used):,} features, "
+            f"{len(self.schema.classes):,} classes>"
+        )
+
+    @abstractmethod
+    def _probabilities(self, data: Dataset) -> Floats:
+        """Return (rows, classes) probabilities for aligned data."""
+
+    def _winners(self, data: Dataset) -> Ints:
+        """Return each row's class for aligned data: by default the first of the most probable."""
+        return first_maximum(self._probabilities(data))
+
+    def _judge(self, record: Record) -> tuple[Floats, int]:
+        """Return one record's probabilities and class: by default, as a table of one row."""
+        try:
+            cells = {name: [record[name]] for name in self.features_used}
+        except (LookupError, TypeError):
+            self._check_record(record, self.features_used)
+            raise
+        features = map(self.schema.feature, cells)
+        data = Dataset(
+            tuple(conform(encode(f.name, cells[f.name], f.kind), f) for f in features), 1
+        )
+        return self._probabilities(data)[0], int(self._winners(data)[0])
+
+    def _predict(self, X: Any, owner: str = "the model") -> NDArray[Any]:
+        return value_array(self.schema.classes).take(self._winners(self._align(X, owner)))
+
+    def _predict_proba(self, X: Any, owner: str = "the model") -> Floats:
+        return self._probabilities(self._align(X, owner)).take(self._sorted_codes, axis=1)
+
+    def _align(self, X: Any, owner: str = "the model") -> Dataset:
+        return align(X, self.schema, self.features_used, owner)
+
+    def _check_record(self, record: Any, names: Iterable[str]) -> None:
+        """Say what is wrong with a record in which looking up these features has failed."""
+        if not hasattr(record, "keys"):
+            message = f"A record must be a dict of feature values, not {quoted(record)}."
+            raise DataError(message) from None
+        for name in names:
+            if name not in record:
+                raise absent_key(name, record.keys()) from None
+            encode(name, [record[name]], self.schema.feature(name).kind)  # refuses a bad value
+
+    def _class_codes(self, labels: Iterable[Value]) -> set[int]:
+        known = self.schema.target._codes
+        labels = [labels] if isinstance(labels, str) else list(labels)
+        for label in labels:
+            if label not in known:
+                raise DataError(f"There is no class {quoted(label)}. {suggestion(label, known)}")
+        return {known[label] for label in labels}
+
+    @cached_property
+    def _sorted_codes(self) -> list[int]:
+        classes = self.schema.classes
+        return sorted(range(len(classes)), key=lambda code: value_order(classes[code]))
+
+
+def class_shares(counts: Floats, labels: Ints) -> Floats:
+    """Return (n, classes) counts as probabilities under which each row's label is a best class.
+
+    A row without counts gives its label everything. A label that a person has chosen against the
+    counts is lifted to tie with the heaviest class.
+    """
+    shares = counts.astype(np.float64)
+    heaviest = shares.max(axis=1)
+    shares[np.arange(len(labels)), labels] = np.where(heaviest > 0, heaviest, 1.0)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares

@@ -1,0 +1,238 @@
+"""A decision tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import cmp_using, field, frozen
+
+from cuelearn._arrays import Floats, Ints, first_maximum
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._values import Value
+from cuelearn.models._condition import Condition
+from cuelearn.models._model import Model, Record, class_shares
+from cuelearn.models._routing import blend
+from cuelearn.models._tree_routing import Branches, Step, TableRouter, compile_step
+
+_SAME_ARRAY = cmp_using(eq=np.array_equal, require_same_type=False)
+
+
+@frozen(repr=False)
+class Tree(Model):
+    """A decision tree. Walk it from :attr:`root`, or over :meth:`nodes`.
+
+    A record takes the first branch whose condition it meets. If it meets none, because its value
+    is unknown or unseen, it takes them all in proportion to their training cases (equally if the
+    tree has no counts), and the leaves' class shares are added up. The first declared class wins a
+    tie between such sums.
+
+    Nodes are stored flat and depth first, so that no operation is limited by recursion. Node 0 is
+    the root. Each has a parent, the condition that leads to it, a class and, if the tree has
+    counts, a row of class weights. The conditions of siblings test one feature.
+    """
+
+    _parents: Ints = field(eq=_SAME_ARRAY, hash=False)
+    _conditions: tuple[Condition | None, ...]
+    _labels: Ints = field(eq=_SAME_ARRAY, hash=False)
+    _counts: Floats | None = field(default=None, eq=_SAME_ARRAY, hash=False)
+    estimated_error: float | None = None
+    """C4.5's pessimistic estimate of the error rate, as a fraction; None if it was not learned."""
+
+    @property
+    def root(self) -> Node:
+        return Node(self, 0)
+
+    def nodes(self) -> Iterator[Node]:
+        """Yield every node, each before its children."""
+        return (Node(self, index) for index in range(self.size))
+
+    @property
+    def size(self) -> int:
+        """The number of nodes, leaves included."""
+        return len(self._parents)
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves, including those that no training case reached."""
+        return self.size - len(np.unique(self._parents[1:]))
+
+    @property
+    def depth(self) -> int:
+        """The number of tests on the longest path."""
+        return max(self._depths)
+
+    @cached_property
+    def features_used(self) -> tuple[str, ...]:
+        tested = {condition.feature for condition in self._conditions if condition is not None}
+        return tuple(name for name in self.schema.feature_names if name in tested)
+
+    def predict_one(self, record: Record) -> Any:
+        node = self._descend(0, record)
+        if self._steps[node] is None:
+            return self._node_labels[node]
+        return super().predict_one(record)
+
+    def __repr__(self) -> str:
+        return f"<Tree: {self.size:,} nodes, {self.n_leaves:,} leaves, depth {self.depth}>"
+
+    def _descend(self, node: int, record: Record) -> int:
+        """Follow a record from a node to a leaf, or to a test that has no branch for it."""
+        steps = self._steps
+        while (step := steps[node]) is not None:
+            name, choose = step
+            try:
+                child = choose(record[name])
+            except (LookupError, TypeError):
+                self._check_record(record, [name])
+                raise
+            if child is None:
+                break
+            node = child
+        return node
+
+    def _reach(self, record: Record) -> list[tuple[int, float]]:
+        """Return the leaves that a record reaches, in order, and its weight at each."""
+        reached = []
+        pending = [(0, 1.0)]
+        while pending:
+            node, weight = pending.pop()
+            node = self._descend(node, record)
+            if not self._branches[node]:
+                reached.append((node, weight))
+            for _, child in reversed(self._branches[node]):
+                if (share := float(self._branch_shares[child])) > 0:
+                    pending.append((child, weight * share))
+        return reached
+
+    def _judge(self, record: Record) -> tuple[Floats, int]:
+        leaves, weights = map(np.array, zip(*self._reach(record), strict=True))
+        probabilities = weights @ self._class_shares[leaves]
+        winner = self._labels[leaves[0]] if len(leaves) == 1 else first_maximum(probabilities)
+        return probabilities, int(winner)
+
+    def _probabilities(self, data: Dataset) -> Floats:
+        probabilities = np.empty((len(data), len(self.schema.classes)))
+        for block, journeys, leaves, weights in self._router.route(data):
+            probabilities[block] = (
+                self._class_shares.take(leaves, axis=0)
+                if weights is None
+                else blend(journeys, leaves, weights, self._class_shares, block.stop - block.start)
+            )
+        return probabilities
+
+    def _winners(self, data: Dataset) -> Ints:
+        winners = np.empty(len(data), dtype=np.intp)
+        for block, journeys, leaves, weights in self._router.route(data):
+            if weights is None:
+                winners[block] = self._labels.take(leaves)
+                continue
+            count = block.stop - block.start
+            winners[block] = first_maximum(
+                blend(journeys, leaves, weights, self._class_shares, count)
+            )
+            whole = np.bincount(journeys).take(journeys) == 1
+            winners[block][journeys[whole]] = self._labels[leaves[whole]]
+        return winners
+
+    @cached_property
+    def _branches(self) -> list[Branches]:
+        branches: list[list[tuple[Condition, int]]] = [[] for _ in range(self.size)]
+        for node, parent in enumerate(self._parents.tolist()):
+            if (condition := self._conditions[node]) is not None:
+                branches[parent].append((condition, node))
+        return list(branches)
+
+    @cached_property
+    def _depths(self) -> list[int]:
+        depths = [0]
+        for parent in self._parents[1:].tolist():
+            depths.append(depths[parent] + 1)
+        return depths
+
+    @cached_property
+    def _node_labels(self) -> list[Value]:
+        return [self.schema.classes[code] for code in self._labels.tolist()]
+
+    @cached_property
+    def _class_shares(self) -> Floats:
+        shape = (self.size, len(self.schema.classes))
+        return class_shares(np.zeros(shape) if self._counts is None else self._counts, self._labels)
+
+    @cached_property
+    def _branch_shares(self) -> Floats:
+        """The part of its parent's weight that each node gets when the tested value is unknown."""
+        parents = self._parents[1:]
+        weights = np.zeros(len(parents)) if self._counts is None else self._counts[1:].sum(axis=1)
+        weights[np.bincount(parents, weights)[parents] == 0] = 1.0
+        return np.concatenate([[1.0], weights / np.bincount(parents, weights)[parents]])
+
+    @cached_property
+    def _steps(self) -> list[Step | None]:
+        return [compile_step(self.schema, branches) for branches in self._branches]
+
+    @cached_property
+    def _router(self) -> TableRouter:
+        return TableRouter.compile(self.schema, self._branches, self._branch_shares)
+
+
+@frozen(eq=False, repr=False)
+class Node:
+    """A view of one node of a tree."""
+
+    _tree: Tree
+    _index: int
+
+    @property
+    def condition(self) -> Condition | None:
+        """The condition that leads here from the parent; None at the root."""
+        return self._tree._conditions[self._index]
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(Node(self._tree, child) for _, child in self._tree._branches[self._index])
+
+    @property
+    def is_leaf(self) -> bool:
+        return not self._tree._branches[self._index]
+
+    @property
+    def feature(self) -> str | None:
+        """The feature that this node tests; None at a leaf."""
+        branches = self._tree._branches[self._index]
+        return branches[0][0].feature if branches else None
+
+    @property
+    def depth(self) -> int:
+        return self._tree._depths[self._index]
+
+    @property
+    def label(self) -> Value:
+        """The class that this node predicts, or would predict if it were a leaf."""
+        return self._tree._node_labels[self._index]
+
+    @property
+    def counts(self) -> dict[Value, float] | None:
+        """The training weight of each class that came here; None if the tree has no counts."""
+        if self._tree._counts is None:
+            return None
+        weights, classes = self._tree._counts[self._index], self._tree.schema.classes
+        return {classes[code]: float(weights[code]) for code in weights.nonzero()[0].tolist()}
+
+    @property
+    def covered(self) -> float | None:
+        """The training weight that came here."""
+        return None if (counts := self.counts) is None else sum(counts.values(), 0.0)
+
+    @property
+    def errors(self) -> float | None:
+        """The part of ``covered`` that is not of this node's class."""
+        if (counts := self.counts) is None:
+            return None
+        return sum((weight for label, weight in counts.items() if label != self.label), 0.0)
+
+    def __repr__(self) -> str:
+        what = f"leaf {self.label!r}" if self.is_leaf else f"test on {self.feature!r}"
+        return f"<Node: {what} at depth {self.depth}>"

@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    max_examples=50,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public corpora and reference outputs, which are not part of the project."""
+    folder = os.environ.get("CUELEARN_SHARED")
+    if not folder or not Path(folder, "reference").is_dir():
+        pytest.skip("set CUELEARN_SHARED to the folder of corpora and reference outputs")
+    return Path(folder)

@@ -1,0 +1,58 @@
+"""A package imports only from those above it."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "cuelearn"
+LAYERS = ["data", "models", "learners", "evaluation", "export", "discourse", "cli"]
+
+
+def imports_against_the_flow(source, layer):
+    """Return the modules that a layer may not import. Jupyter's hooks may import `export`."""
+    tree = ast.parse(source)
+    display_hooks = [
+        inner
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("_repr_")
+        for inner in ast.walk(node)
+    ]
+    found = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "imports are absolute"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        else:
+            continue
+        for name in names:
+            root, _, rest = name.partition(".")
+            target = rest.partition(".")[0]
+            if root != "cuelearn" or target.startswith("_"):
+                continue
+            if target == "export" and node in display_hooks:
+                continue
+            if target not in LAYERS[: LAYERS.index(layer) + 1 if layer else 0]:
+                found.append(name)
+    return found
+
+
+@pytest.mark.parametrize("layer", [None, *LAYERS])
+def test_imports_flow_one_way(layer):
+    paths = PACKAGE.glob("_[a-z]*.py") if layer is None else (PACKAGE / layer).rglob("*.py")
+    for path in paths:
+        assert imports_against_the_flow(path.read_text(encoding="utf-8"), layer) == [], path
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from cuelearn.learners import Learner",
+        "import cuelearn",
+        "def f():\n    from cuelearn import export",
+    ],
+)
+def test_an_import_against_the_flow_is_found(source):
+    assert imports_against_the_flow(source, "models")
