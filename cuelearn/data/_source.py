@@ -1,0 +1,88 @@
+"""What every file format hands over: its columns' names and kinds, then rows of text in batches."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TextIO, TypeAlias
+
+from attrs import frozen
+
+from cuelearn._errors import DataError
+from cuelearn._files import PathLike
+from cuelearn.data._schema import Kind
+
+LONGEST_LINE = 2**24
+"""Characters. A longer line is refused before it is all in memory."""
+
+_CELLS_PER_BATCH = 2**14  # few enough to stay in the processor's cache
+
+Cell: TypeAlias = "str | None"
+Row: TypeAlias = tuple[int, Sequence[Cell], float]
+"""A row's line number, cells and weight."""
+
+
+@frozen
+class Field:
+    """What a file says of one column. With no kind, the cells decide."""
+
+    name: str
+    kind: Kind | None = None
+    values: tuple[str, ...] | None = None
+    """The values that a cell may have, if the file lists them."""
+    most_values: int | None = None
+    """For C4.5's ``discrete n``, whose values are declared by their first appearance."""
+    inferred: bool = False
+    """The listed values were not declared in the data set that was written."""
+    as_json: bool = False
+    is_group: bool = False
+    is_ignored: bool = False
+
+
+@frozen(eq=False)
+class Batch:
+    """Consecutive rows: their cells end to end, and the line on which each row starts."""
+
+    cells: list[Any]
+    lines: Sequence[int]
+    weights: Sequence[float] | None = None
+
+
+def composed(cell: Cell) -> Cell:
+    """Return a cell with accents in their composed form, so that equal words compare equal."""
+    return cell and unicodedata.normalize("NFC", cell)
+
+
+@frozen(eq=False)
+class Source:
+    """An open file. ``clean`` gives a cell's text, or None if the cell is missing."""
+
+    path: PathLike
+    fields: tuple[Field, ...]
+    batches: Iterator[Batch]
+    clean: Callable[[Any], Cell] = composed
+    decimal: str = "."
+
+
+def fault(path: PathLike, line: int, problem: str) -> DataError:
+    return DataError(f"{path}, line {line}: {problem}")
+
+
+def bounded_lines(file: TextIO, path: PathLike) -> Iterator[str]:
+    """Yield the lines of a file, refusing one that is too long."""
+    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
+        if len(line) > LONGEST_LINE:
+            raise fault(path, number, f"the line is longer than {LONGEST_LINE:,} characters.")
+        yield line
+
+
+def rows_per_batch(width: int) -> int:
+    return max(64, _CELLS_PER_BATCH // width)
+
+
+def batched(rows: Iterable[Row], width: int) -> Iterator[Batch]:
+    rows = iter(rows)
+    while some := list(islice(rows, rows_per_batch(width))):
+        lines, cells, weights = zip(*some, strict=True)
+        yield Batch([cell for row in cells for cell in row], lines, weights)

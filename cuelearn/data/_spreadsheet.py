@@ -1,0 +1,17 @@
+"""Keep users' text from running as a formula when a spreadsheet opens our CSV."""
+
+from __future__ import annotations
+
+import re
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@＋－＝＠]")
+_HARMLESS = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?|[-+]")
+
+
+def as_text_cell(cell: object) -> str:
+    """Return a cell for CSV, with an apostrophe before what a spreadsheet would run.
+
+    None is an empty cell. A number such as ``-1.5`` and a lone sign are no formulas, and are kept.
+    """
+    text = "" if cell is None else str(cell)
+    return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
