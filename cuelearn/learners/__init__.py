@@ -2,5 +2,13 @@
 
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._majority import MajorityClassifier
+from cuelearn.learners._pipeline import PipelineClassifier
+from cuelearn.learners._steps import BestWords, PoolRareValues
 
-__all__ = ["Learner", "MajorityClassifier"]
+__all__ = [
+    "BestWords",
+    "Learner",
+    "MajorityClassifier",
+    "PipelineClassifier",
+    "PoolRareValues",
+]

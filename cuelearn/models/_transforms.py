@@ -1,0 +1,131 @@
+"""Learned features: frozen recipes that derive new columns from old ones."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn.data._alignment import conform
+from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._encoding import encode
+from cuelearn.data._schema import Feature
+from cuelearn.data._values import Value
+from cuelearn.models._model import Model
+
+
+class Transform(ABC):
+    """A recipe for features. An output that has an input's name takes its place."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[Feature, ...]:
+        """The features that it reads, with the values that it knows."""
+
+    @property
+    @abstractmethod
+    def outputs(self) -> tuple[Feature, ...]:
+        """The features that it makes."""
+
+    @abstractmethod
+    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterable[Column]:
+        """Return at least the wanted outputs, for data aligned to the inputs."""
+
+
+@frozen(eq=False)
+class Lookup(Transform):
+    """A table from the values of a nominal feature to numbers, or to other nominal values.
+
+    A value that is not in the table gives ``default``, and a missing one stays missing. A result
+    of None is unknown.
+    """
+
+    source: str
+    output: Feature
+    table: Mapping[Value, Value | None]
+    default: Value | None = None
+
+    @cached_property
+    def inputs(self) -> tuple[Feature, ...]:
+        return (Feature(self.source, "nominal", tuple(self.table), open=True),)
+
+    @property
+    def outputs(self) -> tuple[Feature, ...]:
+        return (self.output,)
+
+    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
+        (column,) = data._columns
+        assert isinstance(column, NominalColumn)
+        results = self._results
+        assert not isinstance(results, TextColumn)
+        if isinstance(results, NumericColumn):
+            yield NumericColumn(self.output, results.numbers.take(column.codes))
+        else:
+            yield NominalColumn(self.output, results.codes.take(column.codes))
+
+    @cached_property
+    def _results(self) -> Column:
+        """The result for each code of the source, then for another value, then for unknown."""
+        cells = [*self.table.values(), self.default, None]
+        return conform(encode(self.output.name, cells, self.output.kind), self.output)
+
+
+@frozen(eq=False)
+class WordPresence(Transform):
+    """A True or False feature, named ``source:word``, for each of some words of a text."""
+
+    source: str
+    words: tuple[str, ...]
+
+    @property
+    def inputs(self) -> tuple[Feature, ...]:
+        return (Feature(self.source, "text"),)
+
+    @cached_property
+    def outputs(self) -> tuple[Feature, ...]:
+        return tuple(
+            Feature(f"{self.source}:{word}", "nominal", (False, True), declared=True)
+            for word in self.words
+        )
+
+    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
+        (text,) = data._columns
+        assert isinstance(text, TextColumn)
+        absent = np.where(text.missing, UNKNOWN, 0).astype(np.int32)
+        for word, feature in zip(self.words, self.outputs, strict=True):
+            if feature.name in wanted:
+                codes = absent.copy()
+                if word in text.word_codes:
+                    codes[text.token_rows[text.codes == text.word_codes[word]]] = 1
+                yield NominalColumn(feature, codes)
+
+
+@frozen(eq=False)
+class Probabilities(Transform):
+    """A numeric feature for each class of a model: the probability that the model gives it."""
+
+    model: Model
+    names: tuple[str, ...]
+    """One for each of ``model.schema.classes``."""
+
+    @cached_property
+    def inputs(self) -> tuple[Feature, ...]:
+        return tuple(map(self.model.schema.feature, self.model.features_used))
+
+    @cached_property
+    def outputs(self) -> tuple[Feature, ...]:
+        return tuple(Feature(name, "numeric") for name in self.names)
+
+    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
+        return map(NumericColumn, self.outputs, self.model._probabilities(data).T.copy())
+
+
+def conformed(columns: Mapping[str, Column], features: Iterable[Feature], n_rows: int) -> Dataset:
+    """Return the columns of these names as a data set that is aligned to these features."""
+    return Dataset(tuple(conform(columns[feature.name], feature) for feature in features), n_rows)
