@@ -1,0 +1,57 @@
+"""Find a corpus's files, given one of them, a folder or a list."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+from cuelearn._errors import DataError, quoted
+from cuelearn._files import PathLike
+
+Paths: TypeAlias = "PathLike | Iterable[PathLike]"
+T = TypeVar("T")
+
+
+def corpus_files(source: Paths, wanted: Callable[[Path], bool], description: str) -> list[Path]:
+    """Return the files named, and the wanted ones anywhere under the folders named, once each."""
+    files: dict[Path, Path] = {}
+    for path in _paths(source):
+        if not path.exists():
+            raise DataError(f"{path}: there is no such file or folder.")
+        found = [path]
+        if path.is_dir():
+            visible = (file for file in path.rglob("[!.]*") if file.is_file())
+            found = sorted(filter(wanted, visible))
+        if not found:
+            raise DataError(f"{path}: this folder holds no {description}.")
+        files.update((file.resolve(), file) for file in found)
+    return list(files.values())
+
+
+def with_suffix(*suffixes: str) -> Callable[[Path], bool]:
+    return lambda path: path.suffix.lower() in suffixes
+
+
+def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) -> list[T]:
+    """Return the objects of this kind that were built in code, or else read them from files."""
+    items = _as_list(source)
+    return items if all(isinstance(item, kind) for item in items) else read(items)
+
+
+def _paths(source: Paths) -> list[Path]:
+    items = _as_list(source)
+    for item in items:
+        if not isinstance(item, str | os.PathLike):
+            raise DataError(f"Expected a corpus's file or folder, not {quoted(item)}.")
+    return [Path(item) for item in items]
+
+
+def _as_list(source: Any) -> list[Any]:
+    items = (
+        list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    )
+    if not items:
+        raise DataError("The corpus is an empty list.")
+    return items

@@ -1,0 +1,142 @@
+"""Find the cues in a stream of tokens, and look around all of them at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from cuelearn._arrays import Bools, Ints
+from cuelearn._errors import SettingError, quoted
+from cuelearn.data._encoding import factorize
+from cuelearn.discourse._tokenizer import tokenize
+
+CUE_PHRASES = (
+    "actually", "also", "although", "and", "basically", "because", "but", "essentially", "except",
+    "finally", "first", "further", "generally", "however", "indeed", "like", "look", "next", "no",
+    "now", "ok", "or", "otherwise", "right", "say", "second", "see", "similarly", "since", "so",
+    "then", "therefore", "well", "yes",
+)  # fmt: skip
+"""The 34 cue phrases of Hirschberg and Litman."""
+
+BREAK = "\n"
+"""The token that stands between passages."""
+
+ORTHOGRAPHY = {
+    ",": "comma",
+    **dict.fromkeys([".", "?", "!", ";", ":", "...", "…"], "period"),
+    **dict.fromkeys(["-", "--", "–", "—"], "dash"),
+}
+
+
+def normal_form(token: str) -> str:
+    """Return a token as the features see it."""
+    if token.isspace():
+        return BREAK
+    word = token.lower().replace("’", "'")
+    return "ok" if word == "okay" else word
+
+
+@frozen(eq=False)
+class Stream:
+    """Tokens as codes: ``spellings[codes[i]]`` is token i. It begins and ends with a break."""
+
+    spellings: list[str]
+    codes: Ints
+
+    @classmethod
+    def of(cls, tokens: Iterable[str]) -> Stream:
+        """Encode tokens, each of which is then one place later than it was."""
+        return cls(*factorize("tokens", [BREAK, *tokens, BREAK]))
+
+    @cached_property
+    def forms(self) -> list[str]:
+        """The normal form of each spelling."""
+        return [normal_form(spelling) for spelling in self.spellings]
+
+    def where(self, test: Callable[[str], bool]) -> Bools:
+        """Return which tokens have a normal form that passes the test."""
+        return np.array([test(form) for form in self.forms], dtype=bool).take(self.codes)
+
+    def describe(self, positions: Ints, describe: Callable[[str], Any]) -> NDArray[Any]:
+        """Return a function of the spelling at each position, calling it once per spelling."""
+        found, places = np.unique(self.codes.take(positions), return_inverse=True)
+        values = [describe(self.spellings[code]) for code in found.tolist()]
+        return np.array(values, dtype=object).take(places)
+
+
+@frozen(eq=False)
+class Contexts:
+    """Cue i is ``phrases[i]``, and runs from ``firsts[i]`` to ``lasts[i]`` in the stream."""
+
+    stream: Stream
+    phrases: list[str]
+    firsts: Ints
+    lasts: Ints
+
+    @cached_property
+    def in_cue(self) -> Bools:
+        """Which tokens are part of a cue."""
+        steps = np.zeros(len(self.stream.codes), dtype=np.int8)
+        steps[self.firsts] += 1
+        steps[self.lasts + 1] -= 1
+        return steps.cumsum() > 0
+
+    @cached_property
+    def is_break(self) -> Bools:
+        return self.stream.where(BREAK.__eq__)
+
+    def before(self, among: Bools | None = None, steps: int = 1) -> Ints:
+        """Return where the token so many steps before each cue is, counting only some tokens.
+
+        A break always counts, and is never passed.
+        """
+        return self._walk(self.firsts, among, -1, steps)
+
+    def after(self, among: Bools | None = None, steps: int = 1) -> Ints:
+        """Return the mirror image of :meth:`before`."""
+        return self._walk(self.lasts, among, 1, steps)
+
+    def _walk(self, positions: Ints, among: Bools | None, direction: int, steps: int) -> Ints:
+        stops = None if among is None else np.flatnonzero(among | self.is_break)
+        for _ in range(steps):
+            positions = np.where(self.is_break[positions], positions, positions + direction)
+            if stops is not None and direction > 0:
+                positions = stops[np.searchsorted(stops, positions)]
+            elif stops is not None:
+                positions = stops[np.searchsorted(stops, positions, side="right") - 1]
+        return positions
+
+
+def find_cues(stream: Stream, lexicon: Iterable[str] = CUE_PHRASES) -> Contexts:
+    """Find cues from left to right, taking the longest where several begin with one word."""
+    by_first_word: dict[str, list[list[str]]] = {}
+    for words in sorted(_entries(lexicon), key=len, reverse=True):
+        by_first_word.setdefault(words[0], []).append(words)
+    forms = np.array(stream.forms, dtype=object).take(stream.codes).tolist()
+    phrases, firsts, lasts = [], [], [0]
+    for first in np.flatnonzero(stream.where(by_first_word.__contains__)).tolist():
+        if first <= lasts[-1]:
+            continue
+        for words in by_first_word[forms[first]]:
+            if forms[first : first + len(words)] == words:
+                phrases.append(" ".join(words))
+                firsts.append(first)
+                lasts.append(first + len(words) - 1)
+                break
+    return Contexts(stream, phrases, np.array(firsts, np.intp), np.array(lasts[1:], np.intp))
+
+
+def _entries(lexicon: Iterable[str]) -> Sequence[list[str]]:
+    if isinstance(lexicon, str) or not isinstance(lexicon, Iterable):
+        raise SettingError(f"lexicon must be a list of cue phrases, not {quoted(lexicon)}.")
+    entries = []
+    for phrase in lexicon:
+        if not isinstance(phrase, str) or not (words := tokenize(phrase)):
+            raise SettingError(f"lexicon: {quoted(phrase)} is not a cue phrase.")
+        entries.append([normal_form(word) for word in words])
+    return entries
