@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -10,7 +11,7 @@ import numpy as np
 from attrs import field, frozen
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import ModelError, quoted, suggestion
+from cuelearn._errors import ModelError, listed, quoted, suggestion
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._schema import Feature
 from cuelearn.data._values import as_number, as_tokens, is_missing
@@ -28,6 +29,7 @@ OPPOSITES: dict[Operator, Operator] = {
     "=": "!=", "in": "not in", "<": ">=", "<=": ">", "has": "lacks",
     "!=": "=", "not in": "in", ">=": "<", ">": "<=", "lacks": "has",
 }  # fmt: skip
+_OPERATORS_OF = {"nominal": OPERATORS[:4], "numeric": OPERATORS[:8], "text": OPERATORS[8:]}
 
 
 @frozen
@@ -62,6 +64,23 @@ class Condition:
     @property
     def _is_negative(self) -> bool:
         return self.operator in ("!=", "not in", "lacks")
+
+    def _check(self, feature: Feature) -> None:
+        """Refuse a condition that makes no sense for this feature."""
+        name = quoted(self.feature)
+        if self.operator not in _OPERATORS_OF[feature.kind]:
+            raise ModelError(
+                f"{name} is {feature.kind}, so it cannot be tested with '{self.operator}'. "
+                f"Its operators are: {listed(_OPERATORS_OF[feature.kind])}."
+            )
+        for value in self._operands:
+            if feature.kind == "nominal" and value not in feature._codes:
+                hint = suggestion(value, feature.values)
+                raise ModelError(f"{name} has no value {quoted(value)}. {hint}")
+            if feature.kind == "numeric" and not is_number(value):
+                raise ModelError(f"{name} is numeric, but {quoted(value)} is not a finite number.")
+            if feature.kind == "text" and not isinstance(value, str):
+                raise ModelError(f"{name} is text, but {quoted(value)} is not a string.")
 
     def _accepted(self, feature: Feature) -> Bools:
         """Return the verdict on each code of a nominal feature, then on *other* and on unknown."""
@@ -107,3 +126,9 @@ class Condition:
         if feature.open:
             return lambda cell: cell not in operands and not is_missing(cell)
         return (frozenset(feature.values) - operands).__contains__
+
+
+def is_number(value: object) -> bool:
+    """Say whether a value can be a threshold."""
+    is_real = isinstance(value, int | float) and not isinstance(value, bool)
+    return is_real and abs(value) <= sys.float_info.max  # type: ignore[arg-type]

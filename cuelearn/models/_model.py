@@ -5,22 +5,25 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints, first_maximum
-from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn._errors import DataError, ModelError, quoted, suggestion
 from cuelearn.data._alignment import align, conform
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._encoding import encode
 from cuelearn.data._schema import Schema
 from cuelearn.data._tables import absent_key
 from cuelearn.data._values import Value, value_array, value_order
+from cuelearn.models._json_reader import JsonReader
 
 Record: TypeAlias = Mapping[str, Any]
+
+_KINDS: dict[str, type[Model]] = {}
 
 
 @frozen(eq=False, repr=False)
@@ -28,10 +31,17 @@ class Model(ABC):
     """A frozen classifier. Prediction changes nothing, so threads can share one.
 
     A subclass says which features it reads and gives their probabilities. Inside it, a class is
-    its place in ``schema.classes``; this base turns those into labels and sorts the columns.
+    its place in ``schema.classes``; this base turns those into labels and sorts the columns. To be
+    saved, it names its ``_KIND`` and implements ``_to_json`` and ``_from_json``.
     """
 
+    _KIND: ClassVar[str]
+
     schema: Schema
+
+    def __init_subclass__(cls) -> None:
+        if "_KIND" in vars(cls):
+            _KINDS[cls._KIND] = cls
 
     @property
     @abstractmethod
@@ -100,6 +110,21 @@ class Model(ABC):
         )
         return self._probabilities(data)[0], int(self._winners(data)[0])
 
+    def _to_json(self) -> dict[str, Any]:
+        """Return all but the schema, as JSON's types, tuples, arrays, features and models."""
+        raise ModelError(f"A {type(self).__name__} cannot be saved.")
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> Model:
+        """Return the model that ``_to_json`` described, refusing any that could not predict."""
+        raise NotImplementedError
+
+    @staticmethod
+    def _load(saved: JsonReader) -> Model:
+        """Return a saved model of any kind: the whole file's, or one inside another."""
+        kind = _KINDS[saved["kind"].choice(_KINDS, "kind of model")]
+        return kind._from_json(saved["schema"].schema(), saved)
+
     def _predict(self, X: Any, owner: str = "the model") -> NDArray[Any]:
         return value_array(self.schema.classes).take(self._winners(self._align(X, owner)))
 
@@ -131,6 +156,14 @@ class Model(ABC):
     def _sorted_codes(self) -> list[int]:
         classes = self.schema.classes
         return sorted(range(len(classes)), key=lambda code: value_order(classes[code]))
+
+
+def as_model(given: Any) -> Model:
+    """Return a model, or a fitted learner's model."""
+    model = given.model_ if hasattr(type(given), "model_") else given
+    if not isinstance(model, Model):
+        raise ModelError(f"Expected a model or a fitted learner, not {quoted(given)}.")
+    return model
 
 
 def class_shares(counts: Floats, labels: Ints) -> Floats:

@@ -4,15 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._schema import Schema
 from cuelearn.data._values import Value
 from cuelearn.models._condition import Condition
+from cuelearn.models._json_parts import (
+    condition_json,
+    counts_json,
+    read_condition,
+    read_counts,
+    read_label,
+)
+from cuelearn.models._json_reader import JsonReader
+from cuelearn.models._limits import check_cells
 from cuelearn.models._model import Model, Record, class_shares
 
 Conflict: TypeAlias = Literal["most_accurate", "first"]
@@ -48,6 +58,20 @@ class Rule:
         covered, errors = self.covered, self.errors
         return 1.0 if covered is None or errors is None else (covered - errors + 1) / (covered + 2)
 
+    def _to_json(self) -> dict[str, Any]:
+        return {
+            "if": list(map(condition_json, self.conditions)) or None,
+            "class": self.label,
+            "counts": None if self.counts is None else counts_json(self.counts),
+        }
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> Rule:
+        conditions = tuple(read_condition(member, schema) for member in saved.get("if") or ())
+        counts = saved.get("counts")
+        label = read_label(saved["class"], schema)
+        return cls(conditions, label, None if counts is None else read_counts(counts, schema))
+
 
 @frozen(repr=False)
 class RuleSet(Model):
@@ -57,6 +81,8 @@ class RuleSet(Model):
     highest :attr:`Rule.accuracy` does, the first on ties. The probabilities are the class shares
     of the deciding rule. An unknown or unseen value fails every condition on its feature.
     """
+
+    _KIND: ClassVar[str] = "rules"
 
     rules: tuple[Rule, ...]
     default_rule: Rule
@@ -87,6 +113,22 @@ class RuleSet(Model):
 
     def __repr__(self) -> str:
         return f"<RuleSet: {len(self.rules):,} rules, {self.n_conditions:,} conditions>"
+
+    def _to_json(self) -> dict[str, Any]:
+        return {
+            "conflict": self.conflict,
+            "rules": [rule._to_json() for rule in self.rules],
+            "default": self.default_rule._to_json(),
+        }
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> RuleSet:
+        rules = tuple(Rule._from_json(schema, member) for member in saved["rules"])
+        check_cells(len(rules) * len(schema.classes), "rules × classes")
+        default = Rule._from_json(schema, saved["default"])
+        if default.conditions:
+            raise saved["default"].error("the default rule cannot have conditions.")
+        return cls(schema, rules, default, saved["conflict"].choice(get_args(Conflict), "strategy"))
 
     def _next_match(self, record: Record, start: int) -> int:
         """Return the first contender from ``start`` on that a record matches."""

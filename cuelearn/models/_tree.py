@@ -4,17 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from attrs import cmp_using, field, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
+from cuelearn._errors import ModelError
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._schema import Schema
 from cuelearn.data._values import Value
 from cuelearn.models._condition import Condition
+from cuelearn.models._json_parts import (
+    condition_json,
+    counts_json,
+    read_condition,
+    read_counts,
+    read_label,
+)
+from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._model import Model, Record, class_shares
 from cuelearn.models._routing import blend
+from cuelearn.models._tree_builder import TreeBuilder
 from cuelearn.models._tree_routing import Branches, Step, TableRouter, compile_step
 
 _SAME_ARRAY = cmp_using(eq=np.array_equal, require_same_type=False)
@@ -33,6 +44,8 @@ class Tree(Model):
     the root. Each has a parent, the condition that leads to it, a class and, if the tree has
     counts, a row of class weights. The conditions of siblings test one feature.
     """
+
+    _KIND: ClassVar[str] = "tree"
 
     _parents: Ints = field(eq=_SAME_ARRAY, hash=False)
     _conditions: tuple[Condition | None, ...]
@@ -77,6 +90,36 @@ class Tree(Model):
 
     def __repr__(self) -> str:
         return f"<Tree: {self.size:,} nodes, {self.n_leaves:,} leaves, depth {self.depth}>"
+
+    def _to_json(self) -> dict[str, Any]:
+        nodes = [
+            {
+                "depth": node.depth,
+                "if": None if node.condition is None else condition_json(node.condition),
+                "class": node.label,
+                "counts": None if (counts := node.counts) is None else counts_json(counts.items()),
+            }
+            for node in self.nodes()
+        ]
+        return {"estimated_error": self.estimated_error, "nodes": nodes}
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> Tree:
+        builder = TreeBuilder()
+        for node in saved["nodes"]:
+            test, counts = node.get("if"), node.get("counts")
+            parts = (
+                node["depth"].integer(),
+                None if test is None else read_condition(test, schema),
+                read_label(node["class"], schema),
+                None if counts is None else read_counts(counts, schema),
+            )
+            try:
+                builder.add(*parts)
+            except ModelError as error:
+                raise node.error(str(error)) from None
+        error_rate = saved.get("estimated_error")
+        return cls(schema, *builder.arrays(schema), error_rate.number(0) if error_rate else None)
 
     def _descend(self, node: int, record: Record) -> int:
         """Follow a record from a node to a leaf, or to a test that has no branch for it."""

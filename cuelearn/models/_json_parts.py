@@ -1,0 +1,44 @@
+"""The JSON of the parts that trees and rule sets share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from cuelearn._errors import CuelearnError
+from cuelearn.data._schema import Schema
+from cuelearn.data._values import Value
+from cuelearn.models._condition import OPERATORS, Condition
+from cuelearn.models._json_reader import JsonReader
+from cuelearn.models._limits import MAX_COUNT
+
+
+def condition_json(condition: Condition) -> tuple[Any, ...]:
+    return condition.feature, condition.operator, condition.value
+
+
+def read_condition(saved: JsonReader, schema: Schema) -> Condition:
+    name, operator, value = saved.items(3)
+    parts = name.string(), operator.choice(OPERATORS, "operator"), value.value()
+    try:
+        condition = Condition(*parts)
+        condition._check(schema.feature(condition.feature))
+    except CuelearnError as error:
+        raise saved.error(str(error)) from None
+    return condition
+
+
+def counts_json(counts: Iterable[tuple[Value, float]]) -> list[tuple[Value, float]]:
+    return [(label, int(weight) if weight % 1 == 0 else weight) for label, weight in counts]
+
+
+def read_counts(saved: JsonReader, schema: Schema) -> tuple[tuple[Value, float], ...]:
+    pairs = (pair.items(2) for pair in saved)
+    counts = tuple((read_label(label, schema), n.number(0, MAX_COUNT)) for label, n in pairs)
+    saved.check_distinct(label for label, _ in counts)
+    return counts
+
+
+def read_label(saved: JsonReader, schema: Schema) -> Value:
+    codes = schema.target._codes
+    return schema.classes[codes[saved.choice(codes, "class")]]
