@@ -14,7 +14,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 TOLERANCE = 1e-9
 """Computed counts, gains and probabilities this close are equal, so rounding breaks no tie."""
 
-_TINY = np.finfo(np.float64).tiny
+_TINY = 1e-30
 
 
 def xlogx(counts: Floats | Ints) -> Floats:

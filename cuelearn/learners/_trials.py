@@ -31,17 +31,21 @@ class Trials:
     root_features: Ints
     """(splits, sets): the column that a tree tests first; -1 for a leaf or another model."""
 
+    @classmethod
+    def blank(cls, splits: Sequence[Split], n_sets: int) -> Trials:
+        shape = (len(splits), n_sets)
+        return cls(
+            tuple(np.empty((n_sets, len(test)), dtype=np.int32) for _, test in splits),
+            sizes=np.full(shape, np.nan),
+            estimated_errors=np.full(shape, np.nan),
+            root_features=np.full(shape, -1),
+        )
+
 
 def run_one_by_one(
     fit: Callable[[Dataset], Model], data: Dataset, splits: Sequence[Split], feature_sets: Bools
 ) -> Trials:
-    shape = (len(splits), len(feature_sets))
-    trials = Trials(
-        tuple(np.empty((len(feature_sets), len(test)), dtype=np.int32) for _, test in splits),
-        sizes=np.full(shape, np.nan),
-        estimated_errors=np.full(shape, np.nan),
-        root_features=np.full(shape, -1),
-    )
+    trials = Trials.blank(splits, len(feature_sets))
     for split, rows in enumerate(splits):
         train, test = map(data.take, rows)
         for subset, mask in enumerate(feature_sets):

@@ -1,0 +1,136 @@
+"""Grow trees a level at a time, and prune them on the way back up."""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, distinct, owners_of, ranges, starts_of
+from cuelearn.learners.tree._cases import Cases
+from cuelearn.learners.tree._kernels import kernels_for
+from cuelearn.learners.tree._offers import Chooser, Offers
+from cuelearn.learners.tree._problem import EPSILON, Problem
+from cuelearn.learners.tree._pruning import Forks, Pruner
+from cuelearn.learners.tree._recursion import Recursive, run
+from cuelearn.learners.tree._store import Nodes
+from cuelearn.learners.tree._tests import Tests
+
+_CASES_AT_ONCE = 2**17  # each level of the recursion holds on to its cases
+
+
+@frozen(eq=False)
+class Forest:
+    """A finished tree for each root and feature set: ``trees`` holds their (roots, sets) nodes."""
+
+    problem: Problem
+    nodes: Nodes
+    tests: Tests
+    trees: Ints
+
+
+def grow_forest(problem: Problem, feature_sets: Bools) -> Forest:
+    """Grow a tree from each root with each row of the (sets, features) mask."""
+    grower = _Grower(problem, feature_sets)
+    shape = (len(problem.root_rows), len(feature_sets))
+    trees = np.arange(shape[0] * shape[1])
+    subtrees, _ = run(grower.grow(Cases.at_roots(problem), trees // shape[1], trees))
+    return Forest(problem, grower.nodes, grower.tests, subtrees.reshape(shape))
+
+
+class _Grower:
+    """A *visit* is one tree at one site. Sites are scored once, however many trees visit them."""
+
+    def __init__(self, problem: Problem, feature_sets: Bools) -> None:
+        self.nodes, self.tests = Nodes(problem), Tests(problem)
+        self._problem = problem
+        self._kernels = kernels_for(problem)
+        self._chooser = Chooser.for_sets(problem, feature_sets)
+        self._pruner = Pruner(problem, self.nodes, self.tests)
+
+    def grow(self, cases: Cases, sites: Ints, trees: Ints) -> Recursive[tuple[Ints, Floats]]:
+        """Return the finished subtree of each visit, and its training errors before pruning."""
+        subtrees, errors = np.empty(len(sites), dtype=np.intp), np.empty(len(sites))
+        for span, part in cases.parts(cases.lengths, _CASES_AT_ONCE):
+            if part is cases:
+                return (yield self._grow_part(cases, sites, trees))  # type: ignore[no-any-return]
+            at = ((sites >= span.start) & (sites < span.stop)).nonzero()[0]
+            subtrees[at], errors[at] = yield self._grow_part(
+                part, sites[at] - span.start, trees[at]
+            )
+        return subtrees, errors
+
+    def _grow_part(self, cases: Cases, sites: Ints, trees: Ints) -> Recursive[tuple[Ints, Floats]]:
+        nodes, tally = self.nodes, cases.tally()
+        subtrees, errors = nodes.add_leaves(tally).take(sites), tally.errors.take(sites)
+        least = 2 * self._problem.settings.min_cases - TOLERANCE
+        is_open = (tally.errors > TOLERANCE) & (tally.totals >= least)
+        if not self._kernels or not is_open.any():
+            return subtrees, errors
+        visits, splits, split_sites, tests = self._choose_tests(cases, is_open, sites, trees)
+        if not len(visits):
+            return subtrees, errors
+
+        child_cases, filled = self.tests.split(cases.select(split_sites), tests)
+        widths = self.tests.n_branches.take(tests)
+        child_sites = np.full(widths.sum(), -1)
+        child_sites[filled] = np.arange(len(filled))
+        n_branches = widths.take(splits)
+        child_sites = child_sites.take(ranges(starts_of(widths).take(splits), n_branches))
+
+        filled = (child_sites >= 0).nonzero()[0]
+        parents = owners_of(n_branches).take(filled)
+        children = tally.labels.take(sites[visits]).repeat(n_branches)  # empty leaves, for a start
+        children[filled], child_errors = yield self.grow(
+            child_cases, child_sites.take(filled), trees[visits].take(parents)
+        )
+        errors_below = np.bincount(parents, child_errors)
+        helps = (errors_below < errors[visits] - EPSILON - TOLERANCE).nonzero()[0]
+        errors[visits] = errors_below
+        if len(helps):
+            forks = Forks(
+                sites[visits], subtrees[visits], tests[splits], n_branches, children, child_sites
+            )
+            models, places = _distinct_forks(forks, helps, is_shared=len(tests) < len(visits))
+            settled = yield self._pruner.settle(forks.take(models), cases, child_cases)
+            subtrees[visits[helps]] = settled.take(places)
+        return subtrees, errors
+
+    def _choose_tests(
+        self, cases: Cases, is_open: Bools, sites: Ints, trees: Ints
+    ) -> tuple[Ints, Ints, Ints, Ints]:
+        """Return the visits that split and each one's split, then each split's site and test."""
+        open_sites, visits = is_open.nonzero()[0], is_open.take(sites).nonzero()[0]
+        scored, n_features = cases.select(open_sites), len(self._problem.widths)
+        offers = Offers.none(len(scored), n_features)
+        for kernel in self._kernels:
+            kernel.offer(scored, offers)
+        places = (is_open.cumsum() - 1).take(sites.take(visits))
+        features = self._chooser.choose(offers, places, trees.take(visits))
+        splitting = (features >= 0).nonzero()[0]
+        keys = (places * n_features + features).take(splitting)
+        chosen, splits = distinct(keys, len(scored) * n_features)
+        places, features = np.divmod(chosen, n_features)
+        tests = self.tests.add(offers, places, features, scored.roots.take(places))
+        return visits.take(splitting), splits, open_sites.take(places), tests
+
+
+def _distinct_forks(forks: Forks, wanted: Ints, *, is_shared: bool) -> tuple[Ints, Ints]:
+    """Return one of each kind among the wanted forks, and each wanted fork's place among those.
+
+    Forks with the same test and children prune alike. They are found by a hash, then compared.
+    """
+    if not is_shared:
+        return wanted, np.arange(len(wanted))
+    starts = starts_of(forks.n_branches)
+    mixed = forks.children.view(np.uintp) * np.uintp(0x9E3779B1)
+    mixed *= mixed >> 15
+    hashes = np.add.reduceat(mixed, starts) + forks.tests.view(np.uintp)
+    kinds = np.unique(hashes.take(wanted), return_inverse=True)[1]
+    examples = np.empty(len(wanted), dtype=np.intp)
+    examples[kinds] = wanted
+    twins = examples.take(kinds)
+    twins = np.where(forks.tests.take(twins) == forks.tests.take(wanted), twins, wanted)
+    widths = forks.n_branches.take(wanted)
+    mine, theirs = (forks.children.take(ranges(starts.take(at), widths)) for at in (wanted, twins))
+    differs = np.logical_or.reduceat(mine != theirs, starts_of(widths))
+    return distinct(np.where(differs, wanted, twins), len(starts))

@@ -1,0 +1,48 @@
+"""Give each feature to the kernel that scores it fastest. All kernels give the same answers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from cuelearn.learners.tree._grouping import GroupingKernel
+from cuelearn.learners.tree._histogram import HistogramKernel
+from cuelearn.learners.tree._offers import Kernel
+from cuelearn.learners.tree._problem import Problem
+from cuelearn.learners.tree._sorting import SortingKernel
+from cuelearn.learners.tree._sparse import SparseKernel
+
+_MOST_COUNTED_NUMBERS = 48
+_MOST_COUNTED_VALUES = 64
+_MOST_UNUSUAL_SHARE = 0.1
+_FEWEST_SPARSE_CELLS = 100_000  # below this, the calls of one more kernel cost more than it saves
+
+
+def kernels_for(problem: Problem) -> list[Kernel]:
+    widths = problem.widths
+    numeric = problem.is_numeric & (widths > 1)
+    is_sorted = numeric & ((widths > _MOST_COUNTED_NUMBERS) | problem.has_close_levels)
+    nominal = ~problem.is_numeric & ((problem.n_values > 1) & ~problem.is_grouped).any(axis=0)
+
+    is_sparse = nominal & (widths > _MOST_COUNTED_VALUES)
+    usual = np.zeros(len(widths), dtype=np.intp)
+    if nominal.sum() * len(problem.data) >= _FEWEST_SPARSE_CELLS:
+        is_skewed = np.zeros_like(nominal)
+        for feature in nominal.nonzero()[0].tolist():
+            sample = problem.codes[feature, :: len(problem.data) // 1000 + 1]
+            counts = np.bincount(sample + 1, minlength=2)[1:]
+            usual[feature] = counts.argmax()
+            is_skewed[feature] = counts.max() >= (1 - _MOST_UNUSUAL_SHARE) * len(sample)
+        if is_skewed.sum() * len(problem.data) >= _FEWEST_SPARSE_CELLS:
+            is_sparse |= is_skewed
+
+    kernels: list[Kernel] = []
+    counted = (nominal & ~is_sparse).nonzero()[0], (numeric & ~is_sorted).nonzero()[0]
+    if any(map(len, counted)):
+        kernels.append(HistogramKernel.build(problem, *counted))
+    if is_sparse.any():
+        kernels.append(SparseKernel.build(problem, is_sparse.nonzero()[0], usual[is_sparse]))
+    if is_sorted.any():
+        kernels.append(SortingKernel(is_sorted.nonzero()[0]))
+    if problem.is_grouped.any():  # last: it overrides the others at the roots where it applies
+        kernels.append(GroupingKernel(problem.is_grouped.any(axis=0).nonzero()[0]))
+    return kernels

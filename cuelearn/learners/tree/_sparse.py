@@ -1,0 +1,108 @@
+"""Score nominal features that have many values, or nearly always the same one."""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import (
+    TOLERANCE,
+    Floats,
+    Ints,
+    owners_of,
+    ranges,
+    run_starts,
+    starts_of,
+    sum_by_key,
+    xlogx,
+)
+from cuelearn.learners.tree._cases import Cases
+from cuelearn.learners.tree._offers import Offers
+from cuelearn.learners.tree._problem import Problem
+
+_CELLS_AT_ONCE = 2**18
+
+
+@frozen(eq=False)
+class SparseKernel:
+    """Counts only the (site, class, value) cells that occur, and never a feature's usual value.
+
+    The usual value's class weights are the site's less all the others. Each feature has a slot for
+    unknowns and then one for each value; a row lists the slots of its unusual cells.
+    """
+
+    features: Ints
+    slot_features: Ints
+    unknown_slots: Ints
+    row_starts: Ints
+    row_lengths: Ints
+    slots: Ints
+
+    @classmethod
+    def build(cls, problem: Problem, features: Ints, usual: Ints) -> SparseKernel:
+        widths = problem.widths[features] + 1
+        codes = problem.codes[features]
+        columns, rows = np.divmod(np.flatnonzero(codes != usual[:, np.newaxis]), codes.shape[1])
+        slots = starts_of(widths)[columns] + codes[columns, rows] + 1
+        lengths = np.bincount(rows, minlength=codes.shape[1])
+        by_row = slots[rows.argsort(kind="stable")]
+        return cls(
+            features, owners_of(widths), starts_of(widths), starts_of(lengths), lengths, by_row
+        )
+
+    def offer(self, cases: Cases, offers: Offers) -> None:
+        costs = np.add.reduceat(self.row_lengths.take(cases.rows), cases.starts)
+        for sites, part in cases.parts(costs + len(self.features), _CELLS_AT_ONCE):
+            self._offer_part(part, offers, sites)
+
+    def _offer_part(self, cases: Cases, offers: Offers, sites: slice) -> None:
+        """Offer T(c) − Σ T(cᵦ), with T(c) = f(Σ c) − Σ f(c), as (sites, features) arrays."""
+        n_slots, n_features = len(self.slot_features), len(self.features)
+        least = cases.problem.settings.min_cases - TOLERANCE
+        line_sites, lines = cases.class_pairs()
+        line_weights = np.bincount(lines, cases.weights)
+        line_terms = xlogx(line_weights)
+
+        lengths = self.row_lengths.take(cases.rows)
+        slots = self.slots.take(ranges(self.row_starts.take(cases.rows), lengths))
+        weights = None if cases.weights is None else cases.weights.repeat(lengths)
+        keys = (lines * n_slots).repeat(lengths) + slots
+        cells, counts = sum_by_key(keys, weights, len(line_sites) * n_slots)
+        lines, slots = np.divmod(cells, n_slots)
+        features, cell_sites = self.slot_features.take(slots), line_sites.take(lines)
+        owners = cell_sites * n_features + features
+        is_unknown = slots == self.unknown_slots.take(features)
+
+        def total(owners: Ints, amounts: Floats) -> Floats:
+            sums = np.bincount(owners, amounts, minlength=len(cases) * n_features)
+            return sums.reshape(len(cases), n_features)  # type: ignore[return-value]
+
+        def class_terms_without(cells: Ints, removed: Floats) -> Floats:
+            """Return Σ f(c) once this much has been removed from the line of each cell."""
+            line = lines.take(cells)
+            change = xlogx(line_weights.take(line) - removed) - line_terms.take(line)
+            whole = np.bincount(line_sites, line_terms)
+            return whole[:, np.newaxis] + total(owners.take(cells), change)
+
+        unknown, stated = is_unknown.nonzero()[0], (~is_unknown).nonzero()[0]
+        known = cases.totals[:, np.newaxis] - total(owners[unknown], counts[unknown])
+        before = xlogx(known) - class_terms_without(unknown, counts[unknown])
+
+        runs = run_starts(lines * n_features + features)
+        usual = cases.totals[:, np.newaxis] - total(owners, counts)
+        class_terms = class_terms_without(runs, np.add.reduceat(counts, runs))
+        class_terms += total(owners[stated], xlogx(counts[stated]))
+
+        keys = (cell_sites * n_slots + slots)[stated]
+        branches, weights = sum_by_key(keys, counts[stated], len(cases) * n_slots)
+        branch_owners = branches // n_slots * n_features + self.slot_features[branches % n_slots]
+        branch_terms = xlogx(usual) + total(branch_owners, xlogx(weights))
+        n_large = (usual >= least) + total(branch_owners, (weights >= least).astype(np.float64))
+        offers.set_branches(
+            (sites, self.features),
+            cases,
+            saved=before - branch_terms + class_terms,
+            branch_terms=branch_terms,
+            known=known,
+            is_valid=n_large >= 2,
+        )

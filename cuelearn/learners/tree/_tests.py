@@ -1,0 +1,119 @@
+"""The tests that inner nodes make."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from cuelearn._arrays import Bools, Ints, ranges, run_starts, starts_of
+from cuelearn.learners.tree._cases import Cases
+from cuelearn.learners.tree._offers import Offers
+from cuelearn.learners.tree._problem import Problem
+from cuelearn.learners.tree._store import Growing, Sequence
+
+NO_CUT = -1
+
+
+class Tests(Growing):
+    """A row takes branch ``routes[offset + outcome]``, where -1 stands for all of them.
+
+    The outcome is the code of a nominal value, whether a rank is above ``cut``, or -1 if unknown.
+    """
+
+    feature: Ints
+    cut: Ints
+    offset: Ints
+    n_branches: Ints
+    is_grouped: Bools
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(
+            feature=np.intp, cut=np.int32, offset=np.intp, n_branches=np.intp, is_grouped=bool
+        )
+        self._problem = problem
+        self.routes = Sequence(np.int32)
+        # A branch for each value that the root knows of; any other value is unknown to it.
+        self._plain_offsets = np.full(
+            problem.n_values.shape, self.routes.extend(np.arange(-1, 2)) + 1
+        )
+        if problem.is_whole:
+            self.routes.extend(np.arange(2, problem.widths[~problem.is_numeric].max(initial=0)))
+            return
+        for feature in (~problem.is_numeric).nonzero()[0].tolist():
+            known = np.pad(problem.known_codes[feature], ((0, 0), (1, 0)))
+            start = self.routes.extend(np.where(known, known.cumsum(axis=1) - 1, -1).ravel())
+            self._plain_offsets[:, feature] = start + 1 + known.shape[1] * np.arange(len(known))
+
+    def add(self, offers: Offers, sites: Ints, features: Ints, roots: Ints) -> Ints:
+        """Add the tests that these features offer at these sites, which belong to these roots."""
+        problem = self._problem
+        offsets, n_branches = (
+            self._plain_offsets[roots, features],
+            problem.n_values[roots, features],
+        )
+        cuts = np.full(len(sites), NO_CUT)
+        if len(numeric := problem.is_numeric.take(features).nonzero()[0]):
+            where = sites[numeric], features[numeric]
+            cuts[numeric] = self._snap(
+                offers.low[where], offers.high[where], where[1], roots[numeric]
+            )
+            n_branches[numeric] = 2
+        is_grouped = problem.is_grouped[roots, features]
+        if len(grouped := is_grouped.nonzero()[0]):
+            offsets[grouped], n_branches[grouped] = self._add_routes(
+                offers, sites[grouped], features[grouped], roots[grouped]
+            )
+        return self.append(
+            len(sites), feature=features, cut=cuts, offset=offsets, n_branches=n_branches,
+            is_grouped=is_grouped,
+        )  # fmt: skip
+
+    def branches(self, tests: Ints, rows: Ints) -> Ints:
+        """Return the branch that each row takes at its test."""
+        codes = self._problem.codes
+        outcomes = codes.take(self.feature.take(tests) * codes.shape[1] + rows)
+        cuts = self.cut.take(tests)
+        if self._problem.cases_stay_whole:
+            outcomes = np.where(cuts == NO_CUT, outcomes, outcomes > cuts)
+        else:
+            outcomes = np.where((cuts == NO_CUT) | (outcomes < 0), outcomes, outcomes > cuts)
+        return self.routes.values.take(self.offset.take(tests) + outcomes)
+
+    def split(self, cases: Cases, tests: Ints) -> tuple[Cases, Ints]:
+        """Apply one test at each site; see :meth:`Cases.split`."""
+        branches = self.branches(tests.repeat(cases.lengths), cases.rows)
+        return cases.split(branches, self.n_branches.take(tests))
+
+    def _snap(self, low: Ints, high: Ints, features: Ints, roots: Ints) -> Ints:
+        """Return the rank of the root's largest value that is at most midway from low to high."""
+        apart = high > low + 1
+        for feature in set(features[apart].tolist()):
+            at = (apart & (features == feature)).nonzero()[0]
+            levels, known = self._problem.levels[feature], self._problem.known_codes[feature]
+            midpoints = levels[low[at]] / 2 + levels[high[at]] / 2
+            ranks = np.clip(levels.searchsorted(midpoints, side="right") - 1, low[at], high[at] - 1)
+            while (is_foreign := ~known[roots[at], ranks]).any():
+                ranks -= is_foreign
+            low[at] = ranks
+        return low
+
+    def _add_routes(
+        self, offers: Offers, sites: Ints, features: Ints, roots: Ints
+    ) -> tuple[Ints, Ints]:
+        """Return the offsets and the numbers of branches of new grouped tests."""
+        keys = np.concatenate([part.offers for part in offers.groups])
+        wanted = sites * offers.gain.shape[1] + features
+        starts = keys.searchsorted(wanted)
+        n_listed = keys.searchsorted(wanted, side="right") - starts
+        members = ranges(starts, n_listed)
+        codes = np.concatenate([part.codes for part in offers.groups])[members]
+        groups = np.concatenate([part.groups for part in offers.groups])[members]
+        n_groups = np.maximum.reduceat(groups, run_starts(keys[members])) + 1
+
+        # The values that are in no group share one more branch.
+        widths = self._problem.widths[features] + 1
+        plain = self.routes.values[ranges(self._plain_offsets[roots, features] - 1, widths)]
+        routes = np.where(plain < 0, -1, n_groups.repeat(widths))
+        offsets = starts_of(widths) + 1
+        routes[offsets.repeat(n_listed) + codes] = groups
+        has_rest = self._problem.n_values[roots, features] > n_listed
+        return self.routes.extend(routes) + offsets, n_groups + has_rest
