@@ -1,0 +1,92 @@
+"""Treat a learner, a finished model and a scikit-learn estimator alike."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import define
+
+from cuelearn._arrays import Bools
+from cuelearn._errors import CuelearnWarning, DataError, SettingError, listed, quoted
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._values import Value
+from cuelearn.evaluation._rivals import Rival, unfitted_copy
+from cuelearn.learners._learner import Learner
+from cuelearn.learners._trials import Split, Trials
+from cuelearn.models._model import Model
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class Fixed(Learner[Model]):
+    """A finished model in a learner's place: it ignores training rows and feature sets."""
+
+    model: Model
+
+    def _learn(self, data: Dataset) -> Model:
+        return self.model
+
+    def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
+        places = {label: code for code, label in enumerate(possible_classes(self, data))}
+        codes = np.array([places[label] for label in self.model.schema.classes])
+        answers = codes[self.model._winners(self.model._align(data))]
+        shape = (len(splits), len(feature_sets))
+        return Trials(
+            tuple(np.tile(answers[test], (len(feature_sets), 1)) for _, test in splits),
+            sizes=np.full(shape, self.model.size, dtype=np.float64),
+            estimated_errors=np.full(shape, np.nan),
+            root_features=np.full(shape, -1),
+        )
+
+
+def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
+    """Return a checked, private copy of what is to be evaluated on these data, as a learner."""
+    if isinstance(entrant, Model):
+        check_labels_meet(entrant.schema.classes, data.classes)
+        return Fixed(model=entrant)
+    if isinstance(entrant, Learner):
+        entrant._check_settings()
+        learner: Learner[Model] = unfitted_copy(entrant)
+        return learner
+    if isinstance(entrant, type):
+        name = entrant.__name__
+        raise SettingError(f"{owner}: {name} is a class; write {name}() to make a learner.")
+    if not (hasattr(entrant, "fit") and hasattr(entrant, "predict")):
+        raise SettingError(
+            f"{owner}: expected a learner, a model or a scikit-learn classifier, "
+            f"not {quoted(entrant)}."
+        )
+    return Rival(estimator=unfitted_copy(entrant))
+
+
+def entrant_name(entrant: Any) -> str:
+    return type(entrant).__name__
+
+
+def possible_classes(learner: Learner[Model], data: Dataset) -> tuple[Value, ...]:
+    """Return the data's classes, and then any others that a finished model can predict."""
+    others = learner.model.schema.classes if isinstance(learner, Fixed) else ()
+    return tuple(dict.fromkeys([*data.classes, *others]))
+
+
+def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None:
+    """Refuse labels that a model could never get right, and warn of any that are spelled apart."""
+    known = set(classes)
+    if known.isdisjoint(labels):
+        raise DataError(
+            f"None of the labels ({listed(labels)}) is among the model's classes "
+            f"({listed(classes)}), so every prediction would be wrong. Check their type and "
+            "spelling; read_dataset(..., schema=model.schema) reads a file in the model's terms."
+        )
+    by_spelling = {_spelling(label): label for label in known.difference(labels)}
+    for label in labels:
+        if label not in known and _spelling(label) in by_spelling:
+            twin = quoted(by_spelling[_spelling(label)])
+            message = f"The label {quoted(label)} is not the model's class {twin}, so it is missed."
+            warnings.warn(message, CuelearnWarning, stacklevel=4)
+
+
+def _spelling(label: Value) -> str:
+    return str(label).strip().casefold().removesuffix(".0").rstrip(".")

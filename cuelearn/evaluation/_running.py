@@ -1,0 +1,136 @@
+"""Run independent jobs here, in worker processes or on an executor, with a progress bar."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Protocol, TypeVar
+
+from attrs import frozen
+
+from cuelearn._errors import MissingExtraError, SettingError
+from cuelearn._extras import require
+from cuelearn._settings import BOOLEAN, NONE, Allowed, integer
+
+ResultT = TypeVar("ResultT", covariant=True)
+
+N_JOBS = integer(at_least=1) | Allowed("-1", lambda value: isinstance(value, int) and value == -1)
+_EXECUTOR = Allowed("a concurrent.futures executor", lambda value: hasattr(value, "submit"))
+_QUIET_SECONDS = 1.0
+
+
+class Job(Protocol[ResultT]):
+    """Picklable work whose result does not depend on where or when it runs."""
+
+    @property
+    def n_fits(self) -> int: ...
+
+    def run(self) -> ResultT: ...
+
+
+@frozen
+class Runner:
+    """Where jobs run, and whether to show progress; None means on a terminal, if tqdm is there."""
+
+    owner: str
+    n_jobs: int = 1
+    executor: Any = None
+    progress: bool | None = False
+
+    def __attrs_post_init__(self) -> None:
+        N_JOBS.check(self.n_jobs, "n_jobs", self.owner)
+        (_EXECUTOR | NONE).check(self.executor, "executor", self.owner)
+        (BOOLEAN | NONE).check(self.progress, "progress", self.owner)
+        if self.executor is not None and self.n_jobs != 1:
+            raise SettingError(f"{self.owner}: give n_jobs or an executor, not both.")
+
+    @property
+    def n_workers(self) -> int:
+        """How many jobs may run at once. An executor does not say, so this is a guess."""
+        if self.executor is None and self.n_jobs > 0:
+            return self.n_jobs
+        return os.cpu_count() or 1
+
+    def run(self, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
+        """Return each job's result. An error or Ctrl-C cancels the jobs that are left."""
+        with self._progress_bar(sum(job.n_fits for job in jobs)) as advance:
+            if self.executor is not None:
+                # A Dask client is not quite an executor, but it has one.
+                executor = getattr(self.executor, "get_executor", lambda: self.executor)()
+                return _run_on(executor, jobs, advance)
+            if (n_workers := min(self.n_workers, len(jobs))) > 1:
+                with _worker_processes(n_workers) as pool:
+                    return _run_on(pool, jobs, advance)
+            results = []
+            for job in jobs:
+                results.append(job.run())
+                advance(job.n_fits)
+            return results
+
+    @contextmanager
+    def _progress_bar(self, total: int) -> Iterator[Callable[[int], object]]:
+        tqdm = None
+        if self.progress:
+            tqdm = require("tqdm", extra="progress")
+        elif self.progress is None and sys.stderr is not None and sys.stderr.isatty():
+            with suppress(MissingExtraError):
+                tqdm = require("tqdm", extra="progress")
+        if tqdm is None:
+            yield lambda fits: None
+            return
+        delay = 0 if self.progress else _QUIET_SECONDS
+        with tqdm.tqdm(total=total, desc=self.owner, unit="fit", delay=delay, leave=False) as bar:
+            yield bar.update
+
+
+def _run_on(
+    executor: Any, jobs: Sequence[Job[ResultT]], advance: Callable[[int], object]
+) -> list[ResultT]:
+    from concurrent.futures import as_completed
+
+    futures = {}
+    try:
+        for job in jobs:
+            futures[executor.submit(_run_job, job)] = job
+        for future in as_completed(futures):
+            future.result()
+            advance(futures[future].n_fits)
+        return [future.result() for future in futures]
+    except BaseException:
+        for future in futures:
+            future.cancel()
+        raise
+
+
+def _run_job(job: Job[ResultT]) -> ResultT:
+    return job.run()
+
+
+@contextmanager
+def _worker_processes(count: int) -> Iterator[Any]:
+    """Yield a pool whose workers stop at once, and silently, if the caller fails or is stopped."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import Pipe
+
+    listener, alarm = Pipe(duplex=False)
+    pool = ProcessPoolExecutor(count, initializer=_exit_on_alarm, initargs=(listener,))
+    with listener, alarm, pool:
+        try:
+            yield pool
+        except BaseException:
+            alarm.send(None)
+            raise
+
+
+def _exit_on_alarm(listener: Any) -> None:
+    import signal
+    import threading
+
+    def wait() -> None:
+        listener.poll(None)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    threading.Thread(target=wait, daemon=True).start()

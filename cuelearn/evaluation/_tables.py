@@ -1,0 +1,216 @@
+"""Show a result as text, HTML, Markdown, LaTeX or CSV. Users' text stays text in each."""
+
+from __future__ import annotations
+
+import io
+import math
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+from attrs import evolve, frozen
+
+from cuelearn._files import PathLike, write_text
+from cuelearn.data._spreadsheet import as_text_cell
+
+_WIDEST_LABEL = 60
+_MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_LATEX_SIGNS = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[*"}  # at the start of a row, these would belong to \\
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+    }
+)
+
+
+@frozen
+class Table:
+    """Cells that are ready to show. The first ``n_labels`` columns are words, the rest figures."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    n_labels: int = 1
+    most_on_screen: int | None = None
+    """A terminal or a notebook shows only this many rows; a document gets them all."""
+
+
+Block: TypeAlias = Table | str
+"""A table, or a paragraph."""
+
+
+class Tabular(ABC):
+    """A result that prints as a table, shows in Jupyter, and converts to other forms."""
+
+    @abstractmethod
+    def to_records(self) -> list[dict[str, Any]]:
+        """Return one plain dict for each row, with rates as unrounded fractions."""
+
+    @abstractmethod
+    def _blocks(self) -> list[Block]:
+        """Return the paragraphs and tables that a reader sees."""
+
+    def to_csv(self, path: PathLike | None = None) -> str:
+        """Return the records as CSV, and also write that to ``path`` if one is given."""
+        import csv
+
+        records = self.to_records()
+        text = io.StringIO()
+        rows = [*records[:1], *(record.values() for record in records)]
+        csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+        return _saved(text.getvalue(), path)
+
+    def to_markdown(self, path: PathLike | None = None) -> str:
+        """Return what is printed as Markdown, and also write that to ``path`` if one is given."""
+        return _saved(_render(self._blocks(), _markdown_table, _markdown) + "\n", path)
+
+    def to_latex(self, path: PathLike | None = None) -> str:
+        """Return what is printed as LaTeX, and also write that to ``path`` if one is given."""
+        return _saved(_render(self._blocks(), _latex_table, _latex) + "\n", path)
+
+    def __str__(self) -> str:
+        return _render(_for_screen(self._blocks()), _text_table, one_line)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        body = _render(_for_screen(self._blocks()), _html_table, lambda p: f"<p>{_html(p)}</p>")
+        # Without these classes, a notebook would typeset what lies between two dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+
+def percent(rate: float) -> str:
+    return "-" if math.isnan(rate) else f"{100 * rate:.1f}%"
+
+
+def with_margin(rate: float, margin: float) -> str:
+    return percent(rate) if math.isnan(margin) else f"{percent(rate)} ± {100 * margin:.1f}"
+
+
+def amount(number: float | None) -> str:
+    """Return a count, a weight or a mean size, with a decimal only if it has one."""
+    return "-" if number is None else f"{number:,.1f}".removesuffix(".0")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def one_line(text: str) -> str:
+    """Return text with its line breaks and control characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def shortened(text: str, longest: int = _WIDEST_LABEL) -> str:
+    """Return text without its middle if it is long, as similar names differ at either end."""
+    if len(text) <= longest:
+        return text
+    kept = (longest - 3) // 2
+    return f"{text[:kept]}...{text[-kept:]}"
+
+
+def _saved(text: str, path: PathLike | None) -> str:
+    if path is not None:
+        write_text(path, text)
+    return text
+
+
+def _render(
+    blocks: Iterable[Block], table: Callable[[Table], str], paragraph: Callable[[str], str]
+) -> str:
+    return "\n\n".join(paragraph(b) if isinstance(b, str) else table(b) for b in blocks)
+
+
+def _for_screen(blocks: Iterable[Block]) -> Iterable[Block]:
+    for block in blocks:
+        if isinstance(block, str) or len(block.rows) <= (block.most_on_screen or math.inf):
+            yield block
+        else:
+            shown = block.rows[: block.most_on_screen]
+            yield evolve(block, rows=shown)
+            yield f"... and {len(block.rows) - len(shown):,} more; to_records() has them all."
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, tuple):
+        value = ", ".join(map(str, value))
+    return as_text_cell(value) if isinstance(value, str) else value
+
+
+def _width(text: str) -> int:
+    """Return the number of terminal cells that text takes."""
+    if text.isascii():
+        return len(text)
+    visible = [c for c in text if unicodedata.category(c) not in ("Mn", "Me")]
+    return len(visible) + sum(unicodedata.east_asian_width(c) in "WF" for c in visible)
+
+
+def _aligned(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+    """Return the header and the rows, escaped, with each column's cells padded to one width."""
+    rows = [list(map(escape, row)) for row in (table.header, *table.rows)]
+    for column in range(len(table.header)):
+        width = max(_width(row[column]) for row in rows)
+        for row in rows:
+            gap = " " * (width - _width(row[column]))
+            row[column] = row[column] + gap if column < table.n_labels else gap + row[column]
+    return rows
+
+
+def _text_table(table: Table) -> str:
+    rows = _aligned(table, lambda cell: shortened(one_line(cell)))
+    return "\n".join("  ".join(row).rstrip() for row in rows)
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", one_line(text))
+
+
+def _markdown_table(table: Table) -> str:
+    header, *rows = _aligned(table, _markdown)
+    dashes = ["-" * max(_width(cell) - 1, 2) for cell in header]
+    rule = [":" + d if column < table.n_labels else d + ":" for column, d in enumerate(dashes)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def _latex(text: str) -> str:
+    return one_line(text).translate(_LATEX_SIGNS)
+
+
+def _latex_table(table: Table) -> str:
+    header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, _latex))
+    columns = ("l" * table.n_labels).ljust(len(table.header), "r")
+    lines = [r"\hline", header, r"\hline", *rows, r"\hline"]
+    return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, r"\end{tabular}"])
+
+
+def _html(text: str) -> str:
+    from html import escape
+
+    return escape(one_line(text))
+
+
+def _html_table(table: Table) -> str:
+    def line(row: Sequence[str], tag: str) -> str:
+        sides = ["left"] * table.n_labels + ["right"] * (len(row) - table.n_labels)
+        cells = (
+            f'<{tag} style="text-align: {side}; white-space: pre">{_html(cell)}</{tag}>'
+            for cell, side in zip(row, sides, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "\n".join(line(row, "td") for row in table.rows)
+    return (
+        f"<table>\n<thead>{line(table.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody>\n</table>"
+    )
