@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Iterable
 
 _MOST_LISTED = 8
@@ -68,3 +70,11 @@ def suggestion(wrong: object, choices: Iterable[object]) -> str:
     if near:
         return f"Did you mean {quoted(by_text[near[0]])}?"
     return f"The choices are: {listed(choices)}."
+
+
+def warn(message: str) -> None:
+    """Issue a :class:`CuelearnWarning` that points at the caller's own line."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("cuelearn."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, CuelearnWarning, stacklevel=level)

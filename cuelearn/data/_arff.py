@@ -19,6 +19,7 @@ from cuelearn.data._source import (
     Source,
     batched,
     bounded_lines,
+    check_width,
     composed,
     fault,
 )
@@ -26,7 +27,7 @@ from cuelearn.data._source import (
 NOTE = "% cuelearn:"
 """Starts a comment that says what ARFF cannot about the next attribute."""
 
-MOST_SPARSE_CELLS = 10**8
+MOST_SPARSE_CELLS = 5 * 10**7
 
 _TOKEN = re.compile(
     r"""[ \t\n]*(?:
@@ -38,6 +39,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+_PLAIN_ROW = re.compile(r"""[^ \t\n{}%'"]*\n?""")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"} | {mark: mark for mark in "\\'\"%"}
 _MARKS = ("{", "}", ",")
@@ -86,6 +88,7 @@ def _read_header(lines: _Lines, path: PathLike) -> _Header:
                 raise DataError(f"expected @relation, @attribute or @data, not {found}.")
         except DataError as error:
             raise fault(path, number, str(error)) from None
+        check_width(len(header.fields), path)
     raise DataError(f"{path}: there is no @data line, so this is not a whole ARFF file.")
 
 
@@ -140,6 +143,11 @@ def _read_rows(lines: _Lines, header: _Header, path: PathLike) -> Iterator[Row]:
     ]
     n_sparse = 0
     for number, line in lines:
+        if _PLAIN_ROW.fullmatch(line) and not header.date_formats:  # most rows need no tokeniser
+            plain = line.rstrip("\n").split(",")
+            if len(plain) == width and all(plain):
+                yield number, [None if cell == "?" else cell for cell in plain], 1.0
+                continue
         try:
             tokens = _tokens(line)
             if not tokens:

@@ -13,8 +13,10 @@ from cuelearn._errors import DataError
 from cuelearn._files import PathLike
 from cuelearn.data._schema import Kind
 
-LONGEST_LINE = 2**24
+LONGEST_LINE = 2**23
 """Characters. A longer line is refused before it is all in memory."""
+
+MOST_COLUMNS = 100_000
 
 _CELLS_PER_BATCH = 2**14  # few enough to stay in the processor's cache
 
@@ -38,6 +40,7 @@ class Field:
     as_json: bool = False
     is_group: bool = False
     is_ignored: bool = False
+    is_unnamed: bool = False
 
 
 @frozen(eq=False)
@@ -63,6 +66,12 @@ class Source:
     batches: Iterator[Batch]
     clean: Callable[[Any], Cell] = composed
     decimal: str = "."
+    is_typed: bool = True
+    """The format states each column's kind, and its values are exact."""
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.fields]
 
 
 def fault(path: PathLike, line: int, problem: str) -> DataError:
@@ -74,7 +83,12 @@ def bounded_lines(file: TextIO, path: PathLike) -> Iterator[str]:
     for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
         if len(line) > LONGEST_LINE:
             raise fault(path, number, f"the line is longer than {LONGEST_LINE:,} characters.")
-        yield line
+        yield line.removeprefix("\ufeff") if number == 1 else line
+
+
+def check_width(width: int, path: PathLike) -> None:
+    if width > MOST_COLUMNS:
+        raise DataError(f"{path}: there are more than {MOST_COLUMNS:,} columns.")
 
 
 def rows_per_batch(width: int) -> int:

@@ -1,0 +1,144 @@
+"""Gather a file's cells column by column, keeping each distinct text once."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import Floats, Ints
+from cuelearn._errors import DataError
+from cuelearn.data._columns import UNKNOWN
+from cuelearn.data._schema import Kind
+from cuelearn.data._source import Batch, Cell, Field, Source, fault
+from cuelearn.data._spelling import is_code, plain_numbers, to_number
+
+_SURELY_NUMERIC = 1000
+"""A column with more distinct numbers than this, and no word so far, is converted as it comes."""
+
+
+class NotANumberError(Exception):
+    """A column that must be numeric has another text. The validator words the message."""
+
+    def __init__(self, field: Field, text: str, line: int) -> None:
+        self.field, self.text, self.line = field, text, line
+
+
+@frozen(eq=False)
+class Texts:
+    """A column whose rows hold ``texts[codes]``, the texts in order of first appearance."""
+
+    source: Source
+    field: Field
+    texts: list[str]
+    codes: Ints
+    lines: Ints
+
+    @cached_property
+    def counts(self) -> list[int]:
+        """The number of rows that hold each text."""
+        counts: list[int] = np.bincount(self.codes + 1, minlength=1)[1:].tolist()
+        return counts
+
+    @cached_property
+    def numbers(self) -> list[float | None]:
+        """The number that each text spells, if any."""
+        return [to_number(text, self.source.decimal) for text in self.texts]
+
+    def line_of(self, text: Cell) -> int:
+        code = UNKNOWN if text is None else self.texts.index(text)
+        return int(self.lines[(self.codes == code).argmax()])
+
+    def fault(self, text: Cell, problem: str) -> DataError:
+        """Return an error at the first line that holds this text."""
+        return fault(self.source.path, self.line_of(text), problem)
+
+    def as_numbers(self) -> Floats:
+        for text, number in zip(self.texts, self.numbers, strict=True):
+            if number is None or math.isinf(number):
+                raise NotANumberError(self.field, text, self.line_of(text))
+        return np.array([*self.numbers, math.nan]).take(self.codes)
+
+
+@frozen(eq=False)
+class Gathered:
+    """Some rows of a file. A column that is surely numeric is already an array."""
+
+    columns: dict[int, Texts | Floats]
+    n_rows: int
+    weights: Floats | None
+
+
+def gather(source: Source, batches: Iterable[Batch], kinds: Mapping[int, Kind | None]) -> Gathered:
+    """Read the columns at these positions, each of a known kind or of one yet to be inferred."""
+    width = len(source.fields)
+    gatherers = {at: _Gatherer(source, source.fields[at], kind) for at, kind in kinds.items()}
+    lines: list[Ints] = [np.empty(0, dtype=np.intp)]
+    weights: list[float] = []
+    for batch in batches:
+        lines.append(np.array(batch.lines))
+        weights.extend(batch.weights or ())
+        for position, gatherer in gatherers.items():
+            gatherer.add(batch.cells[position::width], lines)
+    all_lines = np.concatenate(lines)
+    # Each gatherer is dropped as soon as it is done, so that only one column is held twice.
+    columns = {position: gatherers.pop(position).finish(all_lines) for position in kinds}
+    return Gathered(columns, len(all_lines), np.array(weights) if set(weights) - {1} else None)
+
+
+class _Gatherer:
+    def __init__(self, source: Source, field: Field, kind: Kind | None) -> None:
+        self._source, self._field, self._kind = source, field, kind
+        self._may_be_numeric = kind in (None, "numeric")
+        self._places: dict[Cell, int] = defaultdict(count().__next__)
+        self._codes: list[Ints] = [np.empty(0, dtype=np.int32)]
+        self._numbers: list[Floats] = []
+
+    def add(self, cells: Sequence[Cell], lines: list[Ints]) -> None:
+        """Take a batch's cells. ``lines`` has an array for every batch so far."""
+        if self._numbers:
+            self._numbers.append(self._convert(cells, lines[-1]))
+            return
+        self._codes.append(np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells)))
+        if self._may_be_numeric and len(self._places) > _SURELY_NUMERIC:
+            so_far = self._texts(np.concatenate(lines))
+            self._may_be_numeric = self._kind == "numeric" or not (
+                None in so_far.numbers or any(map(is_code, so_far.texts))
+            )
+            if self._may_be_numeric:
+                self._numbers, self._places, self._codes = [so_far.as_numbers()], {}, []
+
+    def finish(self, lines: Ints) -> Texts | Floats:
+        if self._numbers:
+            return np.concatenate(self._numbers)
+        texts = self._texts(lines)
+        return texts.as_numbers() if self._kind == "numeric" else texts
+
+    def _texts(self, lines: Ints) -> Texts:
+        places: dict[str, int] = {}
+        lookup = [
+            UNKNOWN if text is None else places.setdefault(text, len(places))
+            for text in map(self._source.clean, self._places)
+        ]
+        codes = np.array(lookup, dtype=np.int32).take(np.concatenate(self._codes))
+        return Texts(self._source, self._field, list(places), codes, lines)
+
+    def _convert(self, cells: Sequence[Cell], lines: Ints) -> Floats:
+        numbers = plain_numbers(cells, self._source.decimal)
+        if numbers is not None:
+            return numbers
+        return np.array(list(map(self._convert_one, cells, lines.tolist())))
+
+    def _convert_one(self, cell: Cell, line: int) -> float:
+        text = self._source.clean(cell)
+        if text is None:
+            return math.nan
+        number = to_number(text, self._source.decimal)
+        if number is None or math.isinf(number) or (self._kind is None and is_code(text)):
+            raise NotANumberError(self._field, text, line)
+        return number
