@@ -73,7 +73,8 @@ class PipelineClassifier(Learner[PipelineModel]):
             transforms += learned
         final = self.final._fit_model(derived)
         readers = [feature for transform in transforms for feature in transform.inputs]
-        schema = opened(data.schema, [*readers, *final.schema.features])
+        readers += final.schema.features
+        schema = opened(data.schema, {feature.name for feature in readers if feature.open})
         return PipelineModel(schema, tuple(transforms), final)
 
 

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
+from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Floats, Ints
+from cuelearn._errors import quoted
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature, Schema
+from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._model import Model
-from cuelearn.models._transforms import Transform, conformed
+from cuelearn.models._transforms import TRANSFORMS, Transform, conformed
 
 
 @frozen(eq=False, repr=False)
 class PipelineModel(Model):
     """Predicts from the raw columns. ``final`` is the model of the derived ones."""
+
+    _KIND: ClassVar[str] = "pipeline"
 
     _transforms: tuple[Transform, ...]
     final: Model
@@ -38,6 +43,29 @@ class PipelineModel(Model):
 
     def _winners(self, data: Dataset) -> Ints:
         return self.final._winners(self._derive(data))
+
+    def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
+        derived = self._derive(data)
+        return self.final._probabilities(derived), self.final._winners(derived)
+
+    def _to_json(self) -> dict[str, Any]:
+        transforms = [{"kind": each._KIND, **each._to_json()} for each in self._transforms]
+        return {"transforms": transforms, "final": self.final}
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> PipelineModel:
+        available = {feature.name: feature for feature in schema.features}
+        transforms = []
+        for item in saved["transforms"]:
+            kind = TRANSFORMS[item["kind"].choice(TRANSFORMS, "kind of transform")]
+            transforms.append(transform := kind._from_json(item))
+            check_supplied(transform.inputs, available, item)
+            available.update({feature.name: feature for feature in transform.outputs})
+        final = Model._load(saved["final"])
+        check_supplied(final.schema.features, available, saved["final"])
+        if final.schema.classes != schema.classes:
+            raise saved["final"].error("its classes must be the pipeline's, in the same order.")
+        return cls(schema, tuple(transforms), final)
 
     def _derive(self, data: Dataset) -> Dataset:
         """Return aligned data as the final model reads them."""
@@ -61,11 +89,21 @@ class PipelineModel(Model):
         return stages[::-1], needed
 
 
-def opened(schema: Schema, readers: Iterable[Feature]) -> Schema:
-    """Return the schema, open wherever a part of the model tells unseen values from missing."""
-    names = {feature.name for feature in readers if feature.open}
+def check_supplied(
+    needed: Iterable[Feature], available: Mapping[str, Feature], saved: JsonReader
+) -> None:
+    """Refuse a saved part of a model that reads a feature which nothing gives it."""
+    for feature in needed:
+        if feature.name not in available or available[feature.name].kind != feature.kind:
+            raise saved.error(f"there is no {feature.kind} feature {quoted(feature.name)} to read.")
+
+
+def opened(schema: Schema, names: Container[str]) -> Schema:
+    """Return the schema, with these features open: their unseen values are told from missing."""
     features = (
-        evolve(feature, open=True) if feature.name in names else feature
+        evolve(feature, open=True)
+        if feature.name in names and feature.kind == "nominal"
+        else feature
         for feature in schema.features
     )
     return Schema(tuple(features), schema.target)

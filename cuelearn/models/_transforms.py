@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from attrs import frozen
@@ -15,6 +16,7 @@ from cuelearn.data._dataset import Dataset
 from cuelearn.data._encoding import encode
 from cuelearn.data._schema import Feature
 from cuelearn.data._values import Value
+from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._model import Model
 
 
@@ -22,6 +24,8 @@ class Transform(ABC):
     """A recipe for features. An output that has an input's name takes its place."""
 
     __slots__ = ()
+
+    _KIND: ClassVar[str]
 
     @property
     @abstractmethod
@@ -37,6 +41,13 @@ class Transform(ABC):
     def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterable[Column]:
         """Return at least the wanted outputs, for data aligned to the inputs."""
 
+    @abstractmethod
+    def _to_json(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def _from_json(cls, saved: JsonReader) -> Transform: ...
+
 
 @frozen(eq=False)
 class Lookup(Transform):
@@ -45,6 +56,8 @@ class Lookup(Transform):
     A value that is not in the table gives ``default``, and a missing one stays missing. A result
     of None is unknown.
     """
+
+    _KIND: ClassVar[str] = "lookup"
 
     source: str
     output: Feature
@@ -69,6 +82,31 @@ class Lookup(Transform):
         else:
             yield NominalColumn(self.output, results.codes.take(column.codes))
 
+    def _to_json(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "output": self.output,
+            "table": [{"value": value, "result": result} for value, result in self.table.items()],
+            "default": self.default,
+        }
+
+    @classmethod
+    def _from_json(cls, saved: JsonReader) -> Lookup:
+        output = saved["output"].feature()
+        if output.kind == "text":
+            raise saved["output"].error("a lookup's output must be nominal or numeric.")
+
+        def result(given: JsonReader | None) -> Value | None:
+            if given is None:
+                return None
+            return (
+                given.number() if output.kind == "numeric" else given.choice(output._codes, "value")
+            )
+
+        pairs = [(entry["value"].value(), result(entry.get("result"))) for entry in saved["table"]]
+        saved["table"].check_distinct(value for value, _ in pairs)
+        return cls(saved["source"].string(), output, dict(pairs), result(saved.get("default")))
+
     @cached_property
     def _results(self) -> Column:
         """The result for each code of the source, then for another value, then for unknown."""
@@ -79,6 +117,8 @@ class Lookup(Transform):
 @frozen(eq=False)
 class WordPresence(Transform):
     """A True or False feature, named ``source:word``, for each of some words of a text."""
+
+    _KIND: ClassVar[str] = "words"
 
     source: str
     words: tuple[str, ...]
@@ -105,10 +145,19 @@ class WordPresence(Transform):
                     codes[text.token_rows[text.codes == text.word_codes[word]]] = 1
                 yield NominalColumn(feature, codes)
 
+    def _to_json(self) -> dict[str, Any]:
+        return {"source": self.source, "words": self.words}
+
+    @classmethod
+    def _from_json(cls, saved: JsonReader) -> WordPresence:
+        return cls(saved["source"].string(), read_words(saved["words"]))
+
 
 @frozen(eq=False)
 class Probabilities(Transform):
     """A numeric feature for each class of a model: the probability that the model gives it."""
+
+    _KIND: ClassVar[str] = "probabilities"
 
     model: Model
     names: tuple[str, ...]
@@ -124,6 +173,27 @@ class Probabilities(Transform):
 
     def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
         return map(NumericColumn, self.outputs, self.model._probabilities(data).T.copy())
+
+    def _to_json(self) -> dict[str, Any]:
+        return {"names": self.names, "model": self.model}
+
+    @classmethod
+    def _from_json(cls, saved: JsonReader) -> Probabilities:
+        model = Model._load(saved["model"])
+        saved["names"].items(len(model.schema.classes))
+        return cls(model, read_words(saved["names"]))
+
+
+TRANSFORMS: dict[str, type[Transform]] = {
+    kind._KIND: kind for kind in (Lookup, WordPresence, Probabilities)
+}
+
+
+def read_words(saved: JsonReader) -> tuple[str, ...]:
+    """Return a saved list of distinct strings."""
+    words = tuple(word.string() for word in saved)
+    saved.check_distinct(words)
+    return words
 
 
 def conformed(columns: Mapping[str, Column], features: Iterable[Feature], n_rows: int) -> Dataset:
