@@ -1,16 +1,43 @@
 """Discourse cues: corpus readers, feature extractors, four studies and a tagger for raw text."""
 
+from cuelearn.discourse._conjunctions._dataset import conjunction_dataset, split_utterance
+from cuelearn.discourse._conjunctions._features import CONJUNCTION_FEATURE_SETS
+from cuelearn.discourse._conjunctions._frequencies import RelativeFrequencies
+from cuelearn.discourse._corpora._gum import read_gum
+from cuelearn.discourse._corpora._rst_segments import read_rst
 from cuelearn.discourse._corpora._switchboard import read_switchboard
+from cuelearn.discourse._corpora._textgrid import read_textgrid
+from cuelearn.discourse._corpora._treebank import read_treebank
 from cuelearn.discourse._cues._contexts import CUE_PHRASES
 from cuelearn.discourse._cues._dataset import cue_phrase_dataset
+from cuelearn.discourse._cues._feature_sets import CUE_FEATURE_SETS
 from cuelearn.discourse._cues._sample import cue_phrase_sample
 from cuelearn.discourse._passages import Passage, Token
+from cuelearn.discourse._relations._dataset import cue_occurrence_dataset, cue_placement_dataset
+from cuelearn.discourse._relations._planning import PlannedCue, plan_cues
+from cuelearn.discourse._segments import Contributor, Segment, Unit
 
 __all__ = [
+    "CONJUNCTION_FEATURE_SETS",
+    "CUE_FEATURE_SETS",
     "CUE_PHRASES",
+    "Contributor",
     "Passage",
+    "PlannedCue",
+    "RelativeFrequencies",
+    "Segment",
     "Token",
+    "Unit",
+    "conjunction_dataset",
+    "cue_occurrence_dataset",
     "cue_phrase_dataset",
     "cue_phrase_sample",
+    "cue_placement_dataset",
+    "plan_cues",
+    "read_gum",
+    "read_rst",
     "read_switchboard",
+    "read_textgrid",
+    "read_treebank",
+    "split_utterance",
 ]

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from attrs import field, frozen
 
 from cuelearn._errors import DataError, quoted
+from cuelearn._files import PathLike
 from cuelearn._settings import NONE, one_of
 from cuelearn.discourse._tokenizer import tokenize
 
@@ -66,3 +67,7 @@ class Passage:
 
     def __str__(self) -> str:
         return " ".join(token.text for token in self.tokens)
+
+
+Passages: TypeAlias = "PathLike | Passage | Iterable[PathLike] | Iterable[Passage]"
+"""A corpus's files, or passages that were read or built before."""

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+
+from cuelearn._errors import SettingError, quoted
 
 # A letter or digit, or an accent that is written as a character of its own.
 _LETTER = r"[\w\u0300-\u036f]"
@@ -27,3 +30,15 @@ TOKEN = re.compile(
 def tokenize(text: str) -> list[str]:
     """Return the words and marks of one paragraph."""
     return [token for token in TOKEN.findall(text) if not token.isspace()]
+
+
+def lexicon_entries(lexicon: Iterable[str]) -> list[list[str]]:
+    """Return the tokens of each phrase in a user's lexicon."""
+    if isinstance(lexicon, str) or not isinstance(lexicon, Iterable):
+        raise SettingError(f"lexicon must be a list of words or phrases, not {quoted(lexicon)}.")
+    entries = []
+    for phrase in lexicon:
+        if not isinstance(phrase, str) or not (tokens := tokenize(phrase)):
+            raise SettingError(f"lexicon: {quoted(phrase)} is not a word or a phrase.")
+        entries.append(tokens)
+    return entries

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn._errors import SettingError, quoted
 from cuelearn.data._encoding import factorize
-from cuelearn.discourse._tokenizer import tokenize
+from cuelearn.discourse._tokenizer import lexicon_entries
 
 CUE_PHRASES = (
     "actually", "also", "although", "and", "basically", "because", "but", "essentially", "except",
@@ -47,26 +46,27 @@ class Stream:
 
     spellings: list[str]
     codes: Ints
+    _described: dict[object, NDArray[Any]] = field(factory=dict, init=False)
 
     @classmethod
     def of(cls, tokens: Iterable[str]) -> Stream:
         """Encode tokens, each of which is then one place later than it was."""
         return cls(*factorize("tokens", [BREAK, *tokens, BREAK]))
 
-    @cached_property
-    def forms(self) -> list[str]:
-        """The normal form of each spelling."""
-        return [normal_form(spelling) for spelling in self.spellings]
+    def where(self, describe: Callable[[str], Any], *values: Any) -> Bools:
+        """Return the tokens for which a function has one of these values."""
+        found = map(set(values).__contains__, self.each(describe).tolist())
+        return np.fromiter(found, bool, len(self.spellings)).take(self.codes)
 
-    def where(self, test: Callable[[str], bool]) -> Bools:
-        """Return which tokens have a normal form that passes the test."""
-        return np.array([test(form) for form in self.forms], dtype=bool).take(self.codes)
+    def each(self, describe: Callable[[str], Any]) -> NDArray[Any]:
+        """Return a function's value for each spelling, which is worked out only once."""
+        if describe not in self._described:
+            self._described[describe] = np.array(list(map(describe, self.spellings)), dtype=object)
+        return self._described[describe]
 
-    def describe(self, positions: Ints, describe: Callable[[str], Any]) -> NDArray[Any]:
-        """Return a function of the spelling at each position, calling it once per spelling."""
-        found, places = np.unique(self.codes.take(positions), return_inverse=True)
-        values = [describe(self.spellings[code]) for code in found.tolist()]
-        return np.array(values, dtype=object).take(places)
+    def at(self, positions: Ints, describe: Callable[[str], Any]) -> NDArray[Any]:
+        """Return a function's value for the token at each position."""
+        return self.each(describe).take(self.codes.take(positions))
 
 
 @frozen(eq=False)
@@ -88,7 +88,7 @@ class Contexts:
 
     @cached_property
     def is_break(self) -> Bools:
-        return self.stream.where(BREAK.__eq__)
+        return self.stream.where(normal_form, BREAK)
 
     def before(self, among: Bools | None = None, steps: int = 1) -> Ints:
         """Return where the token so many steps before each cue is, counting only some tokens.
@@ -115,11 +115,12 @@ class Contexts:
 def find_cues(stream: Stream, lexicon: Iterable[str] = CUE_PHRASES) -> Contexts:
     """Find cues from left to right, taking the longest where several begin with one word."""
     by_first_word: dict[str, list[list[str]]] = {}
-    for words in sorted(_entries(lexicon), key=len, reverse=True):
+    for entry in sorted(lexicon_entries(lexicon), key=len, reverse=True):
+        words = [normal_form(word) for word in entry]
         by_first_word.setdefault(words[0], []).append(words)
-    forms = np.array(stream.forms, dtype=object).take(stream.codes).tolist()
+    forms = stream.each(normal_form).take(stream.codes).tolist()
     phrases, firsts, lasts = [], [], [0]
-    for first in np.flatnonzero(stream.where(by_first_word.__contains__)).tolist():
+    for first in np.flatnonzero(stream.where(normal_form, *by_first_word)).tolist():
         if first <= lasts[-1]:
             continue
         for words in by_first_word[forms[first]]:
@@ -129,14 +130,3 @@ def find_cues(stream: Stream, lexicon: Iterable[str] = CUE_PHRASES) -> Contexts:
                 lasts.append(first + len(words) - 1)
                 break
     return Contexts(stream, phrases, np.array(firsts, np.intp), np.array(lasts[1:], np.intp))
-
-
-def _entries(lexicon: Iterable[str]) -> Sequence[list[str]]:
-    if isinstance(lexicon, str) or not isinstance(lexicon, Iterable):
-        raise SettingError(f"lexicon must be a list of cue phrases, not {quoted(lexicon)}.")
-    entries = []
-    for phrase in lexicon:
-        if not isinstance(phrase, str) or not (words := tokenize(phrase)):
-            raise SettingError(f"lexicon: {quoted(phrase)} is not a cue phrase.")
-        entries.append([normal_form(word) for word in words])
-    return entries

@@ -13,31 +13,35 @@ from cuelearn.discourse._cues._contexts import ORTHOGRAPHY, Contexts
 Extractor: TypeAlias = Callable[[Contexts], Any]
 """Gives one feature's value for every cue."""
 
+_NO_MARK = "false"  # as the paper has it
+
+
+def _mark(token: str) -> str:
+    return ORTHOGRAPHY.get(token, _NO_MARK)
+
+
+def _mark_or_break(token: str) -> str:
+    return "paragraph" if token.isspace() else _mark(token)
+
 
 def _preceding_orthography(cues: Contexts) -> NDArray[Any]:
-    return cues.stream.describe(
-        cues.before(), lambda token: "paragraph" if token.isspace() else _orthography(token)
-    )
+    return cues.stream.at(cues.before(), _mark_or_break)
 
 
 def _succeeding_orthography(cues: Contexts) -> NDArray[Any]:
-    return cues.stream.describe(cues.after(), _orthography)
-
-
-def _orthography(token: str) -> str:
-    return ORTHOGRAPHY.get(token, "false")
+    return cues.stream.at(cues.after(), _mark)
 
 
 def _words(cues: Contexts) -> Bools:
-    return ~cues.stream.where(ORTHOGRAPHY.__contains__)
+    return cues.stream.where(_mark, _NO_MARK)
 
 
 TEXTUAL: dict[str, Extractor] = {
     "preceding_cue": lambda cues: cues.in_cue[cues.before(_words(cues))],
     "succeeding_cue": lambda cues: cues.in_cue[cues.after(_words(cues))],
     "preceding_orthography": _preceding_orthography,
-    "preceded_by_orthography": lambda cues: _preceding_orthography(cues) != "false",
+    "preceded_by_orthography": lambda cues: _preceding_orthography(cues) != _NO_MARK,
     "succeeding_orthography": _succeeding_orthography,
-    "succeeded_by_orthography": lambda cues: _succeeding_orthography(cues) != "false",
+    "succeeded_by_orthography": lambda cues: _succeeding_orthography(cues) != _NO_MARK,
     "token": lambda cues: cues.phrases,
 }

@@ -1,0 +1,25 @@
+"""Check that a model which a user passes in answers the right question."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TypeAlias
+
+from cuelearn._errors import ModelError, SettingError, listed, quoted
+from cuelearn.learners._learner import Learner
+from cuelearn.models._model import Model
+
+Classifier: TypeAlias = "Model | Learner[Model]"
+"""A model, or a learner that has been fitted."""
+
+
+def checked_model(given: Classifier, argument: str, classes: Collection[str]) -> Model:
+    """Return the model, whose classes must be among these."""
+    model = given.model_ if isinstance(given, Learner) else given
+    if not isinstance(model, Model):
+        raise SettingError(f"{argument} must be a model or a fitted learner, not {quoted(given)}.")
+    if not set(model.classes) <= set(classes):
+        raise ModelError(
+            f"{argument} must predict {listed(classes)}, but it predicts {listed(model.classes)}."
+        )
+    return model

@@ -1,0 +1,1 @@
+"""Which conjunctions in speech are clause boundaries? (Jørgensen 2007)"""

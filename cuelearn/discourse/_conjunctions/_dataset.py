@@ -1,0 +1,65 @@
+"""A data set of conjunctions, and the splitting of an utterance by a model of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from cuelearn._errors import DataError, quoted
+from cuelearn.data._dataset import Dataset
+from cuelearn.discourse._classifiers import Classifier, checked_model
+from cuelearn.discourse._conjunctions._features import CONJUNCTIONS, conjunction_records
+from cuelearn.discourse._corpora._sources import given_or_read
+from cuelearn.discourse._corpora._treebank import INDETERMINABLE, SYNTACTIC, read_treebank
+from cuelearn.discourse._datasets import as_dataset
+from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
+from cuelearn.discourse._tokenizer import lexicon_entries
+
+
+def conjunction_dataset(source: Passages, *, lexicon: Iterable[str] = CONJUNCTIONS) -> Dataset:
+    """Return Jørgensen's features 1 to 35 for each conjunction, grouped by document.
+
+    ``source`` is CoNLL-U files, or :class:`Passage` objects with Universal Dependencies tags. A
+    conjunction is a word of the lexicon that is tagged ``CCONJ``, or is not tagged.
+    """
+    words = _words(lexicon)
+    rows = [
+        (passage, passage.tokens[place], record)
+        for passage in given_or_read(source, Passage, read_treebank)
+        for place, record in conjunction_records(passage.tokens, words)
+    ]
+    if not rows:
+        raise DataError("The corpus has none of the lexicon's conjunctions, tagged CCONJ.")
+    passages, tokens, records = zip(*rows, strict=True)
+    return as_dataset(
+        {name: [record[name] for record in records] for name in records[0]},
+        target="level",
+        labels=[token.label for token in tokens],
+        documents=[passage.document for passage in passages],
+        describe=lambda row: f"{quoted(tokens[row].text)} in {quoted(str(passages[row]))}",
+    )
+
+
+def split_utterance(
+    utterance: Passage | Iterable[Token],
+    model: Classifier,
+    *,
+    lexicon: Iterable[str] = CONJUNCTIONS,
+) -> list[Passage]:
+    """Cut an utterance before each conjunction that the model calls ``"discourse"``.
+
+    The model is fitted on :func:`conjunction_dataset`. The parts hold all the tokens, in order.
+    """
+    fitted = checked_model(model, "model", (DISCOURSE, SYNTACTIC, INDETERMINABLE))
+    passage = utterance if isinstance(utterance, Passage) else Passage(utterance)
+    records = conjunction_records(passage.tokens, _words(lexicon))
+    cuts = [place for place, record in records if fitted.predict_one(record) == DISCOURSE]
+    return [
+        Passage(passage.tokens[start:end], passage.document)
+        for start, end in pairwise([0, *cuts, len(passage.tokens)])
+        if start < end
+    ]
+
+
+def _words(lexicon: Iterable[str]) -> frozenset[str]:
+    return frozenset(" ".join(words).lower() for words in lexicon_entries(lexicon))

@@ -1,0 +1,90 @@
+"""Jørgensen's features 1 to 35: the words around a conjunction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from cuelearn.discourse._corpora._treebank import CONJUNCTION_TAG
+from cuelearn.discourse._passages import Token
+
+CONJUNCTIONS = ("og", "men", "eller", "så", "for")
+"""Norwegian for and, but, or, so and because."""
+
+FILTERED_TAGS = ("INTJ", CONJUNCTION_TAG, "X", "PUNCT")
+"""These words fill no syntactic role."""
+
+_WINDOW = (-4, -3, -2, -1, 1, 2, 3, 4)
+_BASIC = (
+    "conjunction",
+    *(
+        f"{aspect}_{'before' if n < 0 else 'after'}_{abs(n)}"
+        for aspect in ("word", "lemma", "pos")
+        for n in _WINDOW
+    ),
+)
+_MATCH = ("same_word", "same_pos")
+_FILTER = (
+    "previous_word", "next_word", "previous_pos", "next_pos", "previous_word_pos", "next_word_pos",
+    "same_filtered_word", "same_filtered_pos",
+)  # fmt: skip
+
+CONJUNCTION_FEATURE_SETS: Mapping[str, tuple[str, ...]] = MappingProxyType(
+    {"basic": _BASIC, "+match": _BASIC + _MATCH, "+filter": _BASIC + _MATCH + _FILTER}
+)
+"""The first three of Jørgensen's cumulative sets. :class:`RelativeFrequencies` adds the fourth."""
+
+
+class Aspects(NamedTuple):
+    """A token as the features see it."""
+
+    word: str
+    lemma: str | None
+    pos: str | None
+
+    @classmethod
+    def of(cls, token: Token) -> Aspects:
+        return cls(token.text.lower(), token.lemma, token.pos)
+
+    @property
+    def word_pos(self) -> str:
+        return f"{self.word}/{self.pos}"
+
+
+EDGE = Aspects("(edge)", "(edge)", "(edge)")
+
+
+def conjunction_records(
+    tokens: Sequence[Token], lexicon: frozenset[str]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the place and the features of each conjunction in an utterance."""
+    words = [Aspects.of(token) for token in tokens]
+    kept = [word for word in words if word.pos not in FILTERED_TAGS] + [EDGE]
+    n_kept = 0
+    for place, word in enumerate(words):
+        is_kept = word.pos not in FILTERED_TAGS
+        if word.word in lexicon and word.pos in (CONJUNCTION_TAG, None):
+            window = [words[place + n] if 0 <= place + n < len(words) else EDGE for n in _WINDOW]
+            values = _values(word, window, kept[n_kept - 1], kept[n_kept + is_kept])
+            yield place, dict(zip(CONJUNCTION_FEATURE_SETS["+filter"], values, strict=True))
+        n_kept += is_kept
+
+
+def _values(
+    conjunction: Aspects, window: list[Aspects], left: Aspects, right: Aspects
+) -> list[Any]:
+    """Return the features in the order of the paper's Table 1."""
+    return [
+        conjunction.word,
+        *(value for aspect in zip(*window, strict=True) for value in aspect),
+        *_matches(window[_WINDOW.index(-1)], window[_WINDOW.index(1)]),
+        *(left.word, right.word, left.pos, right.pos, left.word_pos, right.word_pos),
+        *_matches(left, right),
+    ]
+
+
+def _matches(left: Aspects, right: Aspects) -> tuple[bool, bool | None]:
+    if left is EDGE or right is EDGE:
+        return False, False
+    return left.word == right.word, None if None in (left.pos, right.pos) else left.pos == right.pos
