@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from cuelearn._arrays import Bools
 from cuelearn._errors import CuelearnWarning, DataError, SettingError, listed, quoted
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._values import Value
+from cuelearn.evaluation._feature_sets import check_names
 from cuelearn.evaluation._rivals import Rival, unfitted_copy
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._trials import Split, Trials
@@ -61,8 +62,19 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
     return Rival(estimator=unfitted_copy(entrant))
 
 
-def entrant_name(entrant: Any) -> str:
-    return type(entrant).__name__
+def named_learners(entrants: Any, data: Dataset, owner: str) -> dict[str, Learner[Model]]:
+    """Return the learners by name, from a dict of them, a list of them or just one."""
+    if isinstance(entrants, Mapping):
+        names, entrants = list(map(str, entrants)), list(entrants.values())
+    else:
+        entrants = list(entrants) if isinstance(entrants, list | tuple) else [entrants]
+        kinds = [type(entrant).__name__ for entrant in entrants]
+        names = [
+            kind if kinds.count(kind) == 1 else f"{kind} {kinds[: place + 1].count(kind)}"
+            for place, kind in enumerate(kinds)
+        ]
+    check_names(names, "learner", owner)
+    return {name: as_learner(e, data, owner) for name, e in zip(names, entrants, strict=True)}
 
 
 def possible_classes(learner: Learner[Model], data: Dataset) -> tuple[Value, ...]:

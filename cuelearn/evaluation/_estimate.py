@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +22,7 @@ from cuelearn.evaluation._tables import (
     amount,
     counted,
     percent,
-    with_margin,
+    with_margins,
 )
 
 OPTIMISTIC = "optimistic: measured on the folds that chose the features"
@@ -53,6 +53,18 @@ class Exam:
     @cached_property
     def weights(self) -> Floats | None:
         return None if self.data._weights is None else self.data._weights[self.rows]
+
+    @cached_property
+    def test_to_training_ratio(self) -> float:
+        return len(self.rows) / sum(len(train) for train, _ in self.folds)
+
+    def tests_same_rows(self, other: Exam) -> bool:
+        ours, theirs = self.folds.tests, other.folds.tests
+        return (
+            len(ours) == len(theirs)
+            and all(map(np.array_equal, ours, theirs))
+            and np.array_equal(np.asarray(self.data.labels), np.asarray(other.data.labels))
+        )
 
     def fold_errors(self, wrong: Bools) -> Floats:
         """Return (..., folds) error rates, by weight, from (..., tested rows) mistakes."""
@@ -192,9 +204,14 @@ class Estimate(Tabular):
             for c, rows in zip(self.classes, self._class_totals[0].tolist(), strict=True)
         ]
 
+    def _summary(self) -> dict[str, Any]:
+        """Return the fields that stand for this estimate in the record of a larger result."""
+        names = ("error", "margin", "pooled_error", "size", "fit_seconds")
+        return {name: getattr(self, name) for name in names}
+
     def __str__(self) -> str:
         caveat = f" ({OPTIMISTIC})" if self.optimistic else ""
-        return f"error {with_margin(self.error, self.margin)}{caveat}"
+        return f"error {error_column([self])[0]}{caveat}"
 
     def __repr__(self) -> str:
         return f"<Estimate: {self}, on {self._exam}>"
@@ -262,3 +279,7 @@ class Estimate(Tabular):
     def _by_class(self, parts: NDArray[Any], wholes: NDArray[Any]) -> dict[Value, float]:
         shares = np.divide(parts, wholes, out=np.zeros(len(parts)), where=wholes > 0)
         return dict(zip(self.classes, shares.tolist(), strict=True))
+
+
+def error_column(estimates: Iterable[Estimate]) -> list[str]:
+    return with_margins((estimate.error, estimate.margin) for estimate in estimates)

@@ -6,7 +6,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Protocol, TypeVar
+from functools import partial
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
@@ -16,7 +17,7 @@ from cuelearn._settings import BOOLEAN, NONE, Allowed, integer
 
 ResultT = TypeVar("ResultT", covariant=True)
 
-N_JOBS = integer(at_least=1) | Allowed("-1", lambda value: isinstance(value, int) and value == -1)
+_N_JOBS = integer(at_least=1) | Allowed("-1", lambda value: isinstance(value, int) and value == -1)
 _EXECUTOR = Allowed("a concurrent.futures executor", lambda value: hasattr(value, "submit"))
 _QUIET_SECONDS = 1.0
 
@@ -30,6 +31,10 @@ class Job(Protocol[ResultT]):
     def run(self) -> ResultT: ...
 
 
+Run: TypeAlias = Callable[[Sequence[Job[Any]]], list[Any]]
+_Advance: TypeAlias = Callable[[int], object]
+
+
 @frozen
 class Runner:
     """Where jobs run, and whether to show progress; None means on a terminal, if tqdm is there."""
@@ -40,7 +45,7 @@ class Runner:
     progress: bool | None = False
 
     def __attrs_post_init__(self) -> None:
-        N_JOBS.check(self.n_jobs, "n_jobs", self.owner)
+        _N_JOBS.check(self.n_jobs, "n_jobs", self.owner)
         (_EXECUTOR | NONE).check(self.executor, "executor", self.owner)
         (BOOLEAN | NONE).check(self.progress, "progress", self.owner)
         if self.executor is not None and self.n_jobs != 1:
@@ -55,22 +60,25 @@ class Runner:
 
     def run(self, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
         """Return each job's result. An error or Ctrl-C cancels the jobs that are left."""
-        with self._progress_bar(sum(job.n_fits for job in jobs)) as advance:
+        with self.started(sum(job.n_fits for job in jobs), len(jobs)) as run:
+            return run(jobs)
+
+    @contextmanager
+    def started(self, n_fits: int, most_jobs: int) -> Iterator[Run]:
+        """Yield a function like :meth:`run`, whose calls share one pool and one progress bar."""
+        with self._progress_bar(n_fits) as advance:
             if self.executor is not None:
                 # A Dask client is not quite an executor, but it has one.
                 executor = getattr(self.executor, "get_executor", lambda: self.executor)()
-                return _run_on(executor, jobs, advance)
-            if (n_workers := min(self.n_workers, len(jobs))) > 1:
+                yield partial(_run_on, executor, advance)
+            elif (n_workers := min(self.n_workers, most_jobs)) > 1:
                 with _worker_processes(n_workers) as pool:
-                    return _run_on(pool, jobs, advance)
-            results = []
-            for job in jobs:
-                results.append(job.run())
-                advance(job.n_fits)
-            return results
+                    yield partial(_run_on, pool, advance)
+            else:
+                yield partial(_run_here, advance)
 
     @contextmanager
-    def _progress_bar(self, total: int) -> Iterator[Callable[[int], object]]:
+    def _progress_bar(self, total: int) -> Iterator[_Advance]:
         tqdm = None
         if self.progress:
             tqdm = require("tqdm", extra="progress")
@@ -85,9 +93,15 @@ class Runner:
             yield bar.update
 
 
-def _run_on(
-    executor: Any, jobs: Sequence[Job[ResultT]], advance: Callable[[int], object]
-) -> list[ResultT]:
+def _run_here(advance: _Advance, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
+    results = []
+    for job in jobs:
+        results.append(job.run())
+        advance(job.n_fits)
+    return results
+
+
+def _run_on(executor: Any, advance: _Advance, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
     from concurrent.futures import as_completed
 
     futures = {}

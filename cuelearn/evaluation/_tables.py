@@ -43,6 +43,12 @@ class Table:
     most_on_screen: int | None = None
     """A terminal or a notebook shows only this many rows; a document gets them all."""
 
+    @classmethod
+    def of_columns(cls, columns: Iterable[tuple[str, Iterable[str]]], n_labels: int = 1) -> Table:
+        """Return the table with these (heading, cells) columns."""
+        header, cells = zip(*columns, strict=True)
+        return cls(header, list(zip(*cells, strict=True)), n_labels)
+
 
 Block: TypeAlias = Table | str
 """A table, or a paragraph."""
@@ -93,8 +99,15 @@ def percent(rate: float) -> str:
     return "-" if math.isnan(rate) else f"{100 * rate:.1f}%"
 
 
-def with_margin(rate: float, margin: float) -> str:
-    return percent(rate) if math.isnan(margin) else f"{percent(rate)} ± {100 * margin:.1f}"
+def with_margins(pairs: Iterable[tuple[float, float]]) -> list[str]:
+    """Return a column of rates and their margins, padded so that the ± signs line up."""
+    texts = [(percent(rate), f"{100 * margin:.1f}") for rate, margin in pairs]
+    width = max((len(margin) for _, margin in texts), default=0)
+    return [f"{rate} ± {margin:>{width}}" for rate, margin in texts]
+
+
+def probability(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def amount(number: float | None) -> str:

@@ -12,8 +12,9 @@ from cuelearn.data._dataset import Dataset, labelled_dataset
 from cuelearn.data._folds import FoldsLike
 from cuelearn.evaluation._entrants import as_learner, check_labels_meet
 from cuelearn.evaluation._estimate import Estimate, Exam
+from cuelearn.evaluation._feature_sets import all_features
 from cuelearn.evaluation._running import Runner
-from cuelearn.evaluation._scores import all_features, score, set_exam
+from cuelearn.evaluation._scores import Task, score, set_exam
 from cuelearn.learners._learner import Learner
 from cuelearn.models._model import Model
 
@@ -50,7 +51,7 @@ def cross_validate(
     data = labelled_dataset(data, y)
     learner = as_learner(learner, data, owner)
     exam = set_exam(data, folds, repeats, random_state, owner)
-    return score([learner], exam, all_features(data), runner)[0].estimate(0)
+    return score([Task(learner, exam, all_features(data))], runner)[0].estimate(0)
 
 
 def evaluate(model: Any, data: Any, y: Any = None) -> Estimate:
