@@ -25,7 +25,7 @@ def run_together(
 ) -> Trials:
     """Return the trials for splits whose training rows all have a positive weight."""
     trials = Trials.blank(splits, len(feature_sets))
-    used = feature_sets.any(axis=0).nonzero()[0]
+    used = np.flatnonzero(feature_sets.any(axis=0))
     data = data.select(data.feature_names[feature] for feature in used)
     for roots, sets in _blocks(data, splits, len(feature_sets)):
         problem = Problem(data, [train for train, _ in splits[roots]], settings)
@@ -89,7 +89,7 @@ def _predict(forest: Forest, test_rows: Sequence[Ints]) -> Iterator[Ints]:
 
 
 def _router(forest: Forest) -> tuple[Ints, Router]:
-    """Return the nodes that the finished trees use, and a router that numbers them in that order."""
+    """Return the nodes of the finished trees, and a router that numbers them in that order."""
     nodes, tests = forest.nodes, forest.tests
     is_used = np.zeros(nodes.count, dtype=bool)
     level = np.unique(forest.trees)

@@ -78,6 +78,6 @@ class Blocks:
         return np.bincount(self.tables[listed], minlength=len(self.site_weights))
 
 
-def info(counts: Floats) -> Floats:
+def info(counts: Floats | Ints) -> Floats:
     """Return T(c) = f(Σ c) − Σ f(c), with f(x) = x·log2(x), over the last axis."""
     return xlogx(np.einsum("...c->...", counts)) - np.einsum("...c->...", xlogx(counts))  # type: ignore[no-any-return]

@@ -111,7 +111,7 @@ class Cases:
         Return the sites of the branches that get cases, and their places among all the branches.
         """
         parents = owners_of(n_branches)
-        edges = starts_of(n_branches).repeat(self.lengths) + branches
+        edges: Ints = starts_of(n_branches).repeat(self.lengths) + branches
         rows, weights = self.rows, self.weights
         if weights is not None or (not self.problem.cases_stay_whole and branches.min() < 0):
             rows, weights, edges = self._share_out(branches >= 0, edges, parents)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import compress
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -61,7 +60,8 @@ class C45Classifier(Learner[Tree]):
             splits = [(train[data._weights[train] > 0], test) for train, test in splits]
         if not all(len(train) for train, _ in splits):
             raise DataError("A training set has no rows, or every sample weight in it is zero.")
-        self._check_data(data, list(compress(data.schema.features, feature_sets.any(axis=0))))
+        used = np.flatnonzero(feature_sets.any(axis=0))
+        self._check_data(data, [data.schema.features[position] for position in used])
         return run_together(data, splits, feature_sets, self._settings())
 
     def _settings(self) -> Settings:

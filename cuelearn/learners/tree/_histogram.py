@@ -68,6 +68,7 @@ class HistogramKernel:
     def _count(self, cases: Cases) -> tuple[_Array, _SumClasses]:
         """Return the table, and the function that adds up the lines of each site."""
         n_classes, n_sites = cases.problem.n_classes, len(cases)
+        lines: Ints
         if n_classes <= _MOST_DENSE_CLASSES:
             n_lines, lines = n_classes * n_sites, cases.classes * n_sites + cases.sites
 

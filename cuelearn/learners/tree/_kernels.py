@@ -44,5 +44,5 @@ def kernels_for(problem: Problem) -> list[Kernel]:
     if is_sorted.any():
         kernels.append(SortingKernel(is_sorted.nonzero()[0]))
     if problem.is_grouped.any():  # last: it overrides the others at the roots where it applies
-        kernels.append(GroupingKernel(problem.is_grouped.any(axis=0).nonzero()[0]))
+        kernels.append(GroupingKernel(np.flatnonzero(problem.is_grouped.any(axis=0))))
     return kernels

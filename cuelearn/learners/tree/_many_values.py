@@ -59,4 +59,4 @@ def _merge_runs(blocks: Blocks, listed: Ints, chosen: Ints, keys: Ints) -> Ints:
     starts = run_starts(keys)
     into = chosen[starts].repeat(np.diff(starts, append=len(keys)))
     blocks.merge(chosen[chosen != into], into[chosen != into])
-    return listed[blocks.merged_into[listed] == listed]
+    return listed.compress(blocks.merged_into[listed] == listed)

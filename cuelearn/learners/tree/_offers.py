@@ -113,7 +113,7 @@ class Chooser:
         eligible = self.allowed.take(trees, axis=0)
         if self.uses_ratio:
             can_win = is_offered & (offers.split_info > EPSILON + TOLERANCE)
-            scores = offers.gain / np.maximum(offers.split_info, EPSILON)
+            scores: Floats = offers.gain / np.maximum(offers.split_info, EPSILON)
             gains = offers.gain.take(sites, axis=0)
             counted = self.averaged.take(trees, axis=0) & is_offered.take(sites, axis=0)
             count = counted.sum(axis=1)

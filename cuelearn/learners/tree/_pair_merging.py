@@ -47,8 +47,8 @@ class PairMerger:
                     lists, costs = lists[goes_on], costs[goes_on]
                 self._merge_pairs(lists, costs, first[goes_on], second[goes_on])
             lists, costs = lists[:, :-1], costs[..., :-1, :-1]
-        final = np.concatenate([*finished, lists.ravel()])
-        return final[blocks.tables[final].argsort(kind="stable")]
+        final: Ints = np.concatenate([*finished, lists.ravel()])
+        return final.take(blocks.tables[final].argsort(kind="stable"))
 
     def _costs(self, one: Ints, other: Ints) -> Floats:
         """Return the two costs, along axis 1, of merging blocks whose numbers broadcast."""

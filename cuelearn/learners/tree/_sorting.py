@@ -74,7 +74,7 @@ def _unit_sweeper(cases: Cases) -> _Sweeper:
 
     def sweep(features: Ints) -> _Sweep:
         ranks, sorted_classes = sort(features)
-        saved = np.empty(ranks.shape)
+        saved: Floats = np.empty(ranks.shape)
         saved.ravel()[_by_class(sorted_classes, problem)] = changes
         saved = _running_sums(saved, cases.lengths)
         saved -= side_terms
@@ -100,7 +100,7 @@ def _weighted_sweeper(cases: Cases) -> _Sweeper:
         class_terms = _cut_terms(weights.take(by_class), lines)[0]
         changes = class_terms.copy()
         changes[:, 1:] -= class_terms[:, :-1]  # g is 0 at the end of each line
-        saved = np.empty(ranks.shape)
+        saved: Floats = np.empty(ranks.shape)
         saved.ravel()[by_class] = changes
         saved = _running_sums(saved, cases.lengths)
         side_terms, left, right, known = _cut_terms(weights, cases.lengths)

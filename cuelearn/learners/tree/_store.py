@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from cuelearn._arrays import Floats, Ints, owners_of, ranges, starts_of
 from cuelearn.learners.tree._cases import Tally
 from cuelearn.learners.tree._pessimism import Pessimism
 from cuelearn.learners.tree._problem import Problem
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 LEAF = -1
 """The test of a leaf."""
@@ -40,10 +42,10 @@ class Growing:
         return np.arange(start, self.count)
 
 
-class Sequence(Growing):
+class Buffer(Growing, Generic[_Scalar]):
     """One growing array."""
 
-    values: NDArray[Any]
+    values: NDArray[_Scalar]
 
     def __init__(self, dtype: type) -> None:
         super().__init__(values=dtype)
@@ -76,10 +78,10 @@ class Nodes(Growing):
             estimate=np.float64, total=np.float64, errors=np.float64,
         )  # fmt: skip
         self.pessimism = Pessimism(problem.settings.confidence)
-        self.edges = Sequence(np.intp)
+        self.edges: Buffer[np.intp] = Buffer(np.intp)
         self._n_classes = problem.n_classes
-        self._pairs = Sequence(np.intp)  # leaf · classes + class, ascending
-        self._weights = Sequence(np.float64)
+        self._pairs: Buffer[np.intp] = Buffer(np.intp)  # leaf · classes + class, ascending
+        self._weights: Buffer[np.float64] = Buffer(np.float64)
         empty = np.arange(problem.n_classes)
         self.append(len(empty), test=LEAF, leaf=empty, size=1, label=empty)
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from cuelearn._arrays import Bools, Ints, ranges, run_starts, starts_of
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._offers import Offers
 from cuelearn.learners.tree._problem import Problem
-from cuelearn.learners.tree._store import Growing, Sequence
+from cuelearn.learners.tree._store import Growing, Buffer
 
 NO_CUT = -1
 
@@ -30,7 +32,7 @@ class Tests(Growing):
             feature=np.intp, cut=np.int32, offset=np.intp, n_branches=np.intp, is_grouped=bool
         )
         self._problem = problem
-        self.routes = Sequence(np.int32)
+        self.routes: Buffer[np.integer[Any]] = Buffer(np.int32)
         # A branch for each value that the root knows of; any other value is unknown to it.
         self._plain_offsets = np.full(
             problem.n_values.shape, self.routes.extend(np.arange(-1, 2)) + 1

@@ -1,0 +1,48 @@
+"""Seeded tables that are full of ties, unknowns and noise."""
+
+import numpy as np
+
+import cuelearn as cl
+
+
+def random_table(seed, most_rows=120):
+    """Return columns, labels and weights, each of a kind that the seed picks."""
+    rng = np.random.default_rng(seed)
+    n = int(rng.integers(10, most_rows))
+    missing, n_classes = rng.choice([0, 0, 0.1, 0.3]), rng.choice([2, 2, 3, 6])
+    columns, score = {}, rng.normal(size=n) * rng.choice([0.1, 0.7])
+    for position in range(rng.integers(1, 7)):
+        kind = rng.choice(["nominal", "nominal", "skewed", "small", "real", "close", "tiny"])
+        if kind in ("nominal", "skewed"):
+            width = rng.choice([1, 2, 3, 5, 9])
+            codes = rng.integers(width, size=n) * (
+                rng.random(n) < (1 if kind == "nominal" else 0.2)
+            )
+            cells, effect = [f"v{code}" for code in codes], rng.normal(size=width)[codes]
+        else:
+            effect = rng.integers(-2, 4, n) if kind == "small" else rng.normal(size=n).round(2)
+            scale = {"close": 1e-4, "tiny": 1e-9}.get(kind, 1)
+            cells = (effect * scale + (kind == "close") * (rng.random(n) < 0.1)).tolist()
+        score = score * rng.choice([1, 1, -1], n if rng.random() < 0.1 else 1) + effect
+        share = missing * rng.integers(2)
+        columns[f"f{position}"] = [None if rng.random() < share else cell for cell in cells]
+    edges = np.quantile(score, np.linspace(0, 1, n_classes + 1)[1:-1])
+    labels = [f"c{code}" for code in np.digitize(score, edges)]
+    weights = [None, None, rng.integers(1, 4, n), rng.random(n) * 2 + 0.01][rng.integers(4)]
+    return columns, labels, weights
+
+
+def random_data(seed, most_rows=120):
+    columns, labels, weights = random_table(seed, most_rows)
+    return cl.Dataset.from_table(columns, labels, sample_weight=weights)
+
+
+def random_settings(seed):
+    rng = np.random.default_rng([seed, 1])
+    return {
+        "confidence": float(rng.choice([0.25, 0.25, 0.05, 0.6])),
+        "min_cases": int(rng.choice([1, 2, 2, 4])),
+        "grouping": bool(rng.integers(2)),
+        "criterion": str(rng.choice(["gain_ratio", "gain_ratio", "gain"])),
+        "prune": bool(rng.random() < 0.75),
+    }
