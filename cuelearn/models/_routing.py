@@ -41,18 +41,18 @@ class Router:
         has_nan = bool(np.isnan(matrix).any())
         nodes = self._descend(matrix, rows, nodes, has_nan)
         journeys = np.arange(len(rows))
-        forks = self.n_children.take(nodes)
+        forks = self.n_children[nodes]
         if not forks.any():
             return journeys, nodes, None
         weights = np.ones(len(rows))
         arrived = []
         while len(nodes):
             at_leaf = (forks == 0).nonzero()[0]
-            arrived.append((journeys.take(at_leaf), nodes.take(at_leaf), weights.take(at_leaf)))
-            edges, source = ranges(self.first_child.take(nodes), forks), owners_of(forks)
-            journeys, weights = journeys.take(source), weights.take(source) * self.share.take(edges)
-            nodes = self._descend(matrix, rows.take(journeys), self.children.take(edges), has_nan)
-            forks = self.n_children.take(nodes)
+            arrived.append((journeys[at_leaf], nodes[at_leaf], weights[at_leaf]))
+            edges, source = ranges(self.first_child[nodes], forks), owners_of(forks)
+            journeys, weights = journeys[source], weights[source] * self.share[edges]
+            nodes = self._descend(matrix, rows[journeys], self.children[edges], has_nan)
+            forks = self.n_children[nodes]
         all_journeys, leaves, all_weights = map(np.concatenate, zip(*arrived, strict=True))
         return all_journeys, leaves, all_weights
 
@@ -63,20 +63,20 @@ class Router:
         moving = np.arange(len(rows))
         while len(moving):
             for _ in range(_STEPS_BETWEEN_SWEEPS):
-                x = cells.take(column_start.take(nodes) + rows)
+                x = cells[column_start[nodes] + rows]
                 previous = nodes
-                nodes = self.moves.take(self.offset.take(nodes) + self._outcomes(x, nodes, has_nan))
+                nodes = self.moves[self.offset[nodes] + self._outcomes(x, nodes, has_nan)]
             stops[moving] = nodes
-            going = ((nodes != previous) & self._is_inner.take(nodes)).nonzero()[0]
-            moving, rows, nodes = moving.take(going), rows.take(going), nodes.take(going)
+            going = ((nodes != previous) & self._is_inner[nodes]).nonzero()[0]
+            moving, rows, nodes = moving[going], rows[going], nodes[going]
         return stops
 
     def _outcomes(self, x: Floats, nodes: Ints, has_nan: bool) -> Ints | Bools:
-        outcomes: Ints | Bools = x > self.threshold.take(nodes)
+        outcomes: Ints | Bools = x > self.threshold[nodes]
         if self._reads_codes is not None:
-            codes = x * self._reads_codes.take(nodes)
+            codes = x * self._reads_codes[nodes]
             if has_nan:
-                codes = np.fmax(codes, -self._is_inner.take(nodes).view(np.int8))
+                codes = np.fmax(codes, -self._is_inner[nodes].view(np.int8))
             return codes.astype(np.intp) + outcomes
         if has_nan:
             return outcomes.view(np.int8) - np.isnan(x).view(np.int8)

@@ -80,7 +80,7 @@ def _predict(forest: Forest, test_rows: Sequence[Ints]) -> Iterator[Ints]:
         positions = np.tile(np.arange(len(rows)), len(asked))
         journeys, leaves, weights = router.route(matrix, positions, asked.repeat(len(rows)))
         if weights is None:
-            winners = labels.take(leaves)
+            winners = labels[leaves]
         else:
             if shares is None:
                 shares = class_shares(nodes.class_weights(stored), labels)
@@ -107,7 +107,7 @@ def _router(forest: Forest) -> tuple[Ints, Router]:
     widths[is_nominal] = forest.problem.widths[column[is_nominal]] + 1
     owners = owners_of(widths)
     branches = tests.routes.values[ranges(np.where(is_inner, tests.offset[test] - 1, 0), widths)]
-    targets = numbers[nodes.edges.values.take(nodes.first_edge[stored][owners] + branches)]
+    targets = numbers[nodes.edges.values[nodes.first_edge[stored][owners] + branches]]
 
     children, parents = nodes.children(stored, n_branches), owners_of(n_branches)
     filled = nodes.total[children] > 0

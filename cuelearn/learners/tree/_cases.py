@@ -20,6 +20,7 @@ from cuelearn._arrays import (
     run_starts,
     starts_of,
     sum_by_key,
+    unpack,
 )
 from cuelearn.learners.tree._problem import Problem
 
@@ -64,14 +65,16 @@ class Cases:
     @property
     def classes(self) -> Ints:
         """The class of each case."""
-        return self.problem.classes.take(self.rows)
+        return self.problem.classes[self.rows]
 
     def select(self, sites: Ints) -> Cases:
         """Return the cases of these sites, which may repeat."""
-        lengths = self.lengths.take(sites)
-        chosen = ranges(self.starts.take(sites), lengths)
-        weights = None if self.weights is None else self.weights.take(chosen)
-        return Cases(self.problem, self.rows.take(chosen), weights, lengths, self.roots.take(sites))
+        if len(sites) == len(self) and (sites == np.arange(len(sites))).all():
+            return self
+        lengths = self.lengths[sites]
+        chosen = ranges(self.starts[sites], lengths)
+        weights = None if self.weights is None else self.weights[chosen]
+        return Cases(self.problem, self.rows[chosen], weights, lengths, self.roots[sites])
 
     def parts(self, costs: Ints, budget: int) -> Iterator[tuple[slice, Cases]]:
         """Cut the sites into consecutive parts that each cost about the budget, or are one site."""
@@ -90,18 +93,17 @@ class Cases:
     def class_pairs(self) -> tuple[Ints, Ints]:
         """Return the site of each (site, class) pair that occurs, and the pair of each case."""
         n_classes = self.problem.n_classes
-        pairs, places = distinct(self.sites * n_classes + self.classes, len(self) * n_classes)
+        pairs, places = distinct(self._pair_keys(), len(self) * n_classes)
         return pairs // n_classes, places
 
     def tally(self) -> Tally:
         n_classes = self.problem.n_classes
-        keys = self.sites * n_classes + self.classes
-        pairs, weights = sum_by_key(keys, self.weights, len(self) * n_classes)
-        sites = pairs // n_classes
+        pairs, weights = sum_by_key(self._pair_keys(), self.weights, len(self) * n_classes)
+        sites, classes = unpack(pairs, n_classes)
         starts = run_starts(sites)
         heaviest = np.maximum.reduceat(weights, starts)
-        is_heaviest = weights >= (heaviest * (1 - TOLERANCE)).take(sites)
-        labels = np.minimum.reduceat(np.where(is_heaviest, pairs % n_classes, n_classes), starts)
+        is_heaviest = weights >= (heaviest * (1 - TOLERANCE))[sites]
+        labels = np.minimum.reduceat(np.where(is_heaviest, classes, n_classes), starts)
         totals = np.add.reduceat(weights, starts)
         return Tally(pairs, weights, totals, totals - heaviest, labels)
 
@@ -116,29 +118,35 @@ class Cases:
         if weights is not None or (not self.problem.cases_stay_whole and branches.min() < 0):
             rows, weights, edges = self._share_out(branches >= 0, edges, parents)
         lengths = np.bincount(edges)
-        filled = lengths.nonzero()[0]
+        filled = (lengths > 0).nonzero()[0]
         # Small integers get numpy's radix sort.
         order = edges.astype(np.min_scalar_type(len(parents))).argsort(kind="stable")
-        weights = None if weights is None else weights.take(order)
-        roots = self.roots.take(parents.take(filled))
-        return Cases(self.problem, rows.take(order), weights, lengths.take(filled), roots), filled
+        weights = None if weights is None else weights[order]
+        roots = self.roots[parents[filled]]
+        return Cases(self.problem, rows[order], weights, lengths[filled], roots), filled
+
+    def _pair_keys(self) -> Ints:
+        n_classes = self.problem.n_classes
+        keys = np.arange(0, len(self) * n_classes, n_classes).repeat(self.lengths)
+        keys += self.classes
+        return keys
 
     def _share_out(self, is_known: Bools, edges: Ints, parents: Ints) -> tuple[Ints, Floats, Ints]:
         """Give each branch the unknown cases, weighted by its share of the known ones."""
         weights = np.ones(len(edges)) if self.weights is None else self.weights
         known, unknown = is_known.nonzero()[0], (~is_known).nonzero()[0]
-        counts = np.bincount(edges.take(known), weights.take(known), minlength=len(parents))
-        known = known[counts.take(edges.take(known)) > TOLERANCE]
+        counts = np.bincount(edges[known], weights[known], minlength=len(parents))
+        known = known[counts[edges[known]] > TOLERANCE]
         filled = (counts > TOLERANCE).nonzero()[0]
         shares = counts[filled] / np.bincount(parents, counts)[parents[filled]]
 
-        n_unknown = np.bincount(self.sites.take(unknown), minlength=len(self))
+        n_unknown = np.bincount(self.sites[unknown], minlength=len(self))
         copies = n_unknown[parents[filled]]
-        shared = unknown.take(ranges(starts_of(n_unknown)[parents[filled]], copies))
+        shared = unknown[ranges(starts_of(n_unknown)[parents[filled]], copies)]
         return (
-            self.rows.take(np.concatenate([known, shared])),
-            np.concatenate([weights.take(known), weights.take(shared) * shares.repeat(copies)]),
-            np.concatenate([edges.take(known), filled.repeat(copies)]),
+            self.rows[np.concatenate([known, shared])],
+            np.concatenate([weights[known], weights[shared] * shares.repeat(copies)]),
+            np.concatenate([edges[known], filled.repeat(copies)]),
         )
 
 

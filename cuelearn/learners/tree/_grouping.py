@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import TOLERANCE, Ints, distinct, owners_of, run_starts, starts_of
+from cuelearn._arrays import TOLERANCE, Ints, distinct, owners_of, run_starts, starts_of, unpack
 from cuelearn.learners.tree._blocks import Blocks
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._many_values import MOST_BLOCKS, merge_alike, pool_rare
@@ -59,7 +59,7 @@ class GroupingKernel:
             np.arange(len(final)) - starts_of(blocks.lengths(final))[blocks.tables[final]]
         )
         listed = listed[is_valid[blocks.tables[listed]]]
-        site, feature = np.divmod(blocks.tables[listed], len(self.features))
+        site, feature = unpack(blocks.tables[listed], len(self.features))
         keys = (site + sites.start) * offers.gain.shape[1] + self.features[feature]
         offers.groups.append(Groups(keys, codes[listed], places[blocks.survivors()[listed]]))
 
@@ -68,7 +68,7 @@ class GroupingKernel:
         problem, n_features = cases.problem, len(self.features)
         widths = problem.widths[self.features]
         first_slots, n_slots = starts_of(widths), int(widths.sum())
-        codes = np.array([problem.codes[feature].take(cases.rows) for feature in self.features])
+        codes = np.array([problem.codes[feature][cases.rows] for feature in self.features])
         keys = (cases.sites * n_slots + first_slots[:, np.newaxis] + codes).ravel()
         classes = np.tile(cases.classes, n_features)
         weights = None if cases.weights is None else np.tile(cases.weights, n_features)
@@ -79,7 +79,7 @@ class GroupingKernel:
         found, places = distinct(keys, len(cases) * n_slots)
         size = len(found) * problem.n_classes
         counts = np.bincount(places * problem.n_classes + classes, weights, minlength=size)
-        sites, slots = np.divmod(found, n_slots)
+        sites, slots = unpack(found, n_slots)
         features = owners_of(widths)[slots]
         blocks = Blocks.of_values(
             sites * n_features + features,

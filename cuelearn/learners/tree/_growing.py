@@ -5,7 +5,17 @@ from __future__ import annotations
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, distinct, owners_of, ranges, starts_of
+from cuelearn._arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    owners_of,
+    ranges,
+    starts_of,
+    unpack,
+)
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._kernels import kernels_for
 from cuelearn.learners.tree._offers import Chooser, Offers
@@ -61,7 +71,7 @@ class _Grower:
 
     def _grow_part(self, cases: Cases, sites: Ints, trees: Ints) -> Recursive[tuple[Ints, Floats]]:
         nodes, tally = self.nodes, cases.tally()
-        subtrees, errors = nodes.add_leaves(tally).take(sites), tally.errors.take(sites)
+        subtrees, errors = nodes.add_leaves(tally)[sites], tally.errors[sites]
         least = 2 * self._problem.settings.min_cases - TOLERANCE
         is_open = (tally.errors > TOLERANCE) & (tally.totals >= least)
         if not self._kernels or not is_open.any():
@@ -71,17 +81,17 @@ class _Grower:
             return subtrees, errors
 
         child_cases, filled = self.tests.split(cases.select(split_sites), tests)
-        widths = self.tests.n_branches.take(tests)
+        widths = self.tests.n_branches[tests]
         child_sites = np.full(widths.sum(), -1)
         child_sites[filled] = np.arange(len(filled))
-        n_branches = widths.take(splits)
-        child_sites = child_sites.take(ranges(starts_of(widths).take(splits), n_branches))
+        n_branches = widths[splits]
+        child_sites = child_sites[ranges(starts_of(widths)[splits], n_branches)]
 
         filled = (child_sites >= 0).nonzero()[0]
-        parents = owners_of(n_branches).take(filled)
-        children = tally.labels.take(sites[visits]).repeat(n_branches)  # empty leaves, for a start
+        parents = owners_of(n_branches)[filled]
+        children = tally.labels[sites[visits]].repeat(n_branches)  # empty leaves, for a start
         children[filled], child_errors = yield self.grow(
-            child_cases, child_sites.take(filled), trees[visits].take(parents)
+            child_cases, child_sites[filled], trees[visits][parents]
         )
         errors_below = np.bincount(parents, child_errors)
         helps = (errors_below < errors[visits] - EPSILON - TOLERANCE).nonzero()[0]
@@ -92,26 +102,26 @@ class _Grower:
             )
             models, places = _distinct_forks(forks, helps, is_shared=len(tests) < len(visits))
             settled = yield self._pruner.settle(forks.take(models), cases, child_cases)
-            subtrees[visits[helps]] = settled.take(places)
+            subtrees[visits[helps]] = settled[places]
         return subtrees, errors
 
     def _choose_tests(
         self, cases: Cases, is_open: Bools, sites: Ints, trees: Ints
     ) -> tuple[Ints, Ints, Ints, Ints]:
         """Return the visits that split and each one's split, then each split's site and test."""
-        open_sites, visits = is_open.nonzero()[0], is_open.take(sites).nonzero()[0]
+        open_sites, visits = is_open.nonzero()[0], is_open[sites].nonzero()[0]
         scored, n_features = cases.select(open_sites), len(self._problem.widths)
         offers = Offers.none(len(scored), n_features)
         for kernel in self._kernels:
             kernel.offer(scored, offers)
-        places = (is_open.cumsum() - 1).take(sites.take(visits))
-        features = self._chooser.choose(offers, places, trees.take(visits))
+        places = (is_open.cumsum() - 1)[sites[visits]]
+        features = self._chooser.choose(offers, places, trees[visits])
         splitting = (features >= 0).nonzero()[0]
-        keys = (places * n_features + features).take(splitting)
+        keys = (places * n_features + features)[splitting]
         chosen, splits = distinct(keys, len(scored) * n_features)
-        places, features = np.divmod(chosen, n_features)
-        tests = self.tests.add(offers, places, features, scored.roots.take(places))
-        return visits.take(splitting), splits, open_sites.take(places), tests
+        places, features = unpack(chosen, n_features)
+        tests = self.tests.add(offers, places, features, scored.roots[places])
+        return visits[splitting], splits, open_sites[places], tests
 
 
 def _distinct_forks(forks: Forks, wanted: Ints, *, is_shared: bool) -> tuple[Ints, Ints]:
@@ -125,12 +135,12 @@ def _distinct_forks(forks: Forks, wanted: Ints, *, is_shared: bool) -> tuple[Int
     mixed = forks.children.view(np.uintp) * np.uintp(0x9E3779B1)
     mixed *= mixed >> 15
     hashes = np.add.reduceat(mixed, starts) + forks.tests.view(np.uintp)
-    kinds = np.unique(hashes.take(wanted), return_inverse=True)[1]
+    kinds = np.unique(hashes[wanted], return_inverse=True)[1]
     examples = np.empty(len(wanted), dtype=np.intp)
     examples[kinds] = wanted
-    twins = examples.take(kinds)
-    twins = np.where(forks.tests.take(twins) == forks.tests.take(wanted), twins, wanted)
-    widths = forks.n_branches.take(wanted)
-    mine, theirs = (forks.children.take(ranges(starts.take(at), widths)) for at in (wanted, twins))
+    twins = examples[kinds]
+    twins = np.where(forks.tests[twins] == forks.tests[wanted], twins, wanted)
+    widths = forks.n_branches[wanted]
+    mine, theirs = (forks.children[ranges(starts[at], widths)] for at in (wanted, twins))
     differs = np.logical_or.reduceat(mine != theirs, starts_of(widths))
     return distinct(np.where(differs, wanted, twins), len(starts))

@@ -33,6 +33,7 @@ class Harvester:
         self._features: list[int] = tests.feature[: tests.count].tolist()
         self._n_branches: list[int] = tests.n_branches[: tests.count].tolist()
         self._is_grouped: list[bool] = tests.is_grouped[: tests.count].tolist()
+        self._cuts: list[int] = tests.cut[: tests.count].tolist()
         self._groups: dict[int, list[_Codes]] = {}
         self._equalities: dict[tuple[int, int], Condition] = {}
 
@@ -96,7 +97,7 @@ class Harvester:
     def _condition(self, test: int, branch: int, group: _Codes | None) -> Condition:
         problem, position = self._forest.problem, self._features[test]
         feature = problem.data.schema.features[position]
-        if (cut := self._forest.tests.cut[test]) != NO_CUT:
+        if (cut := self._cuts[test]) != NO_CUT:
             threshold: Any = problem.levels[position].item(cut)
             return Condition(feature.name, ">" if branch else "<=", threshold + 0.0)
         if group is not None and len(group) > 1:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +16,7 @@ from cuelearn.learners.tree._offers import Cuts, Offers, side_minimum
 from cuelearn.learners.tree._problem import Problem
 
 _Array: TypeAlias = NDArray[Any]
-_SumClasses: TypeAlias = Callable[[_Array], _Array]
+_SumClasses: TypeAlias = Callable[[_Array, int], _Array]
 
 _CELLS_AT_ONCE = 2**17
 _MOST_DENSE_CLASSES = 4
@@ -70,16 +71,20 @@ class HistogramKernel:
         n_classes, n_sites = cases.problem.n_classes, len(cases)
         lines: Ints
         if n_classes <= _MOST_DENSE_CLASSES:
-            n_lines, lines = n_classes * n_sites, cases.classes * n_sites + cases.sites
+            n_lines, lines = (
+                n_classes * n_sites,
+                cases.sites + cases.classes.astype(np.intp) * n_sites,
+            )
 
-            def sum_classes(table: _Array) -> _Array:
-                return np.add.reduce(table.reshape(n_classes, n_sites, *table.shape[1:]))  # type: ignore[no-any-return]
+            def sum_classes(table: _Array, axis: int) -> _Array:
+                shape = (*table.shape[:axis], n_classes, n_sites, *table.shape[axis + 1 :])
+                return np.add.reduce(table.reshape(shape), axis)  # type: ignore[no-any-return]
         else:
             line_sites, lines = cases.class_pairs()
             n_lines, first_lines = len(line_sites), run_starts(line_sites)
 
-            def sum_classes(table: _Array) -> _Array:
-                return np.add.reduceat(table, first_lines)
+            def sum_classes(table: _Array, axis: int) -> _Array:
+                return np.add.reduceat(table, first_lines, axis)
 
         n_features, size = self.slots.shape[1], n_lines * self.n_slots
         step = max(_CELLS_AT_ONCE, size) // n_features + 1
@@ -102,16 +107,16 @@ class HistogramKernel:
         def sum_values(table: _Array, dtype: type | None = None) -> _Array:
             return np.add.reduceat(table, self.nominal_starts, axis=1, dtype=dtype)
 
-        branches = sum_classes(counts)
+        branches = sum_classes(counts, 0)
         known_classes = sum_values(counts)
-        known = sum_classes(known_classes)
+        known = sum_classes(known_classes, 0)
         branch_terms = sum_values(f(branches))
-        after = branch_terms - sum_values(sum_classes(f(counts)))
+        after = branch_terms - sum_values(sum_classes(f(counts), 0))
         is_large = branches >= problem.settings.min_cases - TOLERANCE
         offers.set_branches(
             (sites, self.nominal),
             cases,
-            saved=f(known) - sum_classes(f(known_classes)) - after,
+            saved=f(known) - sum_classes(f(known_classes), 0) - after,
             branch_terms=branch_terms,
             known=known,
             is_valid=sum_values(is_large, np.intp) >= 2,
@@ -121,22 +126,28 @@ class HistogramKernel:
 def _best_cuts(cases: Cases, counts: _Array, sum_classes: _SumClasses) -> Cuts:
     """Return the cuts that minimise T(left) + T(right), from (lines, features, ranks) counts."""
     f, least = cases.problem.xlogx, cases.problem.settings.min_cases - TOLERANCE
-    left_classes = counts.cumsum(axis=2)
+    # With ranks first, every step below works on long contiguous rows.
+    left_classes = counts.transpose(2, 0, 1).copy()
+    for previous, current in pairwise(left_classes):
+        current += previous
     class_terms = f(left_classes)
-    class_terms += f(left_classes[..., -1:] - left_classes)
-    left = sum_classes(left_classes)
-    known = left[..., -1]
-    right = known[..., np.newaxis] - left
-    info = f(left) + f(right) - sum_classes(class_terms)
-    before = info[..., -1].copy()
+    class_terms += f(left_classes[-1] - left_classes)
+    left = sum_classes(left_classes, 1)
+    known = left[-1]
+    right = known - left
+    info = f(left)
+    info += f(right)
+    info -= sum_classes(class_terms, 1)
+    saved = info[-1] - info
 
-    smaller_side = np.minimum(left, right)
-    is_candidate = smaller_side >= side_minimum(cases, known)[..., np.newaxis]
-    is_candidate[..., 1:] &= left[..., 1:] > left[..., :-1]
-    info = np.where(is_candidate & (smaller_side >= least), info, np.inf)
-    lowest = info.min(axis=2)
-    limit = lowest + TOLERANCE * cases.totals[:, np.newaxis]
-    low = (info <= limit[..., np.newaxis]).argmax(axis=2)
-    below = left.ravel().take(low + np.arange(0, left.size, left.shape[2]).reshape(low.shape))
-    high = (left > below[..., np.newaxis]).argmax(axis=2)
-    return Cuts(before - lowest, is_candidate.sum(axis=2), below, known, low, high)
+    smaller_side = np.minimum(left, right, out=right)
+    is_candidate = smaller_side >= side_minimum(cases, known)
+    is_candidate[1:] &= left[1:] > left[:-1]
+    saved *= is_candidate & (smaller_side >= least)
+    most = saved.max(axis=0)
+    countdown = np.arange(len(left), 0, -1, dtype=np.uint8)[:, np.newaxis, np.newaxis]
+    is_best = saved >= most - TOLERANCE * cases.totals[:, np.newaxis]
+    low = len(left) - (is_best * countdown).max(axis=0).astype(np.intp)
+    below = left.ravel()[low * low.size + np.arange(low.size).reshape(low.shape)]
+    high = (left <= below).sum(axis=0, dtype=np.uint8)
+    return Cuts(most, is_candidate.sum(axis=0, dtype=np.uint8), below, known, low, high)

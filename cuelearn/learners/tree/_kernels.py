@@ -42,7 +42,7 @@ def kernels_for(problem: Problem) -> list[Kernel]:
     if is_sparse.any():
         kernels.append(SparseKernel.build(problem, is_sparse.nonzero()[0], usual[is_sparse]))
     if is_sorted.any():
-        kernels.append(SortingKernel(is_sorted.nonzero()[0]))
+        kernels.append(SortingKernel(problem, is_sorted.nonzero()[0]))
     if problem.is_grouped.any():  # last: it overrides the others at the roots where it applies
         kernels.append(GroupingKernel(np.flatnonzero(problem.is_grouped.any(axis=0))))
     return kernels

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Ints, run_starts, starts_of
+from cuelearn._arrays import Bools, Ints, run_lengths, run_starts, starts_of
 from cuelearn.learners.tree._blocks import Blocks
 
 MOST_BLOCKS = 128
@@ -57,6 +57,6 @@ def merge_alike(blocks: Blocks, listed: Ints) -> Ints:
 def _merge_runs(blocks: Blocks, listed: Ints, chosen: Ints, keys: Ints) -> Ints:
     """Merge each run of chosen blocks with equal keys into its first, and return what is left."""
     starts = run_starts(keys)
-    into = chosen[starts].repeat(np.diff(starts, append=len(keys)))
+    into = chosen[starts].repeat(run_lengths(starts, len(keys)))
     blocks.merge(chosen[chosen != into], into[chosen != into])
     return listed.compress(blocks.merged_into[listed] == listed)

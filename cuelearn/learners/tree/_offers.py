@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from attrs import Factory, define, frozen
 
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum, xlogx
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._problem import EPSILON, Problem
 
@@ -51,12 +51,13 @@ class Offers:
 
     def set_cuts(self, where: tuple[slice, Ints], cases: Cases, cuts: Cuts) -> None:
         """Record numeric tests, charging each log2(candidates) bits for the choice of its cut."""
-        saved = cuts.saved - np.log2(np.maximum(cuts.n_candidates, 1))
+        f = cases.problem.xlogx
+        saved = cuts.saved - np.log2(np.maximum(cuts.n_candidates, 1), dtype=np.float64)
         self.set_branches(
             where,
             cases,
             saved=saved,
-            branch_terms=xlogx(cuts.below) + xlogx(cuts.known - cuts.below),
+            branch_terms=f(cuts.below) + f(cuts.known - cuts.below),
             known=cuts.known,
             is_valid=saved > TOLERANCE * cases.totals[:, np.newaxis],
         )
@@ -67,7 +68,7 @@ class Offers:
 class Cuts:
     """The best cut of some numeric features, as (sites, features) arrays."""
 
-    saved: Floats  # -inf if there is no cut
+    saved: Floats  # 0 if there is no cut
     n_candidates: Ints
     below: Floats | Ints
     known: Floats | Ints
@@ -83,7 +84,7 @@ class Kernel(Protocol):
 def side_minimum(cases: Cases, known: Floats | Ints) -> Floats:
     """Return the weight that each side of a candidate cut needs, for (sites, features) knowns."""
     problem, least = cases.problem, cases.problem.settings.min_cases
-    tenth = known * (0.1 / problem.root_classes.take(cases.roots))[:, np.newaxis]
+    tenth = known * (0.1 / problem.root_classes[cases.roots])[:, np.newaxis]
     return np.where(tenth <= least + TOLERANCE, least, np.minimum(tenth, 25)) - TOLERANCE
 
 

@@ -48,23 +48,23 @@ class PairMerger:
                 self._merge_pairs(lists, costs, first[goes_on], second[goes_on])
             lists, costs = lists[:, :-1], costs[..., :-1, :-1]
         final: Ints = np.concatenate([*finished, lists.ravel()])
-        return final.take(blocks.tables[final].argsort(kind="stable"))
+        return final[blocks.tables[final].argsort(kind="stable")]
 
     def _costs(self, one: Ints, other: Ints) -> Floats:
         """Return the two costs, along axis 1, of merging blocks whose numbers broadcast."""
         blocks = self._blocks
         together = blocks.counts.take(one, axis=0) + blocks.counts.take(other, axis=0)
-        gain = info(together) - blocks.infos.take(one) - blocks.infos.take(other)
-        mine, theirs = blocks.weights.take(one), blocks.weights.take(other)
+        gain = info(together) - blocks.infos[one] - blocks.infos[other]
+        mine, theirs = blocks.weights[one], blocks.weights[other]
         return np.stack([gain, xlogx(mine + theirs) - xlogx(mine) - xlogx(theirs)], axis=1)
 
     def _choose(self, lists: Ints, costs: Floats) -> tuple[Ints, Ints, Bools]:
         """Return the two positions that each list would merge, and whether it does."""
         blocks, each = self._blocks, np.arange(len(lists))
-        tables, weights = blocks.tables[lists[:, 0]], blocks.weights.take(lists)
+        tables, weights = blocks.tables[lists[:, 0]], blocks.weights[lists]
         first, second = _pairs(lists.shape[1])
         unknown, totals = blocks.unknown_weights[tables], blocks.site_weights[tables]
-        saved = blocks.known_infos[tables] - blocks.infos.take(lists).sum(axis=1)
+        saved = blocks.known_infos[tables] - blocks.infos[lists].sum(axis=1)
         split = xlogx(unknown + weights.sum(axis=1)) - xlogx(unknown) - xlogx(weights).sum(axis=1)
         gain = (saved[:, np.newaxis] - costs[:, 0, first, second]) / totals[:, np.newaxis]
         split_info = (split[:, np.newaxis] - costs[:, 1, first, second]) / totals[:, np.newaxis]

@@ -80,7 +80,7 @@ class Problem:
 
     @cached_property
     def classes(self) -> Ints:
-        return self.data._class_codes
+        return self.data._class_codes.astype(np.min_scalar_type(-self.n_classes))
 
     @cached_property
     def n_classes(self) -> int:
@@ -136,7 +136,7 @@ class Problem:
 
     def xlogx(self, counts: Ints | Floats) -> Floats:
         """Return x·log2(x) for counts of cases, from a table if they are whole."""
-        return self._xlogx_table.take(counts) if counts.dtype.kind == "i" else xlogx(counts)  # type: ignore[arg-type]
+        return self._xlogx_table[counts] if counts.dtype.kind == "i" else xlogx(counts)
 
     @cached_property
     def _xlogx_table(self) -> Floats:
@@ -153,5 +153,5 @@ class Problem:
             return np.ones((len(self.root_rows), width), dtype=bool)
         known = np.zeros((len(self.root_rows), width + 1), dtype=bool)
         for root, rows in enumerate(self.root_rows):
-            known[root, codes.take(rows)] = True
+            known[root, codes[rows]] = True
         return known[:, :width]

@@ -14,6 +14,7 @@ from cuelearn._arrays import (
     run_starts,
     starts_of,
     sum_by_key,
+    unpack,
 )
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._problem import Problem
@@ -36,11 +37,11 @@ class Forks:
     child_sites: Ints  # -1 for a branch without cases
 
     def take(self, chosen: Ints) -> Forks:
-        n_branches = self.n_branches.take(chosen)
-        edges = ranges(starts_of(self.n_branches).take(chosen), n_branches)
+        n_branches = self.n_branches[chosen]
+        edges = ranges(starts_of(self.n_branches)[chosen], n_branches)
         return Forks(
-            self.sites.take(chosen), self.leaves.take(chosen), self.tests.take(chosen), n_branches,
-            self.children.take(edges), self.child_sites.take(edges),
+            self.sites[chosen], self.leaves[chosen], self.tests[chosen], n_branches,
+            self.children[edges], self.child_sites[edges],
         )  # fmt: skip
 
 
@@ -55,15 +56,15 @@ class Pruner:
         nodes = self.nodes
         if not self.problem.settings.prune:
             return nodes.add_inner(forks.leaves, forks.tests, forks.children, forks.n_branches)
-        starts, totals = starts_of(forks.n_branches), nodes.total.take(forks.children)
+        starts, totals = starts_of(forks.n_branches), nodes.total[forks.children]
         floor = (np.maximum.reduceat(totals, starts) - TOLERANCE).repeat(forks.n_branches)
         largest_edges = np.maximum.reduceat((totals >= floor) * np.arange(len(totals)), starts)
-        largest = forks.children.take(largest_edges)
+        largest = forks.children[largest_edges]
 
-        as_is = np.add.reduceat(nodes.estimate.take(forks.children), starts)
-        as_leaf = nodes.estimate.take(forks.leaves)
+        as_is = np.add.reduceat(nodes.estimate[forks.children], starts)
+        as_leaf = nodes.estimate[forks.leaves]
         if_raised = as_leaf.copy()
-        if len(deep := (nodes.test.take(largest) != LEAF).nonzero()[0]):
+        if len(deep := (nodes.test[largest] != LEAF).nonzero()[0]):
             if self.problem.cases_stay_whole:
                 others = forks.child_sites.copy()
                 others[largest_edges] = -1
@@ -92,14 +93,14 @@ class Pruner:
         """Return pruned subtrees as they are once pruned with more cases, a site for each."""
         nodes = self.nodes
         results = nodes.add_leaves(cases.tally())
-        is_open = nodes.test.take(subtrees) != LEAF
+        is_open = nodes.test[subtrees] != LEAF
         if self.problem.cases_stay_whole:  # pruning twice with the same cases changes nothing
-            is_same = nodes.total.take(subtrees) == nodes.total.take(results)
+            is_same = nodes.total[subtrees] == nodes.total[results]
             results[is_same] = subtrees[is_same]
             is_open &= ~is_same
         if len(sites := is_open.nonzero()[0]):
-            tests = nodes.test.take(subtrees[sites])
-            n_branches = self.tests.n_branches.take(tests)
+            tests = nodes.test[subtrees[sites]]
+            n_branches = self.tests.n_branches[tests]
             children = nodes.children(subtrees[sites], n_branches)
             child_cases, filled = self.tests.split(cases.select(sites), tests)
             children[filled] = yield self._prune_again(children[filled], child_cases)
@@ -114,12 +115,12 @@ class Pruner:
         nodes, owners = self.nodes, np.arange(len(subtrees))
         estimates = np.zeros(len(subtrees))
         while len(subtrees):
-            tests = nodes.test.take(subtrees)
-            n_branches = self.tests.n_branches.take(tests)
+            tests = nodes.test[subtrees]
+            n_branches = self.tests.n_branches[tests]
             cases, filled = self.tests.split(cases, tests)
-            subtrees = nodes.children(subtrees, n_branches).take(filled)
-            owners = owners.repeat(n_branches).take(filled)
-            is_leaf, tally = nodes.test.take(subtrees) == LEAF, cases.tally()
+            subtrees = nodes.children(subtrees, n_branches)[filled]
+            owners = owners.repeat(n_branches)[filled]
+            is_leaf, tally = nodes.test[subtrees] == LEAF, cases.tally()
             charges = nodes.pessimism.charge(tally.totals, tally.errors) * is_leaf
             estimates += np.bincount(owners, charges, minlength=len(estimates))
             inner = (~is_leaf).nonzero()[0]
@@ -134,32 +135,33 @@ class Pruner:
         """
         nodes, n_classes = self.nodes, self.problem.n_classes
         owners, n_edges = owners.repeat(newcomers.lengths), nodes.edges.count
-        edges = self._descend(subtrees.take(owners), newcomers.rows)
+        edges = self._descend(subtrees[owners], newcomers.rows)
         keys = (owners * n_edges + edges) * n_classes + newcomers.classes
         pairs, added = sum_by_key(keys, newcomers.weights, len(subtrees) * n_edges * n_classes)
-        places, classes = np.divmod(pairs, n_classes)
-        leaves, starts = nodes.edges.values.take(places % n_edges), run_starts(places)
+        places, classes = unpack(pairs, n_classes)
+        owners, edges = unpack(places, n_edges)
+        leaves, starts = nodes.edges.values[edges], run_starts(places)
         heaviest = np.maximum.reduceat(nodes.class_weight(leaves, classes) + added, starts)
 
-        leaves = leaves.take(starts)
-        totals = nodes.total.take(leaves)
-        heaviest = np.maximum(heaviest, totals - nodes.errors.take(leaves))
+        leaves = leaves[starts]
+        totals = nodes.total[leaves]
+        heaviest = np.maximum(heaviest, totals - nodes.errors[leaves])
         totals += np.add.reduceat(added, starts)
-        changes = nodes.pessimism.charge(totals, totals - heaviest) - nodes.estimate.take(leaves)
-        increase = np.bincount(places.take(starts) // n_edges, changes, minlength=len(subtrees))
-        return nodes.estimate.take(subtrees) + increase
+        changes = nodes.pessimism.charge(totals, totals - heaviest) - nodes.estimate[leaves]
+        increase = np.bincount(owners[starts], changes, minlength=len(subtrees))
+        return nodes.estimate[subtrees] + increase
 
     def _descend(self, subtrees: Ints, rows: Ints) -> Ints:
         """Return the edge by which each row arrives at a leaf from its inner node."""
         nodes = self.nodes
         arrivals, moving = np.empty_like(rows), np.arange(len(rows))
-        tests = nodes.test.take(subtrees)
+        tests = nodes.test[subtrees]
         while len(moving):
-            edges = nodes.first_edge.take(subtrees) + self.tests.branches(tests, rows)
-            subtrees = nodes.edges.values.take(edges)
-            tests = nodes.test.take(subtrees)
+            edges = nodes.first_edge[subtrees] + self.tests.branches(tests, rows)
+            subtrees = nodes.edges.values[edges]
+            tests = nodes.test[subtrees]
             if len(inner := (tests != LEAF).nonzero()[0]) < len(moving):
                 arrivals[moving] = edges
-                moving, rows = moving.take(inner), rows.take(inner)
-                subtrees, tests = subtrees.take(inner), tests.take(inner)
+                moving, rows = moving[inner], rows[inner]
+                subtrees, tests = subtrees[inner], tests[inner]
         return arrivals

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -13,171 +14,180 @@ from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._offers import Cuts, Offers, side_minimum
 from cuelearn.learners.tree._problem import Problem
 
-_CELLS_AT_ONCE = 2**15  # keeps the working arrays in cache
+_CELLS_AT_ONCE = 2**14  # keeps the working arrays in cache
 
-
-@frozen(eq=False)
-class _Sweep:
-    """What a cut after each case would give. Shapes broadcast to (features, cases)."""
-
-    ranks: Ints
-    saved: Floats  # T(c) − T(left) − T(right)
-    left: Floats | Ints
-    is_wide_enough: Bools  # each side has the side minimum
-    is_too_narrow: Bools  # a side has less than min_cases
-    known: Floats | Ints  # (features, sites)
-
-
-_Sweeper: TypeAlias = Callable[[Ints], _Sweep]
+_Found: TypeAlias = tuple["Floats | Ints", ...]
+"""The fields of :class:`Cuts`, each as (features, sites)."""
 
 
 @frozen(eq=False)
 class SortingKernel:
     """Sorts all the sites at once, by packing site, rank and a payload into one integer.
 
-    With f(x) = x·log2(x), a cut saves Σ_classes g(class) − g(all cases), where
+    With f(x) = x·log2(x), a cut saves Σ_classes g(class) − g(all cases) bits, where
     g = f(left) + f(right) − f(left + right). Moving one case across the cut changes only its own
-    class's g, so one running sum of those changes serves any number of classes.
+    class's g, so one running sum of those changes serves any number of classes. Arrays are
+    (features, cases), and position p stands for a cut after case p.
     """
 
+    problem: Problem
     features: Ints
 
     def offer(self, cases: Cases, offers: Offers) -> None:
-        is_fractional = cases.problem.has_unknowns[self.features] | (cases.weights is not None)
+        is_fractional = self.problem.has_unknowns[self.features] | (cases.weights is not None)
         for sites, part in cases.parts(cases.lengths, _CELLS_AT_ONCE):
-            step = _CELLS_AT_ONCE // len(part.rows) + 1
-            for features, sweeper in (
-                (self.features[is_fractional], _weighted_sweeper),
-                (self.features[~is_fractional], _unit_sweeper),
+            step = 2 * _CELLS_AT_ONCE // len(part.rows) + 1
+            for features, prepare in (
+                (self.features[is_fractional], _weighted_sweep),
+                (self.features[~is_fractional], self._unit_sweep),
             ):
                 if len(features):
-                    sweep = sweeper(part)
-                    blocks = [features[at : at + step] for at in range(0, len(features), step)]
-                    found = [_best_cuts(part, block, sweep(block)) for block in blocks]
+                    sweep = prepare(part)
+                    found = [
+                        sweep(features[at : at + step]) for at in range(0, len(features), step)
+                    ]
                     cuts = Cuts(*(np.concatenate(arrays).T for arrays in zip(*found, strict=True)))
                     offers.set_cuts((sites, features), part, cuts)
 
+    def _unit_sweep(self, cases: Cases) -> Callable[[Ints], _Found]:
+        """Sweep cases that all weigh 1, whose changes are the same list for every feature."""
+        (f, unit), classes = self._fixed_point, cases.classes
+        class_left, class_right = _unit_sides(_line_lengths(cases))
+        changes = f[class_left] - f[class_left - 1] + f[class_right] - f[class_right + 1]
+        left, right = _unit_sides(cases.lengths)
+        side_terms = f[left] + f[right] - f[cases.lengths].repeat(cases.lengths)
+        is_wide, is_narrow = _side_tests(cases, np.minimum(left, right), cases.lengths[np.newaxis])
+        sort = _sorter(cases, classes, self.problem.n_classes)
 
-def _unit_sweeper(cases: Cases) -> _Sweeper:
-    """Sweep cases that all weigh 1: the changes depend on the counts alone, not on the feature."""
-    problem, f = cases.problem, cases.problem.xlogx
-    classes, sites = cases.classes, cases.sites
-    lines = sum_by_key(classes * len(cases) + sites, None, problem.n_classes * len(cases))[1]
-    class_left, class_right = _unit_sides(lines.astype(np.intp))
-    changes = f(class_left) - f(class_left - 1) + f(class_right) - f(class_right + 1)
-    left, right = _unit_sides(cases.lengths)
-    side_terms = f(left) + f(right) - f(left + right)
-    smaller_side = np.minimum(left, right)
-    is_wide_enough = smaller_side >= side_minimum(cases, cases.lengths[:, None])[sites, 0]
-    is_too_narrow = smaller_side < problem.settings.min_cases - TOLERANCE
-    sort = _sorter(cases, classes, problem.n_classes)
+        def sweep(features: Ints) -> _Found:
+            ranks, sorted_classes = sort(features)
+            saved = np.empty(ranks.shape, dtype=np.int64)
+            saved.ravel()[_by_class(sorted_classes.astype(classes.dtype))] = changes
+            np.add.accumulate(saved.ravel(), out=saved.ravel())  # exactly 0 after each site
+            saved -= side_terms
+            most, count, at = _best(cases, features, ranks, saved, unit, is_wide, is_narrow)
+            known = cases.lengths + np.zeros_like(at)
+            below = np.minimum(left.take(at, mode="wrap"), known)
+            return most, count, below, known, ranks.take(at), ranks.take(at + 1, mode="clip")
 
-    def sweep(features: Ints) -> _Sweep:
-        ranks, sorted_classes = sort(features)
-        saved: Floats = np.empty(ranks.shape)
-        saved.ravel()[_by_class(sorted_classes, problem)] = changes
-        saved = _running_sums(saved, cases.lengths)
-        saved -= side_terms
-        known = np.broadcast_to(cases.lengths, (len(features), len(cases)))
-        return _Sweep(ranks, saved, left, is_wide_enough, is_too_narrow, known)
+        return sweep
 
-    return sweep
+    @cached_property
+    def _fixed_point(self) -> tuple[Ints, float]:
+        """Return f of every count in whole units, whose sums are exact, and the units in a bit."""
+        terms = xlogx(np.arange(max(map(len, self.problem.root_rows)) + 2))
+        unit = 2.0**60 / terms[-1]
+        return (terms * unit).astype(np.int64), unit
 
 
-def _weighted_sweeper(cases: Cases) -> _Sweeper:
+def _weighted_sweep(cases: Cases) -> Callable[[Ints], _Found]:
     """Sweep cases of any weight. Those whose value is unknown sort first and weigh nothing."""
-    problem, classes = cases.problem, cases.classes
+    classes, lines = cases.classes, _line_lengths(cases)
     case_weights = np.ones(len(classes)) if cases.weights is None else cases.weights
-    keys = classes * len(cases) + cases.sites
-    lines = sum_by_key(keys, None, problem.n_classes * len(cases))[1].astype(np.intp)
     sort = _sorter(cases, np.arange(len(classes)), len(classes))
 
-    def sweep(features: Ints) -> _Sweep:
+    def sweep(features: Ints) -> _Found:
         ranks, order = sort(features)
-        weights = case_weights.take(order)
-        weights *= ranks >= 0
-        by_class = _by_class(classes.take(order), problem)
-        class_terms = _cut_terms(weights.take(by_class), lines)[0]
-        changes = class_terms.copy()
-        changes[:, 1:] -= class_terms[:, :-1]  # g is 0 at the end of each line
-        saved: Floats = np.empty(ranks.shape)
-        saved.ravel()[by_class] = changes
-        saved = _running_sums(saved, cases.lengths)
+        order = order.astype(np.intp, copy=False)
+        weights = case_weights[order]
+        np.putmask(weights, ranks < 0, 0.0)
+        by_class = _by_class(classes[order])
+        class_terms = _cut_terms(weights.ravel()[by_class], lines)[0]
+        changes = np.empty_like(class_terms)
+        changes[:, 0] = class_terms[:, 0]
+        np.subtract(class_terms[:, 1:], class_terms[:, :-1], out=changes[:, 1:])
+        class_terms.ravel()[by_class] = changes
+        saved = _running_sums(class_terms, cases.lengths)
         side_terms, left, right, known = _cut_terms(weights, cases.lengths)
         saved -= side_terms
-        smaller_side = np.minimum(left, right, out=right)
-        is_wide_enough = smaller_side >= side_minimum(cases, known.T).T.repeat(cases.lengths, 1)
-        is_too_narrow = smaller_side < problem.settings.min_cases - TOLERANCE
-        return _Sweep(ranks, saved, left, is_wide_enough, is_too_narrow, known)
+        is_wide, is_narrow = _side_tests(cases, np.minimum(left, right, out=right), known)
+        most, count, at = _best(cases, features, ranks, saved, 1.0, is_wide, is_narrow)
+        below = np.minimum(left.take(at), known)
+        return most, count, below, known, ranks.take(at), ranks.take(at + 1, mode="clip")
 
     return sweep
 
 
-def _best_cuts(cases: Cases, features: Ints, sweep: _Sweep) -> tuple[Floats | Ints, ...]:
-    """Return the fields of :class:`Cuts`, each as (features, sites)."""
-    is_candidate = _is_gap_after(cases, features, sweep.ranks)
-    is_candidate &= sweep.is_wide_enough
-    n_candidates = np.add.reduceat(is_candidate, cases.starts, axis=1, dtype=np.intp)
-    saved = sweep.saved
-    np.putmask(saved, ~is_candidate | sweep.is_too_narrow, -np.inf)
+def _best(
+    cases: Cases, features: Ints, ranks: Ints, saved: Floats | Ints, unit: float,
+    is_wide: Bools, is_narrow: Bools | None,
+) -> tuple[Floats, Ints, Ints]:  # fmt: skip
+    """Return each site's most bits saved, its number of candidates, and the best's flat position."""
+    is_candidate = _is_gap_after(cases, features, ranks)
+    is_candidate &= is_wide
+    count = np.add.reduceat(is_candidate.view(np.uint8), cases.starts, axis=1, dtype=np.int32)
+    saved *= is_candidate if is_narrow is None else is_candidate & ~is_narrow
     most = np.maximum.reduceat(saved, cases.starts, axis=1)
-    # A site without a cut matches none of its cases, and reads another's position unharmed.
-    floor = np.maximum(most - TOLERANCE * cases.totals, 0).repeat(cases.lengths, axis=1)
-    best = np.append(np.flatnonzero(saved >= floor), 0)
-    site_starts = cases.starts + np.arange(0, saved.size, saved.shape[1])[:, np.newaxis]
-    at = best.take(best[:-1].searchsorted(site_starts))
-    below = np.minimum(sweep.left.take(at, mode="wrap"), sweep.known)
-    ranks = sweep.ranks
-    return most, n_candidates, below, sweep.known, ranks.take(at), ranks.take(at + 1)
+    # A site that saves nothing matches none of its cases, and gets a position that is never used.
+    tolerance = TOLERANCE * unit * cases.totals
+    floor = np.maximum(most - tolerance, tolerance).astype(saved.dtype)
+    best = np.append((saved >= floor.repeat(cases.lengths, axis=1)).ravel().nonzero()[0], 0)
+    starts = cases.starts + np.arange(0, saved.size, saved.shape[1])[:, np.newaxis]
+    return most / unit, count, best[best[:-1].searchsorted(starts)]
+
+
+def _side_tests(
+    cases: Cases, smaller_side: Floats | Ints, known: Floats | Ints
+) -> tuple[Bools, Bools | None]:
+    """Return where a cut counts as a candidate, and where, if anywhere, it still cannot be made."""
+    least, minimum = cases.problem.settings.min_cases - TOLERANCE, side_minimum(cases, known.T).T
+    is_wide = smaller_side >= minimum.repeat(cases.lengths, axis=1)
+    return is_wide, smaller_side < least if minimum.min() < least else None
 
 
 def _is_gap_after(cases: Cases, features: Ints, ranks: Ints) -> Bools:
     """Return whether the next case's value is far enough from each case's to cut between them."""
     problem = cases.problem
     is_gap = np.zeros(ranks.shape, dtype=bool)
-    np.not_equal(ranks[:, 1:], ranks[:, :-1], out=is_gap[:, :-1])
-    for line in problem.has_close_levels[features].nonzero()[0].tolist():
-        values, gaps = (
-            problem.levels[features[line]].take(ranks[line]),
-            problem.gaps[:, features[line]],
-        )
-        gap = gaps[0] if len(gaps) == 1 else gaps[cases.roots].repeat(cases.lengths)[1:]
-        np.less(values[:-1], values[1:] - gap, out=is_gap[line, :-1])
+    for line, feature, line_ranks in zip(is_gap, features.tolist(), ranks, strict=True):
+        if problem.has_close_levels[feature]:
+            values, gaps = (
+                problem.levels[feature].take(line_ranks, mode="clip"),
+                problem.gaps[:, feature],
+            )
+            gap = gaps[0] if len(gaps) == 1 else gaps[cases.roots].repeat(cases.lengths)[1:]
+            np.less(values[:-1], values[1:] - gap, out=line[:-1])
+        else:
+            np.less(line_ranks[:-1], line_ranks[1:], out=line[:-1])
     return is_gap
 
 
 def _sorter(cases: Cases, payload: Ints, bound: int) -> Callable[[Ints], tuple[Ints, Ints]]:
-    """Return a function from features to their (features, cases) sorted ranks and payloads."""
+    """Return a function from features to their sorted ranks and the payloads that go with them."""
     problem = cases.problem
     payload_bits = (bound - 1).bit_length()
     rank_bits = int(problem.widths.max()).bit_length()
     bits = (len(cases) - 1).bit_length() + rank_bits + payload_bits
     # Ranks are packed plus one, as an unknown is -1.
-    frame = ((cases.sites << rank_bits) + 1 << payload_bits) + payload
-    frame = frame.astype(np.int32 if bits < 32 else np.int64)
+    site_offsets = ((cases.sites << rank_bits) + 1).astype(np.int32 if bits < 32 else np.int64)
+    frame = (site_offsets << payload_bits) + payload.astype(site_offsets.dtype)
 
     def sort(features: Ints) -> tuple[Ints, Ints]:
         keys = np.empty((len(features), len(frame)), dtype=frame.dtype)
         for line, feature in zip(keys, features.tolist(), strict=True):
-            line[:] = problem.codes[feature].take(cases.rows)
+            line[:] = problem.codes[feature][cases.rows]
         keys <<= payload_bits
         keys += frame
         keys.sort(axis=1)
         sorted_payload = keys & (1 << payload_bits) - 1
         keys >>= payload_bits
-        keys &= (1 << rank_bits) - 1
-        keys -= 1
+        keys -= site_offsets
         return keys, sorted_payload
 
     return sort
 
 
-def _by_class(classes: Ints, problem: Problem) -> Ints:
+def _by_class(classes: Ints) -> Ints:
     """Return the flat positions that put each feature's cases in order of class, site and rank."""
-    order = classes.astype(np.min_scalar_type(problem.n_classes)).argsort(axis=1, kind="stable")
-    if len(order) > 1:
-        order += np.arange(0, order.size, order.shape[1])[:, np.newaxis]
+    order = classes.argsort(axis=1, kind="stable")
+    order[1:] += np.arange(0, order.size, order.shape[1])[1:, np.newaxis]
     return order
+
+
+def _line_lengths(cases: Cases) -> Ints:
+    """Return the number of cases of each class at each site, in that order, leaving out zeros."""
+    keys = cases.classes.astype(np.intp) * len(cases) + cases.sites
+    return sum_by_key(keys, None, cases.problem.n_classes * len(cases))[1].astype(np.intp)
 
 
 def _unit_sides(lengths: Ints) -> tuple[Ints, Ints]:
@@ -190,7 +200,9 @@ def _running_sums(amounts: Floats, lengths: Ints) -> Floats:
     """Return the cumulative sums along each line, starting afresh with each run."""
     sums = amounts.cumsum(axis=1)
     if len(lengths) > 1:
-        sums[:, lengths[0] :] -= sums[:, lengths[:-1].cumsum() - 1].repeat(lengths[1:], axis=1)
+        before = sums[:, starts_of(lengths) - 1]
+        before[:, 0] = 0
+        sums -= before.repeat(lengths, axis=1)
     return sums
 
 

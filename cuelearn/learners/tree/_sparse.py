@@ -14,6 +14,7 @@ from cuelearn._arrays import (
     run_starts,
     starts_of,
     sum_by_key,
+    unpack,
     xlogx,
 )
 from cuelearn.learners.tree._cases import Cases
@@ -42,7 +43,7 @@ class SparseKernel:
     def build(cls, problem: Problem, features: Ints, usual: Ints) -> SparseKernel:
         widths = problem.widths[features] + 1
         codes = problem.codes[features]
-        columns, rows = np.divmod(np.flatnonzero(codes != usual[:, np.newaxis]), codes.shape[1])
+        columns, rows = unpack(np.flatnonzero(codes != usual[:, np.newaxis]), codes.shape[1])
         slots = starts_of(widths)[columns] + codes[columns, rows] + 1
         lengths = np.bincount(rows, minlength=codes.shape[1])
         by_row = slots[rows.argsort(kind="stable")]
@@ -51,7 +52,7 @@ class SparseKernel:
         )
 
     def offer(self, cases: Cases, offers: Offers) -> None:
-        costs = np.add.reduceat(self.row_lengths.take(cases.rows), cases.starts)
+        costs = np.add.reduceat(self.row_lengths[cases.rows], cases.starts)
         for sites, part in cases.parts(costs + len(self.features), _CELLS_AT_ONCE):
             self._offer_part(part, offers, sites)
 
@@ -63,15 +64,15 @@ class SparseKernel:
         line_weights = np.bincount(lines, cases.weights)
         line_terms = xlogx(line_weights)
 
-        lengths = self.row_lengths.take(cases.rows)
-        slots = self.slots.take(ranges(self.row_starts.take(cases.rows), lengths))
+        lengths = self.row_lengths[cases.rows]
+        slots = self.slots[ranges(self.row_starts[cases.rows], lengths)]
         weights = None if cases.weights is None else cases.weights.repeat(lengths)
         keys = (lines * n_slots).repeat(lengths) + slots
         cells, counts = sum_by_key(keys, weights, len(line_sites) * n_slots)
-        lines, slots = np.divmod(cells, n_slots)
-        features, cell_sites = self.slot_features.take(slots), line_sites.take(lines)
+        lines, slots = unpack(cells, n_slots)
+        features, cell_sites = self.slot_features[slots], line_sites[lines]
         owners = cell_sites * n_features + features
-        is_unknown = slots == self.unknown_slots.take(features)
+        is_unknown = slots == self.unknown_slots[features]
 
         def total(owners: Ints, amounts: Floats) -> Floats:
             sums = np.bincount(owners, amounts, minlength=len(cases) * n_features)
@@ -79,10 +80,10 @@ class SparseKernel:
 
         def class_terms_without(cells: Ints, removed: Floats) -> Floats:
             """Return Σ f(c) once this much has been removed from the line of each cell."""
-            line = lines.take(cells)
-            change = xlogx(line_weights.take(line) - removed) - line_terms.take(line)
+            line = lines[cells]
+            change = xlogx(line_weights[line] - removed) - line_terms[line]
             whole = np.bincount(line_sites, line_terms)
-            return whole[:, np.newaxis] + total(owners.take(cells), change)
+            return whole[:, np.newaxis] + total(owners[cells], change)
 
         unknown, stated = is_unknown.nonzero()[0], (~is_unknown).nonzero()[0]
         known = cases.totals[:, np.newaxis] - total(owners[unknown], counts[unknown])
@@ -95,7 +96,8 @@ class SparseKernel:
 
         keys = (cell_sites * n_slots + slots)[stated]
         branches, weights = sum_by_key(keys, counts[stated], len(cases) * n_slots)
-        branch_owners = branches // n_slots * n_features + self.slot_features[branches % n_slots]
+        branch_sites, branch_slots = unpack(branches, n_slots)
+        branch_owners = branch_sites * n_features + self.slot_features[branch_slots]
         branch_terms = xlogx(usual) + total(branch_owners, xlogx(weights))
         n_large = (usual >= least) + total(branch_owners, (weights >= least).astype(np.float64))
         offers.set_branches(

@@ -106,20 +106,20 @@ class Nodes(Growing):
             test=tests,
             first_edge=self.edges.extend(children) + starts,
             leaf=leaves,
-            size=np.add.reduceat(self.size.take(children), starts) + 1,
-            estimate=np.add.reduceat(self.estimate.take(children), starts),
-            total=self.total.take(leaves),
+            size=np.add.reduceat(self.size[children], starts) + 1,
+            estimate=np.add.reduceat(self.estimate[children], starts),
+            total=self.total[leaves],
         )
 
     def children(self, nodes: Ints, n_children: Ints) -> Ints:
         """Return the children of inner nodes, end to end."""
-        return self.edges.values.take(ranges(self.first_edge.take(nodes), n_children))
+        return self.edges.values[ranges(self.first_edge[nodes], n_children)]
 
     def class_weight(self, leaves: Ints, classes: Ints) -> Floats:
         """Return the weight of one class at each leaf."""
         pairs, wanted = self._pairs.values[: self._pairs.count], leaves * self._n_classes + classes
         places = np.minimum(pairs.searchsorted(wanted), len(pairs) - 1)
-        return np.where(pairs.take(places) == wanted, self._weights.values.take(places), 0.0)
+        return np.where(pairs[places] == wanted, self._weights.values[places], 0.0)
 
     def class_weights(self, nodes: Ints) -> Floats:
         """Return the (nodes, classes) training weights."""

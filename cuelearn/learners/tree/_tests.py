@@ -10,7 +10,7 @@ from cuelearn._arrays import Bools, Ints, ranges, run_starts, starts_of
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._offers import Offers
 from cuelearn.learners.tree._problem import Problem
-from cuelearn.learners.tree._store import Growing, Buffer
+from cuelearn.learners.tree._store import Buffer, Growing
 
 NO_CUT = -1
 
@@ -19,6 +19,8 @@ class Tests(Growing):
     """A row takes branch ``routes[offset + outcome]``, where -1 stands for all of them.
 
     The outcome is the code of a nominal value, whether a rank is above ``cut``, or -1 if unknown.
+    One formula, ``(addend + code) >> shift``, gives that index for both kinds of test: a rank
+    above the cut carries into bit 31.
     """
 
     feature: Ints
@@ -26,13 +28,23 @@ class Tests(Growing):
     offset: Ints
     n_branches: Ints
     is_grouped: Bools
+    _first_cell: Ints
+    _addend: Ints
+    _shift: Ints
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(
-            feature=np.intp, cut=np.int32, offset=np.intp, n_branches=np.intp, is_grouped=bool
+            feature=np.intp,
+            cut=np.int32,
+            offset=np.intp,
+            n_branches=np.intp,
+            is_grouped=bool,
+            _first_cell=np.intp,
+            _addend=np.int64,
+            _shift=np.int64,
         )
-        self._problem = problem
-        self.routes: Buffer[np.integer[Any]] = Buffer(np.int32)
+        self._problem, self._codes = problem, problem.codes.ravel()
+        self.routes: Buffer[np.integer[Any]] = Buffer(np.intp)
         # A branch for each value that the root knows of; any other value is unknown to it.
         self._plain_offsets = np.full(
             problem.n_values.shape, self.routes.extend(np.arange(-1, 2)) + 1
@@ -53,7 +65,7 @@ class Tests(Growing):
             problem.n_values[roots, features],
         )
         cuts = np.full(len(sites), NO_CUT)
-        if len(numeric := problem.is_numeric.take(features).nonzero()[0]):
+        if len(numeric := problem.is_numeric[features].nonzero()[0]):
             where = sites[numeric], features[numeric]
             cuts[numeric] = self._snap(
                 offers.low[where], offers.high[where], where[1], roots[numeric]
@@ -64,26 +76,25 @@ class Tests(Growing):
             offsets[grouped], n_branches[grouped] = self._add_routes(
                 offers, sites[grouped], features[grouped], roots[grouped]
             )
+        shifts = 31 * (cuts != NO_CUT)
         return self.append(
             len(sites), feature=features, cut=cuts, offset=offsets, n_branches=n_branches,
-            is_grouped=is_grouped,
+            is_grouped=is_grouped, _first_cell=features * len(problem.data),
+            _addend=(offsets + 1 << shifts) - np.maximum(cuts, 0) - 1, _shift=shifts,
         )  # fmt: skip
 
     def branches(self, tests: Ints, rows: Ints) -> Ints:
         """Return the branch that each row takes at its test."""
-        codes = self._problem.codes
-        outcomes = codes.take(self.feature.take(tests) * codes.shape[1] + rows)
-        cuts = self.cut.take(tests)
-        if self._problem.cases_stay_whole:
-            outcomes = np.where(cuts == NO_CUT, outcomes, outcomes > cuts)
-        else:
-            outcomes = np.where((cuts == NO_CUT) | (outcomes < 0), outcomes, outcomes > cuts)
-        return self.routes.values.take(self.offset.take(tests) + outcomes)
+        codes = self._codes[self._first_cell[tests] + rows]
+        branches: Ints = self.routes.values[self._addend[tests] + codes >> self._shift[tests]]
+        if not self._problem.cases_stay_whole:
+            branches |= codes >> 31
+        return branches
 
     def split(self, cases: Cases, tests: Ints) -> tuple[Cases, Ints]:
         """Apply one test at each site; see :meth:`Cases.split`."""
         branches = self.branches(tests.repeat(cases.lengths), cases.rows)
-        return cases.split(branches, self.n_branches.take(tests))
+        return cases.split(branches, self.n_branches[tests])
 
     def _snap(self, low: Ints, high: Ints, features: Ints, roots: Ints) -> Ints:
         """Return the rank of the root's largest value that is at most midway from low to high."""
