@@ -1,9 +1,24 @@
 """Frozen, picklable classifiers: they predict, explain, and have a text and a JSON form."""
 
 from cuelearn.models._condition import Condition
+from cuelearn.models._explanation import Explanation
 from cuelearn.models._json import load_model, save_model
 from cuelearn.models._model import Model
-from cuelearn.models._rules import Rule, RuleSet
-from cuelearn.models._tree import Node, Tree
+from cuelearn.models._node import Node
+from cuelearn.models._parser import parse_model
+from cuelearn.models._rule import Rule
+from cuelearn.models._rules import RuleSet
+from cuelearn.models._tree import Tree
 
-__all__ = ["Condition", "Model", "Node", "Rule", "RuleSet", "Tree", "load_model", "save_model"]
+__all__ = [
+    "Condition",
+    "Explanation",
+    "Model",
+    "Node",
+    "Rule",
+    "RuleSet",
+    "Tree",
+    "load_model",
+    "parse_model",
+    "save_model",
+]

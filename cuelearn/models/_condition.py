@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -14,7 +15,9 @@ from cuelearn._arrays import Bools
 from cuelearn._errors import ModelError, listed, quoted, suggestion
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._schema import Feature
-from cuelearn.data._values import as_number, as_tokens, is_missing
+from cuelearn.data._values import as_number, as_tokens, as_value, is_missing
+from cuelearn.models._literals import literal, operand
+from cuelearn.models._open_features import check_other_value, warn_of_typos
 
 Operator: TypeAlias = Literal["=", "!=", "in", "not in", "<", "<=", ">", ">=", "has", "lacks"]
 
@@ -29,6 +32,7 @@ OPPOSITES: dict[Operator, Operator] = {
     "=": "!=", "in": "not in", "<": ">=", "<=": ">", "has": "lacks",
     "!=": "=", "not in": "in", ">=": "<", ">": "<=", "lacks": "has",
 }  # fmt: skip
+MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPERATORS_OF = {"nominal": OPERATORS[:4], "numeric": OPERATORS[:8], "text": OPERATORS[8:]}
 
 
@@ -49,7 +53,7 @@ class Condition:
             raise ModelError(
                 f"There is no operator {quoted(given)}. {suggestion(given, OPERATORS)}"
             )
-        if given in ("in", "not in") and not isinstance(self.value, tuple):
+        if self._takes_set and not isinstance(self.value, tuple):
             raise ModelError(f"'{given}' takes a tuple of values, not {quoted(self.value)}.")
 
     @property
@@ -57,13 +61,26 @@ class Condition:
         """How many conditions this counts as: one, or one for each value of a set."""
         return len(self._operands)
 
+    def __str__(self) -> str:
+        values = ", ".join(map(operand, self._operands))
+        return f"{literal(self.feature)} {self.operator} " + (
+            f"{{{values}}}" if self._takes_set else values
+        )
+
+    @property
+    def _takes_set(self) -> bool:
+        return self.operator in ("in", "not in")
+
     @property
     def _operands(self) -> tuple[Any, ...]:
-        return self.value if self.operator in ("in", "not in") else (self.value,)
+        return self.value if self._takes_set else (self.value,)
 
     @property
     def _is_negative(self) -> bool:
         return self.operator in ("!=", "not in", "lacks")
+
+    def _opposite(self) -> Condition:
+        return Condition(self.feature, OPPOSITES[self.operator], self.value)
 
     def _check(self, feature: Feature) -> None:
         """Refuse a condition that makes no sense for this feature."""
@@ -108,24 +125,76 @@ class Condition:
 
     def _test(self, feature: Feature) -> Callable[[Any], bool]:
         """Return a quick function that says whether one cell meets the condition."""
-        name, value, negative = self.feature, self.value, self._is_negative
-        operands = frozenset(self._operands)
         if feature.kind == "text":
-            return lambda cell: (
-                (tokens := as_tokens(cell, name)) is not None and (value in tokens) != negative
-            )
+            return self._word_test(feature)
+        if feature.kind == "numeric":
+            return self._number_test()
+        verdicts = self._accepted(feature).tolist()
+        accepted = frozenset(compress(feature.values, verdicts))
+        if not feature.open:
+            return accepted.__contains__
+        known, negative = feature._codes, self._is_negative
+
+        def test(cell: Any) -> bool:
+            if cell in known or is_missing(cell):
+                return cell in accepted
+            check_other_value(feature, as_value(cell, feature.name))
+            return negative
+
+        return test
+
+    def _number_test(self) -> Callable[[Any], bool]:
+        name, value, negative = self.feature, self.value, self._is_negative
         if self.operator in INEQUALITIES:
             compare = INEQUALITIES[self.operator]
             return lambda cell: compare(as_number(cell, name), value)
-        if feature.kind == "numeric":
-            return lambda cell: (
-                (as_number(cell, name) in operands) != negative and not is_missing(cell)
-            )
-        if not negative:
-            return operands.__contains__
-        if feature.open:
-            return lambda cell: cell not in operands and not is_missing(cell)
-        return (frozenset(feature.values) - operands).__contains__
+        operands = frozenset(self._operands)
+        return lambda cell: (as_number(cell, name) in operands) != negative and not is_missing(cell)
+
+    def _word_test(self, feature: Feature) -> Callable[[Any], bool]:
+        name, word, negative = self.feature, self.value, self._is_negative
+        is_suspect = feature.open and as_tokens(word, name) != [word]  # no string yields it
+
+        def test(cell: Any) -> bool:
+            if (tokens := as_tokens(cell, name)) is None:
+                return False
+            if is_suspect:
+                warn_of_typos(name, [word], tokens, n_rows=1)
+            return (word in tokens) != negative
+
+        return test
+
+
+def conditions_text(conditions: Sequence[Condition]) -> str:
+    """Return conditions joined by ``and``, with two bounds on one feature as a range."""
+    parts: list[str] = []
+    unpaired: dict[tuple[str, bool], tuple[int, Condition]] = {}
+    for condition in conditions:
+        is_lower = ">" in condition.operator
+        if condition.operator in INEQUALITIES:
+            if (condition.feature, not is_lower) in unpaired:
+                place, other = unpaired.pop((condition.feature, not is_lower))
+                lower, upper = (condition, other) if is_lower else (other, condition)
+                parts[place] = f"{operand(lower.value)} {MIRRORED[lower.operator]} {upper}"
+                continue
+            unpaired[condition.feature, is_lower] = len(parts), condition
+        parts.append(str(condition))
+    return parts[0] if len(parts) == 1 else " and ".join(f"({part})" for part in parts)
+
+
+def tightest(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
+    """Return conditions without the bounds that a tighter one makes redundant."""
+    kept: dict[object, Condition] = {}
+    for condition in conditions:
+        if condition.operator not in INEQUALITIES:
+            kept[condition] = condition
+            continue
+        side = condition.feature, ">" in condition.operator
+        if side not in kept or not INEQUALITIES[condition.operator](
+            kept[side].value, condition.value
+        ):
+            kept[side] = condition
+    return tuple(kept.values())
 
 
 def is_number(value: object) -> bool:

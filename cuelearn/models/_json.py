@@ -117,14 +117,9 @@ def _plain(item: Any) -> Any:
     if isinstance(item, Schema):
         return _plain({"target": item.target, "features": item.features})
     if isinstance(item, Feature):
-        nominal = {
-            "values": item.values,
-            "declared": item.declared or None,
-            "open": item.open or None,
-        }
-        return _plain(
-            {"name": item.name, "kind": item.kind, **(nominal if item.kind == "nominal" else {})}
-        )
+        values = item.values if item.kind == "nominal" else None
+        flags = {"declared": item.declared or None, "open": item.open or None}
+        return _plain({"name": item.name, "kind": item.kind, "values": values, **flags})
     return item
 
 

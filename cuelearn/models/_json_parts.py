@@ -11,6 +11,7 @@ from cuelearn.data._values import Value
 from cuelearn.models._condition import OPERATORS, Condition
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._limits import MAX_COUNT
+from cuelearn.models._literals import Counts
 
 
 def condition_json(condition: Condition) -> tuple[Any, ...]:
@@ -32,7 +33,7 @@ def counts_json(counts: Iterable[tuple[Value, float]]) -> list[tuple[Value, floa
     return [(label, int(weight) if weight % 1 == 0 else weight) for label, weight in counts]
 
 
-def read_counts(saved: JsonReader, schema: Schema) -> tuple[tuple[Value, float], ...]:
+def read_counts(saved: JsonReader, schema: Schema) -> Counts:
     pairs = (pair.items(2) for pair in saved)
     counts = tuple((read_label(label, schema), n.number(0, MAX_COUNT)) for label, n in pairs)
     saved.check_distinct(label for label, _ in counts)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from attrs import define, field
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import ModelError, quoted, suggestion
-from cuelearn.data._schema import Feature, Schema
+from cuelearn.data._schema import Feature, Kind, Schema
 from cuelearn.data._values import Value
 
 MAX_NESTING = 64
@@ -107,13 +107,11 @@ class JsonReader:
         return array
 
     def feature(self) -> Feature:
-        kind = self["kind"].choice(("nominal", "numeric", "text"), "kind of feature")
-        if kind != "nominal":
-            return Feature(self["name"].string(), kind)  # type: ignore[arg-type]
-        values = tuple(member.value() for member in self["values"])
-        self["values"].check_distinct(values)
+        kind: Kind = self["kind"].choice(get_args(Kind), "kind of feature")
+        values = tuple(member.value() for member in self["values"]) if kind == "nominal" else ()
+        self.check_distinct(values)
         flags = {key: flag.boolean() for key in ("declared", "open") if (flag := self.get(key))}
-        return Feature(self["name"].string(), "nominal", values, **flags)
+        return Feature(self["name"].string(), kind, values, **flags)
 
     def schema(self) -> Schema:
         features = tuple(member.feature() for member in self["features"])

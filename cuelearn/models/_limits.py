@@ -5,7 +5,9 @@ from __future__ import annotations
 from cuelearn._errors import ModelError
 
 MAX_CELLS = 50_000_000
-MAX_COUNT = 1e300  # so that sums of counts stay finite
+MAX_TEXT = 20_000_000
+MAX_TUPLE_NESTING = 16
+MAX_COUNT = 1e200  # so that sums and entropies of counts stay finite
 
 
 def check_cells(cells: int, product: str) -> None:

@@ -99,16 +99,23 @@ class Model(ABC):
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
         """Return one record's probabilities and class: by default, as a table of one row."""
+        probabilities, winners = self._decide(self._one_row(record))
+        return probabilities[0], int(winners[0])
+
+    def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
+        """Return the probabilities and the winners, for a model that finds both in one pass."""
+        return self._probabilities(data), self._winners(data)
+
+    def _one_row(self, record: Record) -> Dataset:
         try:
             cells = {name: [record[name]] for name in self.features_used}
         except (LookupError, TypeError):
             self._check_record(record, self.features_used)
             raise
         features = map(self.schema.feature, cells)
-        data = Dataset(
+        return Dataset(
             tuple(conform(encode(f.name, cells[f.name], f.kind), f) for f in features), 1
         )
-        return self._probabilities(data)[0], int(self._winners(data)[0])
 
     def _to_json(self) -> dict[str, Any]:
         """Return all but the schema, as JSON's types, tuples, arrays, features and models."""

@@ -2,79 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn.data._dataset import Dataset
-from cuelearn.data._schema import Schema
-from cuelearn.data._values import Value
+from cuelearn.data._schema import Feature, Schema
+from cuelearn.data._values import Value, is_missing
 from cuelearn.models._condition import Condition
-from cuelearn.models._json_parts import (
-    condition_json,
-    counts_json,
-    read_condition,
-    read_counts,
-    read_label,
-)
+from cuelearn.models._explanation import Explanation
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._limits import check_cells
-from cuelearn.models._model import Model, Record, class_shares
+from cuelearn.models._literals import rounded
+from cuelearn.models._model import Record, class_shares
+from cuelearn.models._readable import ReadableModel
+from cuelearn.models._rule import Rule
+
+__all__ = ["STRATEGIES", "Conflict", "Rule", "RuleSet", "matches"]
 
 Conflict: TypeAlias = Literal["most_accurate", "first"]
+STRATEGIES = {"most_accurate": "most accurate rule wins", "first": "first rule wins"}
 _Test: TypeAlias = tuple[str, Callable[[Any], bool]]
 
 
-@frozen
-class Rule:
-    """If all the conditions hold, then the label.
-
-    ``counts`` pairs each class with its weight among the training rows of the rule: in an ordered
-    list those for which it is the first match, otherwise all that it matches. It is None for a rule
-    written without counts.
-    """
-
-    conditions: tuple[Condition, ...]
-    label: Value
-    counts: tuple[tuple[Value, float], ...] | None = None
-
-    @property
-    def covered(self) -> float | None:
-        return None if self.counts is None else sum((weight for _, weight in self.counts), 0.0)
-
-    @property
-    def errors(self) -> float | None:
-        if self.counts is None:
-            return None
-        return sum((weight for label, weight in self.counts if label != self.label), 0.0)
-
-    @property
-    def accuracy(self) -> float:
-        """The Laplace estimate (correct + 1) / (covered + 2); 1 for a rule without counts."""
-        covered, errors = self.covered, self.errors
-        return 1.0 if covered is None or errors is None else (covered - errors + 1) / (covered + 2)
-
-    def _to_json(self) -> dict[str, Any]:
-        return {
-            "if": list(map(condition_json, self.conditions)) or None,
-            "class": self.label,
-            "counts": None if self.counts is None else counts_json(self.counts),
-        }
-
-    @classmethod
-    def _from_json(cls, schema: Schema, saved: JsonReader) -> Rule:
-        conditions = tuple(read_condition(member, schema) for member in saved.get("if") or ())
-        counts = saved.get("counts")
-        label = read_label(saved["class"], schema)
-        return cls(conditions, label, None if counts is None else read_counts(counts, schema))
-
-
 @frozen(repr=False)
-class RuleSet(Model):
+class RuleSet(ReadableModel):
     """Rules, a way to settle conflicts between them, and a default for when none matches.
 
     With ``conflict="first"`` the first matching rule decides. With ``"most_accurate"`` the one of
@@ -103,16 +59,87 @@ class RuleSet(Model):
     def size(self) -> int:
         return self.n_conditions
 
-    @cached_property
-    def features_used(self) -> tuple[str, ...]:
-        tested = {condition.feature for rule in self.rules for condition in rule.conditions}
-        return tuple(name for name in self.schema.feature_names if name in tested)
-
     def predict_one(self, record: Record) -> Any:
         return self._contenders[self._next_match(record, 0)].label
 
+    def explain(self, record: Record) -> Explanation:
+        place = self._next_match(record, 0)
+        winner = self._contenders[place]
+        # A key that only a losing rule reads is not needed, here as in predict_one.
+        cells = {name: record[name] if name in record else None for name in self.features_used}  # noqa: SIM401
+        overruled = []
+        while (place := self._next_match(cells, place + 1)) < len(self.rules):
+            if self._contenders[place].label != winner.label:
+                overruled.append(self._contenders[place])
+        unknown = {
+            name: cell
+            for name, cell in cells.items()
+            if name in record and _is_unknown(cell, self.schema.feature(name))
+        }
+        notes = [
+            self._unknown_note(*item, "every condition on it failed") for item in unknown.items()
+        ]
+        if overruled:
+            notes.insert(0, f"The {STRATEGIES[self.conflict]}.")
+        return Explanation(
+            winner.label,
+            tuple(self.rank(record)),
+            (winner,),
+            (1.0,),
+            tuple(overruled),
+            tuple(unknown.items()),
+            tuple(notes),
+        )
+
     def __repr__(self) -> str:
         return f"<RuleSet: {len(self.rules):,} rules, {self.n_conditions:,} conditions>"
+
+    @property
+    def _has_counts(self) -> bool:
+        return any(rule.counts is not None for rule in self._contenders)
+
+    def _all_conditions(self) -> Iterator[Condition]:
+        return (condition for rule in self.rules for condition in rule.conditions)
+
+    def _user_of(self, name: str) -> str:
+        rule = next(r for r in self.rules if any(c.feature == name for c in r.conditions))
+        return str(evolve(rule, counts=None))
+
+    def _credits(self) -> Iterator[tuple[str, float]]:
+        for rule in self.rules:
+            names = {condition.feature for condition in rule.conditions}
+            correct = dict(rule.counts or ()).get(rule.label, 0.0)
+            yield from ((name, correct / len(names)) for name in names)
+
+    def _lines(self, counts: bool) -> Iterator[str]:
+        # Without counts, only the order can say which rule wins.
+        *rules, default = (
+            (*self.rules, self.default_rule)
+            if counts
+            else (evolve(rule, counts=None) for rule in self._contenders)
+        )
+        conflict = self.conflict if counts else "first"
+        exact = conflict == "most_accurate" and _by_accuracy(rules) != _by_accuracy(
+            list(map(_as_shown, rules))
+        )
+        yield from (rule._text(exact=exact) for rule in rules)
+        yield default._text("default", exact)
+        yield f"conflicts: {STRATEGIES[conflict]}"
+
+    def _recounted(self, data: Dataset) -> RuleSet:
+        def counted(rule: Rule, rows: Bools) -> Rule:
+            weights = None if data._weights is None else data._weights[rows]
+            sums = np.bincount(data._class_codes[rows], weights)
+            pairs = ((data.classes[code], float(sums[code])) for code in sums.nonzero()[0])
+            return evolve(rule, counts=tuple(pairs))
+
+        rules, unmatched = [], np.ones(len(data), dtype=bool)
+        for rule in self.rules:
+            met = matches(rule.conditions, data)
+            rules.append(counted(rule, met & unmatched if self.conflict == "first" else met))
+            unmatched &= ~met
+        schema = evolve(self.schema, target=data.schema.target)
+        return RuleSet(schema, tuple(rules), counted(self.default_rule, unmatched), self.conflict)
 
     def _to_json(self) -> dict[str, Any]:
         return {
@@ -166,7 +193,7 @@ class RuleSet(Model):
         """The rules in the order in which they win conflicts, and then the default."""
         if self.conflict == "first":
             return (*self.rules, self.default_rule)
-        return (*sorted(self.rules, key=lambda rule: -rule.accuracy), self.default_rule)
+        return (*(self.rules[place] for place in _by_accuracy(self.rules)), self.default_rule)
 
     @cached_property
     def _tests(self) -> list[tuple[int, list[_Test]]]:
@@ -194,3 +221,19 @@ def matches(conditions: tuple[Condition, ...], data: Dataset) -> Bools:
     for condition in conditions:
         met &= condition._mask(data._column(condition.feature))
     return met
+
+
+def _by_accuracy(rules: Sequence[Rule]) -> list[int]:
+    return sorted(range(len(rules)), key=lambda place: -rules[place].accuracy)
+
+
+def _as_shown(rule: Rule) -> Rule:
+    """Return a rule with the rounded counts that it prints."""
+    return evolve(
+        rule, counts=rule.counts and tuple((label, rounded(n)) for label, n in rule.counts)
+    )
+
+
+def _is_unknown(cell: Any, feature: Feature) -> bool:
+    is_closed = feature.kind == "nominal" and not feature.open
+    return is_missing(cell) or (is_closed and cell not in feature.values)

@@ -7,14 +7,15 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from attrs import cmp_using, field, frozen
+from attrs import cmp_using, evolve, field, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import ModelError
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Schema
 from cuelearn.data._values import Value
-from cuelearn.models._condition import Condition
+from cuelearn.models._condition import Condition, tightest
+from cuelearn.models._explanation import Explanation
 from cuelearn.models._json_parts import (
     condition_json,
     counts_json,
@@ -23,16 +24,22 @@ from cuelearn.models._json_parts import (
     read_label,
 )
 from cuelearn.models._json_reader import JsonReader
-from cuelearn.models._model import Model, Record, class_shares
+from cuelearn.models._literals import counts_text, literal
+from cuelearn.models._model import Record, class_shares
+from cuelearn.models._node import Node
+from cuelearn.models._readable import ReadableModel
 from cuelearn.models._routing import blend
+from cuelearn.models._rule import Rule
 from cuelearn.models._tree_builder import TreeBuilder
+from cuelearn.models._tree_counts import count_rows, information
 from cuelearn.models._tree_routing import Branches, Step, TableRouter, compile_step
 
 _SAME_ARRAY = cmp_using(eq=np.array_equal, require_same_type=False)
+_DEEPEST_INDENT = 40  # deeper lines state their depth, so that text grows no faster than the tree
 
 
 @frozen(repr=False)
-class Tree(Model):
+class Tree(ReadableModel):
     """A decision tree. Walk it from :attr:`root`, or over :meth:`nodes`.
 
     A record takes the first branch whose condition it meets. If it meets none, because its value
@@ -77,19 +84,74 @@ class Tree(Model):
         """The number of tests on the longest path."""
         return max(self._depths)
 
-    @cached_property
-    def features_used(self) -> tuple[str, ...]:
-        tested = {condition.feature for condition in self._conditions if condition is not None}
-        return tuple(name for name in self.schema.feature_names if name in tested)
-
     def predict_one(self, record: Record) -> Any:
         node = self._descend(0, record)
         if self._steps[node] is None:
             return self._node_labels[node]
         return super().predict_one(record)
 
+    def explain(self, record: Record) -> Explanation:
+        forks: list[int] = []
+        reached = sorted(self._reach(record, forks), key=lambda pair: -pair[1])
+        unknown = {(name := self._branches[node][0][0].feature): record[name] for node in forks}
+        how = "in proportion to its counts" if self._has_counts else "equally"
+        notes = (
+            self._unknown_note(*item, f"every branch on it was followed, {how}")
+            for item in unknown.items()
+        )
+        ranking = tuple(self.rank(record))
+        paths = tuple(self._path_to(leaf) for leaf, _ in reached)
+        weights = tuple(weight for _, weight in reached)
+        return Explanation(
+            ranking[0][0], ranking, paths, weights, (), tuple(unknown.items()), tuple(notes)
+        )
+
     def __repr__(self) -> str:
         return f"<Tree: {self.size:,} nodes, {self.n_leaves:,} leaves, depth {self.depth}>"
+
+    @property
+    def _has_counts(self) -> bool:
+        return self._counts is not None
+
+    def _all_conditions(self) -> Iterator[Condition]:
+        return filter(None, self._conditions)
+
+    def _credits(self) -> Iterator[tuple[str, float]]:
+        assert self._counts is not None
+        bits = information(self._counts)
+        gains = bits - np.bincount(self._parents[1:], bits[1:], minlength=self.size)
+        for branches, gain in zip(self._branches, gains.tolist(), strict=True):
+            if branches:
+                yield branches[0][0].feature, max(gain, 0.0)
+
+    def _lines(self, counts: bool) -> Iterator[str]:
+        for index, node in enumerate(self.nodes()):
+            words = ["always"] if node.is_leaf else []
+            if node.condition is not None:
+                keyword = "if" if self._parents[index] == index - 1 else "elseif"
+                mark = f"@{node.depth} " * (node.depth > _DEEPEST_INDENT)
+                indent = "    " * (min(node.depth, _DEEPEST_INDENT) - 1)
+                words = [f"{indent}{mark}{keyword} {node.condition} then"]
+            if node.is_leaf:
+                words.append(literal(node.label))
+                if counts:
+                    words.append(" " + counts_text((node.counts or {}).items()))
+            if words:
+                yield " ".join(words)
+
+    def _recounted(self, data: Dataset) -> Tree:
+        schema = evolve(self.schema, target=data.schema.target)
+        counts = count_rows(self._branches, data)
+        return evolve(self, schema=schema, counts=counts, estimated_error=None)
+
+    def _path_to(self, leaf: int) -> Rule:
+        conditions, node = [], leaf
+        while (condition := self._conditions[node]) is not None:
+            conditions.append(condition)
+            node = int(self._parents[node])
+        counts = Node(self, leaf).counts
+        pairs = None if counts is None else tuple(counts.items())
+        return Rule(tightest(conditions[::-1]), self._node_labels[leaf], pairs)
 
     def _to_json(self) -> dict[str, Any]:
         nodes = [
@@ -136,14 +198,16 @@ class Tree(Model):
             node = child
         return node
 
-    def _reach(self, record: Record) -> list[tuple[int, float]]:
-        """Return the leaves that a record reaches, in order, and its weight at each."""
+    def _reach(self, record: Record, forks: list[int]) -> list[tuple[int, float]]:
+        """Return the leaves that a record reaches, with its weight at each; note where it forks."""
         reached = []
         pending = [(0, 1.0)]
         while pending:
             node, weight = pending.pop()
             node = self._descend(node, record)
-            if not self._branches[node]:
+            if self._branches[node]:
+                forks.append(node)
+            else:
                 reached.append((node, weight))
             for _, child in reversed(self._branches[node]):
                 if (share := float(self._branch_shares[child])) > 0:
@@ -151,7 +215,7 @@ class Tree(Model):
         return reached
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
-        leaves, weights = map(np.array, zip(*self._reach(record), strict=True))
+        leaves, weights = map(np.array, zip(*self._reach(record, []), strict=True))
         probabilities = weights @ self._class_shares[leaves]
         winner = self._labels[leaves[0]] if len(leaves) == 1 else first_maximum(probabilities)
         return probabilities, int(winner)
@@ -219,63 +283,3 @@ class Tree(Model):
     @cached_property
     def _router(self) -> TableRouter:
         return TableRouter.compile(self.schema, self._branches, self._branch_shares)
-
-
-@frozen(eq=False, repr=False)
-class Node:
-    """A view of one node of a tree."""
-
-    _tree: Tree
-    _index: int
-
-    @property
-    def condition(self) -> Condition | None:
-        """The condition that leads here from the parent; None at the root."""
-        return self._tree._conditions[self._index]
-
-    @property
-    def children(self) -> tuple[Node, ...]:
-        return tuple(Node(self._tree, child) for _, child in self._tree._branches[self._index])
-
-    @property
-    def is_leaf(self) -> bool:
-        return not self._tree._branches[self._index]
-
-    @property
-    def feature(self) -> str | None:
-        """The feature that this node tests; None at a leaf."""
-        branches = self._tree._branches[self._index]
-        return branches[0][0].feature if branches else None
-
-    @property
-    def depth(self) -> int:
-        return self._tree._depths[self._index]
-
-    @property
-    def label(self) -> Value:
-        """The class that this node predicts, or would predict if it were a leaf."""
-        return self._tree._node_labels[self._index]
-
-    @property
-    def counts(self) -> dict[Value, float] | None:
-        """The training weight of each class that came here; None if the tree has no counts."""
-        if self._tree._counts is None:
-            return None
-        weights, classes = self._tree._counts[self._index], self._tree.schema.classes
-        return {classes[code]: float(weights[code]) for code in weights.nonzero()[0].tolist()}
-
-    @property
-    def covered(self) -> float | None:
-        """The training weight that came here."""
-        return None if (counts := self.counts) is None else sum(counts.values(), 0.0)
-
-    @property
-    def errors(self) -> float | None:
-        """The part of ``covered`` that is not of this node's class."""
-        if (counts := self.counts) is None:
-            return None
-        return sum((weight for label, weight in counts.items() if label != self.label), 0.0)
-
-    def __repr__(self) -> str:
-        what = f"leaf {self.label!r}" if self.is_leaf else f"test on {self.feature!r}"
-        return f"<Node: {what} at depth {self.depth}>"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
-
 import numpy as np
 from attrs import define, field
 
@@ -13,8 +11,7 @@ from cuelearn.data._schema import Schema
 from cuelearn.data._values import Value
 from cuelearn.models._condition import Condition
 from cuelearn.models._limits import check_cells
-
-Counts: TypeAlias = tuple[tuple[Value, float], ...]
+from cuelearn.models._literals import Counts
 
 
 @define

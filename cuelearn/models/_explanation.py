@@ -1,0 +1,50 @@
+"""Why a model gave one record its class."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from attrs import frozen
+
+from cuelearn.data._values import Value
+from cuelearn.models._literals import literal
+from cuelearn.models._rule import Rule
+
+_MOST_SHOWN = 8
+
+
+@frozen(repr=False)
+class Explanation:
+    """A prediction and its reasons. A path through a tree is given as a rule."""
+
+    label: Value
+    ranking: tuple[tuple[Value, float], ...]
+    """Every class with its probability, best first."""
+    rules: tuple[Rule, ...]
+    """The deciding rule or path; several paths, heaviest first, if a tree met an unknown value."""
+    weights: tuple[float, ...]
+    """The part of the record that each of ``rules`` decided."""
+    overruled: tuple[Rule, ...]
+    """The matching rules of other classes, which lost the conflict."""
+    unknown: tuple[tuple[str, Any], ...]
+    """Each tested feature, with its value, that was unknown or unseen."""
+    notes: tuple[str, ...]
+    """In words, what was done about those values and how a conflict was settled."""
+
+    def __repr__(self) -> str:
+        likely = [f"{literal(label)} {share:.1%}" for label, share in self.ranking if share > 0]
+        lines = [f"{literal(self.label)}  ({', '.join(_first_few(likely))})"]
+        if len(self.rules) > 1:
+            pairs = zip(self.rules[:_MOST_SHOWN], self.weights, strict=False)
+            paths = [f"{weight:.1%} by: {rule}" for rule, weight in pairs]
+            lines += _first_few(paths, len(self.rules))
+        else:
+            rule = self.rules[0]
+            lines.append(f"by: {rule if rule.conditions else rule._text('default')}")
+        lines += _first_few([f"overruled: {rule}" for rule in self.overruled])
+        return "\n  ".join([*lines, *self.notes])
+
+
+def _first_few(texts: list[str], total: int | None = None) -> list[str]:
+    hidden = (total or len(texts)) - _MOST_SHOWN
+    return [*texts[:_MOST_SHOWN], f"and {hidden:,} more"] if hidden > 0 else texts

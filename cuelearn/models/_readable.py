@@ -1,0 +1,153 @@
+"""What trees and rule sets, the models made of conditions, have in common."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from attrs import evolve, frozen
+from numpy.typing import ArrayLike
+from typing_extensions import Self
+
+from cuelearn._errors import DataError, ModelError, quoted, suggestion
+from cuelearn.data._alignment import conform
+from cuelearn.data._columns import Column, NominalColumn, TextColumn
+from cuelearn.data._dataset import Dataset, labelled_dataset
+from cuelearn.data._encoding import encode
+from cuelearn.data._schema import Feature
+from cuelearn.data._tables import as_table
+from cuelearn.data._values import is_missing
+from cuelearn.models._condition import Condition
+from cuelearn.models._explanation import Explanation
+from cuelearn.models._literals import literal
+from cuelearn.models._model import Model, Record
+from cuelearn.models._open_features import check_values, type_name, warn_of_typos
+
+
+@frozen(eq=False, repr=False)
+class ReadableModel(Model):
+    """A model that prints as text, explains itself and can be exported."""
+
+    @cached_property
+    def features_used(self) -> tuple[str, ...]:
+        return tuple(name for name in self.schema.feature_names if name in self._tests_of)
+
+    @property
+    def feature_importances(self) -> dict[str, float]:
+        """Each feature's share of the model's work on its training rows, largest first.
+
+        In a tree that is the information gained by the feature's tests. In a rule set, the rows
+        that a rule gets right are shared equally among its features.
+        """
+        if not self._has_counts:
+            raise ModelError("Feature importances need counts: call recount(data) first.")
+        credits = dict.fromkeys(self.schema.feature_names, 0.0)
+        for name, credit in self._credits():
+            credits[name] += credit
+        total = sum(credits.values()) or 1.0
+        return {name: credits[name] / total for name in sorted(credits, key=lambda n: -credits[n])}
+
+    @abstractmethod
+    def explain(self, record: Record) -> Explanation:
+        """Return the prediction for one dict of feature values, with its reasons."""
+
+    def recount(self, data: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Return this model with the counts of other labelled rows. Tests and labels stay."""
+        labelled = labelled_dataset(data, y, sample_weight)
+        aligned = self._align(labelled)
+        known = self.schema.target
+        check_values(known.values, evolve(labelled.schema.target, declared=False), len(labelled))
+        target = evolve(known, values=tuple(dict.fromkeys((*known.values, *labelled.classes))))
+        labels = conform(NominalColumn(labelled.schema.target, labelled._class_codes), target)
+        assert isinstance(labels, NominalColumn)
+        return self._recounted(evolve(aligned, target=labels, weights=labelled._weights))
+
+    def to_text(self, *, counts: bool = True) -> str:
+        """Return the text form, which :func:`parse_model` reads."""
+        return "\n".join([*self._declarations(), *self._lines(counts and self._has_counts)])
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    @property
+    @abstractmethod
+    def _has_counts(self) -> bool: ...
+
+    @abstractmethod
+    def _all_conditions(self) -> Iterable[Condition]: ...
+
+    @abstractmethod
+    def _credits(self) -> Iterable[tuple[str, float]]:
+        """Yield features, in any order and with repeats, each with some importance."""
+
+    @abstractmethod
+    def _lines(self, counts: bool) -> Iterable[str]:
+        """Yield the lines of the text form."""
+
+    @abstractmethod
+    def _recounted(self, data: Dataset) -> Self:
+        """Return this model with the counts of aligned data, whose classes extend the model's."""
+
+    def _user_of(self, name: str) -> str:
+        """Return a part of the model that tests this feature, for a message."""
+        return str(self._tests_of[name][0])
+
+    @cached_property
+    def _tests_of(self) -> dict[str, list[Condition]]:
+        tests: dict[str, list[Condition]] = {}
+        for condition in self._all_conditions():
+            tests.setdefault(condition.feature, []).append(condition)
+        return tests
+
+    def _mentioned(self, name: str) -> list[Any]:
+        return list(dict.fromkeys(value for c in self._tests_of[name] for value in c._operands))
+
+    def _declarations(self) -> Iterator[str]:
+        """List the values of mixed type that would otherwise be taken for a mistake."""
+        for feature in map(self.schema.feature, self.features_used):
+            types = set(map(type_name, feature.values))
+            if len(types) > 1 and types != set(map(type_name, self._mentioned(feature.name))):
+                yield f"feature {Condition(feature.name, 'in', feature.values)}"
+
+    def _unknown_note(self, name: str, cell: Any, consequence: str) -> str:
+        if is_missing(cell):
+            return f"{literal(name)} is unknown, so {consequence}."
+        return f"{literal(name)} is {quoted(cell)}, which the model has not seen, so {consequence}."
+
+    def _align(self, X: Any, owner: str = "the model") -> Dataset:
+        """As for any model; but a hand-written one finds columns only by name, and checks them."""
+        if not self.schema.target.open:
+            return super()._align(X, owner)
+        table = X if isinstance(X, Dataset) else as_table(X)
+        n_rows = len(table) if isinstance(table, Dataset) else table.n_rows
+        if n_rows == 0:
+            return super()._align([], owner)
+        names = table.feature_names if isinstance(table, Dataset) else table.names
+        columns = []
+        for feature in map(self.schema.feature, self.features_used):
+            if feature.name not in names:
+                raise DataError(
+                    f"There is no column {quoted(feature.name)}, which {owner} tests in: "
+                    f"{self._user_of(feature.name)}. {suggestion(feature.name, names)}"
+                )
+            if isinstance(table, Dataset):
+                column = table._column(feature.name)
+            else:
+                column = encode(feature.name, table.cells(names.index(feature.name)), feature.kind)
+            columns.append(self._checked(column, feature))
+        if isinstance(table, Dataset):
+            warn_of_typos(table.schema.target.name, self.schema.classes, table.classes, n_rows)
+        return Dataset(tuple(columns), n_rows)
+
+    def _checked(self, column: Column, feature: Feature) -> Column:
+        if column.feature.kind != feature.kind:
+            column = encode(feature.name, column.cells(), feature.kind)
+        if isinstance(column, NominalColumn):
+            if feature.open:
+                check_values(feature.values, column.feature, len(column))
+            return conform(column, feature)
+        if isinstance(column, TextColumn) and feature.open:
+            warn_of_typos(feature.name, self._mentioned(feature.name), column.words, len(column))
+        return column
