@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""Learners of if-then rules."""
+
+from cuelearn.learners.rules._classifier import RuleClassifier
+
+__all__ = ["RuleClassifier"]

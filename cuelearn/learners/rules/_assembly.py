@@ -1,0 +1,35 @@
+"""Turn finished drafts into a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from cuelearn._arrays import TOLERANCE
+from cuelearn.learners.rules._cases import Cases, Draft, Rows
+from cuelearn.models._rules import Conflict, Rule, RuleSet
+
+
+def default_label(cases: Cases, uncovered: Rows) -> int:
+    """Return the heaviest class of these rows; on ties the heavier overall, then the first."""
+    weights = cases.class_weights(uncovered)
+    floor = max(weights) - TOLERANCE
+    tied = [label for label, weight in enumerate(weights) if weight >= floor]
+    return max(tied, key=lambda label: cases.weigh(cases.of_class[label]))
+
+
+def assemble(cases: Cases, drafts: Sequence[Draft], default: int, conflict: Conflict) -> RuleSet:
+    """Return the rule set, with each rule's counts as the conflict strategy defines them."""
+    rules, uncovered = [], cases.everything
+    for draft in drafts:
+        counted = draft.rows & uncovered if conflict == "first" else draft.rows
+        rules.append(_rule(cases, draft, counted))
+        uncovered &= ~draft.rows
+    default_rule = _rule(cases, cases.draft((), default), uncovered)
+    return RuleSet(cases.data.schema, tuple(rules), default_rule, conflict)
+
+
+def _rule(cases: Cases, draft: Draft, counted: Rows) -> Rule:
+    classes = cases.data.classes
+    weights = zip(classes, cases.class_weights(counted), strict=True)
+    counts = tuple((label, float(weight)) for label, weight in weights if weight)
+    return Rule(tuple(term.condition for term in draft.body), classes[draft.label], counts)

@@ -1,0 +1,99 @@
+"""The training rows as bit sets, in which every rule learner does its counting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import Bools, Ints
+from cuelearn.data._dataset import Dataset
+from cuelearn.models._condition import Condition
+
+Rows: TypeAlias = int
+"""A set of training rows: bit i stands for row i."""
+
+
+@frozen(eq=False)
+class Term:
+    """A condition and the rows that meet it. There is one for each condition, so `is` compares."""
+
+    condition: Condition
+    rows: Rows
+    size: int
+
+
+Body: TypeAlias = tuple[Term, ...]
+
+
+class Draft(NamedTuple):
+    """A rule under construction: its terms, its class's place, and the rows that it matches."""
+
+    body: Body
+    label: int
+    rows: Rows
+
+    @property
+    def size(self) -> int:
+        return size_of(self.body)
+
+
+class Cases:
+    """Labelled data, with the rows of each class and of each condition met so far."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self.everything: Rows = (1 << len(data)) - 1
+        self.of_class = [pack(data._class_codes == code) for code in range(len(data.classes))]
+        self.weigh: Callable[[Rows], float] = (
+            int.bit_count if data._weights is None else self._add_weights
+        )
+        self.total = self.weigh(self.everything)
+        self._terms: dict[Condition, Term] = {}
+
+    def term(self, condition: Condition) -> Term:
+        term = self._terms.get(condition)
+        if term is None:
+            rows = pack(condition._mask(self.data._column(condition.feature)))
+            term = self._terms[condition] = Term(condition, rows, condition.size)
+        return term
+
+    def matching(self, body: Iterable[Term]) -> Rows:
+        rows = self.everything
+        for term in body:
+            rows &= term.rows
+        return rows
+
+    def draft(self, body: Body, label: int) -> Draft:
+        return Draft(body, label, self.matching(body))
+
+    def numbers(self, rows: Rows) -> Ints:
+        """Return the row numbers in a set, ascending."""
+        octets = np.frombuffer(rows.to_bytes((rows.bit_length() + 7) // 8, "little"), np.uint8)
+        return np.unpackbits(octets, bitorder="little").view(bool).nonzero()[0]
+
+    def class_weights(self, rows: Rows) -> list[float]:
+        return [self.weigh(rows & members) for members in self.of_class]
+
+    def _add_weights(self, rows: Rows) -> float:
+        assert self.data._weights is not None
+        return float(self.data._weights.take(self.numbers(rows)).sum())
+
+
+def pack(mask: Bools) -> Rows:
+    return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+
+
+def size_of(body: Body) -> int:
+    """Return the number of conditions, a set of k values counting k."""
+    return sum([term.size for term in body])
+
+
+def union(rules: Iterable[Draft]) -> Rows:
+    """Return the rows that any of the rules matches."""
+    rows = 0
+    for rule in rules:
+        rows |= rule.rows
+    return rows
