@@ -15,10 +15,10 @@ from cuelearn._files import PathLike
 from cuelearn.data._source import (
     Cell,
     Field,
+    Lines,
     Row,
     Source,
     batched,
-    bounded_lines,
     check_width,
     composed,
     fault,
@@ -49,11 +49,11 @@ _DATE_PARTS = {
     "mm": "%M", "ss": "%S", "Z": "%z", "X": "%z", "XX": "%z", "XXX": "%z",
 }  # fmt: skip
 
-_Lines: TypeAlias = Iterator[tuple[int, str]]
+_NumberedLines: TypeAlias = Iterator[tuple[int, str]]
 
 
 def open_arff(file: TextIO, path: PathLike) -> Source:
-    lines = enumerate(bounded_lines(file, path), 1)
+    lines = enumerate(Lines(file, path), 1)
     header = _read_header(lines, path)
     rows = _read_rows(lines, header, path)
     return Source(path, tuple(header.fields), batched(rows, len(header.fields)))
@@ -65,7 +65,7 @@ class _Header:
     date_formats: dict[int, str] = field(factory=dict)
 
 
-def _read_header(lines: _Lines, path: PathLike) -> _Header:
+def _read_header(lines: _NumberedLines, path: PathLike) -> _Header:
     header, names = _Header(), set()
     notes: list[str] = []
     for number, line in lines:
@@ -135,7 +135,7 @@ def _date_format(pattern: str) -> str:
     return re.sub(r"'[^']*'|%|([A-Za-z])\1*", translate, pattern)
 
 
-def _read_rows(lines: _Lines, header: _Header, path: PathLike) -> Iterator[Row]:
+def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterator[Row]:
     width = len(header.fields)
     omitted = [
         "0" if field.kind == "numeric" else next(iter(field.values or ()), None)

@@ -13,10 +13,10 @@ from cuelearn.data._dataset import DEFAULT_TARGET
 from cuelearn.data._source import (
     Cell,
     Field,
+    Lines,
     Row,
     Source,
     batched,
-    bounded_lines,
     check_width,
     composed,
     fault,
@@ -105,7 +105,7 @@ def _cases(file: TextIO, path: PathLike, width: int) -> Iterator[Row]:
 
 
 def _names(file: TextIO, path: PathLike) -> Iterator[_Name]:
-    for number, line in enumerate(bounded_lines(file, path), 1):
+    for number, line in enumerate(Lines(file, path), 1):
         names = _split(line)
         if names and names[-1][1] == ",":
             names[-1] = names[-1][0], ",\n"

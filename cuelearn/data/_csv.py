@@ -6,42 +6,40 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, islice
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from itertools import chain, islice
 from typing import TextIO, TypeAlias
+
+import numpy as np
 
 from cuelearn._errors import DataError, quoted, warn
 from cuelearn._files import PathLike
 from cuelearn.data._source import (
+    LONGEST_LINE,
     Batch,
     Cell,
     Field,
+    Lines,
     Source,
-    bounded_lines,
     check_width,
     fault,
-    rows_per_batch,
 )
+from cuelearn.data._spans import split_block
 
 _DELIMITERS = "\t;,|"  # in a tie, the first is the least likely to be part of a value
 _SAMPLED_LINES = 30
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+_BLOCK = 2**20  # characters
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
-_Rows: TypeAlias = tuple[list[list[str]], Sequence[int]]
-"""Rows, and the line on which each starts."""
+_Row: TypeAlias = tuple[int, list[str]]
+"""The line on which a row starts, and its cells."""
 
 
 def open_csv(
     file: TextIO, path: PathLike, skip_rows: int, delimiter: str | None, decimal: str
 ) -> Source:
-    lines = islice(bounded_lines(file, path), skip_rows, None)
-    sample = _sample(lines)
-    if any("\0" in line for line in sample):
-        raise DataError(
-            f"{path}: this holds NUL characters, so it is not text in the encoding given. "
-            "Save it as UTF-8 or name its encoding, such as encoding='utf-16-le'."
-        )
-    reader = _Reader(chain(sample, lines), path, skip_rows, delimiter or _detect_delimiter(sample))
+    reader = _Reader(Lines(file, path), skip_rows, delimiter)
     return Source(path, reader.fields, reader.batches(), _clean, decimal, is_typed=False)
 
 
@@ -50,24 +48,160 @@ def _clean(cell: str) -> Cell:
     return None if text in ("", "?") else unicodedata.normalize("NFC", text)
 
 
+class _Reader:
+    """The header of a delimited file, and then its rows."""
+
+    def __init__(self, lines: Lines, skip_rows: int, delimiter: str | None) -> None:
+        self._lines, self._path = lines, lines.path
+        while lines.count < skip_rows and next(lines, None):
+            pass
+        sample = _sample(lines)
+        if any("\0" in line for line in sample):
+            raise DataError(
+                f"{self._path}: this holds NUL characters, so it is not text in that encoding. "
+                "Save it as UTF-8 or name its encoding, such as encoding='utf-16-le'."
+            )
+        self._delimiter = delimiter or _detect_delimiter(sample)
+        unread = iter(sample)
+        rows = self._parse(chain(unread, lines), skip_rows + 1, skip_rows + len(sample))
+        self._header_line, header = next((row for row in rows if _trimmed(row[1])), (0, []))
+        if not header:
+            below = f" below line {skip_rows}" if skip_rows else ""
+            raise DataError(f"{self._path}: the file is empty{below}: it has no header.")
+        self.fields = self._fields(_trimmed(header))
+        self._header_text = sample[self._header_line - skip_rows - 1]
+        self._below_header = "".join(unread)
+
+    def batches(self) -> Iterator[Batch]:
+        last = None
+        size = min(max(_BLOCK, 4096 * len(self.fields)), LONGEST_LINE)  # a wide table needs more
+        text = self._below_header
+        first = self._lines.count + 1 - text.count("\n")
+        while text := text + self._lines.read_block(size):
+            if batch := self._batch(text, first, is_first=last is None):
+                yield (last := batch)
+            text, first = "", self._lines.count + 1
+        if last is not None:
+            self._check_for_totals(last)
+
+    def _fields(self, header: list[str]) -> tuple[Field, ...]:
+        check_width(len(header), self._path)
+        fields = tuple(
+            Field(unicodedata.normalize("NFC", name.strip()))
+            if name.strip()
+            else Field(f"column {position + 1}", is_unnamed=True)
+            for position, name in enumerate(header)
+        )
+        name, count = Counter(field.name for field in fields).most_common(1)[0]
+        if count > 1:
+            raise fault(
+                self._path,
+                self._header_line,
+                f"the column name {quoted(name)} is a duplicate. The first row must be a header "
+                "that gives each column a name of its own.",
+            )
+        return fields
+
+    def _batch(self, text: str, first: int, is_first: bool) -> Batch | None:
+        """Return the rows that start in a block of whole lines, which has just been read."""
+        last = self._lines.count
+        if len(self.fields) > 1 and (at := f"\n{text}".find(f"\n{self._header_text}")) >= 0:
+            line = first + text.count("\n", 0, at)
+            raise fault(self._path, line, "this repeats the header. Remove the line.")
+        if columns := split_block(text, self._delimiter, len(self.fields)):
+            return Batch(columns, np.arange(first, last + 1))
+        rows = self._parse(chain(StringIO(text), self._lines), first, last)
+        lines: list[int] = []
+        cells: list[str] = []
+        width = len(self.fields)
+        for line, row in rows:
+            if len(row) != width or not row[-1].strip():
+                filled = len(_trimmed(row))
+                if filled == 0:
+                    continue
+                if filled > width or len(row) < width:
+                    sample = [(line, row), *islice(rows, _SAMPLED_LINES)]
+                    raise self._ragged(sample, is_at_top=is_first and len(lines) < 5)
+                del row[width:]
+            lines.append(line)
+            cells += row
+        if not lines:
+            return None
+        return Batch([cells[at::width] for at in range(width)], np.array(lines))
+
+    def _parse(self, lines: Iterable[str], first: int, last: int) -> Iterator[_Row]:
+        """Yield the rows that start on the lines numbered ``first`` to ``last``."""
+        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
+        line = first
+        try:
+            while line <= last and (row := next(reader, None)) is not None:
+                following = first + reader.line_num
+                if following > line + 1:
+                    self._check_for_swallowed_rows(row, line)
+                yield line, row
+                line = following
+        except csv.Error as error:
+            raise fault(self._path, line, _explain(error)) from None
+
+    def _ragged(self, rows: list[_Row], is_at_top: bool) -> DataError:
+        """Return the error for the first of these rows. The others show what the cause may be."""
+        width, (line, row) = len(self.fields), rows[0]
+        widths = [len(_trimmed(cells)) for _, cells in rows]
+        found = widths[0] if widths[0] > width else len(row)
+        advice = (
+            f"A value that holds {self._delimiter!r} needs quotes, and every column a name."
+            if found > width
+            else "Give the row an empty cell for each unknown value, or remove it if it is a note."
+        )
+        if is_at_top and 2 * sum(filled > width for filled in widths) > sum(map(bool, widths)):
+            header_line = rows[widths.index(max(widths))][0]
+            advice = f"If a title is above the header, pass skip_rows={header_line - 1}. {advice}"
+        return fault(
+            self._path,
+            line,
+            f"the row has {found} cell{'s' * (found != 1)}, but the header on line "
+            f"{self._header_line} has {width}. {advice}",
+        )
+
+    def _check_for_swallowed_rows(self, row: list[str], line: int) -> None:
+        """Two stray quotes in one column make a valid cell of all that lies between them."""
+        parts = self._delimiter.join(row).split("\n")
+        if len(row) > 1 and {part.count(self._delimiter) for part in parts} == {len(row) - 1}:
+            warn(
+                f"{self._path}, line {line}: quotes join {len(parts)} lines into one row, though "
+                'each looks like a row. If a value is itself a quote mark, write it as """".'
+            )
+
+    def _check_for_totals(self, batch: Batch) -> None:
+        row = [batch.cells(at, slice(-1, None))[0] or "" for at in range(len(self.fields))]
+        words = {cell.strip() for cell in row if any(map(str.isalpha, cell))}
+        if len(row) > 1 and len(words) == 1 and _TOTAL.fullmatch(word := words.pop()):
+            warn(
+                f"{self._path}, line {batch.lines[-1]}: the last row has {quoted(word)}. "
+                "If it holds totals, remove it."
+            )
+
+
 def _sample(lines: Iterator[str]) -> list[str]:
     """Take lines until enough of them hold something."""
     sample, wanted = [], _SAMPLED_LINES
-    for line in lines:
+    while wanted and (line := next(lines, None)):
         sample.append(line)
-        wanted -= bool(line.strip(_DELIMITERS + ' "\n'))
-        if wanted == 0:
-            break
+        wanted -= _holds_something(line)
     return sample
+
+
+def _holds_something(line: str) -> bool:
+    return bool(line.strip(_DELIMITERS + ' "\n'))
 
 
 def _detect_delimiter(sample: list[str]) -> str:
     """Return the delimiter that cuts the header, and cuts the most rows as it does the header."""
+    lines = list(filter(_holds_something, sample))
 
     def merit(delimiter: str) -> tuple[bool, int, int]:
-        reader = csv.reader(sample, delimiter=delimiter, skipinitialspace=True)
         try:
-            rows = [row for row in reader if "".join(row).strip(_DELIMITERS + " ")]
+            rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
         except csv.Error:
             return False, 0, 0
         width = len(_trimmed(rows[0])) if rows else 0
@@ -87,131 +221,9 @@ def _trimmed(row: list[str]) -> list[str]:
     return row[:end]
 
 
-class _Reader:
-    """The header of a delimited file, and then its rows."""
-
-    def __init__(self, lines: Iterable[str], path: PathLike, skipped: int, delimiter: str) -> None:
-        self._path, self._skipped, self._delimiter = path, skipped, delimiter
-        self._reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        self._header, self._header_line = self._read_header()
-        check_width(len(self._header), path)
-        self.fields = tuple(
-            Field(unicodedata.normalize("NFC", name.strip()))
-            if name.strip()
-            else Field(f"column {position + 1}", is_unnamed=True)
-            for position, name in enumerate(self._header)
-        )
-        name, count = Counter(field.name for field in self.fields).most_common(1)[0]
-        if count > 1:
-            raise fault(
-                path,
-                self._header_line,
-                f"two columns are named {quoted(name)}. The first row must be a header that gives "
-                "each column a name of its own.",
-            )
-
-    def batches(self) -> Iterator[Batch]:
-        width = len(self._header)
-        last: tuple[list[str], int] | None = None
-        while (some := self._take(rows_per_batch(width)))[0]:
-            rows, lines = some
-            if set(map(len, rows)) != {width} or not all(map(str.strip, map("".join, rows))):
-                rows, lines = self._tidy(rows, lines, is_first=last is None)
-            if width > 1 and self._header in rows:
-                line = lines[rows.index(self._header)]
-                raise fault(self._path, line, "this repeats the header. Remove the line.")
-            if rows:
-                last = rows[-1], lines[-1]
-                yield Batch(list(chain.from_iterable(rows)), lines)
-        if last is not None:
-            self._check_for_totals(*last)
-
-    def _read_header(self) -> tuple[list[str], int]:
-        while (some := self._take(1))[0]:
-            if header := _trimmed(some[0][0]):
-                return header, some[1][0]
-        below = f" below line {self._skipped}" if self._skipped else ""
-        raise DataError(f"{self._path}: the file is empty{below}: it has no header and no rows.")
-
-    def _take(self, count: int) -> _Rows:
-        first = self._skipped + self._reader.line_num + 1
-        rows: list[list[str]] = []
-        try:
-            rows.extend(islice(self._reader, count))
-        except csv.Error as error:
-            raise fault(self._path, first + sum(map(_height, rows)), _explain(error)) from None
-        if self._skipped + self._reader.line_num + 1 == first + len(rows):
-            return rows, range(first, first + len(rows))
-        lines = list(accumulate(map(_height, rows[:-1]), initial=first))
-        for row, line in zip(rows, lines, strict=True):
-            self._check_for_swallowed_rows(row, line)
-        return rows, lines
-
-    def _tidy(self, rows: list[list[str]], lines: Sequence[int], is_first: bool) -> _Rows:
-        """Drop empty rows and trailing separators, and refuse a ragged row."""
-        width = len(self._header)
-        kept, kept_lines = [], []
-        for row, line in zip(rows, lines, strict=True):
-            filled = len(_trimmed(row))
-            if filled > width or (filled and len(row) < width):
-                title = self._title_hint(rows, lines) if is_first else ""
-                raise self._ragged(max(filled, min(len(row), width)), line, title)
-            if filled:
-                kept.append(row[:width])
-                kept_lines.append(line)
-        return kept, kept_lines
-
-    def _title_hint(self, rows: list[list[str]], lines: Sequence[int]) -> str:
-        """Say how to skip a title, if most rows are wider than what was taken for the header."""
-        widths = [len(_trimmed(row)) for row in rows]
-        if 2 * sum(width > len(self._header) for width in widths) <= sum(map(bool, widths)):
-            return ""
-        header = lines[widths.index(max(widths))]
-        return f"If there is a title above the header, pass skip_rows={header - 1}. "
-
-    def _ragged(self, found: int, line: int, title_hint: str) -> DataError:
-        width = len(self._header)
-        advice = (
-            f"A value that holds {self._delimiter!r} needs quotes, and every column a name."
-            if found > width
-            else "Give the row an empty cell for each unknown value, or remove it if it is a note."
-        )
-        return fault(
-            self._path,
-            line,
-            f"the row has {found} cell{'s' * (found != 1)}, but the header on line "
-            f"{self._header_line} has {width}. {title_hint}{advice}",
-        )
-
-    def _check_for_swallowed_rows(self, row: list[str], line: int) -> None:
-        """Two stray quotes in one column make a valid cell of all that lies between them."""
-        parts = self._delimiter.join(row).split("\n")
-        counts = {part.count(self._delimiter) for part in parts}
-        if len(parts) > 1 and len(row) > 1 and counts == {len(row) - 1}:
-            warn(
-                f"{self._path}, line {line}: quotes join {len(parts)} lines into one row, though "
-                'each looks like a row. If a value is itself a quote mark, write it as """".'
-            )
-
-    def _check_for_totals(self, row: list[str], line: int) -> None:
-        words = [cell.strip() for cell in row if any(map(str.isalpha, cell))]
-        if len(row) > 1 and len(set(words)) == 1 and _TOTAL.fullmatch(words[0]):
-            warn(
-                f"{self._path}, line {line}: the last row has {quoted(words[0])}. "
-                "If it holds totals, remove it."
-            )
-
-
-def _height(row: list[str]) -> int:
-    return 1 + "".join(row).count("\n")
-
-
 def _explain(error: csv.Error) -> str:
     if "field limit" in str(error):
-        return (
-            f"a cell is longer than {csv.field_size_limit():,} characters, or a quote is not "
-            "closed."
-        )
+        return f"a quote is not closed, or a cell is over {csv.field_size_limit():,} characters."
     return (
         f"the row cannot be read ({error}). A quoted value must end with its closing quote, "
         "and a quote inside it is written twice."

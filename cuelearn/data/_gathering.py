@@ -16,6 +16,7 @@ from cuelearn._errors import DataError
 from cuelearn.data._columns import UNKNOWN
 from cuelearn.data._schema import Kind
 from cuelearn.data._source import Batch, Cell, Field, Source, fault
+from cuelearn.data._spans import Spans
 from cuelearn.data._spelling import is_code, plain_numbers, to_number
 
 _SURELY_NUMERIC = 1000
@@ -76,15 +77,14 @@ class Gathered:
 
 def gather(source: Source, batches: Iterable[Batch], kinds: Mapping[int, Kind | None]) -> Gathered:
     """Read the columns at these positions, each of a known kind or of one yet to be inferred."""
-    width = len(source.fields)
     gatherers = {at: _Gatherer(source, source.fields[at], kind) for at, kind in kinds.items()}
     lines: list[Ints] = [np.empty(0, dtype=np.intp)]
     weights: list[float] = []
     for batch in batches:
-        lines.append(np.array(batch.lines))
+        lines.append(batch.lines)
         weights.extend(batch.weights or ())
         for position, gatherer in gatherers.items():
-            gatherer.add(batch.cells[position::width], lines)
+            gatherer.add(batch.columns[position], lines)
     all_lines = np.concatenate(lines)
     # Each gatherer is dropped as soon as it is done, so that only one column is held twice.
     columns = {position: gatherers.pop(position).finish(all_lines) for position in kinds}
@@ -96,28 +96,35 @@ class _Gatherer:
         self._source, self._field, self._kind = source, field, kind
         self._may_be_numeric = kind in (None, "numeric")
         self._places: dict[Cell, int] = defaultdict(count().__next__)
-        self._codes: list[Ints] = [np.empty(0, dtype=np.int32)]
-        self._numbers: list[Floats] = []
+        # Buffers grow in place, where a list of arrays would be held twice while it is joined.
+        self._codes, self._numbers = bytearray(), bytearray()
 
-    def add(self, cells: Sequence[Cell], lines: list[Ints]) -> None:
+    def add(self, cells: Sequence[Cell] | Spans, lines: list[Ints]) -> None:
         """Take a batch's cells. ``lines`` has an array for every batch so far."""
         if self._numbers:
-            self._numbers.append(self._convert(cells, lines[-1]))
+            self._numbers += self._convert(cells, lines[-1]).data
             return
-        self._codes.append(np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells)))
+        self._codes += self._encode(cells).data
         if self._may_be_numeric and len(self._places) > _SURELY_NUMERIC:
             so_far = self._texts(np.concatenate(lines))
             self._may_be_numeric = self._kind == "numeric" or not (
                 None in so_far.numbers or any(map(is_code, so_far.texts))
             )
             if self._may_be_numeric:
-                self._numbers, self._places, self._codes = [so_far.as_numbers()], {}, []
+                self._numbers += so_far.as_numbers().data
+                self._places.clear()
 
     def finish(self, lines: Ints) -> Texts | Floats:
         if self._numbers:
-            return np.concatenate(self._numbers)
+            return np.frombuffer(self._numbers)
         texts = self._texts(lines)
         return texts.as_numbers() if self._kind == "numeric" else texts
+
+    def _encode(self, cells: Sequence[Cell] | Spans) -> Ints:
+        if isinstance(cells, Spans):
+            found, codes = cells.distinct()
+            return self._encode(found).take(codes)
+        return np.fromiter(map(self._places.__getitem__, cells), np.int32, len(cells))
 
     def _texts(self, lines: Ints) -> Texts:
         places: dict[str, int] = {}
@@ -125,13 +132,18 @@ class _Gatherer:
             UNKNOWN if text is None else places.setdefault(text, len(places))
             for text in map(self._source.clean, self._places)
         ]
-        codes = np.array(lookup, dtype=np.int32).take(np.concatenate(self._codes))
+        codes = np.array(lookup, dtype=np.int32).take(np.frombuffer(self._codes, np.int32))
         return Texts(self._source, self._field, list(places), codes, lines)
 
-    def _convert(self, cells: Sequence[Cell], lines: Ints) -> Floats:
-        numbers = plain_numbers(cells, self._source.decimal)
-        if numbers is not None:
+    def _convert(self, cells: Sequence[Cell] | Spans, lines: Ints) -> Floats:
+        """Return cells as numbers, by the fastest of three ways that each cell allows."""
+        if isinstance(cells, Spans):
+            numbers, is_done = cells.decimals(self._source.decimal)
+            others = (~is_done).nonzero()[0]
+            numbers[others] = self._convert(cells.cells(others), lines[others])
             return numbers
+        if (plain := plain_numbers(cells, self._source.decimal)) is not None:
+            return plain
         return np.array(list(map(self._convert_one, cells, lines.tolist())))
 
     def _convert_one(self, cell: Cell, line: int) -> float:

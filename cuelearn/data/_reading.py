@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 
 import numpy as np
 from attrs import evolve, frozen
@@ -24,10 +23,8 @@ from cuelearn.data._interpreting import (
     text_column,
 )
 from cuelearn.data._schema import Feature, Kind, Schema
-from cuelearn.data._source import Batch, Source, composed
+from cuelearn.data._source import Batch, Cell, Source, composed
 from cuelearn.data._spelling import spell
-
-_BATCHES_PER_CHUNK = 16
 
 
 def read_dataset(
@@ -72,7 +69,7 @@ def read_dataset(
 
 def read_chunks(
     source: Source, schema: Schema, keep: Sequence[str] = ()
-) -> Iterator[tuple[Dataset, list[list[str | None]]]]:
+) -> Iterator[tuple[Dataset, list[Sequence[Cell]]]]:
     """Yield a file's rows, a few thousand at a time, with every feature of the schema.
 
     With each unlabelled chunk come the cells, as written, of the columns named in ``keep``.
@@ -81,12 +78,12 @@ def read_chunks(
     if absent := [feature for feature in schema.features if feature not in features.values()]:
         raise _no_column(source, absent[0].name, ", which the model tests")
     plan = _Plan({at: feature.kind for at, feature in features.items()}, features, schema=schema)
-    kept, width = _positions(source, keep, "keep"), len(source.fields)
+    kept = _positions(source, keep, "keep")
     unseen = validation.UnseenValues(schema, source.path)
-    while batches := list(islice(source.batches, _BATCHES_PER_CHUNK)):
-        data = _read(source, batches, plan)
+    for batch in source.batches:
+        data = _read(source, [batch], plan)
         unseen.add(data)
-        yield data, [[cell for batch in batches for cell in batch.cells[at::width]] for at in kept]
+        yield data, [batch.cells(at) for at in kept]
     unseen.report()
 
 

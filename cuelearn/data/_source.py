@@ -7,18 +7,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TextIO, TypeAlias
 
+import numpy as np
 from attrs import frozen
 
+from cuelearn._arrays import Ints
 from cuelearn._errors import DataError
 from cuelearn._files import PathLike
 from cuelearn.data._schema import Kind
+from cuelearn.data._spans import Spans
 
 LONGEST_LINE = 2**23
 """Characters. A longer line is refused before it is all in memory."""
 
 MOST_COLUMNS = 100_000
 
-_CELLS_PER_BATCH = 2**14  # few enough to stay in the processor's cache
+_CELLS_PER_BATCH = 2**16
 
 Cell: TypeAlias = "str | None"
 Row: TypeAlias = tuple[int, Sequence[Cell], float]
@@ -45,11 +48,15 @@ class Field:
 
 @frozen(eq=False)
 class Batch:
-    """Consecutive rows: their cells end to end, and the line on which each row starts."""
+    """Consecutive rows: their cells by column, and the line on which each row starts."""
 
-    cells: list[Any]
-    lines: Sequence[int]
+    columns: Sequence[Sequence[Cell] | Spans]
+    lines: Ints
     weights: Sequence[float] | None = None
+
+    def cells(self, position: int, rows: slice = slice(None)) -> Sequence[Cell]:
+        column = self.columns[position]
+        return column.cells(rows) if isinstance(column, Spans) else column[rows]
 
 
 def composed(cell: Cell) -> Cell:
@@ -78,12 +85,31 @@ def fault(path: PathLike, line: int, problem: str) -> DataError:
     return DataError(f"{path}, line {line}: {problem}")
 
 
-def bounded_lines(file: TextIO, path: PathLike) -> Iterator[str]:
-    """Yield the lines of a file, refusing one that is too long."""
-    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
-        if len(line) > LONGEST_LINE:
-            raise fault(path, number, f"the line is longer than {LONGEST_LINE:,} characters.")
-        yield line.removeprefix("\ufeff") if number == 1 else line
+class Lines(Iterator[str]):
+    """The lines of a file, counted, each ending in a newline and none too long."""
+
+    def __init__(self, file: TextIO, path: PathLike) -> None:
+        self._file, self.path, self.count = file, path, 0
+
+    def __next__(self) -> str:
+        if line := self.read_block(0):
+            return line
+        raise StopIteration
+
+    def read_block(self, size: int) -> str:
+        """Return that many characters and the rest of the last line; nothing at the end."""
+        start = self._file.read(size)
+        rest = self._file.readline(LONGEST_LINE + 1)
+        text = start + rest
+        if len(text) - start.rfind("\n") - 1 > LONGEST_LINE:
+            line = self.count + start.count("\n") + 1
+            raise fault(self.path, line, f"the line is longer than {LONGEST_LINE:,} characters.")
+        if self.count == 0:
+            text = text.removeprefix("\ufeff")  # which encoding="utf-8" leaves in place
+        if text and not text.endswith("\n"):
+            text += "\n"
+        self.count += text.count("\n")
+        return text
 
 
 def check_width(width: int, path: PathLike) -> None:
@@ -99,4 +125,4 @@ def batched(rows: Iterable[Row], width: int) -> Iterator[Batch]:
     rows = iter(rows)
     while some := list(islice(rows, rows_per_batch(width))):
         lines, cells, weights = zip(*some, strict=True)
-        yield Batch([cell for row in cells for cell in row], lines, weights)
+        yield Batch(list(zip(*cells, strict=True)), np.array(lines), weights)
