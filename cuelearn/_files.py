@@ -16,11 +16,14 @@ PathLike: TypeAlias = "str | os.PathLike[str]"
 @contextmanager
 def reading(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[TextIO]:
     """Open a text file, with every kind of line end read as a newline."""
+    if "\0" in str(path):
+        raise DataError(f"{path!r}: cannot be read: no path holds a NUL character.")
+    path = Path(path)
     try:
-        file = Path(path).open(encoding=encoding)  # noqa: SIM115 - closed below
+        file = path.open(encoding=encoding)  # noqa: SIM115 - closed below
     except OSError as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}.") from error
-    except LookupError as error:
+    except (LookupError, TypeError) as error:
         raise SettingError(f"encoding={encoding!r} is not the name of a text encoding.") from error
     with file:
         try:
@@ -41,6 +44,8 @@ def read_text(path: PathLike, encoding: str = "utf-8-sig") -> str:
 @contextmanager
 def writing(path: PathLike) -> Iterator[TextIO]:
     """Open a UTF-8 file that replaces ``path`` only once it is complete."""
+    if "\0" in str(path):
+        raise WriteError(f"{path!r}: cannot be written: no path holds a NUL character.")
     try:
         if Path(path).exists() and not Path(path).is_file():
             # A pipe or a device is a place to write to, not a file to replace.

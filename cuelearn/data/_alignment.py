@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn._errors import DataError, quoted, suggestion, warn
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._encoding import encode
@@ -26,13 +26,17 @@ def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model
     if n_rows == 0:
         return Dataset(tuple(conform(encode(f.name, [], f.kind), f) for f in features), 0)
 
-    positions = _match_columns(names, schema, features, owner)
+    is_named = isinstance(table, Dataset) or table.is_named
+    positions = _match_columns(names, is_named, schema, features, owner)
     columns = []
     for feature, position in zip(features, positions, strict=True):
         if isinstance(table, Dataset):
             column = table._columns[position]
+            if column.feature.kind != feature.kind:
+                column = encode(feature.name, column.cells(), feature.kind)
         else:
             column = encode(feature.name, table.cells(position), feature.kind)
+        _check_types(column.feature, feature, owner)
         columns.append(conform(column, feature))
     return Dataset(tuple(columns), n_rows)
 
@@ -51,16 +55,32 @@ def conform(column: Column, feature: Feature) -> Column:
     return NominalColumn(feature, lookup.take(column.codes))
 
 
+def _check_types(given: Feature, known: Feature, owner: str) -> None:
+    """Warn if no value is known only because it has another type, as ``1`` has for ``"1"``."""
+    if not given.values or not known._codes.keys().isdisjoint(given.values):
+        return
+    by_text = {str(value): value for value in known.values}
+    for value in given.values:
+        if str(value) in by_text:
+            warn(
+                f"{quoted(known.name)} holds {quoted(value)}, but {owner} knows "
+                f"{quoted(by_text[str(value)])}, of another type, so every value counts as unseen."
+            )
+            return
+
+
 def _match_columns(
-    names: tuple[str, ...], schema: Schema, features: list[Feature], owner: str
+    names: tuple[str, ...], is_named: bool, schema: Schema, features: list[Feature], owner: str
 ) -> list[int]:
     expected = len(schema.features)
     places = {name: position for position, name in enumerate(names)}
-    by_position = names == positional_names(len(names))
-    if schema.feature_names == positional_names(expected):
-        by_position |= places.keys().isdisjoint(schema.feature_names)
-    elif any(name in places for name in schema.feature_names):
-        by_position = False
+    # Names that one side made up say nothing about the other side's.
+    made_up = positional_names(len(names)) == names or (
+        positional_names(expected) == schema.feature_names
+    )
+    by_position = not is_named or (
+        made_up and bool(features) and places.keys().isdisjoint(schema.feature_names)
+    )
     if by_position:
         if len(names) != expected:
             raise DataError(

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from io import StringIO
 from itertools import chain, islice
 from typing import TextIO, TypeAlias
@@ -30,6 +31,7 @@ from cuelearn.data._spans import split_block
 _DELIMITERS = "\t;,|"  # in a tie, the first is the least likely to be part of a value
 _SAMPLED_LINES = 30
 _BLOCK = 2**20  # characters
+_BLOCK_PER_COLUMN = 2**12  # so that a wide table's columns are still long enough for numpy
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
 _Row: TypeAlias = tuple[int, list[str]]
@@ -74,7 +76,7 @@ class _Reader:
 
     def batches(self) -> Iterator[Batch]:
         last = None
-        size = min(max(_BLOCK, 4096 * len(self.fields)), LONGEST_LINE)  # a wide table needs more
+        size = min(max(_BLOCK, _BLOCK_PER_COLUMN * len(self.fields)), LONGEST_LINE)
         text = self._below_header
         first = self._lines.count + 1 - text.count("\n")
         while text := text + self._lines.read_block(size):
@@ -199,16 +201,15 @@ def _detect_delimiter(sample: list[str]) -> str:
     """Return the delimiter that cuts the header, and cuts the most rows as it does the header."""
     lines = list(filter(_holds_something, sample))
 
-    def merit(delimiter: str) -> tuple[bool, int, int]:
-        try:
-            rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            return False, 0, 0
+    def merit(delimiter: str) -> tuple[int, int, bool]:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # reported when that row is read
+            rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
         width = len(_trimmed(rows[0])) if rows else 0
-        if width <= 1:  # a single column, or a title that the rows below will show up
-            cut = sum(len(row) > 1 for row in rows)
-            return False, cut if 2 * cut > len(rows) else 0, delimiter == ","
-        return True, sum(len(_trimmed(row)) <= width <= len(row) for row in rows), width
+        if width > 1:
+            return sum(len(_trimmed(row)) <= width <= len(row) for row in rows), width, False
+        cut = sum(len(row) > 1 for row in rows)  # under a title; a single column has few
+        return cut if 2 * cut > len(rows) else 0, width, delimiter == ","
 
     return max(_DELIMITERS, key=merit)
 

@@ -69,7 +69,9 @@ class Dataset:
             raise DataError("Give the labels either as y or as target, not both.")
         labels = grouping = None
         if target is not None:
-            labels = _encode_labels(target, set_aside(target, "target"), target in kinds)
+            labels = _encode_labels(
+                target, set_aside(target, "target"), kinds.get(target) == "nominal"
+            )
         elif y is not None:
             labels = _encode_labels(DEFAULT_TARGET, _label_cells(y), is_nominal=False)
         if isinstance(group, str):
@@ -141,8 +143,8 @@ class Dataset:
 
     def select(self, names: Iterable[str]) -> Dataset:
         """Return these features, in this order."""
-        chosen = dict.fromkeys([names] if isinstance(names, str) else names)
-        return evolve(self, columns=tuple(map(self._column, chosen)))
+        chosen = dict.fromkeys(map(self.schema.position, name_list(names)))
+        return evolve(self, columns=tuple(self._columns[position] for position in chosen))
 
     def records(self) -> list[dict[str, Any]]:
         """Return each row's features as a plain dict, with None for a missing value."""
@@ -187,21 +189,33 @@ def row_numbers(rows: ArrayLike, n_rows: int) -> Ints:
     """Return row numbers, a range, a slice or a mask as checked, non-negative row numbers."""
     if isinstance(rows, slice):
         return np.arange(n_rows)[rows]
-    given = np.asarray(rows)
+    try:
+        given = np.asarray(rows)
+    except ValueError:  # ragged
+        given = np.asarray(None)
     if given.dtype == bool and given.shape == (n_rows,):
         return given.nonzero()[0]
     if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
         raise DataError(f"Rows must be given as whole numbers, or as a mask of {n_rows} booleans.")
+    if given.size == 0:
+        return np.empty(0, dtype=np.intp)
     outside = given[(given < -n_rows) | (given >= n_rows)]
     if len(outside):
         raise DataError(f"There is no row {outside[0]}: the data have {n_rows} rows.")
-    return given.astype(np.intp) % max(n_rows, 1)
+    return given.astype(np.intp) % n_rows
+
+
+def name_list(names: Any) -> list[Any]:
+    """Return one name, several or None as a list."""
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def _column_names(table: Table, names: Iterable[str], argument: str) -> list[str]:
-    names = [names] if isinstance(names, str) else list(names)
+    names = name_list(names)
     for name in names:
-        if name not in table.names:
+        if not isinstance(name, str) or name not in table.names:
             hint = suggestion(name, table.names)
             raise DataError(f"{argument}: there is no column {quoted(name)}. {hint}")
     return names

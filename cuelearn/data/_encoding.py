@@ -89,10 +89,10 @@ def factorize(name: str, cells: Cells) -> tuple[list[Any], Ints]:
     try:
         places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
     except TypeError:
-        for cell in cells:
-            if not is_missing(cell):
-                as_value(cell, name)  # names the unhashable cell
-        raise
+        # as_value names the unhashable cell, unless that is numpy's masked constant.
+        return factorize(
+            name, [None if is_missing(cell) else as_value(cell, name) for cell in cells]
+        )
     return list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
 
 

@@ -142,7 +142,7 @@ class _Gatherer:
             others = (~is_done).nonzero()[0]
             numbers[others] = self._convert(cells.cells(others), lines[others])
             return numbers
-        if (plain := plain_numbers(cells, self._source.decimal)) is not None:
+        if (plain := plain_numbers(cells, self._source)) is not None:
             return plain
         return np.array(list(map(self._convert_one, cells, lines.tolist())))
 

@@ -13,7 +13,7 @@ from cuelearn._errors import DataError, SettingError, listed, quoted, suggestion
 from cuelearn._files import PathLike
 from cuelearn.data import _validation as validation
 from cuelearn.data._columns import Column, NominalColumn
-from cuelearn.data._dataset import Dataset
+from cuelearn.data._dataset import Dataset, name_list
 from cuelearn.data._formats import open_source
 from cuelearn.data._gathering import NotANumberError, Texts, gather
 from cuelearn.data._interpreting import (
@@ -132,6 +132,7 @@ def _make_plan(
     elif len(fields) > 1 or source.is_typed:
         target_at = free[-1] if free else None
     else:
+        _check_first_rows(source)
         raise DataError(
             f"{source.path}: there is only one column, {quoted(fields[0].name)}. If the columns "
             "are not separated by commas, semicolons, tabs or bars, name the delimiter."
@@ -155,7 +156,7 @@ def _make_plan(
 def _positions(source: Source, names: Iterable[str], argument: str) -> list[int]:
     """Return where the columns are that the caller has named."""
     places: dict[object, int] = {name: at for at, name in enumerate(source.names)}
-    names = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    names = name_list(names)
     for name in names:
         if not isinstance(name, str) or composed(name) not in places:
             raise _no_column(source, name, f" (given as {argument})")
@@ -187,10 +188,14 @@ def _loosely(name: str) -> str:
 
 
 def _no_column(source: Source, name: object, why: str) -> DataError:
+    _check_first_rows(source)
     hint = suggestion(name, source.names).replace("The choices are", "The columns are")
-    if not source.is_typed and not hint.endswith("?"):
-        hint += " A title above the header needs skip_rows."
     return DataError(f"{source.path}: there is no column {quoted(name)}{why}. {hint}")
+
+
+def _check_first_rows(source: Source) -> None:
+    """Before blaming the header, let the rows below it show that it is a title."""
+    next(source.batches, None)
 
 
 def _read(source: Source, batches: Iterable[Batch], plan: _Plan) -> Dataset:

@@ -11,19 +11,20 @@ from typing import Any
 import numpy as np
 
 from cuelearn._arrays import Floats
-from cuelearn.data._source import Cell
+from cuelearn.data._source import Cell, Source
 from cuelearn.data._values import Value
 
 BOOLEANS = {"true": True, "false": False}
 
 _CODE = re.compile(r"0[0-9]+")
 _MAY_HOLD_A_CODE = re.compile(r"\n[^\S\n]*0[0-9]")
-_AS_NAN: dict[Any, str] = {None: "nan", "": "nan", "?": "nan", "NA": "nan"}
+_AS_NAN: dict[Any, str] = {None: "nan", "NA": "nan"}
+_AS_NAN_IN_CSV = _AS_NAN | {"": "nan", "?": "nan"}
 
 
 def to_number(text: str, decimal: str = ".") -> float | None:
-    """Return the number that a text spells, NaN for a mark such as ``NA``, and otherwise None."""
-    if text in _AS_NAN:
+    """Return the number that a text spells, NaN for ``NA``, and otherwise None."""
+    if text == "NA":
         return math.nan
     if not _may_be_numbers(text, decimal):
         return None
@@ -38,9 +39,10 @@ def is_code(text: str) -> bool:
     return _CODE.fullmatch(text) is not None
 
 
-def plain_numbers(cells: Sequence[Cell], decimal: str) -> Floats | None:
+def plain_numbers(cells: Sequence[Cell], source: Source) -> Floats | None:
     """Convert many raw cells at once; None means that some cell needs a closer look."""
-    texts: list[Any] = list(map(_AS_NAN.get, cells, cells))
+    decimal, marks = source.decimal, _AS_NAN if source.is_typed else _AS_NAN_IN_CSV
+    texts: list[Any] = list(map(marks.get, cells, cells))
     joined = "\n" + "\n".join(texts)
     if not _may_be_numbers(joined, decimal) or _MAY_HOLD_A_CODE.search(joined):
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from os import PathLike
 from typing import Any
 
@@ -28,6 +28,8 @@ class Table:
     names: tuple[str, ...]
     n_rows: int
     fetch: Callable[[int], Any]
+    is_named: bool = True
+    """False if the names are made up, as an array's are."""
 
     def cells(self, position: int) -> Cells:
         name = self.names[position]
@@ -51,8 +53,9 @@ def as_table(table: Any) -> Table:
             "A sparse matrix is not supported: call its toarray(), or use a text column."
         )
     if isinstance(table, Mapping):
-        first = next(iter(table), None)
-        return _from_columns(table, table, len(as_cells(table[first], str(first))) if table else 0)
+        return _from_columns(table, table, _first_length(table))
+    if hasattr(type(table), "collect") and not isinstance(table, Sized):
+        raise DataError("A lazy table is not supported: call its collect().")
     # pyarrow's `columns` are the arrays themselves, so its names come first.
     for attribute in ("column_names", "columns"):
         if hasattr(type(table), attribute):
@@ -99,19 +102,33 @@ def _type_name(column: Any) -> str:
     return str(column.dtype if hasattr(column, "dtype") else getattr(column, "type", ""))
 
 
-def _names(keys: Sequence[Any]) -> tuple[str, ...]:
-    if list(keys) == list(range(len(keys))):
-        return positional_names(len(keys))
+def _first_length(columns: Mapping[Any, Any]) -> int:
+    """Return the length of the first column, whose cells may be of no use and stay unexamined."""
+    for key, column in columns.items():
+        if isinstance(column, Iterator):
+            raise DataError(f"{quoted(key)} is an iterator. Make a list of it.")
+        is_array = len(getattr(column, "shape", ())) > 0
+        return len(column if is_array or isinstance(column, list) else as_cells(column, str(key)))
+    return 0
+
+
+def _nameless(n_columns: int, n_rows: int, fetch: Callable[[int], Any]) -> Table:
+    return Table(positional_names(n_columns), n_rows, fetch, is_named=False)
+
+
+def _keyed(keys: Sequence[Any], n_rows: int, fetch: Callable[[int], Any]) -> Table:
+    if keys and list(keys) == list(range(len(keys))):
+        return _nameless(len(keys), n_rows, fetch)
     names = tuple(map(str, keys))
     if len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise DataError(f"Two columns are named {quoted(repeated)}.")
-    return names
+    return Table(names, n_rows, fetch)
 
 
 def _from_columns(table: Any, columns: Iterable[Any], n_rows: int) -> Table:
     keys = list(columns)
-    return Table(_names(keys), n_rows, lambda position: table[keys[position]])
+    return _keyed(keys, n_rows, lambda position: table[keys[position]])
 
 
 def _from_array(array: NDArray[Any]) -> Table:
@@ -120,7 +137,7 @@ def _from_array(array: NDArray[Any]) -> Table:
         return Table(names, len(array), lambda position: array[names[position]])
     if array.ndim != 2:
         raise DataError(f"Expected a 2-D table, but the shape is {array.shape}. {_RESHAPE}")
-    return Table(positional_names(array.shape[1]), len(array), lambda position: array[:, position])
+    return _nameless(array.shape[1], len(array), lambda position: array[:, position])
 
 
 def _from_rows(rows: list[Any]) -> Table:
@@ -130,8 +147,8 @@ def _from_rows(rows: list[Any]) -> Table:
         if len(row) != len(rows[0]):
             raise DataError(f"Row {number} has {len(row)} values, but row 0 has {len(rows[0])}.")
     first = rows[0] if rows else ()
-    names = getattr(first, "_fields", None) or positional_names(len(first))
-    return Table(names, len(rows), lambda position: [row[position] for row in rows])
+    keys = getattr(first, "_fields", range(len(first)))
+    return _keyed(keys, len(rows), lambda position: [row[position] for row in rows])
 
 
 def _from_records(records: list[Any]) -> Table:
@@ -149,7 +166,7 @@ def _from_records(records: list[Any]) -> Table:
                 raise absent_key(key, record, f"Record {number}")
         return [record[key] for record in records]
 
-    return Table(_names(keys), len(records), fetch)
+    return _keyed(keys, len(records), fetch)
 
 
 def absent_key(key: object, record: Iterable[object], subject: str = "The record") -> DataError:

@@ -20,6 +20,7 @@ PUNCTUATION = '.,;:!?()[]{}"“”«»…—–¿¡。，、！？'
 TOKEN_CONTAINERS = (list, tuple, set, frozenset, np.ndarray)
 
 _SET_APART = str.maketrans({mark: f" {mark} " for mark in PUNCTUATION})
+_NOT_REAL = (complex, np.complexfloating, np.timedelta64)
 _LARGEST = sys.float_info.max
 
 
@@ -39,7 +40,7 @@ def as_number(cell: Any, feature: str) -> float:
         return float(cell)
     if is_missing(cell):
         return math.nan
-    if issubclass(kind, complex | np.complexfloating) or not issubclass(kind, Number | np.bool_):
+    if issubclass(kind, _NOT_REAL) or not issubclass(kind, Number | np.bool_):
         raise DataError(f"{quoted(feature)} is numeric, but {quoted(cell)} is not a number.")
     if isinstance(cell, int) and abs(cell) > _LARGEST:
         cell = math.inf
@@ -50,7 +51,7 @@ def as_number(cell: Any, feature: str) -> float:
 
 def as_value(cell: object, column: str) -> Value:
     """Return a nominal cell as a plain Python value."""
-    if isinstance(cell, np.generic):
+    if isinstance(cell, np.generic) and cell.dtype.kind not in "mM":  # a date's item is a number
         cell = cell.item()
     if isinstance(cell, tuple):
         return tuple(as_value(part, column) for part in cell)
