@@ -35,9 +35,9 @@ class Blocks:
             [np.bincount(tables, column, minlength=len(site_weights)) for column in counts.T],
             axis=1,
         )
-        unknown = np.maximum(site_weights - known.sum(axis=1), 0)
+        unknown = np.maximum(site_weights - sum_classes(known), 0)
         return cls(
-            tables, counts, counts.sum(axis=1), info(counts), np.arange(len(tables)),
+            tables, counts, sum_classes(counts), info(counts), np.arange(len(tables)),
             site_weights, unknown, info(known), uses_ratio,
         )  # fmt: skip
 
@@ -45,7 +45,7 @@ class Blocks:
         np.add.at(self.counts, into, self.counts[absorbed])
         self.merged_into[absorbed] = into
         grown = self.counts[into]
-        self.weights[into], self.infos[into] = grown.sum(axis=1), info(grown)
+        self.weights[into], self.infos[into] = sum_classes(grown), info(grown)
 
     def survivors(self) -> Ints:
         """Return the block that each value has ended in."""
@@ -80,4 +80,9 @@ class Blocks:
 
 def info(counts: Floats | Ints) -> Floats:
     """Return T(c) = f(Σ c) − Σ f(c), with f(x) = x·log2(x), over the last axis."""
-    return xlogx(np.einsum("...c->...", counts)) - np.einsum("...c->...", xlogx(counts))  # type: ignore[no-any-return]
+    return xlogx(sum_classes(counts)) - sum_classes(xlogx(counts))
+
+
+def sum_classes(counts: Floats | Ints) -> Floats:
+    """Return ``counts.sum(axis=-1)``, which is several times slower for a short axis."""
+    return counts @ np.ones(counts.shape[-1])

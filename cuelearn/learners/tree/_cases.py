@@ -67,6 +67,14 @@ class Cases:
         """The class of each case."""
         return self.problem.classes[self.rows]
 
+    @property
+    def pair_keys(self) -> Ints:
+        """site · classes + class, for each case."""
+        n_classes = self.problem.n_classes
+        keys = np.arange(0, len(self) * n_classes, n_classes).repeat(self.lengths)
+        keys += self.classes
+        return keys
+
     def select(self, sites: Ints) -> Cases:
         """Return the cases of these sites, which may repeat."""
         if len(sites) == len(self) and (sites == np.arange(len(sites))).all():
@@ -93,12 +101,12 @@ class Cases:
     def class_pairs(self) -> tuple[Ints, Ints]:
         """Return the site of each (site, class) pair that occurs, and the pair of each case."""
         n_classes = self.problem.n_classes
-        pairs, places = distinct(self._pair_keys(), len(self) * n_classes)
+        pairs, places = distinct(self.pair_keys, len(self) * n_classes)
         return pairs // n_classes, places
 
     def tally(self) -> Tally:
         n_classes = self.problem.n_classes
-        pairs, weights = sum_by_key(self._pair_keys(), self.weights, len(self) * n_classes)
+        pairs, weights = sum_by_key(self.pair_keys, self.weights, len(self) * n_classes)
         sites, classes = unpack(pairs, n_classes)
         starts = run_starts(sites)
         heaviest = np.maximum.reduceat(weights, starts)
@@ -124,12 +132,6 @@ class Cases:
         weights = None if weights is None else weights[order]
         roots = self.roots[parents[filled]]
         return Cases(self.problem, rows[order], weights, lengths[filled], roots), filled
-
-    def _pair_keys(self) -> Ints:
-        n_classes = self.problem.n_classes
-        keys = np.arange(0, len(self) * n_classes, n_classes).repeat(self.lengths)
-        keys += self.classes
-        return keys
 
     def _share_out(self, is_known: Bools, edges: Ints, parents: Ints) -> tuple[Ints, Floats, Ints]:
         """Give each branch the unknown cases, weighted by its share of the known ones."""

@@ -5,11 +5,18 @@ from __future__ import annotations
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import TOLERANCE, Ints, distinct, owners_of, run_starts, starts_of, unpack
+from cuelearn._arrays import (
+    TOLERANCE,
+    Ints,
+    distinct,
+    ranges,
+    run_starts,
+    starts_of,
+)
 from cuelearn.learners.tree._blocks import Blocks
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._many_values import MOST_BLOCKS, merge_alike, pool_rare
-from cuelearn.learners.tree._offers import NO_OFFER, Groups, Offers
+from cuelearn.learners.tree._offers import NO_OFFER, Groups, Offers, Tables
 from cuelearn.learners.tree._pair_merging import PairMerger
 
 _CELLS_AT_ONCE = 2**22
@@ -26,68 +33,65 @@ class GroupingKernel:
 
     def offer(self, cases: Cases, offers: Offers) -> None:
         problem = cases.problem
-        values = np.minimum(cases.lengths[:, np.newaxis], problem.widths[self.features])
-        cells = (values + np.minimum(values, MOST_BLOCKS) ** 2).sum(axis=1) * problem.n_classes
-        for sites, part in cases.parts(cells + cases.lengths * len(self.features), _CELLS_AT_ONCE):
-            self._offer_part(part, offers, sites)
+        is_wanted = (offers.is_wanted.T & problem.is_grouped[cases.roots])[:, self.features]
+        lengths = cases.lengths[:, np.newaxis]
+        values = np.minimum(lengths, problem.widths[self.features])
+        cells = lengths + (values + np.minimum(values, MOST_BLOCKS) ** 2) * problem.n_classes
+        for span, part in cases.parts((cells * is_wanted).sum(axis=1), _CELLS_AT_ONCE):
+            sites, features = is_wanted[span].nonzero()
+            if len(sites):
+                _offer_groups(Tables(part, span.start, self.features[features], sites), offers)
 
-    def _offer_part(self, cases: Cases, offers: Offers, sites: slice) -> None:
-        problem = cases.problem
-        blocks, codes = self._count(cases)
-        values = np.arange(len(codes))
-        listed = values[blocks.weights > 0.5 + TOLERANCE]
-        n_listed = blocks.lengths(listed)
-        gain, split_info = blocks.figures(values)
 
-        is_wide = (problem.n_values[cases.roots][:, self.features] > MOST_BLOCKS).ravel()
-        shortened = _merge_pure(blocks, pool_rare(blocks, listed, is_wide))
-        shortened = merge_alike(blocks, shortened)
-        has_merged = blocks.lengths(shortened) < n_listed
-        gain, split_info = np.where(has_merged, blocks.figures(shortened), (gain, split_info))
+def _offer_groups(tables: Tables, offers: Offers) -> None:
+    problem = tables.cases.problem
+    blocks, codes = _count(tables)
+    values = np.arange(len(codes))
+    listed = values[blocks.weights > 0.5 + TOLERANCE]
+    is_wide = problem.n_values[tables.cases.roots[tables.sites], tables.features] > MOST_BLOCKS
+    unmerged = blocks.figures(values)
+    shortened = merge_alike(blocks, _merge_pure(blocks, pool_rare(blocks, listed, is_wide)))
+    has_merged = blocks.lengths(shortened) < blocks.lengths(listed)
+    gain, split_info = np.where(has_merged, blocks.figures(shortened), unmerged)
 
-        merger = PairMerger(blocks, problem.settings.min_cases, gain, split_info)
-        final = merger.merge(shortened)
-        is_large = blocks.weights[final] >= problem.settings.min_cases - TOLERANCE
-        is_valid = (merger.merit > TOLERANCE) & (blocks.total(final, is_large) >= 2)
-        gain = np.where(is_valid, blocks.figures(final)[0], NO_OFFER)
+    merger = PairMerger(blocks, problem.settings.min_cases, gain, split_info)
+    final = merger.merge(shortened)
+    is_large = blocks.weights[final] >= problem.settings.min_cases - TOLERANCE
+    is_valid = (merger.merit > TOLERANCE) & (blocks.total(final, is_large) >= 2)
+    offers.gain[tables.where] = np.where(is_valid, blocks.figures(final)[0], NO_OFFER)
+    offers.split_info[tables.where] = merger.split_info
 
-        where, applies = (sites, self.features), problem.is_grouped[cases.roots][:, self.features]
-        for table, figures in ((offers.gain, gain), (offers.split_info, merger.split_info)):
-            table[where] = np.where(applies, figures.reshape(applies.shape), table[where])
-        places = np.empty_like(values)
-        places[final] = (
-            np.arange(len(final)) - starts_of(blocks.lengths(final))[blocks.tables[final]]
-        )
-        listed = listed[is_valid[blocks.tables[listed]]]
-        site, feature = unpack(blocks.tables[listed], len(self.features))
-        keys = (site + sites.start) * offers.gain.shape[1] + self.features[feature]
-        offers.groups.append(Groups(keys, codes[listed], places[blocks.survivors()[listed]]))
+    places = np.empty_like(values)
+    places[final] = np.arange(len(final)) - starts_of(blocks.lengths(final))[blocks.tables[final]]
+    listed = listed[is_valid[blocks.tables[listed]]]
+    keys = (tables.where[1] * len(offers.gain) + tables.features)[blocks.tables[listed]]
+    offers.groups.append(Groups(keys, codes[listed], places[blocks.survivors()[listed]]))
 
-    def _count(self, cases: Cases) -> tuple[Blocks, Ints]:
-        """Return a block for each value that occurs in each table, and that value's code."""
-        problem, n_features = cases.problem, len(self.features)
-        widths = problem.widths[self.features]
-        first_slots, n_slots = starts_of(widths), int(widths.sum())
-        codes = np.array([problem.codes[feature][cases.rows] for feature in self.features])
-        keys = (cases.sites * n_slots + first_slots[:, np.newaxis] + codes).ravel()
-        classes = np.tile(cases.classes, n_features)
-        weights = None if cases.weights is None else np.tile(cases.weights, n_features)
-        if not problem.cases_stay_whole:
-            known = np.flatnonzero(codes >= 0)
-            keys, classes = keys[known], classes[known]
-            weights = None if weights is None else weights[known]
-        found, places = distinct(keys, len(cases) * n_slots)
-        size = len(found) * problem.n_classes
-        counts = np.bincount(places * problem.n_classes + classes, weights, minlength=size)
-        sites, slots = unpack(found, n_slots)
-        features = owners_of(widths)[slots]
-        blocks = Blocks.of_values(
-            sites * n_features + features,
-            counts.reshape(-1, problem.n_classes).astype(np.float64),
-            cases.totals.repeat(n_features).astype(np.float64),
-            problem.settings.uses_ratio,
-        )
-        return blocks, slots - first_slots[features]
+
+def _count(tables: Tables) -> tuple[Blocks, Ints]:
+    """Return a block for each value that occurs in each table, and that value's code."""
+    cases, problem = tables.cases, tables.cases.problem
+    lengths, widths = cases.lengths[tables.sites], problem.widths[tables.features]
+    members = ranges(cases.starts[tables.sites], lengths)
+    cells = (tables.features * len(problem.data)).repeat(lengths) + cases.rows[members]
+    codes, first_slots = problem.codes.ravel()[cells], starts_of(widths)
+    slots = first_slots.repeat(lengths) + codes
+    if not problem.cases_stay_whole:
+        slots, members = slots[codes >= 0], members[codes >= 0]
+    found, places = distinct(slots, int(widths.sum()))
+    counts = np.bincount(
+        places * problem.n_classes + cases.classes[members],
+        None if cases.weights is None else cases.weights[members],
+        minlength=len(found) * problem.n_classes,
+    )
+    owners = first_slots.searchsorted(found, side="right") - 1
+    blocks = Blocks.of_values(
+        owners,
+        counts.reshape(-1, problem.n_classes).astype(np.float64),
+        tables.totals.astype(np.float64),
+        problem.settings.uses_ratio,
+    )
+    return blocks, found - first_slots[owners]
 
 
 def _merge_pure(blocks: Blocks, listed: Ints) -> Ints:

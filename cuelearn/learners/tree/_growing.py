@@ -17,8 +17,9 @@ from cuelearn._arrays import (
     unpack,
 )
 from cuelearn.learners.tree._cases import Cases
+from cuelearn.learners.tree._choosing import Chooser
 from cuelearn.learners.tree._kernels import kernels_for
-from cuelearn.learners.tree._offers import Chooser, Offers
+from cuelearn.learners.tree._offers import Offers
 from cuelearn.learners.tree._problem import EPSILON, Problem
 from cuelearn.learners.tree._pruning import Forks, Pruner
 from cuelearn.learners.tree._recursion import Recursive, run
@@ -111,11 +112,11 @@ class _Grower:
         """Return the visits that split and each one's split, then each split's site and test."""
         open_sites, visits = is_open.nonzero()[0], is_open[sites].nonzero()[0]
         scored, n_features = cases.select(open_sites), len(self._problem.widths)
-        offers = Offers.none(len(scored), n_features)
+        places, trees = (is_open.cumsum() - 1)[sites[visits]], trees[visits]
+        offers = Offers.none(self._chooser.wanted(places, trees, len(scored)))
         for kernel in self._kernels:
             kernel.offer(scored, offers)
-        places = (is_open.cumsum() - 1)[sites[visits]]
-        features = self._chooser.choose(offers, places, trees[visits])
+        features = self._chooser.choose(offers, places, trees)
         splitting = (features >= 0).nonzero()[0]
         keys = (places * n_features + features)[splitting]
         chosen, splits = distinct(keys, len(scored) * n_features)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from cuelearn._arrays import Ints
 from cuelearn.learners.tree._grouping import GroupingKernel
 from cuelearn.learners.tree._histogram import HistogramKernel
 from cuelearn.learners.tree._offers import Kernel
@@ -14,7 +17,10 @@ from cuelearn.learners.tree._sparse import SparseKernel
 _MOST_COUNTED_NUMBERS = 48
 _MOST_COUNTED_VALUES = 64
 _MOST_UNUSUAL_SHARE = 0.1
-_FEWEST_SPARSE_CELLS = 100_000  # below this, the calls of one more kernel cost more than it saves
+_MOST_PADDING = 2.5
+# Below these, the calls of one more kernel cost more than it saves.
+_FEWEST_SPARSE_CELLS = 100_000
+_FEWEST_PADDED_CELLS = 500_000
 
 
 def kernels_for(problem: Problem) -> list[Kernel]:
@@ -35,10 +41,11 @@ def kernels_for(problem: Problem) -> list[Kernel]:
         if is_skewed.sum() * len(problem.data) >= _FEWEST_SPARSE_CELLS:
             is_sparse |= is_skewed
 
-    kernels: list[Kernel] = []
-    counted = (nominal & ~is_sparse).nonzero()[0], (numeric & ~is_sorted).nonzero()[0]
-    if any(map(len, counted)):
-        kernels.append(HistogramKernel.build(problem, *counted))
+    kernels: list[Kernel] = [
+        HistogramKernel.build(problem, features)
+        for is_counted in (nominal & ~is_sparse, numeric & ~is_sorted)
+        for features in _of_like_width(problem, is_counted.nonzero()[0])
+    ]
     if is_sparse.any():
         kernels.append(SparseKernel.build(problem, is_sparse.nonzero()[0], usual[is_sparse]))
     if is_sorted.any():
@@ -46,3 +53,14 @@ def kernels_for(problem: Problem) -> list[Kernel]:
     if problem.is_grouped.any():  # last: it overrides the others at the roots where it applies
         kernels.append(GroupingKernel(np.flatnonzero(problem.is_grouped.any(axis=0))))
     return kernels
+
+
+def _of_like_width(problem: Problem, features: Ints) -> Iterator[Ints]:
+    """Yield sets of features that can be padded to one width without much waste."""
+    while len(features):
+        widths = problem.widths[features]
+        is_alike = _MOST_PADDING * widths > widths.max()
+        if widths.max() * len(features) * sum(map(len, problem.root_rows)) < _FEWEST_PADDED_CELLS:
+            is_alike[:] = True
+        yield features[is_alike]
+        features = features[~is_alike]

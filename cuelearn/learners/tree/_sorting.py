@@ -11,7 +11,7 @@ from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, starts_of, sum_by_key, xlogx
 from cuelearn.learners.tree._cases import Cases
-from cuelearn.learners.tree._offers import Cuts, Offers, side_minimum
+from cuelearn.learners.tree._offers import Cuts, Offers, Tables, side_minimum
 from cuelearn.learners.tree._problem import Problem
 
 _CELLS_AT_ONCE = 2**14  # keeps the working arrays in cache
@@ -46,8 +46,10 @@ class SortingKernel:
                     found = [
                         sweep(features[at : at + step]) for at in range(0, len(features), step)
                     ]
-                    cuts = Cuts(*(np.concatenate(arrays).T for arrays in zip(*found, strict=True)))
-                    offers.set_cuts((sites, features), part, cuts)
+                    cuts = Cuts(
+                        *(np.concatenate(arrays).ravel() for arrays in zip(*found, strict=True))
+                    )
+                    offers.set_cuts(Tables.every(part, sites.start, features), cuts)
 
     def _unit_sweep(self, cases: Cases) -> Callable[[Ints], _Found]:
         """Sweep cases that all weigh 1, whose changes are the same list for every feature."""
@@ -130,7 +132,10 @@ def _side_tests(
     cases: Cases, smaller_side: Floats | Ints, known: Floats | Ints
 ) -> tuple[Bools, Bools | None]:
     """Return where a cut counts as a candidate, and where, if anywhere, it still cannot be made."""
-    least, minimum = cases.problem.settings.min_cases - TOLERANCE, side_minimum(cases, known.T).T
+    least, minimum = (
+        cases.problem.settings.min_cases - TOLERANCE,
+        side_minimum(cases, slice(None), known),
+    )
     is_wide = smaller_side >= minimum.repeat(cases.lengths, axis=1)
     return is_wide, smaller_side < least if minimum.min() < least else None
 

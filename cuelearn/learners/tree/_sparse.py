@@ -18,7 +18,7 @@ from cuelearn._arrays import (
     xlogx,
 )
 from cuelearn.learners.tree._cases import Cases
-from cuelearn.learners.tree._offers import Offers
+from cuelearn.learners.tree._offers import Offers, Tables
 from cuelearn.learners.tree._problem import Problem
 
 _CELLS_AT_ONCE = 2**18
@@ -54,15 +54,17 @@ class SparseKernel:
     def offer(self, cases: Cases, offers: Offers) -> None:
         costs = np.add.reduceat(self.row_lengths[cases.rows], cases.starts)
         for sites, part in cases.parts(costs + len(self.features), _CELLS_AT_ONCE):
-            self._offer_part(part, offers, sites)
+            self._offer_tables(Tables.every(part, sites.start, self.features), offers)
 
-    def _offer_part(self, cases: Cases, offers: Offers, sites: slice) -> None:
-        """Offer T(c) − Σ T(cᵦ), with T(c) = f(Σ c) − Σ f(c), as (sites, features) arrays."""
+    def _offer_tables(self, tables: Tables, offers: Offers) -> None:
+        """Offer T(c) − Σ T(cᵦ), with T(c) = f(Σ c) − Σ f(c)."""
+        cases = tables.cases
         n_slots, n_features = len(self.slot_features), len(self.features)
         least = cases.problem.settings.min_cases - TOLERANCE
         line_sites, lines = cases.class_pairs()
         line_weights = np.bincount(lines, cases.weights)
         line_terms = xlogx(line_weights)
+        site_terms = np.bincount(line_sites, line_terms)[tables.sites]
 
         lengths = self.row_lengths[cases.rows]
         slots = self.slots[ranges(self.row_starts[cases.rows], lengths)]
@@ -71,40 +73,33 @@ class SparseKernel:
         cells, counts = sum_by_key(keys, weights, len(line_sites) * n_slots)
         lines, slots = unpack(cells, n_slots)
         features, cell_sites = self.slot_features[slots], line_sites[lines]
-        owners = cell_sites * n_features + features
+        owners = features * len(cases) + cell_sites
         is_unknown = slots == self.unknown_slots[features]
 
         def total(owners: Ints, amounts: Floats) -> Floats:
-            sums = np.bincount(owners, amounts, minlength=len(cases) * n_features)
-            return sums.reshape(len(cases), n_features)  # type: ignore[return-value]
+            return np.bincount(owners, amounts, len(tables.sites)).astype(np.float64, copy=False)
 
         def class_terms_without(cells: Ints, removed: Floats) -> Floats:
             """Return Σ f(c) once this much has been removed from the line of each cell."""
             line = lines[cells]
             change = xlogx(line_weights[line] - removed) - line_terms[line]
-            whole = np.bincount(line_sites, line_terms)
-            return whole[:, np.newaxis] + total(owners[cells], change)
+            return site_terms + total(owners[cells], change)
 
         unknown, stated = is_unknown.nonzero()[0], (~is_unknown).nonzero()[0]
-        known = cases.totals[:, np.newaxis] - total(owners[unknown], counts[unknown])
+        known = tables.totals - total(owners[unknown], counts[unknown])
         before = xlogx(known) - class_terms_without(unknown, counts[unknown])
 
         runs = run_starts(lines * n_features + features)
-        usual = cases.totals[:, np.newaxis] - total(owners, counts)
+        usual = tables.totals - total(owners, counts)
         class_terms = class_terms_without(runs, np.add.reduceat(counts, runs))
         class_terms += total(owners[stated], xlogx(counts[stated]))
 
         keys = (cell_sites * n_slots + slots)[stated]
         branches, weights = sum_by_key(keys, counts[stated], len(cases) * n_slots)
         branch_sites, branch_slots = unpack(branches, n_slots)
-        branch_owners = branch_sites * n_features + self.slot_features[branch_slots]
+        branch_owners = self.slot_features[branch_slots] * len(cases) + branch_sites
         branch_terms = xlogx(usual) + total(branch_owners, xlogx(weights))
         n_large = (usual >= least) + total(branch_owners, (weights >= least).astype(np.float64))
         offers.set_branches(
-            (sites, self.features),
-            cases,
-            saved=before - branch_terms + class_terms,
-            branch_terms=branch_terms,
-            known=known,
-            is_valid=n_large >= 2,
+            tables, before - branch_terms + class_terms, branch_terms, known, n_large >= 2
         )

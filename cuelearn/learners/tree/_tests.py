@@ -66,9 +66,9 @@ class Tests(Growing):
         )
         cuts = np.full(len(sites), NO_CUT)
         if len(numeric := problem.is_numeric[features].nonzero()[0]):
-            where = sites[numeric], features[numeric]
+            where = features[numeric], sites[numeric]
             cuts[numeric] = self._snap(
-                offers.low[where], offers.high[where], where[1], roots[numeric]
+                offers.low[where], offers.high[where], where[0], roots[numeric]
             )
             n_branches[numeric] = 2
         is_grouped = problem.is_grouped[roots, features]
@@ -114,7 +114,7 @@ class Tests(Growing):
     ) -> tuple[Ints, Ints]:
         """Return the offsets and the numbers of branches of new grouped tests."""
         keys = np.concatenate([part.offers for part in offers.groups])
-        wanted = sites * offers.gain.shape[1] + features
+        wanted = sites * len(offers.gain) + features
         starts = keys.searchsorted(wanted)
         n_listed = keys.searchsorted(wanted, side="right") - starts
         members = ranges(starts, n_listed)

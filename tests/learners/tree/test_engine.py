@@ -32,7 +32,8 @@ def sorted_and_sparse(monkeypatch):
 def tiny_batches(monkeypatch):
     for module in (_grouping, _histogram, _sorting, _sparse):
         monkeypatch.setattr(module, "_CELLS_AT_ONCE", 40)
-    monkeypatch.setattr(_kernels, "_MOST_COUNTED_VALUES", 4)
+    monkeypatch.setattr(_kernels, "_MOST_COUNTED_VALUES", 5)
+    monkeypatch.setattr(_kernels, "_FEWEST_PADDED_CELLS", 0)
     monkeypatch.setattr(_growing, "_CASES_AT_ONCE", 30)
     monkeypatch.setattr(_batch, "_ROWS_AT_ONCE", 500)
 
@@ -89,6 +90,7 @@ def test_workloads(workload, rows, settings):
     assert_agrees_with_the_oracle(cl.Dataset.from_table(*workload(rows)), settings)
 
 
+@pytest.mark.filterwarnings("ignore:The sample weights add up to")
 @pytest.mark.parametrize("seed", range(45))
 def test_trees_grown_together_equal_trees_grown_alone(seed, monkeypatch):
     data, learner = random_data(seed), cl.C45Classifier(**random_settings(seed))
