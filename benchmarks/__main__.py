@@ -1,0 +1,48 @@
+"""Run the benchmarks, print their tables, and write them into docs/benchmarks.md."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from pathlib import Path
+
+# One core for everyone. The libraries read these when they are first imported.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+from benchmarks import accuracy, experiments, fitting, neighbours, prediction, reading
+from benchmarks.report import markdown, with_tables
+
+PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
+SECTIONS = {
+    "accuracy": accuracy.tables,
+    "trees": fitting.trees,
+    "grouping": fitting.grouping,
+    "scale": fitting.scale,
+    "rules": fitting.rules,
+    "experiments": experiments.tables,
+    "batches": prediction.batches,
+    "records": prediction.records,
+    "import": prediction.importing,
+    "reading": reading.tables,
+    "neighbours": neighbours.tables,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default: all")
+    parser.add_argument("--print-only", action="store_true", help="leave the page as it is")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"there is no section {min(unknown)}")
+    if not (shared := os.environ.get("CUELEARN_SHARED")):
+        parser.error("set CUELEARN_SHARED to the folder of corpora and reference outputs")
+    for name in arguments.sections or SECTIONS:
+        tables = list(SECTIONS[name](Path(shared)))
+        print(f"## {name}", *map(markdown, tables), "", sep="\n\n", flush=True)
+        if not arguments.print_only:
+            PAGE.write_text(with_tables(PAGE.read_text("utf-8"), name, tables), "utf-8")
+
+
+if __name__ == "__main__":
+    main()

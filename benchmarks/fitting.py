@@ -1,0 +1,91 @@
+"""The time and memory of one fit on large tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import cuelearn as cl
+from benchmarks import peers, suite, weka, workloads
+from benchmarks.measuring import peak_bytes, race
+from benchmarks.report import Table, duration, megabytes, ratio
+from benchmarks.workloads import Workload
+
+
+def tree_workloads(shared: Path) -> Iterator[tuple[str, Workload]]:
+    yield "`cues(878)`", workloads.cues(878)
+    for workload in (workloads.cues, workloads.numeric, workloads.mixed_missing):
+        yield f"`{workload.__name__}(100_000)`", workload(100_000)
+    yield "`many_classes()`", workloads.many_classes()
+    letter = suite.load(shared, "letter")
+    records = letter.records()
+    columns = {name: np.array([row[name] for row in records]) for name in letter.feature_names}
+    yield "letter", (columns, letter.labels.astype(str))
+
+
+def trees(shared: Path) -> Iterator[Table]:
+    rows = [["Workload", "Nodes", "Time", "scikit-learn", "J48", "Memory", "scikit-learn's memory"]]
+    for name, table in tree_workloads(shared):
+        data, learner = cl.Dataset.from_table(*table), cl.C45Classifier()
+        ours, peer, peer_memory = partial(learner.fit, *table), None, None
+        if peers.is_installed("sklearn"):
+            theirs = partial(peers.entropy_tree().fit, *peers.ordinal_codes(data))
+            seconds, peer = race(ours, theirs)
+            peer_memory = peak_bytes(theirs)
+        else:
+            [seconds] = race(ours)
+        ratios = ratio(peer, seconds), ratio(weka.fit_seconds(weka.J48, data), seconds)
+        memory = megabytes(peak_bytes(ours)), megabytes(peer_memory)
+        rows.append([name, f"{learner.model_.size:,}", duration(seconds), *ratios, *memory])
+    yield rows
+
+
+def rules(shared: Path) -> Iterator[Table]:
+    small, large = workloads.cues(10_000), workloads.cues(100_000)
+    peer = weka.fit_seconds(weka.JRIP, cl.Dataset.from_table(*small))
+    rows = [["Learner", "`cues(10_000)`", "JRip", "`cues(100_000)`", "Growth"]]
+    for settings in ({}, {"conflict": "first", "negation": False}):
+        learner: Any = cl.RuleClassifier(**settings)
+        short, long = race(partial(learner.fit, *small), partial(learner.fit, *large), rounds=2)
+        name = f"`{learner}`".replace("'", '"')
+        rows.append([name, duration(short), ratio(peer, short), duration(long), ratio(long, short)])
+    yield rows
+
+
+def grouping(shared: Path) -> Iterator[Table]:
+    columns, labels = workloads.cues(100_000)
+    rng, words = np.random.default_rng(0), np.array([f"w{rank}" for rank in range(5000)])
+    zipf = 1 / np.arange(1, len(words) + 1)
+    plain, grouped = cl.C45Classifier(), cl.C45Classifier(grouping=True)
+    times = race(
+        partial(plain.fit, columns, labels),
+        partial(grouped.fit, columns, labels),
+        *(
+            partial(grouped.fit, {**columns, "word": rng.choice(words, len(labels), p=p)}, labels)
+            for p in (zipf / zipf.sum(), None)
+        ),
+    )
+    yield [
+        ["Fit on `cues(100_000)`", "Time", "Cost"],
+        ["plain", duration(times[0]), ""],
+        ["with grouping", duration(times[1]), f"{ratio(times[1], times[0])} plain"],
+        ["and 5,000 words, Zipfian", duration(times[2]), f"{ratio(times[2], times[1])} grouping"],
+        ["and 5,000 words, uniform", duration(times[3]), f"{ratio(times[3], times[1])} grouping"],
+    ]
+
+
+def scale(shared: Path) -> Iterator[Table]:
+    rows = [["Workload", "Time", "Against 100,000 rows", "Memory", "Against the raw table"]]
+    for workload in (workloads.cues, workloads.numeric):
+        columns, labels = workload(1_000_000)
+        large = partial(cl.C45Classifier().fit, columns, labels)
+        small = partial(cl.C45Classifier().fit, *workload(100_000))
+        memory, raw = peak_bytes(large), labels.nbytes + sum(c.nbytes for c in columns.values())
+        long, short = race(large, small, rounds=2)
+        figures = duration(long), ratio(long, short), megabytes(memory), ratio(memory, raw)
+        rows.append([f"`{workload.__name__}(1_000_000)`", *figures])
+    yield rows
