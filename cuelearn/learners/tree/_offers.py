@@ -75,7 +75,8 @@ class Offers:
     def none(cls, is_wanted: Bools) -> Offers:
         gain, split_info = np.zeros((2, *is_wanted.shape))
         gain.fill(NO_OFFER)
-        return cls(is_wanted, gain, split_info, *np.empty((2, *is_wanted.shape), dtype=np.intp))  # type: ignore[arg-type]
+        low, high = np.empty((2, *is_wanted.shape), dtype=np.intp)
+        return cls(is_wanted, gain, split_info, low, high)
 
     def set_branches(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from attrs import frozen
@@ -136,7 +137,7 @@ class Problem:
 
     def xlogx(self, counts: Ints | Floats) -> Floats:
         """Return x·log2(x) for counts of cases, from a table if they are whole."""
-        return self._xlogx_table[counts] if counts.dtype.kind == "i" else xlogx(counts)
+        return self._xlogx_table[cast(Ints, counts)] if counts.dtype.kind == "i" else xlogx(counts)
 
     @cached_property
     def _xlogx_table(self) -> Floats:

@@ -114,7 +114,7 @@ def _best(
     cases: Cases, features: Ints, ranks: Ints, saved: Floats | Ints, unit: float,
     is_wide: Bools, is_narrow: Bools | None,
 ) -> tuple[Floats, Ints, Ints]:  # fmt: skip
-    """Return each site's most bits saved, its number of candidates, and the best's flat position."""
+    """Return each site's most bits saved, its count of candidates, and the best's flat place."""
     is_candidate = _is_gap_after(cases, features, ranks)
     is_candidate &= is_wide
     count = np.add.reduceat(is_candidate.view(np.uint8), cases.starts, axis=1, dtype=np.int32)
@@ -164,7 +164,8 @@ def _sorter(cases: Cases, payload: Ints, bound: int) -> Callable[[Ints], tuple[I
     rank_bits = int(problem.widths.max()).bit_length()
     bits = (len(cases) - 1).bit_length() + rank_bits + payload_bits
     # Ranks are packed plus one, as an unknown is -1.
-    site_offsets = ((cases.sites << rank_bits) + 1).astype(np.int32 if bits < 32 else np.int64)
+    site_offsets: Ints = (cases.sites << rank_bits) + 1
+    site_offsets = site_offsets.astype(np.int32 if bits < 32 else np.int64)
     frame = (site_offsets << payload_bits) + payload.astype(site_offsets.dtype)
 
     def sort(features: Ints) -> tuple[Ints, Ints]:
