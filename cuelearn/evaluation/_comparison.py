@@ -20,7 +20,15 @@ from cuelearn.evaluation._significance import (
     method_phrase,
     p_phrase,
 )
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, probability
+from cuelearn.evaluation._tables import (
+    Block,
+    Table,
+    Tabular,
+    UnknownName,
+    amount,
+    counted,
+    probability,
+)
 
 Cell: TypeAlias = tuple[str, str]
 """The name of a learner and the name of a feature set."""
@@ -212,12 +220,6 @@ class RankedComparison(Tabular):
     def _friedman(self) -> tuple[Any, float, float]:
         comparisons = self.comparisons.values()
         return friedman([[each[cell].error for cell in self._names] for each in comparisons])
-
-
-class UnknownName(SettingError, KeyError):
-    """A result has nothing under this name."""
-
-    __str__ = SettingError.__str__  # KeyError would put the message in quotes
 
 
 def find_cell(wanted: Any, cells: Mapping[Cell, object]) -> Cell:

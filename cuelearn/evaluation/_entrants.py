@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -92,12 +92,19 @@ def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None
             f"({listed(classes)}), so every prediction would be wrong. Check their type and "
             "spelling; read_dataset(..., schema=model.schema) reads a file in the model's terms."
         )
-    by_spelling = {_spelling(label): label for label in known.difference(labels)}
-    for label in labels:
-        if label not in known and _spelling(label) in by_spelling:
-            twin = quoted(by_spelling[_spelling(label)])
-            message = f"The label {quoted(label)} is not the model's class {twin}, so it is missed."
-            warnings.warn(message, CuelearnWarning, stacklevel=4)
+    for label, twin in look_alikes(labels, known.difference(labels)):
+        message = f"The label {quoted(label)} is not the model's class {quoted(twin)}."
+        warnings.warn(message, CuelearnWarning, stacklevel=4)
+
+
+def look_alikes(labels: Iterable[Value], others: Collection[Value]) -> list[tuple[Value, Value]]:
+    """Pair each label that is not among the others with one that differs only in type or case."""
+    by_spelling = {_spelling(other): other for other in others}
+    return [
+        (label, by_spelling[_spelling(label)])
+        for label in labels
+        if label not in others and _spelling(label) in by_spelling
+    ]
 
 
 def _spelling(label: Value) -> str:

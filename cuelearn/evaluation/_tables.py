@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
+from cuelearn._errors import SettingError
 from cuelearn._files import PathLike, write_text
 from cuelearn.data._spreadsheet import as_text_cell
 
@@ -52,6 +53,12 @@ class Table:
 
 Block: TypeAlias = Table | str
 """A table, or a paragraph."""
+
+
+class UnknownName(SettingError, KeyError):
+    """A result has nothing under this name."""
+
+    __str__ = SettingError.__str__  # KeyError would put the message in quotes
 
 
 class Tabular(ABC):
