@@ -12,6 +12,7 @@ from cuelearn.discourse._cues._contexts import CUE_PHRASES
 from cuelearn.discourse._cues._dataset import cue_phrase_dataset
 from cuelearn.discourse._cues._feature_sets import CUE_FEATURE_SETS
 from cuelearn.discourse._cues._sample import cue_phrase_sample
+from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._relations._dataset import cue_occurrence_dataset, cue_placement_dataset
 from cuelearn.discourse._relations._planning import PlannedCue, plan_cues
@@ -33,6 +34,7 @@ __all__ = [
     "cue_phrase_dataset",
     "cue_phrase_sample",
     "cue_placement_dataset",
+    "dialogue_act_dataset",
     "plan_cues",
     "read_gum",
     "read_rst",

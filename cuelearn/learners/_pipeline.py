@@ -75,7 +75,7 @@ class PipelineClassifier(Learner[PipelineModel]):
         readers = [feature for transform in transforms for feature in transform.inputs]
         readers += final.schema.features
         schema = opened(data.schema, {feature.name for feature in readers if feature.open})
-        return PipelineModel(schema, tuple(transforms), final)
+        return PipelineModel(evolve(schema, target=final.schema.target), tuple(transforms), final)
 
 
 def applied(transforms: Sequence[Transform], data: Dataset, drop: Iterable[str] = ()) -> Learned:
