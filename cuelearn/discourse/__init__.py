@@ -11,18 +11,22 @@ from cuelearn.discourse._corpora._treebank import read_treebank
 from cuelearn.discourse._cues._contexts import CUE_PHRASES
 from cuelearn.discourse._cues._dataset import cue_phrase_dataset
 from cuelearn.discourse._cues._feature_sets import CUE_FEATURE_SETS
+from cuelearn.discourse._cues._manual import hirschberg_litman_model
 from cuelearn.discourse._cues._sample import cue_phrase_sample
 from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._relations._dataset import cue_occurrence_dataset, cue_placement_dataset
 from cuelearn.discourse._relations._planning import PlannedCue, plan_cues
 from cuelearn.discourse._segments import Contributor, Segment, Unit
+from cuelearn.discourse._tagger._ssml import to_ssml
+from cuelearn.discourse._tagger._tagging import Cue, tag_cues
 
 __all__ = [
     "CONJUNCTION_FEATURE_SETS",
     "CUE_FEATURE_SETS",
     "CUE_PHRASES",
     "Contributor",
+    "Cue",
     "Passage",
     "PlannedCue",
     "RelativeFrequencies",
@@ -35,6 +39,7 @@ __all__ = [
     "cue_phrase_sample",
     "cue_placement_dataset",
     "dialogue_act_dataset",
+    "hirschberg_litman_model",
     "plan_cues",
     "read_gum",
     "read_rst",
@@ -42,4 +47,6 @@ __all__ = [
     "read_textgrid",
     "read_treebank",
     "split_utterance",
+    "tag_cues",
+    "to_ssml",
 ]

@@ -5,31 +5,41 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
+from cuelearn._arrays import Ints
 from cuelearn._errors import SettingError, quoted
 
 # A letter or digit, or an accent that is written as a character of its own.
 _LETTER = r"[\w\u0300-\u036f]"
 _LINE_END = r"(?:\r\n|\n|\r(?!\n))"
+PARAGRAPH_BREAK = rf"{_LINE_END}[^\S\r\n]*{_LINE_END}|\u2029"
 
-TOKEN = re.compile(
-    rf"""
+_TOKEN = re.compile(
+    rf"""(
       (?:https?://|www\.)[^\s<>"]*[\w/]       # an address, whose parts are not words
     | {_LETTER}+(?:                           # a word, with what is joined to it:
           (?:[-‐‑'’@] | (?<=\d)[.,:](?=\d))   #   so-called, we'll, 3.5, 10:30
           {_LETTER}+
       )*
     | \.{{3,}} | -{{2,}}
-    | {_LINE_END}[^\S\r\n]*{_LINE_END} | \u2029   # a blank line ends a paragraph
+    | {PARAGRAPH_BREAK}
     | [^\s\ufeff]
-    """,
+    )""",
     re.VERBOSE,
 )
-"""Matches each token. One that is all white space is a paragraph break."""
 
 
 def tokenize(text: str) -> list[str]:
     """Return the words and marks of one paragraph."""
-    return [token for token in TOKEN.findall(text) if not token.isspace()]
+    return [token for token in _TOKEN.findall(text) if not token.isspace()]
+
+
+def located_tokens(text: str) -> tuple[list[str], Ints, Ints]:
+    """Return the tokens, and where each starts and ends. White space is a paragraph break."""
+    pieces = _TOKEN.split(text)  # a gap, a token, a gap, ..., a gap
+    ends = np.fromiter(map(len, pieces), np.intp, len(pieces)).cumsum()
+    return pieces[1::2], ends[:-1:2], ends[1::2]
 
 
 def lexicon_entries(lexicon: Iterable[str]) -> list[list[str]]:

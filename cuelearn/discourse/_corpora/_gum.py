@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from attrs import frozen
 
 from cuelearn._errors import DataError
@@ -12,6 +13,7 @@ from cuelearn.discourse._corpora._conllu import Sentence, Word, read_conllu
 from cuelearn.discourse._corpora._rs3 import RstTree, read_rs3
 from cuelearn.discourse._corpora._sources import Paths, corpus_files, with_suffix
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, Passage, Token
+from cuelearn.discourse._tokenizer import located_tokens
 
 is_gum = with_suffix(".conllu", ".rs4", ".rs3")
 
@@ -48,16 +50,32 @@ class Document:
         return paragraphs
 
 
-def read_gum(source: Paths) -> list[Passage]:
+def read_gum(source: Paths, *, retokenize: bool = False) -> list[Passage]:
     """Return each paragraph of CoNLL-U files and their rs4 files as a passage.
 
     A token is labelled ``"discourse"`` if a ``dm`` or ``orphan`` signal covers it or its dependency
     relation is ``discourse``. Its gold tags are left out, because they would give the label away.
+    ``retokenize`` cuts the text as :func:`tag_cues` does, for training a model to use there.
     """
     return [
-        Passage([Token(word.form, label=usage) for word, usage in paragraph], document.name)
+        Passage(_cut_again(paragraph) if retokenize else _as_cut(paragraph), document.name)
         for document in read_documents(source)
         for paragraph in document.paragraphs()
+    ]
+
+
+def _as_cut(paragraph: list[tuple[Word, str]]) -> list[Token]:
+    return [Token(word.form, label=usage) for word, usage in paragraph]
+
+
+def _cut_again(paragraph: list[tuple[Word, str]]) -> list[Token]:
+    """Return the raw text's tokens, each labelled like the word in which it starts."""
+    spaced = [word.form + " " * word.space_after for word, _ in paragraph]
+    tokens, starts, _ = located_tokens("".join(spaced))
+    words = np.searchsorted(np.cumsum([len(text) for text in spaced]), starts, side="right")
+    return [
+        Token(token, label=paragraph[word][1])
+        for token, word in zip(tokens, words.tolist(), strict=True)
     ]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -57,6 +57,13 @@ class Stream:
         """Return the tokens for which a function has one of these values."""
         found = map(set(values).__contains__, self.each(describe).tolist())
         return np.fromiter(found, bool, len(self.spellings)).take(self.codes)
+
+    def ends_of(self, words: Sequence[str]) -> Bools:
+        """Return the tokens at which a run of these normal forms ends."""
+        found = np.ones(len(self.codes), dtype=bool)
+        for word in words:
+            found = np.roll(found, 1) & (self.each(normal_form) == word).take(self.codes)
+        return found
 
     def each(self, describe: Callable[[str], Any]) -> NDArray[Any]:
         """Return a function's value for each spelling, which is worked out only once."""

@@ -6,7 +6,8 @@ from cuelearn.discourse._cues._contexts import BREAK, ORTHOGRAPHY, normal_form
 
 _CLOSED_CLASSES = {
     "subject": "i he she we they",
-    "pronoun": "it you there someone somebody something everyone everybody everything anyone "
+    "pronoun": "it you there",
+    "indefinite": "someone somebody something everyone everybody everything anyone "
     "anybody anything nobody nothing",
     "object": "me him us them myself yourself himself herself itself ourselves themselves",
     "demonstrative": "this that these those",
@@ -23,7 +24,8 @@ _CLOSED_CLASSES = {
     "through throughout toward towards under up upon with within without",
     "to": "to",
     "coordinator": "and or but nor",
-    "subordinator": "after although as because before if once since than though unless until "
+    "as": "as",
+    "subordinator": "after although because before if once since than though unless until "
     "whereas whether while",
     "wh-word": "how what whatever when whenever where which who whom whose why",
     "connective": "also anyway besides consequently furthermore hence however instead meanwhile "
@@ -36,7 +38,23 @@ _CLOSED_CLASSES = {
     "fifty sixty seventy eighty ninety hundred thousand million billion",
 }
 _TYPES = {word: kind for kind, words in _CLOSED_CLASSES.items() for word in words.split()}
-_CAN_BE_SUBJECTS = ("subject", "pronoun", "demonstrative")
+# Common verbs that are seldom nouns, and irregular past forms: no ending gives these away.
+_VERBS = (
+    "accept add agree allow appear apply ask avoid become begin believe bring build buy carry "
+    "choose come consider continue create decide describe develop die discuss eat enjoy explain "
+    "feel find follow forget get give go grow guess happen hear hold improve include keep know "
+    "learn leave let listen live look lose make mean meet offer pay prevent provide put read "
+    "receive reduce remain remember require say see seem sell send serve sit speak spend stand "
+    "start stay stop suggest take talk teach tell think try understand use wait walk want wear "
+    "win write",
+    "ate became began bought broke brought built came caught chose did drew drove fell felt flew "
+    "forgot fought found gave got grew heard held kept knew led left lost made meant met paid ran "
+    "rose said sang sat saw sent sold spent spoke stood taught thought threw told took understood "
+    "went woke won wore wrote",
+)
+_PRESENT, _PAST = (words.split() for words in _VERBS)
+_VERB_FORMS = {*_PRESENT, *_PAST, *(verb + "s" for verb in _PRESENT), "goes", "tries"}
+_CAN_BE_SUBJECTS = ("subject", "pronoun", "indefinite", "demonstrative")
 _ENDINGS = ("ly", "ing", "ed", "s")
 _SHORTEST_STEM = 3
 
@@ -57,6 +75,8 @@ def word_type(token: str) -> str:
         return "subject"  # it's, that'll: the verb shows that this is one
     if apostrophe and host in _TYPES:
         return _TYPES[host]
+    if form in _VERB_FORMS:
+        return "verb"
     if form[0].isdigit():
         return "number"
     if form.endswith("-"):
