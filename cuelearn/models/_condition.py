@@ -99,6 +99,16 @@ class Condition:
             if feature.kind == "text" and not isinstance(value, str):
                 raise ModelError(f"{name} is text, but {quoted(value)} is not a string.")
 
+    def _for(self, feature: Feature) -> Condition:
+        """Return this condition, checked, with float thresholds or the feature's own values."""
+        self._check(feature)
+        values = self._operands
+        if feature.kind == "numeric":
+            values = tuple(map(float, values))
+        elif feature.kind == "nominal":
+            values = tuple(feature.values[feature._codes[value]] for value in values)
+        return Condition(self.feature, self.operator, values if self._takes_set else values[0])
+
     def _accepted(self, feature: Feature) -> Bools:
         """Return the verdict on each code of a nominal feature, then on *other* and on unknown."""
         verdicts = np.full(len(feature.values) + 2, self._is_negative)

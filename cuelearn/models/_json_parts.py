@@ -22,11 +22,9 @@ def read_condition(saved: JsonReader, schema: Schema) -> Condition:
     name, operator, value = saved.items(3)
     parts = name.string(), operator.choice(OPERATORS, "operator"), value.value()
     try:
-        condition = Condition(*parts)
-        condition._check(schema.feature(condition.feature))
+        return Condition(*parts)._for(schema.feature(parts[0]))
     except CuelearnError as error:
         raise saved.error(str(error)) from None
-    return condition
 
 
 def counts_json(counts: Iterable[tuple[Value, float]]) -> list[tuple[Value, float]]:

@@ -35,7 +35,12 @@ def literal(value: Value) -> str:
         return repr(value)
     if _PLAIN_WORD.fullmatch(value) and value.lower() not in _RESERVED and value != "None":
         return value
-    return f'"{visible(value.translate(_ESCAPED))}"'
+    return quote(value)
+
+
+def quote(text: str) -> str:
+    """Return a string in double quotes, as both the text form and Python read it."""
+    return f'"{visible(text.translate(_ESCAPED))}"'
 
 
 def operand(value: Value) -> str:

@@ -25,6 +25,8 @@ from cuelearn.models._literals import literal
 from cuelearn.models._model import Model, Record
 from cuelearn.models._open_features import check_values, type_name, warn_of_typos
 
+_MOST_IN_NOTEBOOK = 5000
+
 
 @frozen(eq=False, repr=False)
 class ReadableModel(Model):
@@ -70,6 +72,15 @@ class ReadableModel(Model):
 
     def __str__(self) -> str:
         return self.to_text()
+
+    def _repr_html_(self) -> str | None:
+        """Return what Jupyter shows; nothing for a model that would stall the notebook."""
+        from cuelearn.export._common import exportable
+        from cuelearn.export._html import model_html
+        from cuelearn.export._page import fragment
+
+        is_small = (self.size or 0) <= _MOST_IN_NOTEBOOK
+        return fragment(model_html(exportable(self))) if is_small else None
 
     @property
     @abstractmethod

@@ -92,7 +92,12 @@ class RuleSet(ReadableModel):
         )
 
     def __repr__(self) -> str:
-        return f"<RuleSet: {len(self.rules):,} rules, {self.n_conditions:,} conditions>"
+        return f"<RuleSet: {self._summary}>"
+
+    @property
+    def _summary(self) -> str:
+        sizes = {"rule": len(self.rules), "condition": self.n_conditions}
+        return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in sizes.items())
 
     @property
     def _has_counts(self) -> bool:

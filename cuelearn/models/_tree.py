@@ -107,7 +107,13 @@ class Tree(ReadableModel):
         )
 
     def __repr__(self) -> str:
-        return f"<Tree: {self.size:,} nodes, {self.n_leaves:,} leaves, depth {self.depth}>"
+        return f"<Tree: {self._summary}>"
+
+    @property
+    def _summary(self) -> str:
+        if self.size == 1:
+            return "1 leaf"
+        return f"{self.size:,} nodes, {self.n_leaves:,} leaves, depth {self.depth}"
 
     @property
     def _has_counts(self) -> bool:

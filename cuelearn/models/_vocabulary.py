@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from attrs import evolve
-
 from cuelearn._errors import CuelearnError, quoted, suggestion
 from cuelearn.data._dataset import DEFAULT_TARGET
 from cuelearn.data._schema import Feature, Schema
@@ -37,18 +35,10 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
 
 def checked_condition(test: Test, schema: Schema) -> Condition:
     """Return a condition with its values as the schema has them, or say what does not fit."""
-    condition = test.condition
     try:
-        feature = schema.feature(condition.feature)
-        condition._check(feature)
+        return test.condition._for(schema.feature(test.condition.feature))
     except CuelearnError as error:
         raise test.token.error(error) from None
-    values = condition._operands
-    if feature.kind == "numeric":
-        values = tuple(map(float, values))
-    elif feature.kind == "nominal":
-        values = tuple(feature.values[feature._codes[value]] for value in values)
-    return evolve(condition, value=values if condition._takes_set else values[0])
 
 
 def checked_outcome(outcome: Outcome, schema: Schema) -> tuple[Value, Counts | None]:

@@ -99,14 +99,14 @@ class TestOneRecord:
         model, record = cl.parse_model(text), {"x": 2, "pos": "n"}
         assert model.rank(record) == [("a", 0.6), ("b", 0.3), ("c", 0.1)]
         assert model.rank(record, allowed=["c", "b"]) == [("b", 0.3), ("c", 0.1)]
-        with pytest.raises(cl.DataError, match="no class 'B'. Did you mean 'b'"):
+        with pytest.raises(cl.DataError, match=r"no class 'B'. Did you mean 'b'"):
             model.rank(record, allowed=["B"])
 
     def test_a_key_is_needed_only_when_it_is_tested(self, text):
         model = cl.parse_model(text)
         assert model.predict_one({"x": 0}) == model.explain({"x": 0}).label == "b"
         for ask in (model.predict_one, model.rank, model.explain):
-            with pytest.raises(cl.DataError, match="no key 'pos'.*Did you mean 'pso'"):
+            with pytest.raises(cl.DataError, match=r"no key 'pos'.*Did you mean 'pso'"):
                 ask({"x": 2, "pso": "n"})
 
     @pytest.mark.parametrize(

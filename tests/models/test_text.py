@@ -19,7 +19,7 @@ elseif composition != alone then
     elseif position > 1.5 then sentential  [sentential: 30, discourse: 2]"""
 
 RULES = """\
-if (2 <= position < 5) and (token not in {now, "and"}) then sentential  [sentential: 7, discourse: 1]
+if (2 <= position < 5) and (token not in {now, "and"}) then sentential  [sentential: 7]
 if "the text" has well then discourse  [discourse: 20]
 default discourse  [discourse: 5, sentential: 4]
 conflicts: most accurate rule wins"""
@@ -46,7 +46,7 @@ def test_a_parsed_model_predicts_as_its_source(model):
 
 
 def test_counts_are_not_rounded_when_that_would_change_the_winner():
-    text = "if x > 0 then a [a: 1.001]\nif x > 0 then b [b: 1.002]\ndefault a\nconflicts: most accurate"
+    text = "if x > 0: a [a: 1.001]\nif x > 0: b [b: 1.002]\ndefault a\nconflicts: most accurate"
     model = cl.parse_model(text)
     assert cl.parse_model(str(model)).predict_one({"x": 1}) == "b"
     assert "[b: 2]" in str(cl.parse_model(text.replace("1.002", "2.002")))
@@ -260,7 +260,10 @@ def test_a_hand_written_model_never_matches_columns_by_position():
     assert one_rule("x0 > 0").predict(np.eye(3)).tolist() == ["discourse", *["sentential"] * 2]
 
 
-PIECES = [*"(){}[],:#\"'\\=<>!@\n\t 0-.e", "if ", " then ", " and ", "else", "default ", "always ", " in ", "feature ", "conflicts ", "1e400", "¬", "\ud800"]  # fmt: skip
+PIECES = [
+    *"(){}[],:#\"'\\=<>!@\n\t 0-.e", "if ", " then ", " and ", "else", "default ",
+    "always ", " in ", "feature ", "conflicts ", "1e400", "¬", "\ud800",
+]  # fmt: skip
 
 
 def fuzz_text(rng):
