@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
+from operator import and_
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Ints
+from cuelearn._arrays import TOLERANCE, Bools, Ints
 from cuelearn.data._dataset import Dataset
 from cuelearn.models._condition import Condition
 
@@ -66,6 +68,26 @@ class Cases:
             rows &= term.rows
         return rows
 
+    def matching_all_but_one(self, body: Sequence[Term]) -> list[Rows]:
+        """Return the rows that the body would match without each of its terms."""
+        sets = [term.rows for term in body]
+        before = accumulate(sets, and_, initial=self.everything)
+        after = list(accumulate(reversed(sets), and_, initial=self.everything))[-2::-1]
+        return list(map(and_, before, after))
+
+    def benefits(self, rules: Sequence[Draft], default: int) -> list[float]:
+        """Return how much less of the data an ordered list would get right without each rule."""
+        reaching, unmatched = [], self.everything
+        for rule in rules:
+            reaching.append(rule.rows & unmatched)
+            unmatched ^= reaching[-1]
+        benefits, right_later = [], self.of_class[default]
+        for rule, rows in zip(reversed(rules), reversed(reaching), strict=True):
+            members = self.of_class[rule.label]
+            benefits.append(self.weigh(rows & members) - self.weigh(rows & right_later))
+            right_later ^= (right_later ^ members) & rule.rows
+        return benefits[::-1]
+
     def draft(self, body: Body, label: int) -> Draft:
         return Draft(body, label, self.matching(body))
 
@@ -97,3 +119,9 @@ def union(rules: Iterable[Draft]) -> Rows:
     for rule in rules:
         rows |= rule.rows
     return rows
+
+
+def first_highest(scores: Sequence[float]) -> int:
+    """Return the first place whose score is within the tolerance of the highest."""
+    floor = max(scores) - TOLERANCE
+    return next(place for place, score in enumerate(scores) if score >= floor)

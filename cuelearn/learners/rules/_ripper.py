@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._cases import Body, Draft, Rows, pack, union
+from cuelearn.learners.rules._cases import Body, Draft, Rows, first_highest, pack, union
 from cuelearn.learners.rules._description import error_bits, rule_bits
 from cuelearn.learners.rules._growth import Grower
 
@@ -77,7 +77,7 @@ class _OneClass:
                 grown = [self._grower.grow(body, self._label, growing) for body in (rule.body, ())]
                 variants = [rule, *(self._most_accurate_prefix(body, pruning) for body in grown)]
                 lengths = [self._length_with(variant, covered, later) for variant in variants]
-                rule = variants[_first_highest([-length for length in lengths])]
+                rule = variants[first_highest([-length for length in lengths])]
             kept.append(rule)
             covered |= rule.rows
         return kept
@@ -128,7 +128,7 @@ class _OneClass:
         return self._prefix(body, [-np.inf, *scores])
 
     def _prefix(self, body: Body, scores: list[float]) -> Draft:
-        return self._cases.draft(body[: _first_highest(scores)], self._label)
+        return self._cases.draft(body[: first_highest(scores)], self._label)
 
     def _prefixes(self, body: Body, rows: Rows) -> list[tuple[float, float]]:
         """Return the positives and the negatives that each non-empty prefix matches."""
@@ -151,8 +151,3 @@ class _OneClass:
         matched, right = self._weigh(covered & self._rows), self._weigh(covered & self._positives)
         missed = self._n_positives - right
         return error_bits(matched, self._total - matched, matched - right, missed, self._share)
-
-
-def _first_highest(scores: list[float]) -> int:
-    floor = max(scores) - TOLERANCE
-    return next(place for place, score in enumerate(scores) if score >= floor)
