@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
@@ -13,14 +14,26 @@ from cuelearn._errors import DataError, SettingError, WriteError
 PathLike: TypeAlias = "str | os.PathLike[str]"
 
 
+class _StandardInput(str):
+    """A path that no file can have, as it is told by identity. Its text names it in messages."""
+
+
+STANDARD_INPUT = _StandardInput("standard input")
+
+_PIECE = 2**20  # characters
+
+
 @contextmanager
-def reading(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[TextIO]:
-    """Open a text file, with every kind of line end read as a newline."""
+def reading(
+    path: PathLike, encoding: str = "utf-8-sig", newline: str | None = None
+) -> Iterator[TextIO]:
+    """Open a text file, by default with every kind of line end read as a newline."""
     if "\0" in str(path):
         raise DataError(f"{path!r}: cannot be read: no path holds a NUL character.")
-    path = Path(path)
+    is_file = path is not STANDARD_INPUT
     try:
-        file = path.open(encoding=encoding)  # noqa: SIM115 - closed below
+        opened = Path(path) if is_file else 0
+        file = open(opened, encoding=encoding, newline=newline, closefd=is_file)  # noqa: SIM115
     except OSError as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}.") from error
     except (LookupError, TypeError) as error:
@@ -35,10 +48,13 @@ def reading(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[TextIO]:
             ) from error
 
 
-def read_text(path: PathLike, encoding: str = "utf-8-sig") -> str:
-    """Return the whole text of a file."""
+def read_text(path: PathLike, encoding: str = "utf-8-sig", most: int | None = None) -> str:
+    """Return the whole text of a file or, if that is over ``most`` characters, a little more."""
     with reading(path, encoding) as file:
-        return file.read()
+        if most is None:
+            return file.read()
+        # In pieces, because one read would reserve memory for the largest allowed file.
+        return "".join(islice(iter(lambda: file.read(_PIECE), ""), most // _PIECE + 1))
 
 
 @contextmanager

@@ -42,10 +42,10 @@ def open_csv(
     file: TextIO, path: PathLike, skip_rows: int, delimiter: str | None, decimal: str
 ) -> Source:
     reader = _Reader(Lines(file, path), skip_rows, delimiter)
-    return Source(path, reader.fields, reader.batches(), _clean, decimal, is_typed=False)
+    return Source(path, reader.fields, reader.batches(), clean, decimal, is_typed=False)
 
 
-def _clean(cell: str) -> Cell:
+def clean(cell: str) -> Cell:
     text = cell.strip()
     return None if text in ("", "?") else unicodedata.normalize("NFC", text)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,12 @@ def nominal_column_like(feature: Feature, column: Texts) -> NominalColumn:
     _check_declared(column)
     if column.field.as_json:
         return _inferred(feature.name, column, _decoded(column, column.texts))
+    values = list(map(value_reader(feature, column.source.decimal), column.texts))
+    return _inferred(feature.name, column, values)
+
+
+def value_reader(feature: Feature, decimal: str = ".") -> Callable[[str], Value]:
+    """Return the function that finds the value of a nominal feature that a text spells."""
     spelled = {composed(spell(value)): value for value in feature.values}
     spelled |= {value: value for value in feature.values if isinstance(value, str)}
     booleans = {text.lower(): value for text, value in spelled.items() if text}
@@ -63,10 +70,14 @@ def nominal_column_like(feature: Feature, column: Texts) -> NominalColumn:
             return spelled[text]
         if text.lower() in BOOLEANS:
             return booleans.get(text.lower(), text.lower())
-        number = to_number(text, column.source.decimal) if numbers else None
-        return text if number is None else numbers.get(number, text)
+        number = to_number(text, decimal) if numbers else None
+        if number is None or not math.isfinite(number):
+            return text
+        # A hand-written model lists only some of the numbers that it expects.
+        other = (int(number) if number.is_integer() else number) if feature.open else text
+        return numbers.get(number, other)
 
-    return _inferred(feature.name, column, list(map(value_of, column.texts)))
+    return value_of
 
 
 def _inferred(name: str, column: Texts, values: Sequence[Value]) -> NominalColumn:

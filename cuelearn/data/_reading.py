@@ -1,19 +1,19 @@
-"""Read a data set from a file: whole, or in chunks to predict from."""
+"""Read a data set from a file."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve
 
 from cuelearn._arrays import Floats
-from cuelearn._errors import DataError, SettingError, listed, quoted, suggestion, warn
+from cuelearn._errors import DataError, SettingError, quoted, warn
 from cuelearn._files import PathLike
 from cuelearn.data import _validation as validation
 from cuelearn.data._columns import Column, NominalColumn
-from cuelearn.data._dataset import Dataset, name_list
+from cuelearn.data._dataset import Dataset
 from cuelearn.data._formats import open_source
 from cuelearn.data._gathering import NotANumberError, Texts, gather
 from cuelearn.data._interpreting import (
@@ -22,8 +22,9 @@ from cuelearn.data._interpreting import (
     numeric_column,
     text_column,
 )
-from cuelearn.data._schema import Feature, Kind, Schema
-from cuelearn.data._source import Batch, Cell, Source, composed
+from cuelearn.data._plan import Plan, make_plan
+from cuelearn.data._schema import Kind, Schema
+from cuelearn.data._source import Batch, Source
 from cuelearn.data._spelling import spell
 
 
@@ -56,10 +57,13 @@ def read_dataset(
     with open_source(
         path, encoding=encoding, skip_rows=skip_rows, decimal=decimal, delimiter=delimiter
     ) as source:
-        plan = _make_plan(source, schema, target, group, nominal, text, ignore)
-        data = _read(source, source.batches, plan)
-    if schema is not None:
-        unseen = validation.UnseenValues(schema, source.path)
+        return read_whole(source, make_plan(source, schema, target, group, nominal, text, ignore))
+
+
+def read_whole(source: Source, plan: Plan) -> Dataset:
+    data = read_rows(source, source.batches, plan)
+    if plan.schema is not None:
+        unseen = validation.UnseenValues(plan.schema, source.path)
         unseen.add(data)
         unseen.report()
     elif not source.is_typed:
@@ -67,138 +71,7 @@ def read_dataset(
     return data
 
 
-def read_chunks(
-    source: Source, schema: Schema, keep: Sequence[str] = ()
-) -> Iterator[tuple[Dataset, list[Sequence[Cell]]]]:
-    """Yield a file's rows, a few thousand at a time, with every feature of the schema.
-
-    With each unlabelled chunk come the cells, as written, of the columns named in ``keep``.
-    """
-    features = _match_features(source, schema.features)
-    if absent := [feature for feature in schema.features if feature not in features.values()]:
-        raise _no_column(source, absent[0].name, ", which the model tests")
-    plan = _Plan({at: feature.kind for at, feature in features.items()}, features, schema=schema)
-    kept = _positions(source, keep, "keep")
-    unseen = validation.UnseenValues(schema, source.path)
-    for batch in source.batches:
-        data = _read(source, [batch], plan)
-        unseen.add(data)
-        yield data, [batch.cells(at) for at in kept]
-    unseen.report()
-
-
-@frozen
-class _Plan:
-    """What to make of each column, by position."""
-
-    kinds: dict[int, Kind | None]
-    """The features. None is a kind to infer."""
-    like: dict[int, Feature]
-    """The schema's feature for each of them, if there is a schema."""
-    schema: Schema | None = None
-    target: int | None = None
-    group: int | None = None
-    accepted: frozenset[int] = frozenset()
-    """The columns that the caller named as nominal, which are not validated."""
-
-
-def _make_plan(
-    source: Source,
-    schema: Schema | None,
-    target: str | None,
-    group: str | None,
-    nominal: Iterable[str],
-    text: Iterable[str],
-    ignore: Iterable[str],
-) -> _Plan:
-    fields = dict(enumerate(source.fields))
-    accepted = frozenset(_positions(source, nominal, "nominal"))
-    texts = set(_positions(source, text, "text"))
-    if both := accepted & texts:
-        raise DataError(f"{quoted(fields[min(both)].name)} cannot be both nominal and text.")
-    ignored = set(_positions(source, ignore, "ignore"))
-    ignored.update(at for at, field in fields.items() if field.is_ignored)
-    group_at = next((at for at in fields if fields[at].is_group and at not in ignored), None)
-    if group is not None:
-        (group_at,) = _positions(source, [group], "group")
-    free = [at for at in fields if at not in ignored and at != group_at]
-
-    target_at: int | None
-    if target is not None:
-        (target_at,) = _positions(source, [target], "target")
-    elif schema is not None:
-        target_at = next(iter(_match_features(source, [schema.target])), None)
-        target_at = target_at if target_at in free else None
-    elif len(fields) > 1 or source.is_typed:
-        target_at = free[-1] if free else None
-    else:
-        _check_first_rows(source)
-        raise DataError(
-            f"{source.path}: there is only one column, {quoted(fields[0].name)}. If the columns "
-            "are not separated by commas, semicolons, tabs or bars, name the delimiter."
-        )
-    if schema is None and target_at is None:
-        raise DataError(f"{source.path}: no column is left to be the target.")
-
-    kinds = {at: fields[at].kind for at in free if at != target_at}
-    like: dict[int, Feature] = {}
-    if schema is None:
-        kinds.update({at: "nominal" for at in accepted if at in kinds})
-        kinds.update({at: "text" for at in texts if at in kinds})
-    else:
-        like = {at: f for at, f in _match_features(source, schema.features).items() if at in kinds}
-        if schema.features and not like:
-            raise _no_column(source, schema.features[0].name, ", nor any other of the model's")
-        kinds = {at: feature.kind for at, feature in like.items()}
-    return _Plan(kinds, like, schema, target_at, group_at, accepted)
-
-
-def _positions(source: Source, names: Iterable[str], argument: str) -> list[int]:
-    """Return where the columns are that the caller has named."""
-    places: dict[object, int] = {name: at for at, name in enumerate(source.names)}
-    names = name_list(names)
-    for name in names:
-        if not isinstance(name, str) or composed(name) not in places:
-            raise _no_column(source, name, f" (given as {argument})")
-    return [places[composed(name)] for name in names]
-
-
-def _match_features(source: Source, features: Iterable[Feature]) -> dict[int, Feature]:
-    """Return the features that the file has, by position. Case matters only where it must."""
-    features = list(features)
-    exact = {name: at for at, name in enumerate(source.names)}
-    taken = {feature.name for feature in features}
-    loose: dict[str, list[int]] = {}
-    for name, at in exact.items():
-        if name not in taken:
-            loose.setdefault(_loosely(name), []).append(at)
-    found = {}
-    for feature in features:
-        name = feature.name
-        matches = [exact[name]] if name in exact else loose.pop(_loosely(name), [])
-        if len(matches) > 1:
-            names = listed(source.fields[at].name for at in matches)
-            raise DataError(f"{source.path}: {names} could each be the column {quoted(name)}.")
-        found.update(dict.fromkeys(matches, feature))
-    return found
-
-
-def _loosely(name: str) -> str:
-    return (composed(name) or "").strip().casefold()
-
-
-def _no_column(source: Source, name: object, why: str) -> DataError:
-    _check_first_rows(source)
-    hint = suggestion(name, source.names).replace("The choices are", "The columns are")
-    return DataError(f"{source.path}: there is no column {quoted(name)}{why}. {hint}")
-
-
-def _check_first_rows(source: Source) -> None:
-    """Before blaming the header, let the rows below it show that it is a title."""
-    next(source.batches, None)
-
-
-def _read(source: Source, batches: Iterable[Batch], plan: _Plan) -> Dataset:
+def read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
     ids: dict[int, Kind] = {at: "nominal" for at in (plan.target, plan.group) if at is not None}
     with _wording_stray_texts(source, plan):
         rows = gather(source, batches, {**plan.kinds, **ids})
@@ -213,14 +86,14 @@ def _read(source: Source, batches: Iterable[Batch], plan: _Plan) -> Dataset:
 
 
 @contextmanager
-def _wording_stray_texts(source: Source, plan: _Plan) -> Iterator[None]:
+def _wording_stray_texts(source: Source, plan: Plan) -> Iterator[None]:
     try:
         yield
     except NotANumberError as found:
         raise validation.not_a_number(source, found, is_inferred=plan.schema is None) from None
 
 
-def _feature(source: Source, plan: _Plan, at: int, cells: Texts | Floats) -> Column | None:
+def _feature(source: Source, plan: Plan, at: int, cells: Texts | Floats) -> Column | None:
     """Return the column at a position, or None for one with neither a name nor values."""
     field, kind = source.fields[at], plan.kinds[at]
     name = plan.like[at].name if plan.like else field.name
@@ -249,11 +122,11 @@ def _feature(source: Source, plan: _Plan, at: int, cells: Texts | Floats) -> Col
     return column
 
 
-def _labels(cells: Texts, plan: _Plan) -> NominalColumn | None:
+def _labels(cells: Texts, plan: Plan) -> NominalColumn | None:
     name = cells.field.name
     if (cells.codes < 0).any():
         problem = f"the label, {quoted(name)}, is missing"
-        if plan.schema is None:
+        if plan.needs_labels:
             advice = "Every row needs one; remove any row of units, totals or notes."
             raise cells.fault(None, f"{problem}. {advice}")
         if cells.texts:

@@ -12,12 +12,12 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from cuelearn._errors import DataError, quoted, warn
+from cuelearn._errors import DataError, listed, quoted, warn
 from cuelearn._files import PathLike, writing
 from cuelearn.data._arff import NOTE
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dataset import Dataset
-from cuelearn.data._source import composed, rows_per_batch
+from cuelearn.data._source import Cell, composed, rows_per_batch
 from cuelearn.data._spelling import booleans_or_words, spell
 from cuelearn.data._spreadsheet import as_text_cell
 from cuelearn.data._values import as_tokens
@@ -42,7 +42,10 @@ def write_arff(data: Dataset, path: PathLike) -> None:
         spellers = [_declare(file, column, column is data._grouping) for column in columns]
         file.write("\n@data\n")
         weights = np.ones(len(data)) if data._weights is None else data._weights
-        for row, weight in zip(_rows(columns, spellers, "?"), map(float, weights), strict=True):
+        rows = (
+            row for batch in _batches(columns, spellers, "?") for row in zip(*batch, strict=True)
+        )
+        for row, weight in zip(rows, map(float, weights), strict=True):
             file.write(",".join(row) + ("\n" if weight == 1 else f",{{{spell(weight)}}}\n"))
 
 
@@ -54,15 +57,30 @@ def write_csv(data: Dataset, path: PathLike) -> None:
     spellers: list[_Speller] = [" ".join if isinstance(c, TextColumn) else spell for c in columns]
     with writing(path) as file:
         delimiter = "\t" if Path(path).suffix.lower() == ".tsv" else ","
-        write_rows(file, [[column.feature.name for column in columns]], delimiter)
-        write_rows(file, _rows(columns, spellers, ""), delimiter)
+        changed = write_columns(file, [[column.feature.name] for column in columns], delimiter)
+        for batch in _batches(columns, spellers, ""):
+            changed |= write_columns(file, batch, delimiter)
+    if changed:
+        warn(
+            f"{path}: some cells are changed so that a spreadsheet shows them as text: "
+            f"{listed(sorted(changed))}. ARFF keeps every value as it is."
+        )
 
 
-def write_rows(file: TextIO, rows: Iterable[Iterable[object]], delimiter: str = ",") -> None:
-    """Write CSV rows in which no cell is a formula."""
+def write_columns(
+    file: TextIO, columns: Iterable[Sequence[Cell]], delimiter: str = ","
+) -> set[str]:
+    """Write some rows of CSV in which no cell is a formula. Return the cells that this changed."""
+    changed: set[str] = set()
+    safe_columns = []
+    for cells in columns:
+        # Before Python 3.13, a carriage return that is not in the line terminator is left unquoted.
+        safe = {cell: as_text_cell(cell).replace("\r", "\n") for cell in set(cells)}
+        changed.update(cell for cell, text in safe.items() if cell and cell != text)
+        safe_columns.append(map(safe.__getitem__, cells))
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    # Before Python 3.13, a carriage return that is not in the line terminator is left unquoted.
-    writer.writerows([as_text_cell(cell).replace("\r", "\n") for cell in row] for row in rows)
+    writer.writerows(zip(*safe_columns, strict=True))
+    return changed
 
 
 def _columns_of(data: Dataset) -> list[Column]:
@@ -108,15 +126,14 @@ def _quote(text: str) -> str:
     return f"'{text.translate(_ESCAPES)}'" if _NEEDS_QUOTES.search(text) else text
 
 
-def _rows(
+def _batches(
     columns: Sequence[Column], spellers: Sequence[_Speller], missing: str
-) -> Iterator[tuple[str, ...]]:
-    """Yield the rows as text, spelling only a batch of them at a time."""
+) -> Iterator[list[list[str]]]:
+    """Yield the columns as text, a batch of rows at a time."""
     n_rows, step = len(columns[0]), rows_per_batch(len(columns))
     for start in range(0, n_rows, step):
         rows = np.arange(start, min(start + step, n_rows))
-        spelled = (
+        yield [
             [missing if cell is None else speller(cell) for cell in column.take(rows).cells()]
             for column, speller in zip(columns, spellers, strict=True)
-        )
-        yield from zip(*spelled, strict=True)
+        ]

@@ -1,8 +1,8 @@
 import pytest
 
 from cuelearn import CuelearnWarning, DataError, Dataset
+from cuelearn.data._for_models import read_chunks
 from cuelearn.data._formats import open_source
-from cuelearn.data._reading import read_chunks
 
 pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")
 
@@ -65,7 +65,7 @@ def test_chunks_add_up_to_the_file(read, tmp_path):
     rows = "".join(f"{n}{' ' * 300},007,true,{n % 2 + 1},{n}.5\n" for n in range(8000))
     whole = read("id,code,flag,grade,size\n" + rows, schema=SCHEMA)
     with open_source(tmp_path / "table.csv") as source:
-        chunks = list(read_chunks(source, SCHEMA, keep=["id"]))
+        chunks = list(read_chunks(source, SCHEMA, SCHEMA.feature_names, keep=["id"]))
     assert len(chunks) > 1
     assert [record for data, _ in chunks for record in data.records()] == whole.records()
     assert [int(cell) for _, (ids,) in chunks for cell in ids] == list(range(8000))

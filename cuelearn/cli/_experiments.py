@@ -1,0 +1,167 @@
+"""The commands that estimate errors: evaluate and compare."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from cuelearn._errors import SettingError
+from cuelearn._files import PathLike
+from cuelearn.cli._learners import add_learners, chosen_learners, match_default_class
+from cuelearn.cli._models import MODEL_HELP, read_model
+from cuelearn.cli._parsing import Arguments, Commands, Group, Parser, add_choice, add_command, given
+from cuelearn.cli._reports import Report, add_report, print_report
+from cuelearn.cli._tables import add_table, layout, read_table
+from cuelearn.data import Dataset, Schema
+from cuelearn.data._feature_set_files import read_feature_sets, split_names
+from cuelearn.data._for_models import read_test_set
+from cuelearn.data._formats import open_source
+from cuelearn.evaluation import (
+    compare,
+    evaluate,
+    plus_feature,
+    single_feature_sets,
+)
+from cuelearn.evaluation._significance import METHODS
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "evaluate", _evaluate)
+    add_table(parser)
+    _add_contest(parser)
+
+    parser = add_command(commands, "compare", _compare)
+    add_table(parser, nargs="+")
+    add_feature_sets(parser)
+    parser.add_argument("--single", action="store_true", help="also try each feature alone")
+    parser.add_argument("--plus", metavar="NAME", help="also try each set with this feature added")
+    parser.add_argument("--pairwise", action="store_true", help="also test every two learners")
+    _add_contest(parser)
+
+
+def _evaluate(arguments: Arguments) -> None:
+    """Cross-validate learners, or test a finished model.
+
+    Prints each error against the majority class, then precision, recall and confusions.
+    """
+    entrants = _entrants(arguments)
+    if _tests_one_model(arguments):
+        (model,) = entrants.values()
+        data = _read_test_set(arguments, arguments.file, model.schema)
+        print_report(arguments, evaluate(model, data))
+        return
+    data = read_table(arguments, arguments.file)
+    result = _contest(arguments, entrants, data)
+    blocks = result._blocks()
+    for name in result.learners:
+        headline, *tables = result[name]._blocks()
+        blocks += [f"{name}: {headline}", *tables]
+    print_report(arguments, Report(blocks, result.to_records()))
+
+
+def _compare(arguments: Arguments) -> None:
+    """Compare learners and feature sets on the same folds.
+
+    With several files, the learners are ranked over them.
+    """
+    entrants = _entrants(arguments)
+    tables = {str(path): read_table(arguments, path) for path in arguments.file}
+    first = next(iter(tables.values()))
+    if len(tables) > 1 and (arguments.test or arguments.pairwise):
+        raise SettingError("--test and --pairwise take one FILE.")
+    sets = feature_sets(arguments)
+    if arguments.single or arguments.plus:
+        sets = sets or {"all": first.feature_names}
+        sets = sets | (single_feature_sets(first) if arguments.single else {})
+        sets |= plus_feature(sets, arguments.plus) if arguments.plus else {}
+    result = _contest(arguments, entrants, tables if len(tables) > 1 else first, sets)
+    blocks = result._blocks() + (result.pairwise()._blocks() if arguments.pairwise else [])
+    print_report(arguments, Report(blocks, result.to_records()))
+
+
+def add_feature_sets(parser: Parser) -> None:
+    parser.add_argument(
+        "--feature-sets", metavar="FILE", help="a line for each set, as in 'prosody: accent, pause'"
+    )
+    parser.add_argument(
+        "--features",
+        metavar="A,B",
+        type=split_names,
+        action="append",
+        help="a set of features; may be repeated",
+    )
+
+
+def feature_sets(arguments: Arguments) -> dict[str, tuple[str, ...]] | None:
+    sets = read_feature_sets(arguments.feature_sets) if arguments.feature_sets else {}
+    return sets | {", ".join(names): tuple(names) for names in arguments.features or ()} or None
+
+
+def add_resampling(parser: Parser) -> None:
+    group = parser.add_argument_group("cross-validation")
+    group.add_argument(
+        "--folds", metavar="N", type=_folds, help="a count, or leave-one-out (default: 10)"
+    )
+    group.add_argument("--repeats", metavar="N", type=int, help="deal the folds this many times")
+    add_jobs(group)
+
+
+def add_jobs(parser: Group) -> None:
+    parser.add_argument(
+        "--jobs", dest="n_jobs", metavar="N", type=int, help="processes; -1 is one for each core"
+    )
+
+
+def resampling(arguments: Arguments) -> dict[str, Any]:
+    return given(arguments, "folds", "repeats", "random_state", "n_jobs")
+
+
+def _folds(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text.replace("-", "_")
+
+
+def _add_contest(parser: Parser) -> None:
+    parser.add_argument(
+        "--model", metavar="MODEL", action="append", default=[], help=f"test {MODEL_HELP}"
+    )
+    parser.add_argument("--test", metavar="FILE", help="train on all rows, and test on this table")
+    parser.add_argument(
+        "--baseline", metavar="MODEL", help="judge against this model, not the majority class"
+    )
+    add_choice(parser, "--significance", METHODS, "the test for verdicts (default: intervals)")
+    add_report(parser)
+    add_resampling(parser)
+    add_learners(parser, default="tree,rules, or none with --model")
+
+
+def _entrants(arguments: Arguments) -> dict[str, Any]:
+    learners = chosen_learners(arguments, ()) if arguments.model else chosen_learners(arguments)
+    return {**learners, **{path: read_model(path) for path in arguments.model}}
+
+
+def _tests_one_model(arguments: Arguments) -> bool:
+    asks_for_more = given(
+        arguments, "learner", "test", "baseline", "significance", "folds", "repeats"
+    )
+    return len(arguments.model) == 1 and not asks_for_more
+
+
+def _contest(
+    arguments: Arguments,
+    entrants: dict[str, Any],
+    data: Any,
+    sets: dict[str, tuple[str, ...]] | None = None,
+) -> Any:
+    options = resampling(arguments) | given(arguments, "significance")
+    if arguments.baseline:
+        options["baseline"] = read_model(arguments.baseline)
+    if isinstance(data, Dataset):
+        match_default_class(entrants, data)
+        if arguments.test:
+            options["test"] = _read_test_set(arguments, arguments.test, data.schema)
+    return compare(entrants, data, feature_sets=sets, **options)
+
+
+def _read_test_set(arguments: Arguments, path: PathLike, schema: Schema) -> Dataset:
+    with open_source(path, **layout(arguments)) as source:
+        ignored = [arguments.group, *(arguments.ignore or ())]
+        return read_test_set(source, schema, arguments.target, ignored)

@@ -1,0 +1,125 @@
+"""The learners by name, and their settings as flags."""
+
+from __future__ import annotations
+
+from argparse import BooleanOptionalAction
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from cuelearn._errors import SettingError, quoted, suggestion
+from cuelearn.cli._messages import flag
+from cuelearn.cli._parsing import Arguments, Parser, add_choice, add_names, given
+from cuelearn.data import Dataset
+from cuelearn.data._spelling import spell
+from cuelearn.learners import (
+    BayesClassifier,
+    Learner,
+    MajorityClassifier,
+    MemoryClassifier,
+    NetworkClassifier,
+    StackedClassifier,
+)
+from cuelearn.learners.rules import RuleClassifier
+from cuelearn.learners.tree import C45Classifier
+from cuelearn.models import Model
+
+Learners: TypeAlias = dict[str, Learner[Model]]
+
+LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
+    "tree": C45Classifier,
+    "rules": RuleClassifier,
+    "memory": MemoryClassifier,
+    "bayes": BayesClassifier,
+    "network": NetworkClassifier,
+    "stacked": StackedClassifier,
+    "majority": MajorityClassifier,
+}
+_USUAL = ("tree", "rules")
+
+_SETTINGS: dict[str, tuple[type | str, str]] = {  # a type, or the choices
+    "confidence": (float, "of pruning, as a fraction; lower prunes more"),
+    "min_cases": (float, "the rows that at least two branches of a test must have"),
+    "criterion": ("gain_ratio gain", "what a test is chosen by"),
+    "grouping": (bool, "let a test take a set of values"),
+    "prune": (bool, "prune after growing"),
+    "conflict": ("most_accurate first", "which matching rule wins"),
+    "default_class": (str, "the class when no rule matches"),
+    "negation": (bool, "allow conditions with !="),
+    "max_conditions": (int, "the most conditions in a rule"),
+    "max_rules": (int, "the most rules"),
+    "k": (int, "how many of the nearest distances vote"),
+    "metric": ("overlap mvdm", "how nominal values are compared"),
+    "weighting": ("gain_ratio gain none", "how features are weighted"),
+    "voting": ("majority inverse_linear inverse_distance", "how neighbours vote"),
+    "ngrams": (int, "the longest run of words"),
+    "smoothing": (float, "what is added to every count"),
+    "hidden": (int, "the units of the hidden layer"),
+    "max_epochs": (int, "the most passes over the rows"),
+}
+_METAVARS: dict[type, str] = {int: "N", float: "X", str: "NAME"}
+
+
+def add_learners(parser: Parser, default: str = "tree,rules") -> None:
+    group = parser.add_argument_group("learners")
+    add_names(group, "--learner", f"any of {', '.join(LEARNERS)} (default: {default})")
+    group.add_argument(
+        "--seed",
+        dest="random_state",
+        metavar="N",
+        type=int,
+        help="for all that is random (default: 0)",
+    )
+    for name, (kind, purpose) in _SETTINGS.items():
+        owners = _owners(name)
+        usual = LEARNERS[owners[0]]().get_params()[name]
+        usual = ("no", "yes")[usual] if kind is bool else usual
+        shown = "" if usual is None else f" (default: {usual})"
+        text = f"{', '.join(owners)}: {purpose}{shown}"
+        if kind is bool:
+            group.add_argument(flag(name), action=BooleanOptionalAction, help=text)
+        elif isinstance(kind, str):
+            add_choice(group, flag(name), kind.split(), text)
+        else:
+            group.add_argument(flag(name), type=kind, metavar=_METAVARS[kind], help=text)
+
+
+def chosen_learners(arguments: Arguments, default: Sequence[str] = _USUAL) -> Learners:
+    """Return the learners, each with those of the given settings that it has."""
+    names = arguments.learner or default
+    for name in names:
+        if name not in LEARNERS:
+            raise SettingError(f"There is no learner {quoted(name)}. {suggestion(name, LEARNERS)}")
+    settings = given(arguments, *_SETTINGS)
+    for setting in settings:
+        if set(owners := _owners(setting)).isdisjoint(names):
+            raise SettingError(
+                f"{flag(setting)} is a setting of {' and '.join(owners)} only. "
+                f"Pass --learner {owners[0]}."
+            )
+    settings |= given(arguments, "random_state")
+    learners = {name: LEARNERS[name]() for name in names}
+    for learner in learners.values():
+        learner.set_params(**{key: settings[key] for key in settings.keys() & learner.get_params()})
+        learner._check_settings()  # before a large file is read
+    return learners
+
+
+def one_learner(arguments: Arguments, user: str) -> Learners:
+    """Return the only learner: by default the tree, or the rules if only they have the settings."""
+    if len(set(arguments.learner or ())) > 1:
+        raise SettingError(f"{user} takes one learner, not {' and '.join(arguments.learner)}.")
+    settings = given(arguments, *_SETTINGS)
+    able = [name for name in _USUAL if all(name in _owners(setting) for setting in settings)]
+    return chosen_learners(arguments, (able or _USUAL)[:1])
+
+
+def match_default_class(learners: Mapping[str, Any], data: Dataset) -> None:
+    """Give ``--default-class``, which is typed as text, the type of the data's classes."""
+    classes = {spell(label): label for label in data.classes}
+    for learner in learners.values():
+        if (typed := getattr(learner, "default_class", None)) in classes:
+            learner.set_params(default_class=classes[typed])
+
+
+def _owners(setting: str) -> list[str]:
+    return [name for name, make in LEARNERS.items() if setting in make().get_params(deep=False)]

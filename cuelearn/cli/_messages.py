@@ -1,0 +1,60 @@
+"""Print errors and warnings on one line, with flags in place of Python's keyword arguments."""
+
+from __future__ import annotations
+
+import re
+import sys
+from contextlib import suppress
+
+from cuelearn.evaluation._tables import one_line
+
+_RENAMED = {"random_state": "seed", "n_jobs": "jobs"}
+_PLAIN_WORDS = "nominal|text|ignore|target|decimal|delimiter|encoding|significance|folds|repeats"
+_COMPOUNDS = (
+    "skip_rows|min_cases|max_conditions|max_rules|default_class|prefer_root|max_features"
+    "|random_state|n_jobs"
+)
+_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ARGUMENT = re.compile(
+    rf"""(?<!\w)(?:{_STRING})  # a user's own text is left as it is
+      | (?<![\w/.-])(?P<name>{_PLAIN_WORDS}|{_COMPOUNDS})=
+        (?:\[(?P<item>{_STRING})\]|(?P<value>{_STRING}|\d+))
+      | (?<![\w/.-])(?P<bare>{_COMPOUNDS})(?![\w/-]|\.\w)
+      | ^\w+:[ ](?P<setting>\w+)(?=[ ]must[ ]be)
+    """,
+    re.VERBOSE,
+)
+
+
+def report(kind: str, message: str) -> None:
+    with suppress(OSError):  # there is nowhere left to say so
+        print(f"cuelearn: {kind}: {one_line(with_flags(message))}", file=sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    """Return a message that says ``--skip-rows 2`` for ``skip_rows=2``."""
+
+    def reworded(match: re.Match[str]) -> str:
+        name = match["name"] or match["bare"] or match["setting"]
+        if name is None:
+            return match[0]
+        value = match["item"] or match["value"]
+        return flag(name) if value is None else f"{flag(name)} {value}"
+
+    return _ARGUMENT.sub(reworded, message)
+
+
+def flag(name: str) -> str:
+    return "--" + _RENAMED.get(name, name).replace("_", "-")
+
+
+class WarningPrinter:
+    """Stands in for ``warnings.showwarning``. Ten folds give a warning ten times; it shows one."""
+
+    def __init__(self) -> None:
+        self._shown: set[str] = set()
+
+    def __call__(self, message: Warning | str, *where: object, **more: object) -> None:
+        if str(message) not in self._shown:
+            self._shown.add(str(message))
+            report("warning", str(message))

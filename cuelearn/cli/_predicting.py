@@ -1,0 +1,115 @@
+"""The commands that apply a model to unlabelled rows: predict and explain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from cuelearn._arrays import Floats
+from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn.cli._models import add_model, read_model, readable
+from cuelearn.cli._parsing import (
+    Arguments,
+    Commands,
+    add_command,
+    add_names,
+    add_output,
+    input_path,
+    output,
+)
+from cuelearn.cli._tables import add_layout, layout
+from cuelearn.data._for_models import read_chunks, read_record
+from cuelearn.data._formats import open_source
+from cuelearn.data._spelling import spell
+from cuelearn.data._values import value_array
+from cuelearn.data._writing import write_columns
+from cuelearn.models import Model
+
+_MOST_PROBABILITIES = 2**19  # held at once, however many classes there are
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "predict", _predict)
+    add_model(parser)
+    parser.add_argument(
+        "file", metavar="FILE", type=input_path, help="a table, or - for CSV on standard input"
+    )
+    add_output(parser)
+    add_names(parser, "--keep", "columns to copy to the output, such as an id")
+    parser.set_defaults(keep=[])
+    parser.add_argument("--no-probabilities", action="store_true", help="write only the class")
+    add_layout(parser)
+
+    parser = add_command(commands, "explain", _explain)
+    add_model(parser)
+    parser.add_argument(
+        "record",
+        metavar="FILE | NAME=VALUE",
+        nargs="+",
+        help="a table, or one record; the value ? is unknown",
+    )
+    parser.add_argument("--row", metavar="N", type=int, help="only this row, counting from 1")
+    add_layout(parser)
+
+
+def _predict(arguments: Arguments) -> None:
+    """Write each row's class and probabilities as CSV.
+
+    The file is read a block at a time, so it may be of any length.
+    """
+    model = read_model(arguments.model)
+    shown = () if arguments.no_probabilities else model.classes
+    header = [*arguments.keep, "prediction", *(f"P({spell(label)})" for label in shown)]
+    with output(arguments) as file:
+        blocks = _predictions(model, arguments)
+        first = list(islice(blocks, 1))  # a file that cannot be used gets no header
+        write_columns(file, [[name] for name in header])
+        for columns in chain(first, blocks):
+            write_columns(file, columns)
+
+
+def _predictions(model: Model, arguments: Arguments) -> Iterator[list[Sequence[Any]]]:
+    """Yield, for each block of rows, the kept columns, the classes and their probabilities."""
+    labels = value_array(map(spell, model.schema.classes))
+    step = max(1, _MOST_PROBABILITIES // len(labels))
+    with open_source(arguments.file, **layout(arguments)) as source:
+        for data, kept in read_chunks(
+            source, model.schema, model.features_used, arguments.keep, step
+        ):
+            probabilities, winners = model._decide(model._align(data))
+            shown = [] if arguments.no_probabilities else model._sorted_codes
+            yield [*kept, labels.take(winners).tolist(), *map(_rounded, probabilities.T[shown])]
+
+
+def _rounded(probabilities: Floats) -> list[str]:
+    return [f"{probability:.6g}" for probability in probabilities.tolist()]
+
+
+def _explain(arguments: Arguments) -> None:
+    """Say why a model gives a record, or each row of a table, its class."""
+    model = readable(read_model(arguments.model), "explain")
+    first, *others = arguments.record
+    if others or ("=" in first and not Path(first).exists()):
+        print(model.explain(read_record(list(map(_pair, arguments.record)), model.schema)))
+        return
+    number = 0
+    with open_source(input_path(first), **layout(arguments)) as source:
+        chunks = read_chunks(source, model.schema, model.features_used)
+        for number, record in enumerate((r for data, _ in chunks for r in data.records()), 1):
+            if arguments.row in (None, number):
+                print(f"row {number}: {model.explain(record)}")
+            if arguments.row == number:
+                return
+    if arguments.row is not None:
+        raise DataError(f"{source.path}: there is no row {arguments.row}, only 1 to {number}.")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise SettingError(
+            f"Expected one file, or NAME=VALUE for each feature, not {quoted(text)}."
+        )
+    return name, value

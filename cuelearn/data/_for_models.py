@@ -1,0 +1,82 @@
+"""Read, in a model's terms, rows to predict from or to test on."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from cuelearn._errors import DataError, quoted
+from cuelearn.data import _validation as validation
+from cuelearn.data._csv import clean
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._interpreting import (
+    value_reader,
+)
+from cuelearn.data._plan import Plan, make_plan, match_features, no_column, positions
+from cuelearn.data._reading import read_rows, read_whole
+from cuelearn.data._schema import Schema
+from cuelearn.data._source import Cell, Source
+from cuelearn.data._spelling import to_number
+
+
+def read_chunks(
+    source: Source,
+    schema: Schema,
+    needed: Collection[str],
+    keep: Sequence[str] = (),
+    most_rows: int = 2**16,
+) -> Iterator[tuple[Dataset, list[Sequence[Cell]]]]:
+    """Yield a file's rows, a few thousand at a time, with the needed features of the schema.
+
+    With each unlabelled chunk come the cells, as written, of the columns named in ``keep``.
+    """
+    matches = match_features(source, schema.features)
+    features = {at: feature for at, feature in matches.items() if feature.name in needed}
+    found = {feature.name for feature in features.values()}
+    if absent := [name for name in needed if name not in found]:
+        raise no_column(source, absent[0], ", which the model tests")
+    plan = Plan({at: feature.kind for at, feature in features.items()}, features, schema=schema)
+    kept = positions(source, keep, "keep")
+    unseen = validation.UnseenValues(schema, source.path)
+    for batch in source.batches:
+        data = read_rows(source, [batch], plan)
+        unseen.add(data)
+        for start in range(0, len(data), most_rows):
+            rows = slice(start, start + most_rows)
+            chunk = data if len(data) <= most_rows else data.take(np.arange(len(data))[rows])
+            yield chunk, [batch.cells(at, rows) for at in kept]
+    unseen.report()
+
+
+def read_test_set(
+    source: Source, schema: Schema, target: str | None = None, ignore: Collection[str] = ()
+) -> Dataset:
+    """Read labelled rows. The labels are in the column that the model names, or the last."""
+    if target is None and not match_features(source, [schema.target]):
+        others = [at for at, name in enumerate(source.names) if name not in ignore]
+        if not others or others[-1] in match_features(source, schema.features):
+            raise no_column(source, schema.target.name, " of labels to test against")
+        target = source.names[others[-1]]
+    return read_whole(source, evolve(make_plan(source, schema, target), needs_labels=True))
+
+
+def read_record(pairs: Iterable[tuple[str, str]], schema: Schema) -> dict[str, Any]:
+    """Return the record whose features' values are typed as the cells of a CSV file are."""
+    record: dict[str, Any] = {}
+    for name, cell in pairs:
+        if name in record:
+            raise DataError(f"{quoted(name)} is given twice.")
+        record[name] = text = clean(cell)
+        if schema.target.open and name not in schema.feature_names:
+            continue  # a hand-written model knows only the features that it tests
+        feature = schema.feature(name)
+        if text is not None and feature.kind == "nominal":
+            record[name] = value_reader(feature)(text)
+        elif text is not None and feature.kind == "numeric":
+            record[name] = to_number(text)
+            if record[name] is None:
+                raise DataError(f"{quoted(name)} is numeric, but {quoted(text)} is not a number.")
+    return record
