@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Floats, Ints, distinct
+from cuelearn._arrays import Floats, Ints, distinct, unpack
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
 
-BLOCK_CELLS = 2**17
+BLOCK_CELLS = 2**18
 """How many numbers a temporary table should hold, so that it stays in the processor's cache."""
 
-_MOST_PACKED_LEVELS = 256
 _MOST_TABULATED_LEVELS = 64
 _FARTHEST = 1e100  # in training ranges; sums of such differences cannot overflow
 
@@ -81,10 +79,10 @@ class _Interval:
     weight: float
     n_levels: int
     halves: Floats
-    """Half of each distinct training number, ascending. The missing value is the last level."""
+    """Half of each distinct training number, ascending. A missing value is the next level."""
 
     def differences(self, cells: Floats) -> Floats:
-        table = np.empty((self.n_levels, len(cells)))
+        table = np.empty((len(self.halves) + 1, len(cells)))
         known, missing = table[:-1], np.isnan(cells)
         # The difference of two halves cannot overflow.
         span = float(self.halves[-1] - self.halves[0]) if len(self.halves) else 0.0
@@ -98,39 +96,60 @@ class _Interval:
         else:
             known[:] = self.weight * (self.halves[:, np.newaxis] != cells / 2)
         table[-1] = self.weight * ~missing
-        return table
+        return table[: self.n_levels]
 
 
 _Scale: TypeAlias = _Overlap | _ValueDifference | _Interval
 
 
 @frozen(eq=False)
-class _Pack:
-    """Features with few values, joined so that one look-up adds all their differences."""
+class _Single:
+    """One feature, as a part of the distance."""
 
-    scales: dict[int, _Scale]
-    """By the feature's column number."""
-    levels: Ints
-    """Each row's levels of the features, as the digits of one number."""
-
-    @property
-    def n_levels(self) -> int:
-        return math.prod(scale.n_levels for scale in self.scales.values())
+    position: int
+    scale: _Scale
+    n_levels: int
 
     def differences(self, cells: Sequence[Any]) -> Floats:
-        table, *others = (scale.differences(cells[f]) for f, scale in self.scales.items())
-        for other in others:
-            table = (table[:, np.newaxis] + other).reshape(-1, table.shape[1])
+        return self.scale.differences(cells[self.position])
+
+
+@frozen(eq=False)
+class _Joined:
+    """Two parts of the distance. Its levels are the pairs of theirs that training has.
+
+    Rows that agree on a part share the sum over it, which saves most of the work where features
+    have few values or one common value.
+    """
+
+    left: _Part
+    right: _Part
+    left_levels: Ints
+    """Ascending, so that they are 0, 1, 2, ... if ``left`` alone tells the levels apart."""
+    right_levels: Ints
+    n_levels: int
+
+    def differences(self, cells: Sequence[Any]) -> Floats:
+        """Return (levels, queries) sums of weighted differences, given every feature's cells."""
+        table = self.left.differences(cells)
+        if len(table) < self.n_levels:
+            table = table.take(self.left_levels, axis=0)
+        table += self.right.differences(cells).take(self.right_levels, axis=0)
         return table
+
+
+_Part: TypeAlias = _Single | _Joined
 
 
 @frozen(eq=False)
 class Exemplars:
     """The distinct training rows, each with its class and the weight of all its copies."""
 
-    packs: list[_Pack]
+    _all_features: _Part | None
+    points: Ints
+    """Ascending numbers that exemplars share if they differ only in their class."""
     rows: Ints
-    """The first training row that is a copy of each exemplar."""
+    """A training row that is a copy of each exemplar."""
     of_row: Ints
     """The exemplar of each training row."""
     classes: Ints
@@ -139,30 +158,32 @@ class Exemplars:
 
     @classmethod
     def of(cls, data: Dataset, metric: str, feature_weights: Sequence[float]) -> Exemplars:
-        scaled = (
-            _scale(column, data, metric, weight)
-            for column, weight in zip(data._columns, feature_weights, strict=True)
-        )
-        packs = _packed(scaled, min(_MOST_PACKED_LEVELS, len(data) // 8))
-        keys, bound = data._class_codes.astype(np.int64), len(data.classes)
-        for pack in packs:
-            if bound * pack.n_levels >= 2**62:
-                keys, bound = np.unique(keys, return_inverse=True)[1], len(data)
-            keys, bound = keys * pack.n_levels + pack.levels, bound * pack.n_levels
-        _, rows, of_row = np.unique(keys, return_index=True, return_inverse=True)
-        packs = [_Pack(pack.scales, pack.levels[rows].astype(np.intp)) for pack in packs]
+        def part(start: int, stop: int) -> tuple[_Part, Ints]:
+            """Return the part for a run of features, and each training row's level in it."""
+            if stop - start == 1:
+                scale, levels = _scale(data._columns[start], data, metric, feature_weights[start])
+                return _Single(start, scale, scale.n_levels), levels.astype(np.intp)
+            middle = (start + stop) // 2
+            (left, lefts), (right, rights) = part(start, middle), part(middle, stop)
+            pairs, levels = distinct(
+                lefts * right.n_levels + rights, left.n_levels * right.n_levels
+            )
+            return _Joined(left, right, *unpack(pairs, right.n_levels), len(pairs)), levels
+
+        n_features, n_classes = len(data._columns), len(data.classes)
+        whole, levels = part(0, n_features) if n_features else (None, np.zeros(len(data), np.intp))
+        keys = levels * n_classes + data._class_codes
+        keys, rows, of_row = np.unique(keys, return_index=True, return_inverse=True)
+        points, classes = unpack(keys, n_classes)
         weights = np.bincount(of_row, data._weights).astype(np.float64)
         weights = np.ldexp(weights, -np.frexp(weights.max())[1])  # exact, and at most 1
-        return cls(packs, rows, of_row, data._class_codes[rows], weights)
+        return cls(whole, points, rows, of_row, classes, weights)
 
     def distances(self, cells: Sequence[Floats | Ints], n_queries: int) -> Floats:
         """Return (exemplars, queries) sums of weight × difference, given each feature's cells."""
-        total = np.zeros((len(self.rows), n_queries))
-        term = np.empty_like(total)
-        for pack in self.packs:
-            # The default mode would check the levels, and copy the result once more.
-            total += pack.differences(cells).take(pack.levels, axis=0, out=term, mode="clip")
-        return total
+        if self._all_features is None:
+            return np.zeros((len(self.rows), n_queries))
+        return self._all_features.differences(cells).take(self.points, axis=0)
 
 
 def cells_of(column: Column) -> Floats | Ints:
@@ -174,7 +195,8 @@ def _scale(column: Column, data: Dataset, metric: str, weight: float) -> tuple[_
     """Return how a feature's values differ, and each training row's level."""
     if isinstance(column, NumericColumn):
         numbers, codes = column.ranking.levels, column.ranking.codes
-        return _Interval(weight, len(numbers) + 1, numbers / 2), codes % (len(numbers) + 1)
+        n_levels = len(numbers) + bool(column.missing.any())
+        return _Interval(weight, n_levels, numbers / 2), codes % n_levels
     assert isinstance(column, NominalColumn)
     n_codes = len(column.feature.values) + 2  # with an unseen value, and the missing one
     found, levels = distinct(column.codes + 1, n_codes)
@@ -186,15 +208,3 @@ def _scale(column: Column, data: Dataset, metric: str, weight: float) -> tuple[_
     keys = data._class_codes.astype(np.intp) * n_levels + levels
     counts = np.bincount(keys, data._weights, n_classes * n_levels).reshape(n_classes, n_levels)
     return _ValueDifference(weight, n_levels, level_of_code, counts / counts.sum(axis=0)), levels
-
-
-def _packed(scaled: Iterable[tuple[_Scale, Ints]], most_levels: int) -> list[_Pack]:
-    """Join runs of features, given each one's scale and training levels."""
-    packs: list[_Pack] = []
-    for feature, (scale, levels) in enumerate(scaled):
-        scales = {feature: scale}
-        if packs and packs[-1].n_levels * scale.n_levels <= most_levels:
-            last = packs.pop()
-            scales, levels = last.scales | scales, last.levels * scale.n_levels + levels
-        packs.append(_Pack(scales, levels))
-    return packs

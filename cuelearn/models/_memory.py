@@ -155,9 +155,10 @@ class MemoryModel(Model):
     def _prefer_copies(self, cells: Sequence[Floats | Ints], rings: _Rings) -> _Rings:
         """Keep, for a query that training has verbatim, only those copies of it."""
         pairs = (rings.distances == 0).nonzero()[0]
+        points = self._exemplars.points[rings.exemplars[pairs]]
+        if not np.diff(points)[np.diff(rings.queries[pairs]) == 0].any():
+            return rings  # no query has a copy and also another row at distance 0
         for column, asked in zip(self._examples._columns, cells, strict=True):
-            if not len(pairs):
-                return rings
             ours = cells_of(column)[self._exemplars.rows[rings.exemplars[pairs]]]
             theirs = asked[rings.queries[pairs]]
             pairs = pairs[(ours == theirs) | ((ours != ours) & (theirs != theirs))]

@@ -21,6 +21,7 @@ TIMBL_RUNS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*Instance_name")
 @pytest.mark.parametrize(
     "name", ["breast-cancer", "car", "credit-a", "iris", "kr-vs-kp", "soybean", "splice", "vote"]
 )
