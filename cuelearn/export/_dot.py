@@ -55,9 +55,8 @@ def _rule_lines(model: RuleSet) -> Iterator[str]:
 def _outcome(part: Node | Rule, colours: dict[Value, str]) -> str:
     texts = [literal(part.label)]
     if part.covered is not None and part.errors is not None:
-        texts.append(
-            f"{operand(rounded(part.covered - part.errors))} of {operand(rounded(part.covered))}"
-        )
+        right, covered = (operand(rounded(n)) for n in (part.covered - part.errors, part.covered))
+        texts.append(f"{right} of {covered}" if part.covered else "no cases")
     colour = colours[part.label]
     return f'[label={_label(*texts)}, color="{colour}", fillcolor="{colour}33"]'
 

@@ -41,6 +41,8 @@ class Asker:
 
     @classmethod
     def of(cls, model: Tree | RuleSet, feature_names: Mapping[str, str]) -> Asker:
+        if not isinstance(feature_names, Mapping):
+            raise SettingError(f"feature_names must be a dict, not {quoted(feature_names)}.")
         known = model.schema.feature_names
         for name, path in feature_names.items():
             if name not in known:

@@ -87,6 +87,8 @@ def _tree_lines(tree: Tree, painter: _Painter) -> Iterator[str]:
                 yield _row("div", f"{test} → see part {len(parts)}", node, painter)
             else:
                 yield f"<details{' open' * (node._index in opened)}>"
+                if node.covered:  # the class that "Right" speaks of
+                    test += f' <bdi class="cl-quiet">({escape(literal(node.label))})</bdi>'
                 yield _row("summary", test, node, painter) + '<div class="cl-branches">'
                 pending += ["</div></details>", *reversed(node.children)]
 

@@ -21,7 +21,7 @@ STYLE = """\
 .cuelearn .cl-class i { display: inline-block; width: 0.75em; height: 0.75em; margin-right: 0.35em;
   border-radius: 2px; }
 .cuelearn .cl-bar { display: inline-flex; flex: none; width: 8em; height: 0.75em; overflow: hidden;
-  border-radius: 2px; background: #8882; }
+  gap: 1px; border-radius: 2px; background: #8882; }
 .cuelearn .cl-row { display: flex; align-items: baseline; gap: 0.7em; padding: 1px 0.3em; }
 .cuelearn .cl-row:hover { background: #8882; }
 .cuelearn .cl-row::before { content: ""; flex: none; width: 0.6em; }

@@ -10,7 +10,7 @@ from cuelearn.data._values import PUNCTUATION, Value
 from cuelearn.export import _python_runtime as runtime
 from cuelearn.export._common import exportable
 from cuelearn.models import Condition, Node, Rule, RuleSet, Tree
-from cuelearn.models._literals import operand, quote
+from cuelearn.models._literals import literal, operand, quote
 
 _READERS = {"numeric": "number", "nominal": "value", "text": "words"}
 _DEEPEST_NESTING = 10  # a deeper subtree gets a name, since Python limits nested brackets
@@ -138,4 +138,6 @@ def _set(values: Iterable[Value]) -> str:
 def _source(value: Value) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(_source, value))}{',' * (len(value) == 1)})"
-    return quote(value) if isinstance(value, str) else str(value)
+    if isinstance(value, str):
+        return quote(value)
+    return str(value) if isinstance(value, bool) else literal(value)

@@ -97,6 +97,10 @@ class Learner(Estimator, ABC, Generic[ModelT]):
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
 
+    def _repr_html_(self) -> str | None:
+        """Return what Jupyter shows for a fitted learner: its model, if that can be read."""
+        return self._model._repr_html_() if self.__sklearn_is_fitted__() else None
+
     @abstractmethod
     def _learn(self, data: Dataset) -> ModelT:
         """Return the model for labelled data in which every row has a positive weight."""

@@ -32,9 +32,9 @@ def literal(value: Value) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if not isinstance(value, str):
-        return repr(value)
+        return repr(float(value) if isinstance(value, float) else int(value))  # an enum's number
     if _PLAIN_WORD.fullmatch(value) and value.lower() not in _RESERVED and value != "None":
-        return value
+        return str.__str__(value)
     return quote(value)
 
 

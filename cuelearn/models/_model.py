@@ -89,6 +89,10 @@ class Model(ABC):
             f"{len(self.schema.classes):,} classes>"
         )
 
+    def _repr_html_(self) -> str | None:
+        """Return what Jupyter shows, or None for it to show the ``repr``."""
+        return None
+
     @abstractmethod
     def _probabilities(self, data: Dataset) -> Floats:
         """Return (rows, classes) probabilities for aligned data."""

@@ -100,7 +100,7 @@ class Tree(ReadableModel):
             for item in unknown.items()
         )
         ranking = tuple(self.rank(record))
-        paths = tuple(self._path_to(leaf) for leaf, _ in reached)
+        paths = tuple(self._paths_to([leaf for leaf, _ in reached], forks))
         weights = tuple(weight for _, weight in reached)
         return Explanation(
             ranking[0][0], ranking, paths, weights, (), tuple(unknown.items()), tuple(notes)
@@ -150,14 +150,19 @@ class Tree(ReadableModel):
         counts = count_rows(self._branches, data)
         return evolve(self, schema=schema, counts=counts, estimated_error=None)
 
-    def _path_to(self, leaf: int) -> Rule:
-        conditions, node = [], leaf
-        while (condition := self._conditions[node]) is not None:
-            conditions.append(condition)
-            node = int(self._parents[node])
-        counts = Node(self, leaf).counts
-        pairs = None if counts is None else tuple(counts.items())
-        return Rule(tightest(conditions[::-1]), self._node_labels[leaf], pairs)
+    def _paths_to(self, leaves: list[int], forks: list[int]) -> Iterator[Rule]:
+        """Yield the path to each leaf as a rule. What lies above a fork is walked only once."""
+        paths: dict[int, tuple[Condition, ...]] = {0: ()}
+        for end in (*forks, *leaves):
+            steps, node = [], end
+            while node not in paths and (condition := self._conditions[node]) is not None:
+                steps.append(condition)
+                node = int(self._parents[node])
+            paths[end] = tightest((*paths[node], *reversed(steps)))
+        for leaf in leaves:
+            counts = Node(self, leaf).counts
+            pairs = None if counts is None else tuple(counts.items())
+            yield Rule(paths[leaf], self._node_labels[leaf], pairs)
 
     def _to_json(self) -> dict[str, Any]:
         nodes = [

@@ -1,0 +1,59 @@
+"""Graphviz draws the exported graphs."""
+
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+
+import cuelearn as cl
+from cuelearn.export import to_dot
+from cuelearn.models._literals import literal
+from tests.models.strategies import AWKWARD, models
+
+pytestmark = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def drawn(model, kind):
+    """Return the lines of text of each node or edge in the picture."""
+    done = subprocess.run(["dot", "-Tsvg"], input=to_dot(model).encode(), capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    groups = ElementTree.fromstring(done.stdout).iterfind(f".//{SVG}g[@class='{kind}']")
+    return [[line.text.strip() for line in group.iter(SVG + "text")] for group in groups]
+
+
+@settings(max_examples=25)
+@given(models)
+def test_any_model_is_drawn_whole(model):
+    expected = model.size if isinstance(model, cl.Tree) else 2 * len(model.rules) + 1
+    assert len(drawn(model, "node")) == expected
+
+
+def test_names_and_values_stay_text():
+    texts = [literal(text) for text in AWKWARD if text.strip(" ")]
+    lines = [f"elseif {texts[4]} = {text} then {text}" for text in texts]
+    tree = cl.parse_model("\n".join(lines).removeprefix("else"))
+    assert drawn(tree, "node") == [[text] for text in (texts[4], *texts)]
+    assert drawn(tree, "edge") == [[f"= {text}"] for text in texts]
+
+
+def test_rules_are_drawn_in_the_order_in_which_they_win():
+    text = "if x > 1: a [a: 2, b: 1]\nif x > 2 and y = u: b [b: 9]\ndefault a []\n"
+    assert drawn(cl.parse_model(text + "conflicts: most accurate"), "node") == [
+        ["x > 2", "and y = u"],
+        ["b", "9 of 9"],
+        ["x > 1"],
+        ["a", "2 of 3"],
+        ["a", "no cases"],
+    ]
+
+
+def test_a_long_set_of_values_is_cut_short():
+    values = ", ".join(f"word{n}" for n in range(3000))
+    edges = drawn(
+        cl.parse_model(f"if x in {{{values}}} then\n if y > 1: a\n else b\nelse b"), "edge"
+    )
+    assert len(edges[0]) == 8 and edges[0][-1].endswith("…")
