@@ -47,7 +47,8 @@ def _evaluate(arguments: Arguments) -> None:
     if _tests_one_model(arguments):
         (model,) = entrants.values()
         data = _read_test_set(arguments, arguments.file, model.schema)
-        print_report(arguments, evaluate(model, data))
+        estimate = evaluate(model, data)
+        print_report(arguments, Report(estimate._blocks(), estimate.to_records()))
         return
     data = read_table(arguments, arguments.file)
     result = _contest(arguments, entrants, data)

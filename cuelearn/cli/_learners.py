@@ -19,7 +19,7 @@ from cuelearn.learners import (
     NetworkClassifier,
     StackedClassifier,
 )
-from cuelearn.learners.rules import RuleClassifier
+from cuelearn.learners.rules import C45RulesClassifier, RuleClassifier
 from cuelearn.learners.tree import C45Classifier
 from cuelearn.models import Model
 
@@ -28,6 +28,7 @@ Learners: TypeAlias = dict[str, Learner[Model]]
 LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
     "tree": C45Classifier,
     "rules": RuleClassifier,
+    "c45rules": C45RulesClassifier,
     "memory": MemoryClassifier,
     "bayes": BayesClassifier,
     "network": NetworkClassifier,

@@ -11,7 +11,15 @@ from contextlib import suppress
 
 from cuelearn._errors import CuelearnError, CuelearnWarning
 from cuelearn._version import __version__
-from cuelearn.cli import _experiments, _fitting, _models, _predicting, _selecting, _tables
+from cuelearn.cli import (
+    _discourse,
+    _experiments,
+    _fitting,
+    _models,
+    _predicting,
+    _selecting,
+    _tables,
+)
 from cuelearn.cli._messages import WarningPrinter, report
 from cuelearn.cli._parsing import Parser
 
@@ -52,7 +60,7 @@ def build_parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"cuelearn {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (_fitting, _experiments, _selecting, _predicting, _models, _tables):
+    for module in (_fitting, _experiments, _selecting, _predicting, _models, _tables, _discourse):
         module.add_commands(commands)
     return parser
 

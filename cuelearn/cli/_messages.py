@@ -8,12 +8,16 @@ from contextlib import suppress
 
 from cuelearn.evaluation._tables import one_line
 
-_RENAMED = {"random_state": "seed", "n_jobs": "jobs"}
-_PLAIN_WORDS = "nominal|text|ignore|target|decimal|delimiter|encoding|significance|folds|repeats"
+_RENAMED = {"random_state": "seed", "n_jobs": "jobs", "feature_names": "rename"}
+_PLAIN_WORDS = "nominal|text|ignore|target|decimal|delimiter|encoding|significance|measure"
 _COMPOUNDS = (
     "skip_rows|min_cases|max_conditions|max_rules|default_class|prefer_root|max_features"
-    "|random_state|n_jobs"
+    "|random_state|n_jobs|feature_names"
 )
+_ADVICE = {
+    "Use forward_search": "Use --method forward",
+    "write None for an unknown value": "write ? for an unknown value",
+}
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ARGUMENT = re.compile(
     rf"""(?<!\w)(?:{_STRING})  # a user's own text is left as it is
@@ -41,7 +45,10 @@ def with_flags(message: str) -> str:
         value = match["item"] or match["value"]
         return flag(name) if value is None else f"{flag(name)} {value}"
 
-    return _ARGUMENT.sub(reworded, message)
+    message = _ARGUMENT.sub(reworded, message)
+    for python, command_line in _ADVICE.items():
+        message = message.replace(python, command_line)
+    return message
 
 
 def flag(name: str) -> str:

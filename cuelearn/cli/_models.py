@@ -2,17 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
-from cuelearn._errors import ModelError
+from cuelearn._errors import ModelError, SettingError
 from cuelearn._files import read_text
-from cuelearn.cli._parsing import Arguments, Commands, Parser, add_command
+from cuelearn.cli._messages import flag
+from cuelearn.cli._parsing import (
+    Arguments,
+    Commands,
+    Parser,
+    add_command,
+    add_output,
+    given,
+    pair,
+    print_output,
+)
 from cuelearn.cli._reports import Report
 from cuelearn.evaluation._tables import Table, percent
+from cuelearn.export import to_dot, to_festival, to_html, to_python
 from cuelearn.models import Model, RuleSet, Tree, parse_model
-from cuelearn.models._json import MAX_CHARACTERS, from_json
+from cuelearn.models._json import MAX_CHARACTERS, from_json, to_json
 
 MODEL_HELP = "a saved model, or the text of a tree or a rule set"
+
+_EXPORTS: dict[str, Callable[..., str]] = {
+    "python": to_python,
+    "festival": to_festival,
+    "dot": to_dot,
+    "html": to_html,
+    "json": to_json,
+}
+_SUFFIXES = {
+    ".py": "python",
+    ".scm": "festival",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".html": "html",
+    ".json": "json",
+}
+_FORMAT_OF = {"feature_names": "festival", "variable": "festival", "title": "html"}
 
 
 def add_commands(commands: Commands) -> None:
@@ -21,6 +50,20 @@ def add_commands(commands: Commands) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--no-counts", action="store_true", help="leave out the training counts")
     form.add_argument("--importances", action="store_true", help="list the features' importances")
+
+    parser = add_command(commands, "export", _export)
+    add_model(parser)
+    add_output(parser)
+    parser.add_argument("--format", choices=_EXPORTS, help="default: by the output's extension")
+    parser.add_argument(
+        "--rename",
+        dest="feature_names",
+        metavar="OURS=THEIRS",
+        action="append",
+        help="festival: a feature's name there, as in next_pos=n.gpos; may be repeated",
+    )
+    parser.add_argument("--variable", metavar="NAME", help="festival: write Scheme that sets this")
+    parser.add_argument("--title", metavar="TEXT", help="html: the page's title")
 
 
 def _show(arguments: Arguments) -> None:
@@ -34,6 +77,20 @@ def _show(arguments: Arguments) -> None:
         print(readable(model, "--no-counts").to_text(counts=False))
     else:
         print(described(model))
+
+
+def _export(arguments: Arguments) -> None:
+    """Write a model as Python, a Festival tree, DOT, HTML or JSON."""
+    form = arguments.format or _SUFFIXES.get(Path(arguments.output or "").suffix.lower())
+    if form is None:
+        raise SettingError(f"Pass --format with one of {', '.join(_EXPORTS)}.")
+    options = given(arguments, *_FORMAT_OF)
+    for name in options:
+        if form != _FORMAT_OF[name]:
+            raise SettingError(f"{flag(name)} needs --format {_FORMAT_OF[name]}.")
+    if "feature_names" in options:
+        options["feature_names"] = dict(map(pair, arguments.feature_names))
+    print_output(arguments, _EXPORTS[form](read_model(arguments.model), **options))
 
 
 def add_model(parser: Parser) -> None:

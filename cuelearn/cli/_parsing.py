@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn, TextIO, TypeAlias
 
-from cuelearn._errors import SettingError
+from cuelearn._errors import SettingError, quoted
 from cuelearn._files import STANDARD_INPUT, PathLike, writing
 from cuelearn.data._feature_set_files import split_names
 
@@ -55,6 +55,13 @@ def add_choice(parser: Group, flag: str, choices: Iterable[str], purpose: str) -
 def add_names(parser: Group, flag: str, purpose: str) -> None:
     """Add a flag that takes names separated by commas, and may be repeated."""
     parser.add_argument(flag, metavar="A,B", type=split_names, action="extend", help=purpose)
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise SettingError(f"Expected NAME=VALUE, not {quoted(text)}.")
+    return name, value
 
 
 def input_path(text: str) -> PathLike:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cuelearn._arrays import Floats
-from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn._errors import DataError
 from cuelearn.cli._models import add_model, read_model, readable
 from cuelearn.cli._parsing import (
     Arguments,
@@ -18,13 +18,14 @@ from cuelearn.cli._parsing import (
     add_output,
     input_path,
     output,
+    pair,
 )
 from cuelearn.cli._tables import add_layout, layout
 from cuelearn.data._for_models import read_chunks, read_record
 from cuelearn.data._formats import open_source
 from cuelearn.data._spelling import spell
 from cuelearn.data._values import value_array
-from cuelearn.data._writing import write_columns
+from cuelearn.data._writing import write_columns, write_header
 from cuelearn.models import Model
 
 _MOST_PROBABILITIES = 2**19  # held at once, however many classes there are
@@ -65,7 +66,7 @@ def _predict(arguments: Arguments) -> None:
     with output(arguments) as file:
         blocks = _predictions(model, arguments)
         first = list(islice(blocks, 1))  # a file that cannot be used gets no header
-        write_columns(file, [[name] for name in header])
+        write_header(file, header)
         for columns in chain(first, blocks):
             write_columns(file, columns)
 
@@ -92,7 +93,7 @@ def _explain(arguments: Arguments) -> None:
     model = readable(read_model(arguments.model), "explain")
     first, *others = arguments.record
     if others or ("=" in first and not Path(first).exists()):
-        print(model.explain(read_record(list(map(_pair, arguments.record)), model.schema)))
+        print(model.explain(read_record(map(pair, arguments.record), model.schema)))
         return
     number = 0
     with open_source(input_path(first), **layout(arguments)) as source:
@@ -104,12 +105,3 @@ def _explain(arguments: Arguments) -> None:
                 return
     if arguments.row is not None:
         raise DataError(f"{source.path}: there is no row {arguments.row}, only 1 to {number}.")
-
-
-def _pair(text: str) -> tuple[str, str]:
-    name, sign, value = text.partition("=")
-    if not sign:
-        raise SettingError(
-            f"Expected one file, or NAME=VALUE for each feature, not {quoted(text)}."
-        )
-    return name, value

@@ -106,7 +106,7 @@ def _search(arguments: Arguments, learner: Learner[Model], data: Dataset) -> Rep
     if arguments.nested:
         whole = as_learner(learner=learner, **options, **given(arguments, "random_state"))
         estimate = cross_validate(whole, data, **resampling(arguments))
-        ending = f"With the search repeated inside each fold, the honest estimate is {estimate}."
+        ending = f"The honest estimate, with the search repeated inside each fold: {estimate}."
         nested = {"nested_error": estimate.error, "nested_margin": estimate.margin}
     *blocks, _advice_for_python = result._blocks()
     return Report([*blocks, ending], [record | nested for record in result.to_records()])

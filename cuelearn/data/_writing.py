@@ -57,7 +57,7 @@ def write_csv(data: Dataset, path: PathLike) -> None:
     spellers: list[_Speller] = [" ".join if isinstance(c, TextColumn) else spell for c in columns]
     with writing(path) as file:
         delimiter = "\t" if Path(path).suffix.lower() == ".tsv" else ","
-        changed = write_columns(file, [[column.feature.name] for column in columns], delimiter)
+        changed = write_header(file, [column.feature.name for column in columns], delimiter)
         for batch in _batches(columns, spellers, ""):
             changed |= write_columns(file, batch, delimiter)
     if changed:
@@ -65,6 +65,10 @@ def write_csv(data: Dataset, path: PathLike) -> None:
             f"{path}: some cells are changed so that a spreadsheet shows them as text: "
             f"{listed(sorted(changed))}. ARFF keeps every value as it is."
         )
+
+
+def write_header(file: TextIO, names: Iterable[str], delimiter: str = ",") -> set[str]:
+    return write_columns(file, [[name] for name in names], delimiter)
 
 
 def write_columns(

@@ -66,7 +66,8 @@ def test_labels_and_a_feature_cannot_share_a_name(tmp_path):
 
 def test_csv_has_plain_numbers_and_no_formulas(tmp_path):
     table = {"=x": [-1.0, 0.1, None], "w": ["=1+1", "a,b", None], "y": [True, False, True]}
-    write_csv(Dataset.from_table(table, target="y"), tmp_path / "t.csv")
+    with pytest.warns(CuelearnWarning, match=r"as text: '=1\+1', '=x'"):
+        write_csv(Dataset.from_table(table, target="y"), tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text() == "'=x,w,y\n-1,'=1+1,true\n0.1,\"a,b\",false\n,,true\n"
 
 

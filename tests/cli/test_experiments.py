@@ -1,0 +1,129 @@
+from pathlib import Path
+
+import pytest
+
+import cuelearn as cl
+
+BOTH = {"tree": cl.C45Classifier(), "rules": cl.RuleClassifier()}
+TREE = {"tree": cl.C45Classifier()}
+SETS = {"prosody": ("accent", "pause"), "place": ("position", "length")}
+RULES = "if length <= 1 then discourse\ndefault sentential\n"
+
+
+@pytest.fixture(autouse=True)
+def files(folder):
+    Path("sets.txt").write_text("# Two kinds\nprosody: accent, pause\n\nplace:position,length,\n")
+    Path("rules.txt").write_text(RULES)
+
+
+def test_evaluate_prints_the_comparison_and_each_report(run, cues):
+    expected = cl.compare(BOTH, cues, folds=3, repeats=2)
+    printed = run("evaluate", "cues.csv", "--folds", "3", "--repeats", "2")
+    reports = [f"{name}: {expected[name].report()}" for name in BOTH]
+    assert printed == "\n\n".join([str(expected), *reports]) + "\n"
+
+
+def test_the_seed_deals_the_folds(run, cues):
+    expected = cl.compare(TREE, cues, random_state=5)
+    assert str(expected) != str(cl.compare(TREE, cues))
+    assert str(expected) in run("evaluate", "cues.csv", "--learner", "tree", "--seed", "5")
+
+
+def test_a_test_set_is_read_in_the_terms_of_training(run):
+    Path("train.csv").write_text("x,id,y\n" + "1,a,yes\nnone,b,no\nmany,c,no\n" * 3)
+    Path("test.csv").write_text("Y;X\nyes;1\nno;1\n")
+    printed = run("evaluate", "train.csv", "--test", "test.csv", "--ignore", "id")
+    assert "tree: error 50.0%" in printed and "2 test rows" in printed
+
+
+def test_a_hand_written_model_is_tested_on_the_last_column(run, fail, cues):
+    expected = cl.evaluate(cl.parse_model(RULES), cues).report()
+    assert run("evaluate", "cues.csv", "--model", "rules.txt") == expected + "\n"
+    Path("t.csv").write_text("token,length\nnow,1\n")
+    assert "of labels" in fail("evaluate", "t.csv", "--model", "rules.txt")
+    Path("t.csv").write_text("length,usage\n1,discourse\n2,\n")
+    assert "line 3: the label" in fail("evaluate", "t.csv", "--model", "rules.txt")
+
+
+def test_compare_takes_feature_sets_a_baseline_and_a_test(run, cues):
+    flags = "--feature-sets sets.txt --baseline rules.txt --significance paired-t --folds 3"
+    baseline = cl.parse_model(RULES)
+    expected = cl.compare(
+        BOTH, cues, feature_sets=SETS, baseline=baseline, significance="paired_t", folds=3
+    )
+    printed = run("compare", "cues.csv", "--pairwise", *flags.split())
+    assert printed == f"{expected}\n\n{expected.pairwise()}\n"
+
+
+def test_compare_adds_single_features_and_tokenized_sets(run, cues):
+    flags = "--learner tree --features accent,pause --single --plus token -o out.csv"
+    run("compare", "cues.csv", *flags.split())
+    text = Path("out.csv").read_text()
+    assert text.count("\ntree,") == 2 * (1 + len(cues.feature_names)) - 1
+    assert 'tree,"accent, pause+",' in text and "tree,position+," in text
+
+
+@pytest.mark.parametrize("form", ["markdown", "latex"])
+def test_compare_ranks_over_several_files(run, cues, form):
+    run("convert", "cues.csv", "b.arff")
+    entrants = {**TREE, "rules.txt": cl.parse_model(RULES)}
+    expected = cl.compare(entrants, {"cues.csv": cues, "b.arff": cues})
+    flags = f"--learner tree --model rules.txt --format {form}"
+    assert run("compare", "cues.csv", "b.arff", *flags.split()) == getattr(expected, f"to_{form}")()
+
+
+def test_select_reports_the_search_and_saves_its_model(run, cues):
+    search = cl.search_subsets(TREE["tree"], cues, prefer_root="position", max_features=3)
+    flags = "--prefer-root position --max-features 3 --save m.json"
+    report, _, advice = run("select", "cues.csv", *flags.split()).rpartition("\n\n")
+    assert report == str(search).rpartition("\n\n")[0]
+    assert "--nested" in advice and "Classifier" not in report
+    assert str(cl.load_model("m.json")) == str(search.model)
+
+
+def test_select_gives_the_nested_estimate(run, cues):
+    nested = cl.cross_validate(cl.ForwardSearchClassifier(learner=TREE["tree"]), cues, folds=3)
+    printed = run("select", "cues.csv", "--method", "forward", "--nested", "--folds", "3")
+    assert printed.endswith(f"inside each fold: {nested}.\n")
+
+
+def test_select_works_within_each_feature_set(run, cues):
+    expected = [
+        f"Feature set: {name}\n\n{cl.rank_features(cues.select(names), by='gain_ratio')}\n"
+        for name, names in SETS.items()
+    ]
+    flags = "--method rank --rank-by gain-ratio --feature-sets sets.txt"
+    assert run("select", "cues.csv", *flags.split()) == "\n".join(expected)
+
+
+def test_too_many_subsets_name_the_flags_that_help(fail):
+    Path("t.csv").write_text(",".join(f"x{n}" for n in range(31)) + "\n" + "a," * 30 + "b\n")
+    assert "--method forward, or set --max-features 4" in fail("select", "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("accent, pause\n", "line 1: expected a set's name"),
+        ("a: pause\na: accent\n", "line 2: two sets"),
+        ("# none\n", "no feature sets"),
+        ("a: acent\n", "Did you mean 'accent'"),
+    ],
+)
+def test_a_bad_file_of_feature_sets_is_one_line(fail, text, message):
+    Path("sets.txt").write_text(text)
+    assert message in fail("compare", "cues.csv", "--feature-sets", "sets.txt")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate cues.csv --folds 1", "folds"),
+        ("evaluate cues.csv --jobs 0", "--jobs must be"),
+        ("compare cues.csv ./cues.csv --pairwise", "take one FILE"),
+        ("select cues.csv --method forward --prefer-root token", "needs --method subsets"),
+        ("select cues.csv --feature-sets sets.txt --save m.json", "one feature set"),
+    ],
+)
+def test_a_mistake_is_one_line(fail, command, message):
+    assert message in fail(*command.split())
