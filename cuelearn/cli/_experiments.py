@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from cuelearn._errors import SettingError
+from cuelearn._errors import SettingError, quoted
 from cuelearn._files import PathLike
 from cuelearn.cli._learners import add_learners, chosen_learners, match_default_class
 from cuelearn.cli._models import MODEL_HELP, read_model
@@ -52,7 +52,7 @@ def _evaluate(arguments: Arguments) -> None:
         return
     data = read_table(arguments, arguments.file)
     result = _contest(arguments, entrants, data)
-    blocks = result._blocks()
+    blocks = [f"The target is {quoted(data.schema.target.name)}.", *result._blocks()]
     for name in result.learners:
         headline, *tables = result[name]._blocks()
         blocks += [f"{name}: {headline}", *tables]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from cuelearn._errors import ModelError, SettingError
+from cuelearn._errors import ModelError, SettingError, quoted
 from cuelearn._files import read_text
 from cuelearn.cli._messages import flag
 from cuelearn.cli._parsing import (
@@ -113,6 +113,8 @@ def readable(model: Model, user: str) -> Tree | RuleSet:
 
 
 def described(model: Model) -> str:
-    """Return a model's text, if it has one, below a comment that gives its kind and size."""
-    summary, text = repr(model), str(model)
-    return f"# {summary.strip('<>')}" + ("" if text == summary else f"\n{text}")
+    """Return a model's text, if it has one, below a comment with its kind, target and size."""
+    kind, _, size = repr(model).strip("<>").partition(": ")
+    target = model.schema.target  # shown, as it may be the last column only by chance
+    comment = f"# {kind}{'' if target.open else f' for {quoted(target.name)}'}: {size}"
+    return comment if (text := str(model)) == repr(model) else f"{comment}\n{text}"

@@ -32,6 +32,7 @@ _DELIMITERS = "\t;,|"  # in a tie, the first is the least likely to be part of a
 _SAMPLED_LINES = 30
 _BLOCK = 2**20  # characters
 _BLOCK_PER_COLUMN = 2**12  # so that a wide table's columns are still long enough for numpy
+_ALIGNMENT = re.compile(r"[;,|][ \t]+")
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
 _Row: TypeAlias = tuple[int, list[str]]
@@ -133,6 +134,7 @@ class _Reader:
 
     def _parse(self, lines: Iterable[str], first: int, last: int) -> Iterator[_Row]:
         """Yield the rows that start on the lines numbered ``first`` to ``last``."""
+        lines = _unpadded(lines, self._delimiter)
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
         line = first
         try:
@@ -184,6 +186,16 @@ class _Reader:
             )
 
 
+def _unpadded(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """Drop the white space around quoted cells, of which ``csv`` accepts only spaces before."""
+    cut = re.escape(delimiter)
+    pad = rf"[^\S\n{cut}]"
+    has_padding = re.compile(rf'"(?:{pad}+(?:{cut}|$)|(?<={pad}")(?<! "))').search
+    quoted_cell = re.compile(rf'(?<![^{cut}]){pad}*("[^"]*(?:""[^"]*)*"){pad}*(?={cut}|$)')
+    for line in lines:
+        yield quoted_cell.sub(r"\1", line) if has_padding(line) else line
+
+
 def _sample(lines: Iterator[str]) -> list[str]:
     """Take lines until enough of them hold something."""
     sample, wanted = [], _SAMPLED_LINES
@@ -211,7 +223,9 @@ def _detect_delimiter(sample: list[str]) -> str:
         cut = sum(len(row) > 1 for row in rows)  # under a title; a single column has few
         return cut if 2 * cut > len(rows) else 0, width, delimiter == ","
 
-    return max(_DELIMITERS, key=merit)
+    # Tabs that only follow another delimiter line the columns up.
+    is_aligned = bool(lines) and "\t" in lines[0] and "\t" not in _ALIGNMENT.sub("", lines[0])
+    return max(_DELIMITERS.replace("\t", "") if is_aligned else _DELIMITERS, key=merit)
 
 
 def _trimmed(row: list[str]) -> list[str]:

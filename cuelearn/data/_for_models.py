@@ -9,7 +9,6 @@ import numpy as np
 from attrs import evolve
 
 from cuelearn._errors import DataError, quoted
-from cuelearn.data import _validation as validation
 from cuelearn.data._csv import clean
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._interpreting import (
@@ -20,6 +19,7 @@ from cuelearn.data._reading import read_rows, read_whole
 from cuelearn.data._schema import Schema
 from cuelearn.data._source import Cell, Source
 from cuelearn.data._spelling import to_number
+from cuelearn.data._unseen import UnseenValues
 
 
 def read_chunks(
@@ -40,10 +40,11 @@ def read_chunks(
         raise no_column(source, absent[0], ", which the model tests")
     plan = Plan({at: feature.kind for at, feature in features.items()}, features, schema=schema)
     kept = positions(source, keep, "keep")
-    unseen = validation.UnseenValues(schema, source.path)
+    unseen = UnseenValues(schema, source.path)
     for batch in source.batches:
         data = read_rows(source, [batch], plan)
         unseen.add(data)
+        plan = evolve(plan, accepted=frozenset(features))  # so that no warning comes again
         for start in range(0, len(data), most_rows):
             rows = slice(start, start + most_rows)
             chunk = data if len(data) <= most_rows else data.take(np.arange(len(data))[rows])

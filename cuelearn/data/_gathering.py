@@ -67,11 +67,19 @@ class Texts:
 
 
 @frozen(eq=False)
-class Gathered:
-    """Some rows of a file. A column that is surely numeric is already an array."""
+class Numbers:
+    """A column that is surely numeric, and how its first rows are written."""
 
-    columns: dict[int, Texts | Floats]
-    n_rows: int
+    numbers: Floats
+    sample: Texts
+
+
+@frozen(eq=False)
+class Gathered:
+    """Some rows of a file, by column, and the line on which each row starts."""
+
+    columns: dict[int, Texts | Numbers]
+    lines: Ints
     weights: Floats | None
 
 
@@ -88,7 +96,7 @@ def gather(source: Source, batches: Iterable[Batch], kinds: Mapping[int, Kind | 
     all_lines = np.concatenate(lines)
     # Each gatherer is dropped as soon as it is done, so that only one column is held twice.
     columns = {position: gatherers.pop(position).finish(all_lines) for position in kinds}
-    return Gathered(columns, len(all_lines), np.array(weights) if set(weights) - {1} else None)
+    return Gathered(columns, all_lines, np.array(weights) if set(weights) - {1} else None)
 
 
 class _Gatherer:
@@ -98,10 +106,11 @@ class _Gatherer:
         self._places: dict[Cell, int] = defaultdict(count().__next__)
         # Buffers grow in place, where a list of arrays would be held twice while it is joined.
         self._codes, self._numbers = bytearray(), bytearray()
+        self._sample: Texts | None = None
 
     def add(self, cells: Sequence[Cell] | Spans, lines: list[Ints]) -> None:
         """Take a batch's cells. ``lines`` has an array for every batch so far."""
-        if self._numbers:
+        if self._sample is not None:
             self._numbers += self._convert(cells, lines[-1]).data
             return
         self._codes += self._encode(cells).data
@@ -112,13 +121,14 @@ class _Gatherer:
             )
             if self._may_be_numeric:
                 self._numbers += so_far.as_numbers().data
+                self._sample = so_far
                 self._places.clear()
 
-    def finish(self, lines: Ints) -> Texts | Floats:
-        if self._numbers:
-            return np.frombuffer(self._numbers)
+    def finish(self, lines: Ints) -> Texts | Numbers:
+        if self._sample is not None:
+            return Numbers(np.frombuffer(self._numbers), self._sample)
         texts = self._texts(lines)
-        return texts.as_numbers() if self._kind == "numeric" else texts
+        return Numbers(texts.as_numbers(), texts) if self._kind == "numeric" else texts
 
     def _encode(self, cells: Sequence[Cell] | Spans) -> Ints:
         if isinstance(cells, Spans):

@@ -24,7 +24,7 @@ class Plan:
     target: int | None = None
     group: int | None = None
     accepted: frozenset[int] = frozenset()
-    """The columns that the caller named as nominal, which are not validated."""
+    """The columns that are not validated, such as those that the caller named as nominal."""
     needs_labels: bool = False
 
 

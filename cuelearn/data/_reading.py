@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
 from attrs import evolve
 
-from cuelearn._arrays import Floats
 from cuelearn._errors import DataError, SettingError, quoted, warn
 from cuelearn._files import PathLike
 from cuelearn.data import _validation as validation
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._edge_rows import check_edge_rows
 from cuelearn.data._formats import open_source
-from cuelearn.data._gathering import NotANumberError, Texts, gather
+from cuelearn.data._gathering import NotANumberError, Numbers, Texts, gather
 from cuelearn.data._interpreting import (
     nominal_column,
     nominal_column_like,
@@ -26,6 +25,7 @@ from cuelearn.data._plan import Plan, make_plan
 from cuelearn.data._schema import Kind, Schema
 from cuelearn.data._source import Batch, Source
 from cuelearn.data._spelling import spell
+from cuelearn.data._unseen import UnseenValues
 
 
 def read_dataset(
@@ -63,11 +63,9 @@ def read_dataset(
 def read_whole(source: Source, plan: Plan) -> Dataset:
     data = read_rows(source, source.batches, plan)
     if plan.schema is not None:
-        unseen = validation.UnseenValues(plan.schema, source.path)
+        unseen = UnseenValues(plan.schema, source.path)
         unseen.add(data)
         unseen.report()
-    elif not source.is_typed:
-        validation.check_for_header(data, source.path)
     return data
 
 
@@ -75,14 +73,17 @@ def read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
     ids: dict[int, Kind] = {at: "nominal" for at in (plan.target, plan.group) if at is not None}
     with _wording_stray_texts(source, plan):
         rows = gather(source, batches, {**plan.kinds, **ids})
-        if rows.n_rows == 0:
-            raise DataError(f"{source.path}: there are no rows below the header.")
+        if len(rows.lines) == 0:
+            raise DataError(f"{source.path}: there are no rows of data.")
         texts = {at: column for at in ids if isinstance(column := rows.columns[at], Texts)}
         features = [_feature(source, plan, at, rows.columns.pop(at)) for at in plan.kinds]
     labels = None if plan.target is None else _labels(texts[plan.target], plan)
     groups = None if plan.group is None else _groups(texts[plan.group])
     columns = tuple(column for column in features if column is not None)
-    return Dataset(columns, rows.n_rows, labels, groups, rows.weights)
+    data = Dataset(columns, len(rows.lines), labels, groups, rows.weights)
+    if plan.schema is None and not source.is_typed:
+        check_edge_rows(data, source.path, rows.lines)
+    return data
 
 
 @contextmanager
@@ -93,7 +94,7 @@ def _wording_stray_texts(source: Source, plan: Plan) -> Iterator[None]:
         raise validation.not_a_number(source, found, is_inferred=plan.schema is None) from None
 
 
-def _feature(source: Source, plan: Plan, at: int, cells: Texts | Floats) -> Column | None:
+def _feature(source: Source, plan: Plan, at: int, cells: Texts | Numbers) -> Column | None:
     """Return the column at a position, or None for one with neither a name nor values."""
     field, kind = source.fields[at], plan.kinds[at]
     name = plan.like[at].name if plan.like else field.name
@@ -105,14 +106,16 @@ def _feature(source: Source, plan: Plan, at: int, cells: Texts | Floats) -> Colu
             f"ignore=[{quoted(name)}] if it numbers the rows, or skip a title with skip_rows."
         )
     column: Column
-    if isinstance(cells, np.ndarray):
-        column = numeric_column(name, cells)
+    if kind is None and isinstance(cells, Texts) and validation.is_numeric(cells):
+        cells = Numbers(cells.as_numbers(), cells)
+    if isinstance(cells, Numbers):
+        if not source.is_typed and at not in plan.accepted:
+            validation.check_for_thousands(cells.sample)
+        column = numeric_column(name, cells.numbers)
     elif kind == "text":
         column = text_column(name, cells)
     elif plan.like:
         column = nominal_column_like(plan.like[at], cells)
-    elif kind is None and validation.is_numeric(cells):
-        column = numeric_column(name, cells.as_numbers())
     else:
         if kind is None:
             validation.check_values(cells)

@@ -8,19 +8,18 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
-from cuelearn._errors import DataError, listed, quoted, warn
+from cuelearn._errors import DataError, quoted, warn
 from cuelearn._files import PathLike
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
-from cuelearn.data._dataset import Dataset
 from cuelearn.data._gathering import NotANumberError, Texts
-from cuelearn.data._schema import Feature, Schema
 from cuelearn.data._source import Source, fault
-from cuelearn.data._spelling import BOOLEANS, is_code, spell, to_number
+from cuelearn.data._spelling import BOOLEANS, is_code, to_number
 
 _OTHER_DECIMAL = re.compile(r"[-+]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'’_\s][0-9]{2,3})*[,.'’_\s][0-9]{3}([.,][0-9]+)?")
@@ -32,7 +31,7 @@ _DATE = re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{2,4}")
 _ID_NAME = re.compile(r"(.*[\W_])?(id|index|no|nr)\.?", re.IGNORECASE)
 
 _FEW_VALUES = 10
-_MOST_VALUES_COMPARED = 100  # among more, as in a column of words, "Now" and "now" are both meant
+MOST_VALUES_COMPARED = 100  # among more, as in a column of words, "Now" and "now" are both meant
 _FEWEST_ROWS_FOR_IDS = 8
 
 
@@ -79,6 +78,24 @@ def _check_mixture(column: Texts, numbers: Counter[str], words: Counter[str]) ->
         )
 
 
+def check_for_thousands(column: Texts) -> None:
+    """Warn of numbers such as 250, 1.200 and 15.000, whose decimal mark may separate thousands."""
+    mark = column.source.decimal
+    pattern = re.compile(rf"-?[1-9][0-9]{{0,2}}([{mark}][0-9]{{3}})?|0|NA")
+    if not all(map(pattern.fullmatch, column.texts)):
+        return
+    marked = [text for text in column.texts if mark in text]
+    # Decimals are written with a fixed number of places, or else without zeros at the end.
+    is_odd = len(marked) > _FEW_VALUES or any(text.endswith("0") for text in marked)
+    if is_odd and set(column.texts) - {*marked, "0", "NA"}:
+        _warn_at(
+            column,
+            marked[0],
+            f"has {quoted(marked[0])}, which is read as {to_number(marked[0], mark):g}. If it has "
+            "thousands separators, save the file without them.",
+        )
+
+
 def _is_misspelled(word: str) -> bool:
     """Say whether a text is a number with some separator or sign that we do not read."""
     patterns = (_OTHER_DECIMAL, _THOUSANDS, _ADORNED)
@@ -117,7 +134,7 @@ def check_values(column: Texts) -> None:
     """Warn of nominal values that look like slips."""
     if error := next(filter(_SPREADSHEET_ERROR.fullmatch, column.texts), None):
         _warn_at(column, error, f"has {quoted(error)}, a spreadsheet's error, as a value.")
-    if len(column.texts) <= _MOST_VALUES_COMPARED and (pair := _twins(column.texts)):
+    if len(column.texts) <= MOST_VALUES_COMPARED and (pair := twins(column.texts)):
         _warn_at(
             column,
             pair[1],
@@ -131,7 +148,7 @@ def check_labels(column: Texts, known: Iterable[str] = ()) -> None:
     name, accept = quoted(column.field.name), _accept(column.field.name)
     known = dict.fromkeys(known)
     new = [text for text in column.texts if text not in known]
-    if pair := _twins(new, known):
+    if pair := twins(new, known):
         raise column.fault(
             pair[1],
             f"the labels {quoted(pair[0])} and {quoted(pair[1])} differ only in spelling. "
@@ -153,8 +170,8 @@ def check_labels(column: Texts, known: Iterable[str] = ()) -> None:
             )
 
 
-def _twins(texts: Iterable[str], known: Iterable[str] = ()) -> tuple[str, str] | None:
-    """Return two texts that differ only in case, a trailing period or a number's spelling."""
+def twins(texts: Iterable[str], known: Iterable[str] = ()) -> tuple[str, str] | None:
+    """Return two texts that differ only in case, width, a last period or a number's spelling."""
     seen = {_likeness(text): text for text in known}
     for text in texts:
         first = seen.setdefault(_likeness(text), text)
@@ -164,7 +181,8 @@ def _twins(texts: Iterable[str], known: Iterable[str] = ()) -> tuple[str, str] |
 
 
 def _likeness(text: str) -> str:
-    return re.sub(r"(?<=[0-9])\.0+$|(?<=[^.])\.$", "", " ".join(text.casefold().split()))
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return re.sub(r"(?<=[0-9])\.0+$|(?<=[^.])\.$", "", " ".join(words))
 
 
 def check_for_ids(column: Column, path: PathLike, is_target: bool = False) -> None:
@@ -196,66 +214,6 @@ def _has_ids(column: Column) -> bool:
     if not (is_serial or _ID_NAME.fullmatch(column.feature.name)):
         return False
     return len(np.unique(numbers)) == len(numbers)
-
-
-def check_for_header(data: Dataset, path: PathLike) -> None:
-    """Warn if the column names look like one more row."""
-
-    def is_like_its_cells(feature: Feature) -> bool:
-        if feature.kind == "numeric":
-            return to_number(feature.name.replace(",", ".")) is not None
-        return feature.name.lower() in (spell(value).lower() for value in feature.values)
-
-    features = data.schema.features
-    if is_like_its_cells(data.schema.target) and (
-        2 * sum(map(is_like_its_cells, features)) >= len(features)
-    ):
-        warn(
-            f"{path}: the first row is read as the header, but it looks like data: "
-            f"{listed(data.feature_names)}. If so, add a row of column names above it."
-        )
-
-
-class UnseenValues:
-    """Counts, over the chunks of a file, the nominal values that a model does not know."""
-
-    def __init__(self, schema: Schema, path: PathLike) -> None:
-        self._schema, self._path = schema, path
-        self._n_known = Counter[str]()
-        self._n_unseen = Counter[str]()
-        self._examples: dict[str, str] = {}
-        self._twins: dict[str, tuple[str, str]] = {}
-
-    def add(self, data: Dataset) -> None:
-        for column in data._columns:
-            name = column.feature.name
-            feature = self._schema.feature(name)
-            if not isinstance(column, NominalColumn):
-                continue
-            values = column.feature.values
-            is_unseen = np.array([*(value not in feature._codes for value in values), False])
-            unseen = [spell(values[code]) for code in is_unseen.nonzero()[0]]
-            self._n_known[name] += len(column) - int(column.missing.sum())
-            if unseen and not feature.open:
-                self._n_unseen[name] += int(is_unseen.take(column.codes).sum())
-                self._examples.setdefault(name, unseen[0])
-            if unseen and len(feature.values) <= _MOST_VALUES_COMPARED:
-                known = list(map(spell, feature.values))
-                if (pair := _twins(unseen, known)) and pair[0] in known:
-                    self._twins.setdefault(name, pair)
-
-    def report(self) -> None:
-        for name, n_known in self._n_known.items():
-            start = f"{self._path}: {quoted(name)} has"
-            if name in self._twins:
-                known, unseen = map(quoted, self._twins[name])
-                warn(f"{start} {unseen}, an unseen value, where the model knows {known}.")
-            elif 2 * self._n_unseen[name] > n_known:
-                warn(
-                    f"{start} mostly unseen values ({self._n_unseen[name]:,} of {n_known:,}), such "
-                    f"as {quoted(self._examples[name])}, which count as unknown. The model knows "
-                    f"{listed(self._schema.feature(name).values)}."
-                )
 
 
 def _accept(name: str) -> str:

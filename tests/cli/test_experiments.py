@@ -20,7 +20,7 @@ def test_evaluate_prints_the_comparison_and_each_report(run, cues):
     expected = cl.compare(BOTH, cues, folds=3, repeats=2)
     printed = run("evaluate", "cues.csv", "--folds", "3", "--repeats", "2")
     reports = [f"{name}: {expected[name].report()}" for name in BOTH]
-    assert printed == "\n\n".join([str(expected), *reports]) + "\n"
+    assert printed == "\n\n".join(["The target is 'usage'.", str(expected), *reports]) + "\n"
 
 
 def test_the_seed_deals_the_folds(run, cues):

@@ -33,6 +33,9 @@ SAME = {
     "quotes": each_cell('"{}"'.format),
     "spaces": each_cell(" {}\u00a0".format),
     "spaces before quotes": each_cell(' "{}"'.format),
+    "spaces around quotes": each_cell(' "{}" '.format),
+    "tabs after commas": CLEAN.replace(",", ",\t"),
+    "tabs before quotes": each_cell('"{}"'.format).replace(",", ",\t"),
     "byte-order mark": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -123,7 +126,7 @@ def test_a_column_that_is_nearly_numeric_is_refused_unless_it_is_nominal(read, c
 
 
 @pytest.mark.parametrize(
-    "labels", [("yes", "Yes"), ("<=50K", "<=50K."), ("1", "1.0"), ("0.5", "2")]
+    "labels", [("yes", "Yes"), ("<=50K", "<=50K."), ("1", "1.0"), ("no", "ｎｏ"), ("0.5", "2")]
 )
 def test_doubtful_labels_are_refused_unless_they_are_nominal(read, labels):
     content = "x,y\n1,{}\n2,{}\n".format(*labels)
@@ -156,6 +159,16 @@ def test_doubtful_values_are_kept_with_a_warning_unless_they_are_nominal(read, c
         ("n,y\n" + "".join(f"{n},a\n" for n in range(9)), "'n' has a unique value"),
         ("y,n\n" + "".join(f"a,{n}\n" for n in range(9)), "another column as the target"),
         ("w,x,y\na,1,0\nb,2,1\nTotal,3,1\n", "line 4: .*totals"),
+        ("x,n,y\n" + "2,1,a\n3,,b\n" * 4 + "20,,8\n", "line 10: .*totals"),
+        ("w,n,y\n" + "a,1,a\nb,2,b\n" * 4 + "Summe,,Ende\n", "line 10: .*totals or a note"),
+        ("w,n,y\n(word),,(use)\n" + "a,1,a\nb,2,b\n" * 4, "line 2: .*units"),
+        ("Cues,2024\n\nw,y\n" + "a,a\nb,b\n" * 4, "line 3: .*skip_rows=2"),
+        ("n;y\n250;a\n1.200;b\n", "line 3: .*'1.200', which is read as 1.2.*thousands"),
+        pytest.param(
+            "n;y\n" + "".join(f"{n * n % 9973:_};a\n".replace("_", ".") for n in range(3000)),
+            "thousands",
+            id="many thousands",
+        ),
         ("1.5,now,a\n2.5,now,b\n3.5,so,a\n", "looks like data"),
         ('w\ty\n"\ta\nso\tb\n"\ta\n', "line 2: quotes join 3 lines"),
     ],
@@ -163,6 +176,25 @@ def test_doubtful_values_are_kept_with_a_warning_unless_they_are_nominal(read, c
 def test_doubtful_rows_get_a_warning(read, content, message):
     with pytest.warns(CuelearnWarning, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "n,y\n1.200,a\n0,b\n3.000,a\n",
+        "n,y\n1.125,a\n2,b\n",
+        "n,y\n1.200,a\n0.500,b\n2,a\n",
+        "w,n,y\na,,rare\n" + "a,1,a\nb,2,b\n" * 6 + "c,3,rarer\n",
+        "n,y\n" + "0,a\n" * 8 + "1,b\n" * 2,
+    ],
+)
+def test_plain_decimals_rare_classes_and_sums_by_chance_get_no_warning(read, content):
+    assert len(read(content)) == content.count("\n") - 1
+
+
+def test_spaces_inside_quotes_are_kept(read):
+    data = read('v,w,y\n"a,","b ,"" ,c" ,"x"\n')
+    assert data.records() == [{"v": "a,", "w": 'b ," ,c'}]
 
 
 def test_words_with_a_few_numerals_and_dates_are_nominal(read):
