@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any
@@ -13,7 +12,7 @@ from attrs import asdict, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Ints
-from cuelearn._errors import CuelearnWarning, DataError, SettingError, listed, quoted
+from cuelearn._errors import DataError, SettingError, listed, quoted, warn
 from cuelearn.data._columns import UNKNOWN
 from cuelearn.data._encoding import factorize, sorted_nominal
 from cuelearn.data._tables import as_cells, as_table
@@ -116,8 +115,7 @@ def _encode(coders: tuple[Any, ...], owner: str) -> tuple[dict[str, Ints], list[
     for name, cells in _by_name(coders, owner).items():
         column = sorted_nominal(name, *factorize(name, as_cells(cells, name)))
         for label, twin in look_alikes(column.feature.values, places):
-            message = f"{name}'s {quoted(label)} and another's {quoted(twin)} count as different."
-            warnings.warn(message, CuelearnWarning, stacklevel=3)
+            warn(f"{name}'s {quoted(label)} and another's {quoted(twin)} count as different.")
         lookup = [places.setdefault(label, len(places)) for label in column.feature.values]
         codes[name] = np.array([*lookup, UNKNOWN]).take(column.codes)
     if len(set(lengths := list(map(len, codes.values())))) > 1:

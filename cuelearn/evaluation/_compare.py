@@ -150,7 +150,7 @@ class _Experiment:
         self, entries: Sequence[tuple[Learner[Model], Bools]], runner: Runner
     ) -> list[Estimate]:
         if self.test is None:
-            scores = score([Task(learner, self.exam, masks) for learner, masks in entries], runner)
+            scores = score([self._task(learner, masks) for learner, masks in entries], runner)
             return [each.estimate(n) for each in scores for n in range(len(each.task.masks))]
         jobs = [
             _TrainAndTest(learner, self.data.select(names_in(self.data, mask)), self.test)
@@ -158,6 +158,11 @@ class _Experiment:
             for mask in masks
         ]
         return runner.run(jobs)
+
+    def _task(self, learner: Learner[Model], masks: Bools) -> Task:
+        if isinstance(learner, MajorityClassifier):  # it reads no column, so none is copied for it
+            return Task(learner, evolve(self.exam, data=self.data.select([])), masks[:, :0])
+        return Task(learner, self.exam, masks)
 
 
 @frozen(eq=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from attrs import define
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import CuelearnWarning, DataError, SettingError, listed, quoted
+from cuelearn._errors import DataError, SettingError, listed, quoted, warn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._values import Value
 from cuelearn.evaluation._feature_sets import check_names
@@ -93,8 +92,7 @@ def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None
             "spelling; read_dataset(..., schema=model.schema) reads a file in the model's terms."
         )
     for label, twin in look_alikes(labels, known.difference(labels)):
-        message = f"The label {quoted(label)} is not the model's class {quoted(twin)}."
-        warnings.warn(message, CuelearnWarning, stacklevel=4)
+        warn(f"The label {quoted(label)} is not the model's class {quoted(twin)}.")
 
 
 def look_alikes(labels: Iterable[Value], others: Collection[Value]) -> list[tuple[Value, Value]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -89,8 +90,16 @@ class Runner:
             yield lambda fits: None
             return
         delay = 0 if self.progress else _QUIET_SECONDS
-        with tqdm.tqdm(total=total, desc=self.owner, unit="fit", delay=delay, leave=False) as bar:
-            yield bar.update
+        options = {"desc": self.owner, "unit": "fit", "delay": delay, "miniters": 0, "leave": False}
+        with tqdm.tqdm(total=total, **options) as bar:
+            # A delayed bar is drawn at an update, and the first job may take long.
+            reminder = threading.Timer(_QUIET_SECONDS + 0.1, bar.update, [0])
+            reminder.start()
+            try:
+                yield bar.update
+            finally:
+                reminder.cancel()
+                reminder.join()
 
 
 def _run_here(advance: _Advance, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
@@ -140,10 +149,11 @@ def _worker_processes(count: int) -> Iterator[Any]:
 
 def _exit_on_alarm(listener: Any) -> None:
     import signal
-    import threading
+    from multiprocessing import connection, parent_process
 
     def wait() -> None:
-        listener.poll(None)
+        parent: Any = parent_process()
+        connection.wait([listener, parent.sentinel])  # a killed parent raises no alarm
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle

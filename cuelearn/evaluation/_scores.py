@@ -23,7 +23,9 @@ from cuelearn.learners._learner import Learner
 from cuelearn.models._model import Model
 
 MOST_ROWS_IN_A_JOB = 2_000_000
-"""A bound on folds × rows, and on sets × tested rows, which keeps a job small and short."""
+"""A bound on sets × folds × rows, which keeps a job small and the progress bar moving."""
+_FEWEST_SETS_IN_A_JOB = 64
+"""On large data, this many sets stay together all the same, as they share much of their work."""
 _JOBS_FOR_A_LOOP = 200
 """Enough for a smooth progress bar and busy workers, without sending the data too often."""
 
@@ -102,15 +104,12 @@ class Task:
 
     def _job_shape(self, n_workers: int) -> tuple[int, int]:
         """Return how many feature sets and how many folds make one job."""
-        n_folds = len(self.exam.folds)
-        most_folds = max(1, min(n_folds, MOST_ROWS_IN_A_JOB // len(self.exam.data)))
+        most_fits = max(1, MOST_ROWS_IN_A_JOB // len(self.exam.data))
         if not shares_work(self.learner):
-            fits = math.ceil(self.n_fits / _JOBS_FOR_A_LOOP)
-            return 1, min(most_folds, fits)
-        # Sets share more work than folds do, so the folds are what is divided among workers.
-        folds = min(most_folds, math.ceil(n_folds / n_workers))
-        tested = math.ceil(len(self.exam.rows) * folds / n_folds)
-        return max(1, MOST_ROWS_IN_A_JOB // tested), folds
+            return 1, min(most_fits, math.ceil(self.n_fits / _JOBS_FOR_A_LOOP))
+        # Sets share more work than folds do, so the folds are divided first.
+        sets = min(len(self.masks), max(most_fits, _FEWEST_SETS_IN_A_JOB))
+        return sets, max(1, min(most_fits // sets, math.ceil(len(self.exam.folds) / n_workers)))
 
 
 @frozen(eq=False)

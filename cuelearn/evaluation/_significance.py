@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
@@ -11,7 +10,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import TOLERANCE, Floats
-from cuelearn._errors import CuelearnWarning, SettingError, quoted
+from cuelearn._errors import SettingError, quoted, warn
 from cuelearn._settings import one_of
 from cuelearn.evaluation._distributions import chi_squared_tail, sign_test, t_two_tailed
 from cuelearn.evaluation._estimate import Estimate, Exam
@@ -90,8 +89,7 @@ def check_method(method: str, exam: Exam, owner: str) -> None:
     if method == "mcnemar" and exam.weights is not None:
         raise SettingError(f"{owner}: McNemar's test counts rows, so it cannot use their weights.")
     if method == "paired_t" and exam.folds.repeats > 1:
-        message = "On repeated folds the paired t-test finds false differences; use 'corrected_t'."
-        warnings.warn(message, CuelearnWarning, stacklevel=3)
+        warn("On repeated folds the paired t-test finds false differences; use 'corrected_t'.")
 
 
 def judge(first: Estimate, second: Estimate, method: Method) -> Significance:

@@ -97,9 +97,13 @@ class Tabular(ABC):
         return str(self)
 
     def _repr_html_(self) -> str:
-        body = _render(_for_screen(self._blocks()), _html_table, lambda p: f"<p>{_html(p)}</p>")
+        body = as_html(_for_screen(self._blocks()))
         # Without these classes, a notebook would typeset what lies between two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    return _render(blocks, _html_table, lambda paragraph: f"<p>{_html(paragraph)}</p>")
 
 
 def percent(rate: float) -> str:
