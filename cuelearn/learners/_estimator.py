@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -59,13 +60,29 @@ class Estimator:
         )
 
     def get_metadata_routing(self) -> Any:
-        """Ask scikit-learn's meta-estimators to pass ``sample_weight`` on to this learner."""
+        """Tell scikit-learn's meta-estimators what to pass on: by default, ``sample_weight``."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
+        if "_metadata_request" in vars(self):
+            return deepcopy(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)
         request.fit.add_request(param="sample_weight", alias=True)
         request.score.add_request(param="sample_weight", alias=True)
         return request
+
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Say whether, or under which name, scikit-learn is to route weights to ``fit``."""
+        return self._request("fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Say whether, or under which name, scikit-learn is to route weights to ``score``."""
+        return self._request("score", sample_weight)
+
+    def _request(self, method: str, alias: bool | str | None) -> Self:
+        request = self.get_metadata_routing()
+        getattr(request, method).add_request(param="sample_weight", alias=alias)
+        self._metadata_request: Any = request  # the attribute that scikit-learn's clone copies
+        return self
 
 
 def not_fitted(owner: str) -> NotFittedError:

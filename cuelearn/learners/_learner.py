@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
@@ -20,6 +20,7 @@ from cuelearn.data._values import value_array
 from cuelearn.learners._estimator import Estimator, not_fitted
 from cuelearn.learners._trials import Split, Trials, run_one_by_one
 from cuelearn.models._model import Model, Record
+from cuelearn.models._readable import ReadableModel
 
 ModelT = TypeVar("ModelT", bound=Model, covariant=True)
 
@@ -69,6 +70,14 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             raise AttributeError("The training columns had no names.")
         return np.array(names, dtype=object)
 
+    @property
+    def feature_importances_(self) -> Floats:
+        """A tree's or a rule set's ``feature_importances``, in column order."""
+        if not isinstance(model := self.model_, ReadableModel):
+            raise AttributeError("Only trees and rule sets have feature importances.")
+        importances = model.feature_importances
+        return np.array([importances[name] for name in model.schema.feature_names])
+
     def predict(self, X: Any) -> NDArray[Any]:
         """Return a most probable class for each row."""
         return self.model_._predict(X, type(self).__name__)
@@ -111,6 +120,8 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         _check_some_weight(data)
         if data._weights is not None and not data._weights.all():
             data = data.take(data._weights > 0)
+        if data._weights is not None and (data._weights == 1).all():
+            data = evolve(data, weights=None)
         return self._learn(data)
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from attrs import define
 
@@ -17,6 +19,11 @@ class MajorityClassifier(Learner[Tree]):
 
     Its model is a tree of one leaf.
     """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True
+        return tags
 
     def _learn(self, data: Dataset) -> Tree:
         counts = np.bincount(data._class_codes, data._weights, minlength=len(data.classes))

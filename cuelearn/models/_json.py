@@ -11,7 +11,7 @@ import numpy as np
 from cuelearn._errors import ModelError, quoted
 from cuelearn._files import PathLike, reading, write_text
 from cuelearn.data._schema import Feature, Schema
-from cuelearn.models._json_reader import MAX_NESTING, JsonReader
+from cuelearn.models._json_reader import MAX_NESTING, Flaw, JsonReader
 from cuelearn.models._model import Model, as_model
 
 FORMAT = "cuelearn model"
@@ -52,11 +52,9 @@ def to_json(model: Model) -> str:
 
 
 def from_json(text: str) -> Model:
-    document = _parse(text)
-    saved = JsonReader(document)
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    saved = JsonReader(_parse(text))
+    if (name := saved.get("format")) is None or name.content != FORMAT:
         raise ModelError(f'this is not a saved model: it lacks "format": "{FORMAT}".')
-    saved.get("format")
     if (version := saved["version"].integer(at_least=1)) > VERSION:
         raise ModelError(
             f"this model is in format {version}, and this cuelearn reads formats up to {VERSION}. "
@@ -70,36 +68,42 @@ def from_json(text: str) -> Model:
 def _parse(text: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         raise ModelError(f"a model file may have at most {MAX_CHARACTERS:,} characters.")
+    if not (text := text.rstrip()):
+        raise ModelError("the file is empty.")
     if not text.lstrip().startswith("{"):
         raise ModelError(
             "this is not a saved model, which starts with '{'. For a model's text, use parse_model."
         )
     try:
-        return json.loads(text, object_pairs_hook=_object, parse_constant=_refuse_constant)
+        return json.loads(text, object_pairs_hook=_object, parse_constant=_constant)
     except json.JSONDecodeError as error:
-        is_cut = text.count("{") > text.count("}") and "\n" not in text[error.pos :].strip()
-        problem = "the file is cut short" if is_cut else f"this is not valid JSON ({error.msg})"
-        raise ModelError(f"line {error.lineno}, column {error.colno}: {problem}.") from None
+        raise ModelError(f"line {error.lineno}, column {error.colno}: {_cause(error)}.") from None
     except RecursionError:
         raise ModelError(f"the JSON is nested more than {MAX_NESTING} deep.") from None
     except MemoryError:
         raise ModelError("there is not enough memory to read this model.") from None
-    except ModelError:
-        raise
     except ValueError:
         raise ModelError("a number has too many digits.") from None
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _cause(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos :]
+    is_last_word = error.msg != "Extra data" and {*"\n}"}.isdisjoint(rest)
+    if is_last_word or error.msg.startswith("Unterminated string"):
+        return "the file is cut short"
+    return f"this is not valid JSON ({error.msg})"
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | Flaw:
     members = dict(pairs)
-    if len(members) < len(pairs):
-        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ModelError(f"an object has the key {quoted(repeated)} twice.")
-    return members
+    if len(members) == len(pairs):
+        return members
+    repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+    return Flaw(f"this has the key {quoted(repeated)} twice.")
 
 
-def _refuse_constant(name: str) -> None:
-    raise ModelError(f"{name} is not a number that JSON allows.")
+def _constant(name: str) -> Flaw:
+    return Flaw(f"{name} is not a number that JSON allows.")
 
 
 def _plain(item: Any) -> Any:

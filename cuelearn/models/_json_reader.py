@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar, get_args
 
 import numpy as np
-from attrs import define, field
+from attrs import define, field, frozen
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import ModelError, quoted, suggestion
@@ -18,6 +18,13 @@ from cuelearn.data._values import Value
 MAX_NESTING = 64
 
 T = TypeVar("T")
+
+
+@frozen
+class Flaw:
+    """Stands for an element that the parser refused, until a reader can say where it is."""
+
+    problem: str
 
 
 @define(eq=False)
@@ -145,6 +152,8 @@ class JsonReader:
         return self.content
 
     def _not(self, description: str) -> ModelError:
+        if isinstance(self.content, Flaw):
+            return self.error(self.content.problem)
         names = {dict: "an object", list: "a list", type(None): "null"}
         found = names.get(type(self.content)) or quoted(self.content)
         return self.error(f"expected {description}, not {found}.")
