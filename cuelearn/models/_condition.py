@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Callable, Sequence
-from itertools import compress
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -17,7 +16,7 @@ from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._schema import Feature
 from cuelearn.data._values import as_number, as_tokens, as_value, is_missing
 from cuelearn.models._literals import literal, operand
-from cuelearn.models._open_features import check_other_value, warn_of_typos
+from cuelearn.models._open_features import other_value_check, warn_of_typos
 
 Operator: TypeAlias = Literal["=", "!=", "in", "not in", "<", "<=", ">", ">=", "has", "lacks"]
 
@@ -139,17 +138,19 @@ class Condition:
             return self._word_test(feature)
         if feature.kind == "numeric":
             return self._number_test()
-        verdicts = self._accepted(feature).tolist()
-        accepted = frozenset(compress(feature.values, verdicts))
+        operands, known, negative = frozenset(self._operands), feature._codes, self._is_negative
         if not feature.open:
-            return accepted.__contains__
-        known, negative = feature._codes, self._is_negative
+            if negative:
+                return lambda cell: cell in known and cell not in operands
+            return operands.__contains__
+        check_other = other_value_check(feature)
 
         def test(cell: Any) -> bool:
-            if cell in known or is_missing(cell):
-                return cell in accepted
-            check_other_value(feature, as_value(cell, feature.name))
-            return negative
+            if cell not in known:
+                if is_missing(cell):
+                    return False
+                check_other(as_value(cell, feature.name))
+            return (cell in operands) != negative
 
         return test
 

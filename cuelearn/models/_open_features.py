@@ -7,11 +7,10 @@ warning. What cannot be right is an error.
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
-from cuelearn._errors import CuelearnWarning, DataError, listed, quoted, suggestion
+from cuelearn._errors import DataError, listed, quoted, suggestion, warn
 from cuelearn.data._schema import Feature
 from cuelearn.data._values import Value
 
@@ -41,10 +40,15 @@ def check_values(mentioned: Sequence[Value], found: Feature, n_rows: int) -> Non
         warn_of_typos(found.name, mentioned, found.values, n_rows)
 
 
-@lru_cache(maxsize=4096, typed=True)
-def check_other_value(feature: Feature, value: Value) -> None:
-    """Check one record's value, which an open feature does not list."""
-    check_values(feature.values, Feature(feature.name, "nominal", (value,)), n_rows=1)
+@lru_cache(maxsize=256)
+def other_value_check(feature: Feature) -> Callable[[Value], None]:
+    """Return a check for a record's value that an open feature does not list. It runs once."""
+
+    @lru_cache(maxsize=4096, typed=True)
+    def check(value: Value) -> None:
+        check_values(feature.values, Feature(feature.name, "nominal", (value,)), n_rows=1)
+
+    return check
 
 
 def warn_of_typos(
@@ -78,7 +82,6 @@ def _numbered_alike(one: str, other: str) -> bool:
 
 
 def _warn(name: str, value: Value, hint: str) -> None:
-    message = (
+    warn(
         f"The model mentions {quoted(value)}, which {quoted(name)} never is here. {hint} {_ADVICE}"
     )
-    warnings.warn(message, CuelearnWarning, stacklevel=2)

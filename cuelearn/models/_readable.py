@@ -136,9 +136,10 @@ class ReadableModel(Model):
         if n_rows == 0:
             return super()._align([], owner)
         names = table.feature_names if isinstance(table, Dataset) else table.names
+        places = {name: place for place, name in enumerate(names)}
         columns = []
         for feature in map(self.schema.feature, self.features_used):
-            if feature.name not in names:
+            if feature.name not in places:
                 raise DataError(
                     f"There is no column {quoted(feature.name)}, which {owner} tests in: "
                     f"{self._user_of(feature.name)}. {suggestion(feature.name, names)}"
@@ -146,7 +147,7 @@ class ReadableModel(Model):
             if isinstance(table, Dataset):
                 column = table._column(feature.name)
             else:
-                column = encode(feature.name, table.cells(names.index(feature.name)), feature.kind)
+                column = encode(feature.name, table.cells(places[feature.name]), feature.kind)
             columns.append(self._checked(column, feature))
         if isinstance(table, Dataset):
             warn_of_typos(table.schema.target.name, self.schema.classes, table.classes, n_rows)

@@ -11,7 +11,7 @@ from cuelearn.data._values import Value
 from cuelearn.models._condition import INEQUALITIES, MIRRORED, Condition, Operator, is_number
 from cuelearn.models._limits import MAX_COUNT, MAX_TUPLE_NESTING
 from cuelearn.models._literals import Counts
-from cuelearn.models._tokens import Token, tokenize
+from cuelearn.models._tokens import Cursor, Token
 
 Keyword = Literal["if", "elseif", "else", "default", "always", "conflicts", "feature"]
 
@@ -48,12 +48,8 @@ class Statement(NamedTuple):
     strategy: str = ""
 
 
-class Syntax:
+class Syntax(Cursor):
     """Reads one text, from left to right."""
-
-    def __init__(self, text: str) -> None:
-        self._tokens = list(tokenize(text))
-        self._place = 0
 
     def statements(self) -> Iterator[Statement]:
         while self._peek().kind != "end":
@@ -66,10 +62,10 @@ class Syntax:
         return tests
 
     def _statement(self) -> Statement:
-        token = self._next()
+        starts_line, token = self._starts_line(), self._next()
         keyword = _KEYWORDS.get(token.key)
         if keyword is None:
-            if self._place > 1 and self._tokens[self._place - 2].line == token.line:
+            if not starts_line:
                 raise token.unexpected("the end of the line (quote a class of several words)")
             raise token.unexpected("a line that starts with 'if', 'elseif', 'else' or 'default'")
         if keyword == "else" and self._peek().line == token.line and self._accept("if"):
@@ -201,7 +197,7 @@ class Syntax:
             if nesting == MAX_TUPLE_NESTING:
                 raise token.error(f"Tuples may be nested at most {MAX_TUPLE_NESTING} deep.")
             parts = tuple(self._value("a value", nesting + 1) for _ in self._members(")"))
-            is_grouped = len(parts) == 1 and self._tokens[self._place - 2].key != ","
+            is_grouped = len(parts) == 1 and self._passed[-2].key != ","
             return parts[0] if is_grouped else parts
         if token.kind != "word":
             raise token.unexpected(what)
@@ -220,22 +216,6 @@ class Syntax:
             yield self._peek()
             if not self._accept(",") and self._peek().key != closing:
                 raise self._peek().unexpected(f"',' or '{closing}'")
-
-    def _peek(self, ahead: int = 0) -> Token:
-        return self._tokens[min(self._place + ahead, len(self._tokens) - 1)]
-
-    def _next(self) -> Token:
-        token = self._peek()
-        self._place += token.kind != "end"
-        return token
-
-    def _accept(self, *keys: str) -> bool:
-        found = self._peek().key in keys
-        self._place += found
-        return found
-
-    def _starts_line(self) -> bool:
-        return self._peek().line > self._tokens[self._place - 1].line
 
 
 def _number(token: Token) -> int | float | None:

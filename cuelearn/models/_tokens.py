@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from cuelearn._errors import ModelError, quoted
@@ -47,8 +49,34 @@ class Token(NamedTuple):
         return self.error(f"Expected {wanted}, but {found}.")
 
 
-def tokenize(text: str) -> Iterator[Token]:
-    """Yield the tokens, and then one of kind ``end``."""
+class Cursor:
+    """A place in a text. Tokens are cut as they are needed, so a fault is found without delay."""
+
+    def __init__(self, text: str) -> None:
+        self._source = _tokenize(text)
+        self._coming = deque[Token]()
+        self._passed = deque[Token](maxlen=2)
+
+    def _peek(self, ahead: int = 0) -> Token:
+        while len(self._coming) <= ahead:
+            self._coming.append(next(self._source))
+        return self._coming[ahead]
+
+    def _next(self) -> Token:
+        self._passed.append(self._peek())
+        return self._coming.popleft()
+
+    def _accept(self, *keys: str) -> bool:
+        if found := self._peek().key in keys:
+            self._next()
+        return found
+
+    def _starts_line(self) -> bool:
+        return not self._passed or self._peek().line > self._passed[-1].line
+
+
+def _tokenize(text: str) -> Iterator[Token]:
+    """Yield the tokens, and then for ever one of kind ``end``."""
     if not isinstance(text, str):
         raise ModelError(f"Expected a model's text as a string, not {quoted(text)}.")
     if len(text) > MAX_TEXT:
@@ -64,7 +92,7 @@ def tokenize(text: str) -> Iterator[Token]:
             if match.lastgroup != "comment":
                 yield _token(match, number, indent)
                 end = (number, match.end() + 1)
-    yield Token("end", "", "", *end, 0)
+    yield from repeat(Token("end", "", "", *end, 0))
 
 
 def _token(match: re.Match[str], line: int, indent: int) -> Token:

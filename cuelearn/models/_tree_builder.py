@@ -58,8 +58,10 @@ class TreeBuilder:
         if not self.parents:
             raise ModelError("A tree needs at least one node.")
         check_cells(len(self.parents) * len(schema.classes), "nodes × classes")
-        values = sum(len(schema.feature(name).values) for name in self._tested.values())
-        check_cells(values, "tests × values")
+        # Routing has a table of values for each test, and walks it for each negative branch.
+        negated = (c.feature for c in self.conditions if c is not None and c._is_negative)
+        tested = (*self._tested.values(), *negated)
+        check_cells(sum(len(schema.feature(name).values) for name in tested), "tests × values")
         codes = schema.target._codes
         table = np.zeros((len(self.parents), len(codes)))
         for node, counts in enumerate(self.counts):

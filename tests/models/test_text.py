@@ -182,6 +182,9 @@ def test_grouping_may_be_nested_to_any_depth():
 def test_text_past_the_limit_is_refused():
     with pytest.raises(cl.ModelError, match="at most 20,000,000 characters"):
         cl.parse_model(" " * 20_000_001)
+    branches = "".join(f"elseif x = v{n} then c{n}\n" for n in range(7100))
+    with pytest.raises(cl.ModelError, match="nodes × classes is 50,431,302, above 50,000,000"):
+        cl.parse_model("if x = u then a\n" + branches)
 
 
 DATA = cl.Dataset.from_table(
