@@ -26,7 +26,8 @@ _FEWEST_PADDED_CELLS = 500_000
 def kernels_for(problem: Problem) -> list[Kernel]:
     widths = problem.widths
     numeric = problem.is_numeric & (widths > 1)
-    is_sorted = numeric & ((widths > _MOST_COUNTED_NUMBERS) | problem.has_close_levels)
+    is_sorted = numeric & (widths > _MOST_COUNTED_NUMBERS)
+    is_sorted[list(problem.least_steps)] = True
     nominal = ~problem.is_numeric & ((problem.n_values > 1) & ~problem.is_grouped).any(axis=0)
 
     is_sparse = nominal & (widths > _MOST_COUNTED_VALUES)

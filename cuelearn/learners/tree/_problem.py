@@ -119,21 +119,22 @@ class Problem:
         return (self.n_values > 2) & ~self.is_numeric & bool(self.settings.grouping)
 
     @cached_property
-    def has_close_levels(self) -> Bools:
-        """Whether each feature has two numbers that may be too close to cut between."""
-        return np.array(
-            [(levels[:-1] >= levels[1:] - WIDEST_GAP).any() for levels in self.levels], bool
-        )
+    def least_steps(self) -> dict[int, Ints]:
+        """How many ranks above each number the nearest one lies that can be cut apart from it.
 
-    @cached_property
-    def gaps(self) -> Floats:
-        """(roots, features): how far apart two numbers must be for a cut to lie between them."""
-        gaps = np.zeros(self.n_values.shape)
-        for feature in self.has_close_levels.nonzero()[0].tolist():
-            levels, known = self.levels[feature] / 1000, self.known_codes[feature]
-            spread = levels[-1 - known[:, ::-1].argmax(axis=1)] - levels[known.argmax(axis=1)]
-            gaps[:, feature] = np.minimum(spread, WIDEST_GAP)
-        return gaps
+        Each table is (roots, ranks), or (1, ranks) if the roots agree. A feature without one has no
+        close numbers.
+        """
+        tables = {}
+        for feature in self.is_numeric.nonzero()[0].tolist():
+            levels = self.levels[feature]
+            if (levels[:-1] >= levels[1:] - WIDEST_GAP).any():
+                known, scaled = self.known_codes[feature], levels / 1000
+                spread = scaled[-1 - known[:, ::-1].argmax(axis=1)] - scaled[known.argmax(axis=1)]
+                gaps, places = np.unique(np.minimum(spread, WIDEST_GAP), return_inverse=True)
+                steps = np.array([_least_steps(levels, gap) for gap in gaps])
+                tables[feature] = steps if len(steps) == 1 else steps[places]
+        return tables
 
     def xlogx(self, counts: Ints | Floats) -> Floats:
         """Return x·log2(x) for counts of cases, from a table if they are whole."""
@@ -156,3 +157,12 @@ class Problem:
         for root, rows in enumerate(self.root_rows):
             known[root, codes[rows]] = True
         return known[:, :width]
+
+
+def _least_steps(levels: Floats, gap: float) -> Ints:
+    lowered = levels - gap
+    close = (levels[:-1] >= lowered[1:]).nonzero()[0]
+    far = lowered.searchsorted(levels[close], side="right") - close
+    steps = np.ones(len(levels), dtype=np.min_scalar_type(-1 - far.max(initial=0)))
+    steps[close] = far
+    return steps

@@ -35,6 +35,7 @@ def tiny_batches(monkeypatch):
     monkeypatch.setattr(_kernels, "_MOST_COUNTED_VALUES", 5)
     monkeypatch.setattr(_kernels, "_FEWEST_PADDED_CELLS", 0)
     monkeypatch.setattr(_growing, "_CASES_AT_ONCE", 30)
+    monkeypatch.setattr(_sorting, "_CASES_AT_ONCE", 20)
     monkeypatch.setattr(_batch, "_ROWS_AT_ONCE", 500)
 
 
