@@ -155,11 +155,9 @@ def _unit_sides(lengths: Ints) -> tuple[Ints, Ints]:
 
 def _for_each_feature(cases: Cases, n_features: int) -> tuple[Ints, Floats | Ints]:
     """Return the length and the weight of each table, when the features lie end to end."""
-    lengths, totals = (
-        by_site[np.newaxis].repeat(n_features, axis=0).ravel()
-        for by_site in (cases.lengths, cases.totals)
-    )
-    return lengths, totals
+    lengths = cases.lengths[np.newaxis].repeat(n_features, axis=0)
+    totals = cases.totals[np.newaxis].repeat(n_features, axis=0)
+    return lengths.ravel(), totals.ravel()
 
 
 def _count_true(flags: Bools, starts: Ints) -> Ints:
