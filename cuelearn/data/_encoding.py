@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, count
 from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelearn._arrays import Ints, distinct
+from cuelearn._arrays import Ints
 from cuelearn._errors import DataError, quoted
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
+from cuelearn.data._factorizing import factorize_objects, factorize_strings
 from cuelearn.data._schema import Feature, Kind
 from cuelearn.data._values import (
     TOKEN_CONTAINERS,
-    Value,
     as_number,
     as_tokens,
     as_value,
@@ -28,9 +29,14 @@ from cuelearn.data._values import (
 Cells: TypeAlias = "NDArray[Any] | list[Any]"
 """A list of Python objects, or a one-dimensional array of booleans, numbers or strings."""
 
+_WORDS = {str, type(None)}
+_SAMPLED_CELLS = 10
+
 
 def encode(name: str, cells: Cells, kind: Kind | None = None) -> Column:
     """Encode cells as a feature of this kind, or of the kind that their types show."""
+    if kind is None and (words := _encode_if_words(name, cells)) is not None:
+        return words
     kind = kind or _infer_kind(name, cells)
     if kind == "numeric":
         return encode_numeric(name, cells)
@@ -40,6 +46,18 @@ def encode(name: str, cells: Cells, kind: Kind | None = None) -> Column:
     # Dataframes turn whole numbers into floats as soon as one is missing.
     whole = [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in found]
     return sorted_nominal(name, whole, codes)
+
+
+def _encode_if_words(name: str, cells: Cells) -> NominalColumn | None:
+    """Encode a column of strings without a pass to learn the types of its cells."""
+    if isinstance(cells, np.ndarray):
+        return sorted_nominal(name, *factorize_strings(cells)) if cells.dtype.kind == "U" else None
+    if str in map(type, cells[:_SAMPLED_CELLS]):
+        with suppress(TypeError):  # a list of tokens
+            found, codes = factorize_objects(cells)
+            if set(map(type, found)) <= _WORDS:
+                return sorted_nominal(name, found, codes)
+    return None
 
 
 def encode_numeric(name: str, cells: Cells) -> NumericColumn:
@@ -72,49 +90,30 @@ def encode_text(name: str, cells: Cells) -> TextColumn:
 
 def sorted_nominal(name: str, found: Sequence[Any], codes: Ints) -> NominalColumn:
     """Return the column whose rows hold ``found[codes]``, with its values inferred and sorted."""
-    plain = [None if is_missing(cell) else as_value(cell, name) for cell in found]
-    values: set[Value] = {value for value in plain if value is not None}
-    feature = Feature(name, "nominal", tuple(sorted(values, key=value_order)))
-    recoded = [UNKNOWN if value is None else feature._codes[value] for value in plain]
-    return NominalColumn(feature, np.array(recoded, dtype=np.int32).take(codes))
+    if set(map(type, found)) <= _WORDS:
+        values = sorted(set(found) - {None})
+    else:
+        found = [None if is_missing(cell) else as_value(cell, name) for cell in found]
+        values = sorted(set(found) - {None}, key=value_order)
+    places = dict(zip([None, *values], count(UNKNOWN)))
+    recoded = np.array([places[value] for value in found], dtype=np.int32)
+    return NominalColumn(Feature(name, "nominal", tuple(values)), recoded.take(codes))
 
 
 def factorize(name: str, cells: Cells) -> tuple[list[Any], Ints]:
     """Return the distinct cells in any order, and each row's place among them."""
     if isinstance(cells, np.ndarray):
         if cells.dtype.kind == "U":
-            return _factorize_strings(name, cells)
+            return factorize_strings(cells)
         found, codes = np.unique(cells, return_inverse=True)
         return found.tolist(), codes
     try:
-        places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        return factorize_objects(cells)
     except TypeError:
         # as_value names the unhashable cell, unless that is numpy's masked constant.
         return factorize(
             name, [None if is_missing(cell) else as_value(cell, name) for cell in cells]
         )
-    return list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
-
-
-def _factorize_strings(name: str, cells: NDArray[np.str_]) -> tuple[list[Any], Ints]:
-    """Factorize by hashing the characters, several times faster than a sort or a dict.
-
-    Each bucket is represented by one of its rows. Rows that differ from theirs go through a dict.
-    """
-    characters = np.ascontiguousarray(cells).view(np.uint32).reshape(-1, cells.itemsize // 4)
-    multipliers = np.full(characters.shape[1], 0x9E3779B1, np.uint32).cumprod(dtype=np.uint32)
-    bits = min(16, len(cells).bit_length() + 1)
-    buckets, codes = distinct(((characters @ multipliers) >> (32 - bits)).astype(np.intp), 2**bits)
-    examples = np.empty(len(buckets), dtype=np.intp)
-    examples[codes] = np.arange(len(cells))
-    found = cells[examples].tolist()
-    differs = characters != characters[examples].take(codes, axis=0)
-    if differs.any():
-        collided = differs.any(axis=1)
-        others, other_codes = factorize(name, cells[collided].tolist())
-        codes[collided] = other_codes + len(found)
-        found += others
-    return found, codes
 
 
 def _infer_kind(name: str, cells: Cells) -> Kind:

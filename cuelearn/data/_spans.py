@@ -12,9 +12,8 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn.data._encoding import factorize
+from cuelearn.data._factorizing import WIDEST_HASHED, factorize_objects, factorize_rows
 
-_WIDEST_HASHED = 48
 _MOST_DIGITS = 19  # all that 64 bits hold
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(_MOST_DIGITS + 1)])
 
@@ -25,7 +24,7 @@ class Spans:
 
     text: str
     characters: Ints
-    """The text's code points, followed by ``_WIDEST_HASHED`` zeros."""
+    """The text's code points, followed by ``WIDEST_HASHED`` zeros."""
     starts: Ints
     lengths: Ints
 
@@ -40,14 +39,13 @@ class Spans:
     def distinct(self) -> tuple[list[str], Ints]:
         """Return the distinct cells in order of first appearance, and each row's place in them."""
         width = max(1, int(self.lengths.max()))
-        if width > _WIDEST_HASHED:
-            return factorize("", self.cells())
-        padded = self._padded(width)
-        found, codes = factorize("", padded.astype(np.uint32).view(f"U{width}").ravel())
-        first_rows = np.full(len(found), len(codes))
+        if width > WIDEST_HASHED:
+            return factorize_objects(self.cells())
+        examples, codes = factorize_rows(self._padded(width))
+        first_rows = np.full(len(examples), len(codes))
         np.minimum.at(first_rows, codes, np.arange(len(codes)))
         order = first_rows.argsort()
-        return [found[code] for code in order.tolist()], order.argsort().take(codes)
+        return self.cells(first_rows[order]), order.argsort().take(codes)
 
     def decimals(self, point: str) -> tuple[Floats, Bools]:
         """Convert the cells like ``-12.5``, and the empty ones to NaN; say which those are."""
@@ -91,7 +89,7 @@ def split_block(text: str, delimiter: str, width: int) -> list[Spans] | None:
     if "\0" in text or delimiter == " " or not delimiter.isascii():
         return None
     encoding, dtype = ("ascii", "u1") if text.isascii() else ("utf-32-le", "<u4")
-    padded = (text + "\0" * _WIDEST_HASHED).encode(encoding, "surrogatepass")
+    padded = (text + "\0" * WIDEST_HASHED).encode(encoding, "surrogatepass")
     characters = np.frombuffer(padded, dtype)
     is_line_end = characters == ord("\n")
     ends = (is_line_end | (characters == ord(delimiter))).nonzero()[0]

@@ -70,14 +70,14 @@ def as_table(table: Any) -> Table:
 
 def as_cells(column: Any, name: str) -> Cells:
     """Return one column as a list or a plain array."""
-    if isinstance(column, str | bytes | Mapping | set) or not (
-        isinstance(column, Iterable) or hasattr(column, "__array__")
-    ):
-        raise DataError(
-            f"{quoted(name)} must be a sequence with a value for each row, not {quoted(column)}. "
-            "For a single record, use predict_one."
-        )
     if not isinstance(column, np.ndarray):
+        if isinstance(column, str | bytes | Mapping | set) or not (
+            isinstance(column, Iterable) or hasattr(column, "__array__")
+        ):
+            raise DataError(
+                f"{quoted(name)} must be a sequence with a value for each row, "
+                f"not {quoted(column)}. For a single record, use predict_one."
+            )
         # np.asarray would turn the nulls of a dictionary column into one of its values.
         for method in ("to_pylist", "to_list"):
             if hasattr(column, method) and not _NUMERIC_TYPE.fullmatch(_type_name(column)):

@@ -1,0 +1,87 @@
+"""Find a column's distinct cells, and each row's place among them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cuelearn._arrays import Ints
+
+WIDEST_HASHED = 48
+"""Characters. A dict is as fast for longer strings."""
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / the golden ratio
+
+
+def factorize_objects(cells: Sequence[Hashable]) -> tuple[list[Any], Ints]:
+    """Return the distinct cells in order of first appearance, and each row's place among them."""
+    places: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    return list(places), codes
+
+
+def factorize_strings(cells: NDArray[np.str_]) -> tuple[list[Any], Ints]:
+    """Return the distinct strings in any order, and each row's place among them."""
+    width = cells.itemsize // 4
+    if width > WIDEST_HASHED or len(cells) == 0:
+        return factorize_objects(cells.tolist())
+    examples, codes = factorize_rows(np.ascontiguousarray(cells).view(np.uint32).reshape(-1, width))
+    return cells[examples].tolist(), codes
+
+
+def factorize_rows(characters: Ints) -> tuple[Ints, Ints]:
+    """Return one row for each distinct row of (rows, width) code points, and each row's place.
+
+    The rows are hashed into buckets, several times faster than they are sorted or put in a dict.
+    Each bucket is represented by one of its rows. The few that differ from theirs go through a dict.
+    """
+    n_rows = len(characters)
+    words = _as_words(characters)
+    hashes = words[0] * _MIXER
+    for word in words[1:]:
+        hashes ^= hashes >> np.uint64(32)
+        hashes += word
+        hashes *= _MIXER
+    bits = min(16, n_rows.bit_length() + 2)
+    hashes >>= np.uint64(64 - bits)
+    buckets = hashes.view(np.int64)
+
+    table = np.full(2**bits, n_rows, dtype=np.int32)
+    table[buckets] = np.arange(n_rows, dtype=np.int32)
+    filled = (table < n_rows).nonzero()[0]
+    examples = table[filled]
+    places = np.empty(2**bits, dtype=np.intp)
+    places[filled] = np.arange(len(filled))
+    codes = places.take(buckets)
+
+    differs = words[0][examples].take(codes) != words[0]
+    for word in words[1:]:
+        differs |= word[examples].take(codes) != word
+    if not differs.any():
+        return examples, codes
+    rows = differs.nonzero()[0]
+    keys = list(zip(*(word[rows].tolist() for word in words), strict=True))
+    others, other_codes = factorize_objects(keys)
+    other_examples = np.empty(len(others), dtype=np.intp)
+    other_examples[other_codes] = rows
+    codes[rows] = other_codes + len(examples)
+    return np.concatenate([examples, other_examples]), codes
+
+
+def _as_words(characters: Ints) -> list[NDArray[np.uint64]]:
+    """Return columns of 64-bit words that together hold all of each row; they may overlap."""
+    buffer = np.empty(characters.size + 8, np.uint8 if characters.max() < 256 else np.uint32)
+    buffer[: characters.size] = characters.ravel()
+    n_bytes = characters.shape[1] * buffer.itemsize
+
+    def word_at(offset: int) -> NDArray[np.uint64]:
+        return np.ndarray(len(characters), "<u8", buffer, offset, strides=n_bytes)
+
+    if n_bytes < 8:
+        return [word_at(0) & np.uint64(256**n_bytes - 1)]
+    return [word_at(offset).copy() for offset in (*range(0, n_bytes - 8, 8), n_bytes - 8)]
