@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from cuelearn._arrays import Ints
 from cuelearn._errors import DataError, SettingError, listed, quoted, warn
 from cuelearn.data._columns import UNKNOWN
+from cuelearn.data._dataset import name_list
 from cuelearn.data._encoding import factorize, sorted_nominal
 from cuelearn.data._tables import as_cells, as_table
 from cuelearn.data._values import Value, value_array
@@ -48,7 +49,7 @@ def merge_judgments(
     one that a judge left out. Judges are given as to :func:`coder_agreement`.
     """
     codes, labels = _encode(judges, "merge_judgments")
-    unclear = {ambiguous} if isinstance(ambiguous, str) else set(ambiguous)
+    unclear = name_list(ambiguous)
     merged = value_array([*(unknown if label in unclear else label for label in labels), unknown])
     table = np.array(list(codes.values()))
     return merged.take(np.where((table == table[0]).all(axis=0), table[0], UNKNOWN))

@@ -10,11 +10,13 @@ import numpy as np
 
 from cuelearn._arrays import Bools
 from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn._settings import Allowed
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._tables import as_table
 
 FeatureSets: TypeAlias = Mapping[str, Iterable[str]]
 ALL_FEATURES = "all"
+FEATURE_NAME = Allowed("a feature's name", lambda value: isinstance(value, str))
 
 
 def single_feature_sets(features: Any) -> dict[str, tuple[str, ...]]:
@@ -33,6 +35,7 @@ def plus_feature(feature_sets: FeatureSets, feature: str) -> dict[str, tuple[str
 
     Sets that have the feature already are left out.
     """
+    FEATURE_NAME.check(feature, "feature", "plus_feature")
     sets = _as_tuples(feature_sets, "plus_feature")
     return {f"{name}+": (*names, feature) for name, names in sets.items() if feature not in names}
 

@@ -11,12 +11,11 @@ from attrs import frozen
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data._dataset import labelled_dataset
 from cuelearn.data._folds import FoldsLike
-from cuelearn.evaluation._entrants import as_learner
 from cuelearn.evaluation._estimate import Estimate, error_column
 from cuelearn.evaluation._ranking import MERIT, FeatureRanking, Merit, rank_features
 from cuelearn.evaluation._running import Runner
 from cuelearn.evaluation._scores import Scores, Task, score, set_exam
-from cuelearn.evaluation._selection import Selection, check_selectable
+from cuelearn.evaluation._selection import Selection, searching_learner
 from cuelearn.evaluation._tables import Block, Table, counted
 
 if TYPE_CHECKING:
@@ -46,8 +45,7 @@ def forward_search(
     runner = Runner(_OWNER, n_jobs, executor, progress)
     MERIT.check(rank_by, "rank_by", _OWNER)
     data = labelled_dataset(data, y)
-    learner = as_learner(learner, data, _OWNER)
-    check_selectable(data, _OWNER)
+    learner = searching_learner(learner, data, _OWNER)
     exam = set_exam(data, folds, repeats, random_state, _OWNER)
     ranking = rank_features(data, by=rank_by)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import SettingError, quoted
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.evaluation._tables import counted
 from cuelearn.learners._learner import Learner
 from cuelearn.models._model import Model
 
@@ -100,7 +103,11 @@ class RivalModel(Model):
         return getattr(getattr(self.estimator, "tree_", None), "node_count", None)
 
     def _winners(self, data: Dataset) -> Ints:
-        return self._codes(self.estimator.predict(self._encoder.encode(data)))
+        if not len(data):  # scikit-learn refuses an empty matrix
+            return np.empty(0, dtype=np.intp)
+        with _blaming(self.estimator, "predict"):
+            answers = self.estimator.predict(self._encoder.encode(data))
+        return self._codes(answers)
 
     def _probabilities(self, data: Dataset) -> Floats:
         shares = np.zeros((len(data), len(self.schema.classes)))
@@ -137,13 +144,9 @@ class Rival(Learner[RivalModel]):
         encoder = MatrixEncoder.fit(data, estimator)
         labels = _plain_labels(data.classes)[data._class_codes]
         weights = {} if data._weights is None else {"sample_weight": data.weights}
-        try:
+        rows = counted(len(data), "weighted row" if weights else "row")
+        with _blaming(estimator, f"be fitted to {rows}"):
             estimator.fit(encoder.encode(data), labels, **weights)
-        except (TypeError, ValueError) as error:
-            given = f"{len(data):,} {'weighted ' if weights else ''}rows"
-            raise SettingError(
-                f"{type(estimator).__name__} could not be fitted to {given}: {error}"
-            ) from error
         return RivalModel(data.schema, estimator, encoder)
 
 
@@ -157,6 +160,15 @@ def unfitted_copy(estimator: Any) -> Any:
         return deepcopy(estimator)
     settings = estimator.get_params(deep=False)
     return type(estimator)(**{name: unfitted_copy(value) for name, value in settings.items()})
+
+
+@contextmanager
+def _blaming(estimator: Any, action: str) -> Iterator[None]:
+    """Say which of the many estimators in an experiment has failed."""
+    try:
+        yield
+    except (IndexError, TypeError, ValueError) as error:
+        raise SettingError(f"{type(estimator).__name__} could not {action}: {error}") from error
 
 
 def _plain_labels(classes: tuple[Any, ...]) -> NDArray[Any]:

@@ -69,8 +69,9 @@ class Runner:
         """Yield a function like :meth:`run`, whose calls share one pool and one progress bar."""
         with self._progress_bar(n_fits) as advance:
             if self.executor is not None:
-                # A Dask client is not quite an executor, but it has one.
-                executor = getattr(self.executor, "get_executor", lambda: self.executor)()
+                executor = self.executor
+                if hasattr(executor, "get_executor"):  # a Dask client is not one, but it has one
+                    executor = executor.get_executor(pure=False)
                 yield partial(_run_on, executor, advance)
             elif (n_workers := min(self.n_workers, most_jobs)) > 1:
                 with _worker_processes(n_workers) as pool:

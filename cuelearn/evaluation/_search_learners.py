@@ -11,13 +11,14 @@ from attrs import define, evolve
 from cuelearn._settings import NONE, Allowed, integer
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._folds import count_units
+from cuelearn.evaluation._entrants import as_learner
+from cuelearn.evaluation._feature_sets import FEATURE_NAME
 from cuelearn.evaluation._forward import forward_search
 from cuelearn.evaluation._ranking import MERIT, Merit
 from cuelearn.evaluation._selection import Selection
 from cuelearn.evaluation._subsets import MAX_FEATURES, MEASURE, Measure, search_subsets
 from cuelearn.learners._learner import Learner
-from cuelearn.learners._pipeline import LEARNER, Learned, PipelineClassifier, Step
-from cuelearn.models._model import Model
+from cuelearn.learners._pipeline import Learned, PipelineClassifier, Step
 from cuelearn.models._pipeline import PipelineModel
 
 
@@ -31,13 +32,16 @@ class _Keep(Step):
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class _SearchClassifier(Learner[PipelineModel]):
-    learner: Learner[Model]
+    learner: Any
     folds: int = 10
     repeats: int = 1
     random_state: int = 0
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
-        "learner": LEARNER,
+        "learner": Allowed(
+            "a learner or a scikit-learn classifier",
+            lambda value: hasattr(value, "fit") and not isinstance(value, type),
+        ),
         "folds": integer(at_least=2),
         "repeats": integer(at_least=1),
         "random_state": integer(at_least=0),
@@ -52,8 +56,9 @@ class _SearchClassifier(Learner[PipelineModel]):
     def _search(self, data: Dataset, **resampling: Any) -> Selection: ...
 
     def _learn(self, data: Dataset) -> PipelineModel:
+        final = as_learner(self.learner, data, type(self).__name__)
         keep = _Keep(features=self._choose(data))
-        return PipelineClassifier(steps=[keep], final=self.learner)._fit_model(data)
+        return PipelineClassifier(steps=[keep], final=final)._fit_model(data)
 
     def _choose(self, data: Dataset) -> tuple[str, ...]:
         if len(data) < 2 or not data.feature_names:
@@ -79,7 +84,7 @@ class SubsetSearchClassifier(_SearchClassifier):
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
         **_SearchClassifier._ALLOWED,
-        "prefer_root": Allowed("a feature's name", lambda value: isinstance(value, str)) | NONE,
+        "prefer_root": FEATURE_NAME | NONE,
         "measure": MEASURE,
         "max_features": MAX_FEATURES,
     }

@@ -8,10 +8,13 @@ from typing import Any
 
 from cuelearn._errors import DataError, SettingError, quoted
 from cuelearn.data._dataset import Dataset
+from cuelearn.evaluation._entrants import as_learner
 from cuelearn.evaluation._estimate import Estimate
 from cuelearn.evaluation._feature_sets import names_in
 from cuelearn.evaluation._scores import Scores
 from cuelearn.evaluation._tables import Block, Table, Tabular
+from cuelearn.learners._learner import Learner
+from cuelearn.models._model import Model
 from cuelearn.models._tree import Tree
 
 
@@ -73,6 +76,10 @@ def features_by_level(tree: Any) -> dict[int, tuple[str, ...]]:
     return levels
 
 
-def check_selectable(data: Dataset, owner: str) -> None:
+def searching_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
+    """Return the learner for a search, if there is anything to search for."""
+    if isinstance(entrant, Model):
+        raise SettingError(f"{owner}: a finished model has its features already; give a learner.")
     if not data.feature_names:
         raise DataError(f"{owner}: the data have no features to choose from.")
+    return as_learner(entrant, data, owner)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -73,9 +74,10 @@ def holm_correction(p_values: Iterable[float]) -> list[float]:
 
     The i-th smallest of m is multiplied by m − i + 1, and none falls below a smaller one's result.
     """
-    given = np.array(list(p_values), dtype=np.float64)
-    if given.ndim != 1 or not ((given >= 0) & (given <= 1)).all():
-        raise SettingError("holm_correction: every p-value must be a number from 0 to 1.")
+    values = list(p_values) if isinstance(p_values, Iterable) else None
+    if values is None or not all(isinstance(p, Real) and 0 <= float(p) <= 1 for p in values):
+        raise SettingError("holm_correction: give a list of p-values, each a number from 0 to 1.")
+    given = np.array(values, dtype=np.float64)
     order = given.argsort(kind="stable")
     given[order] = np.maximum.accumulate(given[order] * np.arange(len(given), 0, -1)).clip(max=1)
     return list(given.tolist())

@@ -16,7 +16,6 @@ from cuelearn._errors import SettingError, quoted
 from cuelearn._settings import NONE, integer, one_of
 from cuelearn.data._dataset import Dataset, labelled_dataset
 from cuelearn.data._folds import FoldsLike
-from cuelearn.evaluation._entrants import as_learner
 from cuelearn.evaluation._estimate import Estimate, Exam
 from cuelearn.evaluation._feature_sets import names_in
 from cuelearn.evaluation._running import Runner
@@ -28,7 +27,7 @@ from cuelearn.evaluation._scores import (
     set_exam,
     shares_work,
 )
-from cuelearn.evaluation._selection import Selection, check_selectable
+from cuelearn.evaluation._selection import Selection, searching_learner
 from cuelearn.evaluation._tables import Block, Table, UnknownName, amount, counted, with_margins
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._trials import Trials
@@ -85,8 +84,7 @@ def search_subsets(
     MEASURE.check(measure, "measure", _OWNER)
     MAX_FEATURES.check(max_features, "max_features", _OWNER)
     data = labelled_dataset(data, y)
-    learner = as_learner(learner, data, _OWNER)
-    check_selectable(data, _OWNER)
+    learner = searching_learner(learner, data, _OWNER)
     masks = _all_subsets(len(data.feature_names), max_features)
     root = None if prefer_root is None else data.schema.position(prefer_root)
     exam = set_exam(data, folds, repeats, random_state, _OWNER)

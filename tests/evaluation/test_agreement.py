@@ -1,0 +1,67 @@
+import math
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+
+import cuelearn as cl
+
+
+def test_agreement_and_kappa_on_the_items_that_both_coded():
+    rng = np.random.default_rng(0)
+    truth = rng.choice(list("abc"), 80)
+    table = pd.DataFrame(
+        {
+            name: np.where(rng.random(80) < 0.3, rng.choice([*labels, None], 80), truth)
+            for name, labels in {"x": "abc", "y": "bd", "z": "c"}.items()
+        }
+    )
+    result = cl.coder_agreement(table)
+    expected = []
+    for first, second in combinations(table, 2):
+        ours, theirs = table[[first, second]].dropna().to_numpy().T
+        expected.append([len(ours), np.mean(ours == theirs), cohen_kappa_score(ours, theirs)])
+    figures = [[r["items"], r["agreement"], r["kappa"]] for r in result.to_records()]
+    np.testing.assert_allclose(figures, expected)
+    assert [result.agreement, result.kappa] == pytest.approx(np.mean(expected, axis=0)[1:])
+    assert str(result).splitlines()[-1].startswith("mean")
+
+
+def test_kappa_is_undefined_with_one_label():
+    result = cl.coder_agreement(["a", "a"], ["a", "a"])
+    assert result.agreement == 1 and math.isnan(result.kappa)
+    assert str(result).endswith("100.0%      -")
+
+
+def test_two_judges_are_merged_as_in_litmans_table_2():
+    first, second = zip(
+        *product(["discourse", "sentential", "ambiguous", None], repeat=2), strict=True
+    )
+    expected = ["discourse", *["unknown"] * 4, "sentential", *["unknown"] * 10]
+    assert cl.merge_judgments(first, second).tolist() == expected
+
+
+def test_other_names_for_the_ambiguous_and_the_unknown():
+    judges = {"x": [1, 0, 9], "y": [1, 1, 9], "z": [1, 0, 9]}
+    assert cl.merge_judgments(judges, ambiguous=9, unknown=-1).tolist() == [1, -1, -1]
+    assert cl.merge_judgments(judges, ambiguous=()).tolist() == [1, "unknown", 9]
+
+
+def test_labels_that_differ_only_in_spelling_are_warned_of():
+    with pytest.warns(cl.CuelearnWarning, match="'Yes' and another's 'yes'"):
+        assert cl.coder_agreement(["yes", "no"], ["Yes", "no"]).agreement == 0.5
+
+
+@pytest.mark.parametrize(
+    ("coders", "message"),
+    [
+        ([["a"]], "at least two coders"),
+        ([["a"], ["a", "b"]], "1, 2 labels"),
+        ([["a", None], [None, "a"]], "no item"),
+    ],
+)
+def test_bad_input(coders, message):
+    with pytest.raises(cl.CuelearnError, match=message):
+        cl.coder_agreement(*coders)

@@ -1,0 +1,62 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import cuelearn as cl
+from tests.evaluation.tables import cues
+
+
+def test_a_learning_curve_falls_and_ends_at_the_cross_validated_error():
+    data, sets = cues(200), {"two": ["position", "accent"], "token": ["token"]}
+    curve = cl.learning_curve({"tree": cl.C45Classifier()}, data, feature_sets=sets)
+    assert curve.sizes == tuple(range(18, 181, 18))
+    first, *_, last = curve["tree", "two"]
+    alone = cl.cross_validate(cl.C45Classifier(), data.select(sets["two"]))
+    assert last.predictions.tolist() == alone.predictions.tolist()
+    assert first.error > last.error + 0.05
+    assert curve.to_records()[9]["error"] == last.error
+    assert str(curve).splitlines()[2].split() == ["training", "rows", "two", "token"]
+
+
+def test_samples_are_stratified_nested_and_apart_from_the_test_rows():
+    data = cl.Dataset.from_table({"x": range(100)}, [0] * 75 + [1] * 25)
+    curve = cl.learning_curve(cl.MajorityClassifier(), data, sizes=[40, 8, 20], folds=5)
+    points = curve["MajorityClassifier"]
+    for size, point in zip((8, 20, 40), points, strict=True):
+        assert [model.root.covered for model in point.models] == [size] * 5
+        for train, test in point._exam.folds:
+            assert set(train).isdisjoint(test)
+            assert abs(data.labels[train].sum() - size / 4) <= 2
+    for smaller, larger in pairwise(points):
+        for (few, test), (many, same) in zip(smaller._exam.folds, larger._exam.folds, strict=True):
+            assert set(few) < set(many) and test.tolist() == same.tolist()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [([0.5], "number of rows"), ([], "must list"), (5, "must list"), ([109], "only 108 rows")],
+)
+def test_impossible_sizes(sizes, message):
+    with pytest.raises(cl.SettingError, match=message):
+        cl.learning_curve(cl.C45Classifier(), cues(), sizes=sizes)
+
+
+def test_label_coverage_approaches_its_expected_value():
+    counts = np.array([50, 20, 10, 5, 5, 3, 2, 2, 1, 1, 1])
+    result = cl.label_coverage(np.arange(11).repeat(counts), sizes=[1, 10, 60], repeats=2000)
+    for record in result.to_records():
+        unseen = stats.hypergeom.pmf(0, 100, counts, record["rows"])
+        assert record["n_classes"] == pytest.approx((1 - unseen).sum(), rel=0.02)
+        missed = unseen @ counts / (100 - record["rows"])
+        assert record["coverage"] == pytest.approx(1 - missed, abs=0.015)
+    assert [result.classes_needed(share) for share in (0.5, 0.51, 0.8, 1)] == [1, 2, 3, 11]
+    assert str(result).endswith("It takes 3 of 11 classes to cover 80% of the 100 rows.")
+
+
+def test_label_coverage_at_its_extremes():
+    assert set(cl.label_coverage(list("abcdefgh")).coverage) == {0}
+    assert cl.label_coverage(cues()).coverage[-1] == 1
+    with pytest.raises(cl.DataError, match="one row"):
+        cl.label_coverage(["a"])

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import cuelearn as cl
+from tests.evaluation.tables import HAND_WRITTEN, cues
+
+
+def two_estimates(data=None, **options):
+    entrants = cl.C45Classifier(), cl.parse_model(HAND_WRITTEN)
+    return [cl.cross_validate(entrant, data or cues(), **options) for entrant in entrants]
+
+
+def test_the_paired_t_test():
+    tree, hand = two_estimates()
+    expected = stats.ttest_rel(tree.fold_errors, hand.fold_errors)
+    result = cl.significance(tree, hand, method="paired_t")
+    assert (result.statistic, result.p_value) == pytest.approx(tuple(expected))
+    assert (result.verdict, result.difference) == ("better", tree.error - hand.error)
+    assert cl.significance(hand, tree, method="paired_t").verdict == "worse"
+
+
+def test_the_corrected_resampled_t_test():
+    tree, hand = two_estimates(folds=5, repeats=3)
+    differences = tree.fold_errors - hand.fold_errors
+    t = differences.mean() / np.sqrt((1 / 15 + 1 / 4) * differences.var(ddof=1))
+    result = cl.significance(tree, hand, method="corrected_t")
+    assert (result.statistic, result.p_value) == pytest.approx((t, 2 * stats.t.sf(abs(t), 14)))
+    with pytest.warns(cl.CuelearnWarning, match="use 'corrected_t'"):
+        cl.significance(tree, hand, method="paired_t")
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_mcnemars_test_counts_each_row_once(repeats):
+    estimates = two_estimates(repeats=repeats)
+    tree, hand = (estimate.predictions != cues().labels for estimate in estimates)
+    expected = stats.binomtest(int((tree & ~hand).sum()), int((tree != hand).sum()))
+    assert cl.significance(*estimates, method="mcnemar").p_value == pytest.approx(expected.pvalue)
+
+
+@pytest.mark.parametrize("method", ["intervals", "paired_t", "corrected_t", "mcnemar"])
+def test_estimates_without_variance(method):
+    table, labels = {"x": [0, 1] * 20}, [0, 1] * 20
+    perfect = cl.cross_validate(cl.C45Classifier(), table, labels)
+    guessing = cl.cross_validate(cl.MajorityClassifier(), table, labels)
+    assert cl.significance(perfect, perfect, method=method).verdict == "indistinguishable"
+    assert str(cl.significance(perfect, guessing, method=method)).startswith("better (-50.0 points")
+
+
+def test_holms_correction():
+    corrected = cl.holm_correction([0.01, 0.04, 0.03, 0.005, 0.6, 0.7])
+    assert corrected == pytest.approx([0.05, 0.12, 0.12, 0.03, 1, 1])
+    assert cl.holm_correction([]) == []
+
+
+@pytest.mark.parametrize("p_values", [0.3, ["a"], [1.5], [float("nan")], [[0.1]]])
+def test_only_p_values_are_corrected(p_values):
+    with pytest.raises(cl.SettingError, match="from 0 to 1"):
+        cl.holm_correction(p_values)
+
+
+def test_a_test_that_does_not_apply_is_refused():
+    tree, _ = two_estimates()
+    reshuffled, _ = two_estimates(random_state=1)
+    assert cl.significance(tree, reshuffled).verdict == "indistinguishable"
+    with pytest.raises(cl.SettingError, match="same rows and folds"):
+        cl.significance(tree, reshuffled, method="paired_t")
+    with pytest.raises(cl.SettingError, match="weights"):
+        cl.significance(*two_estimates(cues(sample_weight=[2] * 120)), method="mcnemar")
+    with pytest.raises(cl.SettingError, match="expected two Estimates"):
+        cl.significance(tree, 0.2)

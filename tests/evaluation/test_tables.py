@@ -1,0 +1,126 @@
+import csv
+import io
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+import cuelearn as cl
+from cuelearn.evaluation._tables import Table, Tabular
+from tests.evaluation.tables import cues
+
+TREE = cl.C45Classifier()
+RESULTS = {
+    "estimate": lambda: cl.cross_validate(TREE, cues()),
+    "comparison": lambda: cl.compare(TREE, cues(), significance="mcnemar"),
+    "pairwise": lambda: cl.compare([TREE, TREE], cues()).pairwise(),
+    "ranked": lambda: cl.compare([TREE, TREE], [cues(), cues(seed=1)], folds=2),
+    "subsets": lambda: cl.search_subsets(TREE, cues(), measure="estimated"),
+    "forward": lambda: cl.forward_search(TREE, cues()),
+    "ranking": lambda: cl.rank_features(cues()),
+    "curve": lambda: cl.learning_curve(TREE, cues(), sizes=[10, 50]),
+    "coverage": lambda: cl.label_coverage(cues()),
+    "agreement": lambda: cl.coder_agreement(list("aab"), list("abb")),
+}
+
+
+class Sample(Tabular):
+    def __init__(self, *names):
+        self.names = names
+
+    def to_records(self):
+        return [{"name": name, "rate": -0.5, "size": None} for name in self.names]
+
+    def _blocks(self):
+        rows = [[name, f"{9 + number}%"] for number, name in enumerate(self.names)]
+        return ["Title", Table(["name", "rate"], rows, most_on_screen=3)]
+
+
+def cells_of(html):
+    return [cell.text for cell in ElementTree.fromstring(html).iter("td")]
+
+
+@pytest.mark.parametrize("make", RESULTS.values(), ids=RESULTS)
+def test_every_result_has_every_form(make, tmp_path):
+    result = make()
+    records = result.to_records()
+    assert {type(value) for record in records for value in record.values()} <= {
+        str, int, float, bool, tuple, type(None)
+    }  # fmt: skip
+    json.dumps(records, allow_nan=False)
+    rows = list(csv.DictReader(io.StringIO(result.to_csv())))
+    for record, row in zip(records, rows, strict=True):
+        assert list(row) == list(record)
+        assert all(float(row[key]) == v for key, v in record.items() if isinstance(v, float))
+
+    def figures(text):
+        return re.findall(r"\d+\.\d+", text)
+
+    shown = figures(Tabular.__str__(result))
+    assert shown
+    assert shown == figures(result._repr_html_())
+    assert shown == figures(result.to_markdown()) == figures(result.to_latex())
+    for form in (result.to_csv, result.to_markdown, result.to_latex):
+        assert form(tmp_path / "saved") == (tmp_path / "saved").read_text("utf-8")
+
+
+def test_each_form_in_full():
+    sample = Sample("now", "well")
+    assert str(sample) == repr(sample) == "Title\n\nname  rate\nnow     9%\nwell   10%"
+    assert sample.to_csv() == "name,rate,size\nnow,-0.5,\nwell,-0.5,\n"
+    assert sample.to_markdown().splitlines() == [
+        "Title",
+        "",
+        "| name | rate |",
+        "| :--- | ---: |",
+        "| now  |   9% |",
+        "| well |  10% |",
+    ]
+    assert sample.to_latex().splitlines()[2:] == [
+        r"\begin{tabular}{lr}",
+        r"\hline",
+        r"name & rate \\",
+        r"\hline",
+        r"now  &  9\% \\",
+        r"well & 10\% \\",
+        r"\hline",
+        r"\end{tabular}",
+    ]
+
+
+def test_wide_and_combining_characters_line_up():
+    lines = str(Sample("談話標", "e\u0301")).splitlines()
+    assert lines[2:] == ["name    rate", "談話標    9%", "e\u0301        10%"]
+
+
+def test_a_screen_shows_the_first_rows_and_a_document_all():
+    sample = Sample(*"vwxyz")
+    assert str(sample).endswith("x      11%\n\n... and 2 more; to_records() has them all.")
+    assert len(cells_of(sample._repr_html_())) == 6
+    assert "| z " in sample.to_markdown()
+
+
+@pytest.mark.parametrize(
+    ("name", "markdown", "latex"),
+    [
+        ("<script>&", r"\<script\>\&", r"\textless{}script\textgreater{}\&"),
+        ("a|b", r"a\|b", r"a\textbar{}b"),
+        ("[x](y)", r"\[x\](y)", "{[}x](y)"),
+        ("H*_$x$", r"H\*\_\$x\$", r"H{*}\_\$x\$"),
+        ("trib_pos", "trib_pos", r"trib\_pos"),
+        (r"\input{x}", r"\\input{x}", r"\textbackslash{}input\{x\}"),
+    ],
+)
+def test_a_users_text_stays_text(name, markdown, latex):
+    sample = Sample(name)
+    assert cells_of(sample._repr_html_())[0] == name
+    assert sample.to_markdown().splitlines()[-1].startswith(f"| {markdown} ")
+    assert sample.to_latex().splitlines()[-3].startswith(f"{latex} ")
+
+
+def test_control_characters_are_spelled_out_and_formulas_neutralised():
+    assert str(Sample("a\n\x1b[0m")).splitlines()[-1].startswith(r"a\n\x1b[0m")
+    names = "=1+1", ("@x", "y"), "a\rb", 'a\n"b",'
+    rows = csv.DictReader(io.StringIO(Sample(*names).to_csv(), newline=""))
+    assert [row["name"] for row in rows] == ["'=1+1", "'@x, y", *names[2:]]
