@@ -1,4 +1,4 @@
-"""Run the benchmarks, print their tables, and write them into docs/benchmarks.md."""
+"""Run the benchmarks, print their tables, and write them into the pages under docs/."""
 
 from __future__ import annotations
 
@@ -9,10 +9,19 @@ from pathlib import Path
 # One core for everyone. The libraries read these when they are first imported.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-from benchmarks import accuracy, experiments, fitting, neighbours, prediction, reading
+from benchmarks import (
+    accuracy,
+    dialogue_acts,
+    experiments,
+    fitting,
+    neighbours,
+    prediction,
+    reading,
+)
 from benchmarks.report import markdown, with_tables
 
-PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
+DOCS = Path(__file__).parent.parent / "docs"
+OTHER_PAGES = {"dialogue-acts": "other-learners.md"}
 SECTIONS = {
     "accuracy": accuracy.tables,
     "trees": fitting.trees,
@@ -25,6 +34,7 @@ SECTIONS = {
     "import": prediction.importing,
     "reading": reading.tables,
     "neighbours": neighbours.tables,
+    "dialogue-acts": dialogue_acts.tables,
 }
 
 
@@ -41,7 +51,8 @@ def main() -> None:
         tables = list(SECTIONS[name](Path(shared)))
         print(f"## {name}", *map(markdown, tables), "", sep="\n\n", flush=True)
         if not arguments.print_only:
-            PAGE.write_text(with_tables(PAGE.read_text("utf-8"), name, tables), "utf-8")
+            page = DOCS / OTHER_PAGES.get(name, "benchmarks.md")
+            page.write_text(with_tables(page.read_text("utf-8"), name, tables), "utf-8")
 
 
 if __name__ == "__main__":

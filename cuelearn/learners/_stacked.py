@@ -9,7 +9,6 @@ import numpy as np
 from attrs import define
 
 from cuelearn._settings import NONE, Allowed, integer
-from cuelearn.data._columns import NumericColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.learners._bayes import BayesClassifier
 from cuelearn.learners._holdout import inner_folds
@@ -28,14 +27,17 @@ from cuelearn.models._model import Model
 from cuelearn.models._pipeline import PipelineModel
 from cuelearn.models._transforms import Probabilities
 
+_DECIMALS = 4
+
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class StackedClassifier(Learner[PipelineModel]):
     """Give ``final`` the probabilities of ``first``, named ``P(class)``, in place of any text.
 
     A training row's probabilities come from a model that did not see its fold, so ``final`` learns
-    how far to trust them on new rows. The defaults are Levin et al.'s (2003): ``BayesClassifier()``
-    and ``MemoryClassifier(k=11, voting="inverse_linear")``.
+    how far to trust them on new rows. The defaults are ``BayesClassifier()`` and
+    ``MemoryClassifier(k=11, voting="inverse_distance")``. Levin et al. (2003) use inverse linear
+    voting, under which all rows vote alike in a table with fewer than 11 distances.
     """
 
     first: Learner[Model] | None = None
@@ -56,7 +58,7 @@ class StackedClassifier(Learner[PipelineModel]):
             folds=self.folds,
             random_state=self.random_state,
         )
-        final = self.final or MemoryClassifier(k=11, voting="inverse_linear")
+        final = self.final or MemoryClassifier(k=11, voting="inverse_distance")
         return PipelineClassifier(steps=[step], final=final)._fit_model(data)
 
 
@@ -69,20 +71,19 @@ class _OutOfFoldProbabilities(Step):
     def _learn(self, data: Dataset) -> Learned:
         check_cells(len(data) * len(data.classes), "rows × classes, for stacking,")
         whole = self.learner._fit_model(data)
-        transform = Probabilities(whole, _names(whole))
+        transform = Probabilities(whole, _names(whole), _DECIMALS)
         texts = [feature.name for feature in data.schema.features if feature.kind == "text"]
         if len(data) == 1:
             return applied([transform], data, drop=texts)
 
         places = whole.schema.target._codes
-        probabilities = np.zeros((len(places), len(data)))
+        probabilities = np.zeros((len(data), len(places)))
         for train, test in inner_folds(data, self.folds, self.random_state):
             model = self.learner._fit_model(data.take(train))
             classes = np.array([places[label] for label in model.schema.classes])
             held_out = model._probabilities(model._align(data.take(test)))
-            probabilities[np.ix_(classes, test)] = held_out.T
-        columns = map(NumericColumn, transform.outputs, probabilities)
-        return [transform], with_columns(data, columns, drop=texts)
+            probabilities[np.ix_(test, classes)] = held_out
+        return [transform], with_columns(data, transform.columns(probabilities), drop=texts)
 
 
 def _names(model: Model) -> tuple[str, ...]:

@@ -9,11 +9,13 @@ from typing import Any, ClassVar
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import quoted
+from cuelearn._errors import ModelError, quoted
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature, Schema
+from cuelearn.models._explanation import Explanation
 from cuelearn.models._json_reader import JsonReader
-from cuelearn.models._model import Model
+from cuelearn.models._model import Model, Record
+from cuelearn.models._readable import ReadableModel
 from cuelearn.models._transforms import TRANSFORMS, Transform, conformed
 
 
@@ -34,6 +36,13 @@ class PipelineModel(Model):
     @property
     def size(self) -> int | None:
         return self.final.size
+
+    def explain(self, record: Record) -> Explanation:
+        """Return the final tree's or rule set's reasons, in terms of the derived features."""
+        if not isinstance(self.final, ReadableModel | PipelineModel):
+            kind = type(self.final).__name__
+            raise ModelError(f"Only a tree or a rule set can explain; this ends in a {kind}.")
+        return self.final.explain(self._derive(self._one_row(record)).records()[0])
 
     def __str__(self) -> str:
         return str(self.final)

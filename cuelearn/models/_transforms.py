@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import frozen
 
+from cuelearn._arrays import Floats
 from cuelearn.data._alignment import conform
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dataset import Dataset
@@ -155,13 +156,18 @@ class WordPresence(Transform):
 
 @frozen(eq=False)
 class Probabilities(Transform):
-    """A numeric feature for each class of a model: the probability that the model gives it."""
+    """A numeric feature for each class of a model: the probability that the model gives it.
+
+    Rounding makes the negligible ones equal. Otherwise a learner that ranks or scales a feature
+    would take 1e-40 against 1e-30 for evidence.
+    """
 
     _KIND: ClassVar[str] = "probabilities"
 
     model: Model
     names: tuple[str, ...]
     """One for each of ``model.schema.classes``."""
+    decimals: int
 
     @cached_property
     def inputs(self) -> tuple[Feature, ...]:
@@ -172,16 +178,20 @@ class Probabilities(Transform):
         return tuple(Feature(name, "numeric") for name in self.names)
 
     def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
-        return map(NumericColumn, self.outputs, self.model._probabilities(data).T.copy())
+        return self.columns(self.model._probabilities(data))
+
+    def columns(self, probabilities: Floats) -> Iterator[Column]:
+        """Return the outputs, given (rows, classes) probabilities."""
+        return map(NumericColumn, self.outputs, probabilities.round(self.decimals).T.copy())
 
     def _to_json(self) -> dict[str, Any]:
-        return {"names": self.names, "model": self.model}
+        return {"names": self.names, "decimals": self.decimals, "model": self.model}
 
     @classmethod
     def _from_json(cls, saved: JsonReader) -> Probabilities:
         model = Model._load(saved["model"])
         saved["names"].items(len(model.schema.classes))
-        return cls(model, read_words(saved["names"]))
+        return cls(model, read_words(saved["names"]), saved["decimals"].integer(1, 15))
 
 
 TRANSFORMS: dict[str, type[Transform]] = {
