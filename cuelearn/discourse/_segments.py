@@ -25,6 +25,8 @@ _CONTRIBUTOR_FIELDS = {
     "core_kind": _NAME | NONE,
     "above": integer(at_least=0) | NONE,
     "below": integer(at_least=0) | NONE,
+    "length": integer(at_least=0) | NONE,
+    "core_length": integer(at_least=0) | NONE,
 }
 
 
@@ -53,8 +55,8 @@ class Contributor:
 
     ``intention`` is the intentional relation, such as "convince", and ``information`` the
     informational one, such as "causality". ``cue`` says where the relation's cue is; leave it out
-    when that is what you want to know. The last four fields follow from how the segments nest, and
-    need stating only where they do not.
+    when that is what you want to know. The later fields follow from how the segments nest and from
+    the number of tokens in their text, and need stating only where they do not.
     """
 
     content: Unit | Segment = field(default=Unit(), converter=_as_content)
@@ -66,6 +68,8 @@ class Contributor:
     core_kind: str | None = field(default=None, kw_only=True)
     above: int | None = field(default=None, kw_only=True)
     below: int | None = field(default=None, kw_only=True)
+    length: int | None = field(default=None, kw_only=True)
+    core_length: int | None = field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         for name, allowed in _CONTRIBUTOR_FIELDS.items():

@@ -6,9 +6,14 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from cuelearn._errors import DataError, quoted
+from cuelearn._settings import BOOLEAN
 from cuelearn.data._dataset import Dataset
 from cuelearn.discourse._classifiers import Classifier, checked_model
-from cuelearn.discourse._conjunctions._features import CONJUNCTIONS, conjunction_records
+from cuelearn.discourse._conjunctions._features import (
+    CONJUNCTION_FEATURE_SETS,
+    CONJUNCTIONS,
+    conjunction_records,
+)
 from cuelearn.discourse._corpora._sources import given_or_read
 from cuelearn.discourse._corpora._treebank import INDETERMINABLE, SYNTACTIC, read_treebank
 from cuelearn.discourse._datasets import as_dataset
@@ -16,12 +21,16 @@ from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
 from cuelearn.discourse._tokenizer import lexicon_entries
 
 
-def conjunction_dataset(source: Passages, *, lexicon: Iterable[str] = CONJUNCTIONS) -> Dataset:
+def conjunction_dataset(
+    source: Passages, *, extra: bool = False, lexicon: Iterable[str] = CONJUNCTIONS
+) -> Dataset:
     """Return Jørgensen's features 1 to 35 for each conjunction, grouped by document.
 
     ``source`` is CoNLL-U files, or :class:`Passage` objects with Universal Dependencies tags. A
-    conjunction is a word of the lexicon that is tagged ``CCONJ``, or is not tagged.
+    conjunction is a word of the lexicon that is tagged ``CCONJ``, or is not tagged. ``extra`` adds
+    features of our own, which look further along the tags.
     """
+    BOOLEAN.check(extra, "extra", "conjunction_dataset")
     words = _words(lexicon)
     rows = [
         (passage, passage.tokens[place], record)
@@ -31,8 +40,9 @@ def conjunction_dataset(source: Passages, *, lexicon: Iterable[str] = CONJUNCTIO
     if not rows:
         raise DataError("The corpus has none of the lexicon's conjunctions, tagged CCONJ.")
     passages, tokens, records = zip(*rows, strict=True)
+    names = records[0] if extra else CONJUNCTION_FEATURE_SETS["+filter"]
     return as_dataset(
-        {name: [record[name] for record in records] for name in records[0]},
+        {name: [record[name] for record in records] for name in names},
         target="level",
         labels=[token.label for token in tokens],
         documents=[passage.document for passage in passages],

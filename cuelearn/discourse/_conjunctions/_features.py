@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
+from cuelearn.discourse._conjunctions._extra import REACH, extra_features
+from cuelearn.discourse._conjunctions._words import EDGE, FILTERED_TAGS, Aspects
 from cuelearn.discourse._corpora._treebank import CONJUNCTION_TAG
 from cuelearn.discourse._passages import Token
 
 CONJUNCTIONS = ("og", "men", "eller", "så", "for")
 """Norwegian for and, but, or, so and because."""
 
-FILTERED_TAGS = ("INTJ", CONJUNCTION_TAG, "X", "PUNCT")
-"""These words fill no syntactic role."""
-
+_HORIZON = 2 * REACH  # tokens, of which some are filtered out
 _WINDOW = (-4, -3, -2, -1, 1, 2, 3, 4)
 _BASIC = (
     "conjunction",
@@ -36,29 +36,10 @@ CONJUNCTION_FEATURE_SETS: Mapping[str, tuple[str, ...]] = MappingProxyType(
 """The first three of Jørgensen's cumulative sets. :class:`RelativeFrequencies` adds the fourth."""
 
 
-class Aspects(NamedTuple):
-    """A token as the features see it."""
-
-    word: str
-    lemma: str | None
-    pos: str | None
-
-    @classmethod
-    def of(cls, token: Token) -> Aspects:
-        return cls(token.text.lower(), token.lemma, token.pos)
-
-    @property
-    def word_pos(self) -> str:
-        return f"{self.word}/{self.pos}"
-
-
-EDGE = Aspects("(edge)", "(edge)", "(edge)")
-
-
 def conjunction_records(
     tokens: Sequence[Token], lexicon: frozenset[str]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield the place and the features of each conjunction in an utterance."""
+    """Yield the place and the features, with the extra ones, of each conjunction."""
     words = [Aspects.of(token) for token in tokens]
     kept = [word for word in words if word.pos not in FILTERED_TAGS] + [EDGE]
     n_kept = 0
@@ -67,7 +48,9 @@ def conjunction_records(
         if word.word in lexicon and word.pos in (CONJUNCTION_TAG, None):
             window = [words[place + n] if 0 <= place + n < len(words) else EDGE for n in _WINDOW]
             values = _values(word, window, kept[n_kept - 1], kept[n_kept + is_kept])
-            yield place, dict(zip(CONJUNCTION_FEATURE_SETS["+filter"], values, strict=True))
+            record = dict(zip(CONJUNCTION_FEATURE_SETS["+filter"], values, strict=True))
+            before = words[max(place - _HORIZON, 0) : place][::-1]
+            yield place, record | extra_features(before, words[place + 1 : place + 1 + _HORIZON])
         n_kept += is_kept
 
 

@@ -12,7 +12,7 @@ from cuelearn._errors import DataError, quoted
 from cuelearn._settings import Allowed
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature
-from cuelearn.discourse._conjunctions._features import EDGE, FILTERED_TAGS, Aspects
+from cuelearn.discourse._conjunctions._words import EDGE, FILTERED_TAGS, Aspects
 from cuelearn.discourse._passages import Passage
 from cuelearn.learners._pipeline import Learned, Step, applied
 from cuelearn.models._transforms import Lookup

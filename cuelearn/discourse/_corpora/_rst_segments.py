@@ -112,6 +112,8 @@ class _Analysis:
             core_kind=SEGMENT if self.tree.nodes[parent].tokens is None else MINIMAL,
             above=above,
             below=satellites[span.ranks.stop] - satellites[span.ranks.start + 1],
+            length=span.last - span.first + 1,
+            core_length=core.last - core.first + 1,
         )
 
     def _cue(self, node: Node, span: _Span, core: _Span) -> Cueing | None:

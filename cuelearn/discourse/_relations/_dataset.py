@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias, get_args
 
 from cuelearn._errors import DataError, quoted
-from cuelearn._settings import one_of
+from cuelearn._settings import BOOLEAN, one_of
 from cuelearn.data._dataset import Dataset
 from cuelearn.discourse._corpora._rst_segments import read_rst
 from cuelearn.discourse._corpora._sources import Paths, given_or_read
 from cuelearn.discourse._datasets import as_dataset
-from cuelearn.discourse._relations._features import CorePosition, Relation, relations
+from cuelearn.discourse._relations._features import EXTRA, CorePosition, Relation, relations
 from cuelearn.discourse._segments import Cueing, Segment
 
 Segments: TypeAlias = "Paths | Segment | Iterable[Segment]"
@@ -22,15 +22,17 @@ PLACES = ("contributor", "core")
 _OCCURRENCE = {**dict.fromkeys(get_args(Cueing), CUED), "none": UNCUED}
 
 
-def cue_occurrence_dataset(source: Segments, *, core: CorePosition) -> Dataset:
+def cue_occurrence_dataset(source: Segments, *, core: CorePosition, extra: bool = False) -> Dataset:
     """Return the 11 features of each relation, and whether it is ``"cued"`` or ``"uncued"``.
 
     ``source`` is rs3 or rs4 files with their CoNLL-U files, or :class:`Segment` objects. ``core``
     chooses the relations whose core comes ``"first"``, comes ``"second"`` or is ``"implicit"``.
+    ``extra`` adds the lengths of contributor and core.
     """
     one_of(*get_args(CorePosition)).check(core, "core", "cue_occurrence_dataset")
+    BOOLEAN.check(extra, "extra", "cue_occurrence_dataset")
     wanted = f"relation whose core is {core}"
-    return _dataset(source, lambda r: r.core == core, wanted, "occurrence", _OCCURRENCE)
+    return _dataset(source, lambda r: r.core == core, wanted, "occurrence", _OCCURRENCE, extra)
 
 
 def cue_placement_dataset(source: Segments) -> Dataset:
@@ -53,6 +55,7 @@ def _dataset(
     wanted: str,
     target: str,
     labels: Mapping[str, str],
+    extra: bool = False,
 ) -> Dataset:
     rows = [
         (relation, segment.document)
@@ -67,8 +70,9 @@ def _dataset(
         where = f" in {quoted(document)}" if document else ""
         return f"A {quoted(relation.contributor.information)} relation{where}"
 
+    names = [name for name in rows[0][0].features if extra or name not in EXTRA]
     return as_dataset(
-        {name: [relation.features[name] for relation, _ in rows] for name in rows[0][0].features},
+        {name: [relation.features[name] for relation, _ in rows] for name in names},
         target=target,
         labels=[labels.get(relation.contributor.cue or "") for relation, _ in rows],
         documents=[document for _, document in rows],

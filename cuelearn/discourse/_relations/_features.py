@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from attrs import frozen
 
 from cuelearn.discourse._segments import SEGMENT, Contributor, Segment, Unit
+from cuelearn.discourse._tokenizer import tokenize
 
 CorePosition: TypeAlias = Literal["first", "second", "implicit"]
 T = TypeVar("T")
+
+EXTRA = ("contributor_length", "core_length")
+"""Features beyond the paper's, in tokens. They are unknown where there is no text."""
+
+
+class _Size(NamedTuple):
+    relations: int
+    tokens: int
 
 
 @frozen(eq=False)
@@ -25,15 +34,19 @@ class Relation:
 def relations(segment: Segment) -> Iterator[Relation]:
     """Yield the relations of a segment, and then of those inside it, from left to right."""
     segments = _nested(segment)
-    sizes: dict[int, int] = {}  # the relations in each segment, by its id
+    sizes: dict[int, _Size] = {}  # by the id of a unit or a segment
     for inner, _ in reversed(segments):
-        within = sum(sizes.get(id(part), 0) for part, _ in _parts(inner))
-        sizes[id(inner)] = within + len(inner.before) + len(inner.after)
+        parts = [part for part, _ in _parts(inner)]
+        for part in parts:
+            if isinstance(part, Unit):
+                sizes[id(part)] = _Size(0, len(tokenize(part.text)))
+        within, tokens = map(sum, zip(*(sizes[id(part)] for part in parts), strict=True))
+        sizes[id(inner)] = _Size(within + len(inner.before) + len(inner.after), tokens)
     for inner, above in segments:
         yield from _own_relations(inner, above, sizes)
 
 
-def _own_relations(segment: Segment, above: int, sizes: dict[int, int]) -> Iterator[Relation]:
+def _own_relations(segment: Segment, above: int, sizes: dict[int, _Size]) -> Iterator[Relation]:
     contributors = (*segment.before, *segment.after)
     n_before = len(segment.before)
     shape = f"B{n_before}A{len(segment.after)}"
@@ -43,6 +56,7 @@ def _own_relations(segment: Segment, above: int, sizes: dict[int, int]) -> Itera
         precedes = place < n_before
         position = f"{place + 1}pre" if precedes else f"{place - n_before + 1}after"
         touches = not segment.implicit and place in (n_before - 1, n_before)
+        size = sizes[id(contributor.content)]
         features = {
             "contributor_position": f"{shape}-{position}",
             "intentional_structure": intentions,
@@ -54,7 +68,9 @@ def _own_relations(segment: Segment, above: int, sizes: dict[int, int]) -> Itera
             "core_type": _stated(contributor.core_kind, _kind(segment.core)),
             "contributor_type": _kind(contributor.content),
             "above": _stated(contributor.above, above),
-            "below": _stated(contributor.below, sizes.get(id(contributor.content), 0)),
+            "below": _stated(contributor.below, size.relations),
+            "contributor_length": _stated(contributor.length, size.tokens or None),
+            "core_length": _stated(contributor.core_length, sizes[id(segment.core)].tokens or None),
         }
         core: CorePosition = "implicit" if segment.implicit else "second" if precedes else "first"
         yield Relation(contributor, core, features)

@@ -1,0 +1,28 @@
+"""The words of an utterance, as the conjunction features see them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from cuelearn.discourse._corpora._treebank import CONJUNCTION_TAG
+from cuelearn.discourse._passages import Token
+
+FILTERED_TAGS = ("INTJ", CONJUNCTION_TAG, "X", "PUNCT")
+"""These words fill no syntactic role."""
+
+
+class Aspects(NamedTuple):
+    word: str
+    lemma: str | None
+    pos: str | None
+
+    @classmethod
+    def of(cls, token: Token) -> Aspects:
+        return cls(token.text.lower(), token.lemma, token.pos)
+
+    @property
+    def word_pos(self) -> str:
+        return f"{self.word}/{self.pos}"
+
+
+EDGE = Aspects("(edge)", "(edge)", "(edge)")
