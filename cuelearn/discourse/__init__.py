@@ -18,6 +18,7 @@ from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._relations._dataset import cue_occurrence_dataset, cue_placement_dataset
 from cuelearn.discourse._relations._planning import PlannedCue, plan_cues
 from cuelearn.discourse._segments import Contributor, Segment, Unit
+from cuelearn.discourse._studies._study import STUDIES, Study, run_study
 from cuelearn.discourse._tagger._ssml import to_ssml
 from cuelearn.discourse._tagger._tagging import Cue, tag_cues
 
@@ -25,12 +26,14 @@ __all__ = [
     "CONJUNCTION_FEATURE_SETS",
     "CUE_FEATURE_SETS",
     "CUE_PHRASES",
+    "STUDIES",
     "Contributor",
     "Cue",
     "Passage",
     "PlannedCue",
     "RelativeFrequencies",
     "Segment",
+    "Study",
     "Token",
     "Unit",
     "conjunction_dataset",
@@ -46,6 +49,7 @@ __all__ = [
     "read_switchboard",
     "read_textgrid",
     "read_treebank",
+    "run_study",
     "split_utterance",
     "tag_cues",
     "to_ssml",

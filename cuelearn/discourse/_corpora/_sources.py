@@ -36,19 +36,19 @@ def with_suffix(*suffixes: str) -> Callable[[Path], bool]:
 
 def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) -> list[T]:
     """Return the objects of this kind that were built in code, or else read them from files."""
-    items = _as_list(source)
+    items = as_list(source)
     return items if all(isinstance(item, kind) for item in items) else read(items)
 
 
 def _paths(source: Paths) -> list[Path]:
-    items = _as_list(source)
+    items = as_list(source)
     for item in items:
         if not isinstance(item, str | os.PathLike):
             raise DataError(f"Expected a corpus's file or folder, not {quoted(item)}.")
     return [Path(item) for item in items]
 
 
-def _as_list(source: Any) -> list[Any]:
+def as_list(source: Any) -> list[Any]:
     items = (
         list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
     )

@@ -42,11 +42,15 @@ def cue_placement_dataset(source: Segments) -> Dataset:
     """
     return _dataset(
         source,
-        lambda r: r.core == "second" and r.contributor.cue in PLACES,
+        has_choice_of_place,
         "cued relation whose core is second",
         "placement",
         {place: place for place in PLACES},
     )
+
+
+def has_choice_of_place(relation: Relation) -> bool:
+    return relation.core == "second" and relation.contributor.cue in PLACES
 
 
 def _dataset(

@@ -1,0 +1,46 @@
+"""Levin et al. (2003), §4 and §8: the coverage of the labels, and four learners on three tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from cuelearn.discourse._corpora._sources import as_list
+from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
+from cuelearn.discourse._studies._method import Method, Section, census
+from cuelearn.evaluation import compare, label_coverage
+from cuelearn.learners import (
+    BayesClassifier,
+    BestWords,
+    ChainedClassifier,
+    MemoryClassifier,
+    NetworkClassifier,
+    PipelineClassifier,
+    StackedClassifier,
+)
+from cuelearn.learners.rules import RuleClassifier
+from cuelearn.learners.tree import C45Classifier
+
+
+def sections(source: Any, method: Method) -> Iterator[Section]:
+    files, seed = as_list(source), method.random_state
+    learners = {
+        "memory, 250 words": PipelineClassifier(steps=[BestWords()], final=MemoryClassifier()),
+        "tree, 250 words": PipelineClassifier(steps=[BestWords()], final=C45Classifier()),
+        "network": NetworkClassifier(random_state=seed),
+        "Bayes": BayesClassifier(),
+    }
+    acts = dialogue_act_dataset(files, target="speech_act")
+    concepts = dialogue_act_dataset(files, target="concepts")
+    actions = dialogue_act_dataset(files, target="domain_action")
+    tasks = (
+        ("Speech acts", acts, {"Bayes, then memory": StackedClassifier(random_state=seed)}),
+        ("Concept sequences", concepts, {}),
+        ("Domain actions", actions, {"speech act, then concepts": ChainedClassifier()}),
+    )
+    for name, data, combined in tasks:
+        comparison = compare(learners | combined, data, significance="paired_t", **method.on(data))
+        yield name, [census(data, "turn"), comparison, comparison.pairwise()]
+    yield "The coverage of domain actions", [label_coverage(actions, random_state=seed)]
+    rules = RuleClassifier(random_state=seed).fit(acts)
+    yield "Rules for speech acts", [rules.model_]

@@ -1,0 +1,109 @@
+"""Run a study, and show what it found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from attrs import frozen
+
+from cuelearn import export
+from cuelearn._errors import SettingError, WriteError, quoted, suggestion
+from cuelearn._extras import require
+from cuelearn._files import PathLike, write_text
+from cuelearn.discourse._studies import _conjunctions, _cue_phrases, _cue_placement, _dialogue_acts
+from cuelearn.discourse._studies._method import Method, Part
+from cuelearn.evaluation import Comparison, LabelCoverage, LearningCurve
+from cuelearn.evaluation._tables import Tabular
+from cuelearn.models._readable import ReadableModel
+
+_EXPERIMENTS = {
+    "cue-phrases": (_cue_phrases, "Discourse or sentential cue phrases (Litman 1996)"),
+    "cue-placement": (_cue_placement, "Cue occurrence and placement (Di Eugenio et al. 1997)"),
+    "conjunctions": (_conjunctions, "Conjunctions as clause boundaries (Jørgensen 2007)"),
+    "dialogue-acts": (_dialogue_acts, "Speech acts and domain actions (Levin et al. 2003)"),
+}
+
+STUDIES: Mapping[str, str] = MappingProxyType(
+    {name: title for name, (_, title) in _EXPERIMENTS.items()}
+)
+"""The title of each study that :func:`run_study` knows."""
+
+
+@frozen(eq=False, repr=False)
+class Study:
+    """What a study found. ``print`` shows all of it."""
+
+    title: str
+    _sections: Mapping[str, list[Part]]
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """The main result under each heading, such as a :class:`~cuelearn.Comparison`."""
+        return self._first(Tabular)
+
+    @property
+    def models(self) -> dict[str, Any]:
+        """The tree or rule set under each heading that has one, learned from all rows."""
+        return self._first(ReadableModel)
+
+    def to_html(self) -> str:
+        """Return one self-contained page with the tables, their plots and the models."""
+        sections = {name: list(_illustrated(parts)) for name, parts in self._sections.items()}
+        return export.to_report(self.title, sections)
+
+    def __str__(self) -> str:
+        blocks = [f"{self.title}\n{'=' * len(self.title)}"]
+        for heading, parts in self._sections.items():
+            blocks += [f"{heading}\n{'-' * len(heading)}", *map(str, parts)]
+        return "\n\n".join(blocks)
+
+    def __repr__(self) -> str:
+        return f"<Study: {self.title}>"
+
+    def _first(self, kind: type) -> dict[str, Any]:
+        return {
+            heading: found[0]
+            for heading, parts in self._sections.items()
+            if (found := [part for part in parts if isinstance(part, kind)])
+        }
+
+
+def run_study(
+    name: str,
+    source: Any,
+    *,
+    report: PathLike | None = None,
+    n_jobs: int = 1,
+    random_state: int = 0,
+    progress: bool | None = None,
+) -> Study:
+    """Run the experiments of one of :data:`STUDIES`, on whatever its ``*_dataset`` function takes.
+
+    Documents are sorted by name and dealt in turn into ten folds. ``report`` is an HTML file to
+    write. The other arguments are those of :func:`~cuelearn.cross_validate`.
+    """
+    if not isinstance(name, str) or name not in STUDIES:
+        raise SettingError(f"There is no study {quoted(name)}. {suggestion(name, STUDIES)}")
+    if report is not None:  # fail now, not after minutes of work
+        require("matplotlib", extra="plot")
+        if Path(report).is_dir() or not Path(report).parent.is_dir():
+            raise WriteError(f"{report}: cannot be written: name a file in a folder that exists.")
+    module, title = _EXPERIMENTS[name]
+    study = Study(title, dict(module.sections(source, Method(n_jobs, random_state, progress))))
+    if report is not None:
+        write_text(report, study.to_html())
+    return study
+
+
+def _illustrated(parts: list[Part]) -> Iterator[Any]:
+    for part in parts:
+        yield part
+        if isinstance(part, Comparison) and len(part.estimates) > 1:
+            yield export.plot_intervals(part)
+        elif isinstance(part, LearningCurve):
+            yield export.plot_learning_curve(part)
+        elif isinstance(part, LabelCoverage):
+            yield export.plot_coverage(part)
