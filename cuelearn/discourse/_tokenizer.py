@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -28,6 +29,11 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
+
+
+def folded(word: str) -> str:
+    """Return a word in lower case, with its accents and apostrophes written in one way."""
+    return unicodedata.normalize("NFC", word.lower()).replace("’", "'")
 
 
 def tokenize(text: str) -> list[str]:

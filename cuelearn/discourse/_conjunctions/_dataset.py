@@ -18,7 +18,7 @@ from cuelearn.discourse._corpora._sources import given_or_read
 from cuelearn.discourse._corpora._treebank import INDETERMINABLE, SYNTACTIC, read_treebank
 from cuelearn.discourse._datasets import as_dataset
 from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
-from cuelearn.discourse._tokenizer import lexicon_entries
+from cuelearn.discourse._tokenizer import folded, lexicon_entries
 
 
 def conjunction_dataset(
@@ -72,4 +72,4 @@ def split_utterance(
 
 
 def _words(lexicon: Iterable[str]) -> frozenset[str]:
-    return frozenset(" ".join(words).lower() for words in lexicon_entries(lexicon))
+    return frozenset(folded(" ".join(words)) for words in lexicon_entries(lexicon))

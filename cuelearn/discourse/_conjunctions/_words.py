@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cuelearn.discourse._corpora._treebank import CONJUNCTION_TAG
 from cuelearn.discourse._passages import Token
+from cuelearn.discourse._tokenizer import folded
 
 FILTERED_TAGS = ("INTJ", CONJUNCTION_TAG, "X", "PUNCT")
 """These words fill no syntactic role."""
@@ -18,7 +19,7 @@ class Aspects(NamedTuple):
 
     @classmethod
     def of(cls, token: Token) -> Aspects:
-        return cls(token.text.lower(), token.lemma, token.pos)
+        return cls(folded(token.text), token.lemma and folded(token.lemma), token.pos)
 
     @property
     def word_pos(self) -> str:

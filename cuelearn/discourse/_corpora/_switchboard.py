@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,11 +12,11 @@ from cuelearn._files import reading
 from cuelearn.discourse._corpora._sources import Paths, corpus_files
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, Passage, Token
 
-_TURN = re.compile(r"[AB]\.0*([0-9]+):")
+_TURN = re.compile(r"\W*[AB]\. ?0*([0-9]+) ?:", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!<)<+[^<>]*>+")
-_PIECE = re.compile(
-    r"\{[A-Z]|\}|-?/|--|\.\.\.|[A-Za-z0-9][A-Za-z0-9'_&]*(?:-[A-Za-z0-9'_&]+)*-?|[,.?!;:-]"
-)
+_PIECE = re.compile(r"\{[A-Z]|\}|-?/|--|\.\.\.|[^\W_][\w'&]*(?:-[\w'&]+)*-?|[,.?!;:-]")
+_UNKNOWN_BRACE = re.compile(r"\{(?![A-Z])")
+_AS_TYPED = str.maketrans({"’": "'", "–": "--", "—": "--"})  # undoes a word processor's changes
 _DISCOURSE_BRACES = ("{D", "{C")  # a discourse marker, and a conjunction that links utterances
 
 
@@ -50,7 +51,13 @@ def _turns(path: Path) -> Iterator[tuple[str, str]]:
     turns: list[tuple[str, list[str]]] = []
     with reading(path) as file:
         for line_number, line in enumerate(file, start=1):
-            text = line.partition("*")[0].strip()  # the rest is a transcriber's note
+            typed = unicodedata.normalize("NFKC", line).translate(_AS_TYPED)
+            text = typed.partition("*")[0].strip()  # the rest is a transcriber's note
+            if brace := _UNKNOWN_BRACE.search(text):
+                raise DataError(
+                    f"{path}, line {line_number}: a brace opens with a capital letter, as in "
+                    f"'{{D Well, }}', unlike {quoted(text[brace.start() :])}."
+                )
             if start := _TURN.match(text):
                 turns.append((start[1], [text[start.end() :]]))
             elif turns:

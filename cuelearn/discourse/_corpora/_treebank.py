@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from cuelearn.discourse._corpora._conllu import ROOT, Word, read_conllu
 from cuelearn.discourse._corpora._sources import Paths, corpus_files, with_suffix
 from cuelearn.discourse._passages import DISCOURSE, Passage, Token
+from cuelearn.discourse._tokenizer import folded
 
 SYNTACTIC, INDETERMINABLE = "syntactic", "indeterminable"
 CONJUNCTION_TAG = "CCONJ"
@@ -42,7 +43,7 @@ def _tokens(words: tuple[Word, ...]) -> Iterator[Token]:
 
 
 def _label(words: tuple[Word, ...], place: int, clauses: set[int]) -> str:
-    if place + 1 < len(words) and words[place + 1].form.lower() == _PRO_WORD:
+    if place + 1 < len(words) and folded(words[place + 1].form) == _PRO_WORD:
         return INDETERMINABLE
     word = words[place]
     if word.relation != "cc" or word.head == ROOT or word.head in clauses:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
 from cuelearn.data._encoding import factorize
-from cuelearn.discourse._tokenizer import lexicon_entries
+from cuelearn.discourse._tokenizer import folded, lexicon_entries
 
 CUE_PHRASES = (
     "actually", "also", "although", "and", "basically", "because", "but", "essentially", "except",
@@ -36,7 +36,7 @@ def normal_form(token: str) -> str:
     """Return a token as the features see it."""
     if token.isspace():
         return BREAK
-    word = token.lower().replace("’", "'")
+    word = folded(token)
     return "ok" if word == "okay" else word
 
 

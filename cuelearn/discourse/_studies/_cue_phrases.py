@@ -65,7 +65,7 @@ def _with_extra_features(
 
 def _feature_sets(available: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     """Return what the corpus has of each set, unless that is nothing or an earlier set."""
-    names = {("token",): "token"}
+    names: dict[tuple[str, ...], str] = {("token",): "token"}
     for name, features in CUE_FEATURE_SETS.items():
         if kept := tuple(feature for feature in features if feature in available):
             names.setdefault(kept, name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from cuelearn.data._dataset import Dataset
 from cuelearn.discourse._corpora._sources import as_list
 from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse._studies._method import Method, Section, census
@@ -33,7 +34,7 @@ def sections(source: Any, method: Method) -> Iterator[Section]:
     acts = dialogue_act_dataset(files, target="speech_act")
     concepts = dialogue_act_dataset(files, target="concepts")
     actions = dialogue_act_dataset(files, target="domain_action")
-    tasks = (
+    tasks: tuple[tuple[str, Dataset, dict[str, Any]], ...] = (
         ("Speech acts", acts, {"Bayes, then memory": StackedClassifier(random_state=seed)}),
         ("Concept sequences", concepts, {}),
         ("Domain actions", actions, {"speech act, then concepts": ChainedClassifier()}),

@@ -53,7 +53,7 @@ class Method:
 def census(data: Dataset, noun: str) -> str:
     """Return a sentence that counts the rows, the documents and the classes."""
     where = "" if data.groups is None else f" in {counted(count_units(data), 'document')}"
-    counts = Counter(data.labels.tolist()).most_common()
+    counts = Counter(np.asarray(data.labels).tolist()).most_common()
     classes = ", ".join(f"{count:,} {label}" for label, count in counts)
     if len(counts) > 3:
         classes = counted(len(counts), "class")

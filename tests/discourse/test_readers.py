@@ -1,0 +1,202 @@
+import shutil
+import unicodedata
+
+import pytest
+
+from cuelearn import DataError, discourse
+
+READERS = {
+    "disfluency": discourse.read_switchboard,
+    "rain.conllu": discourse.read_gum,
+    "rain.rs4": discourse.read_rst,
+    "spoken.conllu": lambda path: discourse.conjunction_dataset(path, extra=True).records(),
+    "welcome.TextGrid": discourse.read_textgrid,
+}
+
+
+def marked(passage):
+    return " ".join(f"[{t.text}]" if t.label == "discourse" else t.text for t in passage.tokens)
+
+
+def test_switchboard_labels_follow_the_innermost_brace_and_no_markup_is_left(samples):
+    turns = discourse.read_switchboard(samples)
+    assert [(turn.document, marked(turn)) for turn in turns] == [
+        ("call 0001", "[Well] [,] uh , we grow beans and peas . [And] I , I like it now ."),
+        ("call 0001", "Okay . [So] it's or [but] I say , [like] [,] first ... not so much --"),
+        ("call 0002", "Right . [Now] [,] the café is next ."),
+    ]
+
+
+def test_gum_labels_come_from_signals_and_from_the_discourse_relation(samples):
+    assert list(map(marked, discourse.read_gum(samples / "rain.rs4"))) == [
+        "[Although] it rained , we left [because] it 's late . Cats and dogs stayed .",
+        "[Well] , they slept , [so] we whispered .",
+    ]
+
+
+def test_gum_can_be_cut_as_the_tagger_cuts_raw_text(samples):
+    first, _ = discourse.read_gum(samples / "rain.conllu", retokenize=True)
+    assert marked(first).startswith("[Although] it rained , we left [because] it's late .")
+
+
+def test_treebank_labels_and_documents(samples):
+    utterances = discourse.read_treebank(samples / "spoken.conllu")
+    assert [(u.document, [t.label for t in u.tokens if t.label]) for u in utterances] == [
+        ("ola", ["discourse", "syntactic", "discourse"]),
+        ("kari", ["indeterminable"]),
+        ("kari", ["discourse"]),
+    ]
+
+
+def test_a_textgrid_gives_accents_and_boundaries(samples):
+    (passage,) = discourse.read_textgrid(samples)
+    assert [(t.text, t.accent, t.boundary) for t in passage.tokens if t.accent or t.boundary] == [
+        ("Now", "H*+L", "intermediate"),
+        ("now", "H*", None),
+        ("welcomed", "H*", None),
+        ("here", None, "intonational"),
+        ("time", "H*", "intonational"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tone", "accent"), [("L+!H*", "L+H*"), ("H+!H*", "H+L*"), ("*?", "ambiguous"), ("l*", "L*")]
+)
+def test_tobi_accents_become_pierrehumberts(edited, tone, accent):
+    (passage,) = discourse.read_textgrid(edited("welcome.TextGrid", "H*+L", tone))
+    assert passage.tokens[0].accent == accent
+
+
+RESAVED = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "trailing space": lambda text: text.replace("\n", " \t\n").encode(),
+    "no last line end": lambda text: text.rstrip().encode(),
+    "blank lines at the end": lambda text: (text + "\n\n\n").encode(),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
+}
+
+
+@pytest.mark.parametrize("save", RESAVED.values(), ids=RESAVED)
+@pytest.mark.parametrize("name", READERS)
+def test_a_resaved_file_reads_the_same(samples, name, save):
+    path = samples / name
+    clean = READERS[name](path)
+    path.write_bytes(save(path.read_text("utf-8")))
+    assert READERS[name](path) == clean
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("it's", "it’s"),
+        ("...", "…"),
+        ("--", "—"),
+        ("B.2:", "b.2 :"),
+        ("B.2:", "@B.2:"),
+        ("\nA.1:", "\n\ufeffA.1:"),
+    ],
+)
+def test_retyped_switchboard_reads_the_same(samples, edited, old, new):
+    clean = discourse.read_switchboard(samples)
+    assert discourse.read_switchboard(edited("disfluency", old, new)) == clean
+
+
+def test_a_textgrid_may_be_utf16_as_praat_saves_it(samples):
+    path = samples / "welcome.TextGrid"
+    clean = discourse.read_textgrid(path)
+    path.write_text(path.read_text("utf-8"), "utf-16")
+    assert discourse.read_textgrid(path) == clean
+
+
+def test_suffixes_may_be_upper_case(samples):
+    clean = discourse.read_rst(samples / "rain.rs4")
+    paths = [p.rename(p.with_suffix(p.suffix.upper())) for p in list(samples.glob("rain.*"))]
+    assert discourse.read_rst(paths) == clean
+
+
+def test_another_encoding_is_named_as_the_cause(samples):
+    path = samples / "spoken.conllu"
+    path.write_text(path.read_text("utf-8"), "cp1252")
+    with pytest.raises(DataError, match="not utf-8 text"):
+        discourse.read_treebank(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "line", "cause"),
+    [
+        ("disfluency", "A.1:", "Call one\nA.1:", 1, "expected a Switchboard turn"),
+        ("disfluency", "{D So", "{d So", 3, "capital letter"),
+        ("spoken.conllu", "\tvi\t", " vi ", 3, "10 filled columns"),
+        ("spoken.conllu", "\t3\tnsubj", "\t30\tnsubj", 3, "HEAD must be"),
+        ("spoken.conllu", "\t3\tnsubj", "\tx\tnsubj", 3, "head"),
+        ("spoken.conllu", "\n\n", "\n", 14, "A blank line must end"),
+        ("rain.rs4", "</header>", "</head>", 9, "not valid XML"),
+        ("rain.rs4", 'parent="2"', 'parent="99"', 11, "does not exist"),
+        ("rain.rs4", 'id="4"', 'id="3"', 14, "used twice"),
+        ("rain.rs4", 'relname="causal-cause"', 'relname="cause"', 13, "not declared"),
+        ("rain.rs4", 'tokens="7"', 'tokens="700"', 24, "not a token from 1 to 25"),
+        ("rain.rs4", 'parent="9"', 'parent="7"', 11, "circle"),
+        ("rain.conllu", "\n9\t.\t.\tPUNCT\t_\t_\t4\tpunct\t_\t_", "", 29, "the same tokens"),
+        ("welcome.TextGrid", '"tones"', '"tone"', 6, "Did you mean 'tone'"),
+        ("welcome.TextGrid", "number = 1.5", "number = 1,5", 70, "plain decimals"),
+        ("welcome.TextGrid", '"H*+L"', '"Q*"', 71, "not a pitch accent"),
+        ("welcome.TextGrid", "size = 8", "size = 9", 68, "should have 9 entries"),
+    ],
+)
+def test_a_malformed_file_gives_its_name_and_line(edited, name, old, new, line, cause):
+    with pytest.raises(DataError, match=f"{name}, line {line}: .*{cause}"):
+        READERS[name](edited(name, old, new))
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_an_empty_file_is_refused(samples, name):
+    (samples / name).write_bytes(b"")
+    with pytest.raises(DataError, match=f"{name}, line 1: "):
+        READERS[name](samples / name)
+
+
+@pytest.mark.parametrize(
+    "doctype",
+    [
+        '<!DOCTYPE rst [<!ENTITY a "ha ha"><!ENTITY e "&a;&a;&a;&a;">]>',
+        '<!DOCTYPE rst [<!ENTITY e SYSTEM "spoken.conllu">]>',
+        '<!DOCTYPE rst [<!ENTITY % e "">]>',
+        '<!DOCTYPE rst SYSTEM "entities.dtd">',
+    ],
+)
+def test_xml_entities_are_refused(edited, doctype):
+    edited("rain.rs4", "Cats", "&e;")
+    with pytest.raises(DataError, match=r"rain.rs4, line \d+: the XML entity '.' is not expanded"):
+        discourse.read_rst(edited("rain.rs4", "<rst>", doctype + "<rst>"))
+
+
+def test_the_entities_of_xml_itself_are_read(samples, edited):
+    clean = discourse.read_rst(samples / "rain.rs4")
+    assert discourse.read_rst(edited("rain.rs4", "Cats and", "C&#97;ts &amp;")) == clean
+
+
+def test_rs3_without_signals_gives_unlabelled_relations_and_no_cue_phrases(samples):
+    text = (samples / "rain.rs4").read_text("utf-8")
+    (samples / "rain.rs4").unlink()
+    path = samples / "rain.rs3"
+    path.write_text(text[: text.index("<signals>")] + "</body></rst>", "utf-8")
+    assert discourse.cue_occurrence_dataset(path, core="first").labels is None
+    with pytest.raises(DataError, match="no <signals>"):
+        discourse.cue_phrase_dataset(path)
+
+
+def test_a_wrong_source_is_explained(samples, tmp_path):
+    (empty := tmp_path / "empty").mkdir()
+    lone = shutil.copy(samples / "rain.rs4", tmp_path)
+    for source, cause in [
+        (tmp_path / "absent", "no such file or folder"),
+        (empty, "holds no Switchboard"),
+        ([], "empty list"),
+        (3, "file or folder, not 3"),
+        (lone, "also needs a .conllu file"),
+        (samples, "several formats"),
+    ]:
+        with pytest.raises(DataError, match=cause):
+            discourse.cue_phrase_dataset(source)
