@@ -38,7 +38,7 @@ def factorize_rows(characters: Ints) -> tuple[Ints, Ints]:
     """Return one row for each distinct row of (rows, width) code points, and each row's place.
 
     The rows are hashed into buckets, several times faster than they are sorted or put in a dict.
-    Each bucket is represented by one of its rows. The few that differ from theirs go through a dict.
+    One row stands for each bucket. The few rows that differ from theirs go through a dict.
     """
     n_rows = len(characters)
     words = _as_words(characters)

@@ -33,11 +33,12 @@ def scheme(cell):
 
 def festival(folder, script):
     """Return what a script passes to `(say x)`."""
-    prelude = '(define (say x) (format t "%s\x1e" x))\n'
+    # The first answer is the warning that Festival prints when it has no voice, or nothing.
+    prelude = '(define (say x) (format t "%s\x1e" x)) (say "")\n'
     (folder / "script.scm").write_bytes((prelude + script).encode())
     done = subprocess.run(["festival", "-b", "script.scm"], cwd=folder, capture_output=True)
     assert done.returncode == 0, done.stderr
-    return done.stdout.decode().rpartition("-=-=-=-=-\n")[2].split("\x1e")[:-1]
+    return done.stdout.decode().split("\x1e")[1:-1]
 
 
 def questions(model, records, variable=None):
@@ -122,7 +123,7 @@ def test_a_model_places_phrase_breaks(tmp_path):
         {to_festival(model, {"next": "n.name"}, variable="phrase_cart_tree")}
         (Parameter.set 'Phrase_Method 'cart_tree)
         (set! utt (Utterance Words (we tried but failed so left)))
-        (Initialize utt) (Phrasify utt)
+        (Initialize utt) (Classic_Phrasify utt) ; what Phrasify runs once a voice is loaded
         (mapcar (lambda (word) (say (item.feat word 'pbreak))) (utt.relation.items utt 'Word))
     """
     assert festival(tmp_path, script)[:5] == ["NB", "B", "NB", "B", "NB"]
