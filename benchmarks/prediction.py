@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -58,11 +60,23 @@ def records(shared: Path) -> Iterator[Table]:
 
 
 def importing(shared: Path) -> Iterator[Table]:
-    commands = ([sys.executable, "-c", code] for code in ("import cuelearn", "import numpy", ""))
-    ours, numpy, start = race(*(partial(subprocess.run, one, check=True) for one in commands))
+    statements = ["import cuelearn", "from cuelearn import load_model", "from cuelearn import *"]
+    with TemporaryDirectory() as cache:
+        # Both packages start from compiled bytecode, as they do once installed.
+        environment = {**os.environ, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        runners = [
+            partial(subprocess.run, [sys.executable, "-c", code], check=True, env=environment)
+            for code in (*statements, "import numpy", "")
+        ]
+        for runner in runners:
+            runner()
+        *ours, numpy, start = race(*runners)
     yield [
         ["Statement", "Time", "Against `import numpy`"],
-        ["`import cuelearn`", duration(ours - start), ratio(ours - start, numpy - start)],
+        *(
+            [f"`{code}`", duration(seconds - start), ratio(seconds - start, numpy - start)]
+            for code, seconds in zip(statements, ours, strict=True)
+        ),
     ]
 
 

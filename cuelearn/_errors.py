@@ -9,6 +9,17 @@ from collections.abc import Iterable
 _MOST_LISTED = 8
 _LONGEST_QUOTED = 60
 
+__all__ = [
+    "CuelearnError",
+    "CuelearnWarning",
+    "DataError",
+    "MissingExtraError",
+    "ModelError",
+    "NotFittedError",
+    "SettingError",
+    "WriteError",
+]
+
 
 class CuelearnError(Exception):
     """The base of every error that cuelearn raises on purpose."""

@@ -35,3 +35,24 @@ def test_the_models_package_alone_loads_every_kind_of_model():
             print(type(load_model(path)).__name__)
     """)
     assert {"Tree", "RuleSet", "BayesModel", "PipelineModel", "ChainedModel"} <= set(loaded)
+
+
+def test_a_package_is_imported_when_one_of_its_names_is_first_used():
+    script = """if True:
+        import sys, cuelearn
+        {}
+        print(*(name for name in sys.modules if name.count(".") == 1))
+    """
+    assert "cuelearn.models" not in run(script.format(""))
+    imported = run(script.format("cuelearn.load_model"))
+    assert "cuelearn.models" in imported
+    assert "cuelearn.learners" not in imported
+
+
+def test_every_listed_name_is_there_and_no_other():
+    import cuelearn
+
+    assert {"DataError", "Dataset", "Tree", "C45Classifier", "compare"} <= set(cuelearn.__all__)
+    assert len(set(cuelearn.__all__)) == len(cuelearn.__all__)
+    assert all(getattr(cuelearn, name) for name in dir(cuelearn))
+    assert not hasattr(cuelearn, "C50Classifier")
