@@ -170,7 +170,8 @@ def _for_screen(blocks: Iterable[Block]) -> Iterable[Block]:
 def _csv_cell(value: object) -> object:
     if isinstance(value, tuple):
         value = ", ".join(map(str, value))
-    return as_text_cell(value) if isinstance(value, str) else value
+    # csv may quote only the line ending in use, so a lone CR would split a row.
+    return as_text_cell(value).replace("\r", "\n") if isinstance(value, str) else value
 
 
 def _width(text: str) -> int:

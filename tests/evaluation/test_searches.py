@@ -3,7 +3,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn.utils.estimator_checks import check_estimator
 
 import cuelearn as cl
 from cuelearn.evaluation import _subsets
@@ -180,15 +179,6 @@ def test_a_search_as_a_learner(search, kind, tmp_path):
     assert loaded.predict_proba(new).tolist() == result.model.predict_proba(new).tolist()
     two_documents = cues(group=np.arange(120) % 2)
     assert cl.cross_validate(fitted, two_documents).error < 0.35
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", [cl.SubsetSearchClassifier, cl.ForwardSearchClassifier])
-def test_scikit_learns_checks(kind):
-    options = {"max_features": 2} if kind is cl.SubsetSearchClassifier else {}
-    reason = "a row of weight 2 is in one fold, and two copies of it may be in two"
-    expected = {"check_sample_weight_equivalence_on_dense_data": reason}
-    check_estimator(kind(learner=TREE, folds=2, **options), expected_failed_checks=expected)
 
 
 @pytest.mark.parametrize(

@@ -123,4 +123,4 @@ def test_control_characters_are_spelled_out_and_formulas_neutralised():
     assert str(Sample("a\n\x1b[0m")).splitlines()[-1].startswith(r"a\n\x1b[0m")
     names = "=1+1", ("@x", "y"), "a\rb", 'a\n"b",'
     rows = csv.DictReader(io.StringIO(Sample(*names).to_csv(), newline=""))
-    assert [row["name"] for row in rows] == ["'=1+1", "'@x, y", *names[2:]]
+    assert [row["name"] for row in rows] == ["'=1+1", "'@x, y", "a\nb", names[3]]
