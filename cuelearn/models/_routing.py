@@ -38,45 +38,46 @@ class Router:
 
         A journey is a place in ``rows``. If none has forked, they are in order, without weights.
         """
-        has_nan = bool(np.isnan(matrix).any())
-        nodes = self._descend(matrix, rows, nodes, has_nan)
-        journeys = np.arange(len(rows))
-        forks = self.n_children[nodes]
-        if not forks.any():
-            return journeys, nodes, None
-        weights = np.ones(len(rows))
-        arrived = []
-        while len(nodes):
-            at_leaf = (forks == 0).nonzero()[0]
-            arrived.append((journeys[at_leaf], nodes[at_leaf], weights[at_leaf]))
-            edges, source = ranges(self.first_child[nodes], forks), owners_of(forks)
-            journeys, weights = journeys[source], weights[source] * self.share[edges]
-            nodes = self._descend(matrix, rows[journeys], self.children[edges], has_nan)
-            forks = self.n_children[nodes]
-        all_journeys, leaves, all_weights = map(np.concatenate, zip(*arrived, strict=True))
-        return all_journeys, leaves, all_weights
-
-    def _descend(self, matrix: Floats, rows: Ints, nodes: Ints, has_nan: bool) -> Ints:
-        """Return where each row stops."""
         cells, column_start = matrix.ravel(), self.column * matrix.shape[1]
-        stops = nodes.copy()
-        moving = np.arange(len(rows))
-        while len(moving):
-            for _ in range(_STEPS_BETWEEN_SWEEPS):
-                x = cells[column_start[nodes] + rows]
+        has_nan = bool(np.isnan(cells).any())
+        journeys = np.arange(len(rows))
+        weights: Floats | None = None
+        in_order = np.empty_like(nodes)
+        parts = []
+        while len(nodes):
+            # A stopped row treads water until the next sweep, and forks make many of them.
+            for _ in range(_STEPS_BETWEEN_SWEEPS - (weights is not None)):
+                x = cells.take(column_start.take(nodes) + rows)
                 previous = nodes
-                nodes = self.moves[self.offset[nodes] + self._outcomes(x, nodes, has_nan)]
-            stops[moving] = nodes
-            going = ((nodes != previous) & self._is_inner[nodes]).nonzero()[0]
-            moving, rows, nodes = moving[going], rows[going], nodes[going]
-        return stops
+                nodes = self.moves.take(self.offset.take(nodes) + self._outcomes(x, nodes, has_nan))
+            is_inner = self._is_inner.take(nodes)
+            is_stuck = is_inner & (nodes == previous)
+            going, stuck = (is_inner ^ is_stuck).nonzero()[0], is_stuck.nonzero()[0]
+            done = (~is_inner).nonzero()[0]
+            done_weights = np.ones(len(done)) if weights is None else weights[done]
+            parts.append((journeys[done], nodes[done], done_weights))
+            forks, nodes = nodes[stuck], nodes[going]
+            if len(stuck) or weights is not None:
+                counts = self.n_children[forks]
+                edges = ranges(self.first_child[forks], counts)
+                going = np.concatenate([going, stuck.repeat(counts)])
+                weights = np.ones(len(going)) if weights is None else weights[going]
+                weights[len(nodes) :] *= self.share[edges]
+                nodes = np.concatenate([nodes, self.children[edges]])
+            journeys, rows = journeys[going], rows[going]
+        if weights is not None:
+            journeys, leaves, weights = map(np.concatenate, zip(*parts, strict=True))
+            return journeys, leaves, weights
+        for journeys, leaves, _ in parts:
+            in_order[journeys] = leaves
+        return np.arange(len(in_order)), in_order, None
 
     def _outcomes(self, x: Floats, nodes: Ints, has_nan: bool) -> Ints | Bools:
-        outcomes: Ints | Bools = x > self.threshold[nodes]
+        outcomes: Ints | Bools = x > self.threshold.take(nodes)
         if self._reads_codes is not None:
-            codes = x * self._reads_codes[nodes]
+            codes = x * self._reads_codes.take(nodes)
             if has_nan:
-                codes = np.fmax(codes, -self._is_inner[nodes].view(np.int8))
+                codes = np.fmax(codes, -self._is_inner.take(nodes).view(np.int8))
             return codes.astype(np.intp) + outcomes
         if has_nan:
             return outcomes.view(np.int8) - np.isnan(x).view(np.int8)
@@ -95,7 +96,7 @@ class Router:
 
 def blend(journeys: Ints, leaves: Ints, weights: Floats, shares: Floats, count: int) -> Floats:
     """Return the (count, classes) sums over each journey's leaves of weight · shares[leaf]."""
-    blended = np.empty((count, shares.shape[1]))
+    blended = np.empty((shares.shape[1], count))
     for code, class_shares in enumerate(shares.T):
-        blended[:, code] = np.bincount(journeys, weights * class_shares[leaves], minlength=count)
-    return blended
+        blended[code] = np.bincount(journeys, weights * class_shares[leaves], minlength=count)
+    return blended.T

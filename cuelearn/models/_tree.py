@@ -228,7 +228,8 @@ class Tree(ReadableModel):
     def _judge(self, record: Record) -> tuple[Floats, int]:
         leaves, weights = map(np.array, zip(*self._reach(record, []), strict=True))
         probabilities = weights @ self._class_shares[leaves]
-        winner = self._labels[leaves[0]] if len(leaves) == 1 else first_maximum(probabilities)
+        whole = leaves[weights == 1]
+        winner = self._labels[whole[0]] if len(whole) else first_maximum(probabilities)
         return probabilities, int(winner)
 
     def _probabilities(self, data: Dataset) -> Floats:
@@ -251,7 +252,7 @@ class Tree(ReadableModel):
             winners[block] = first_maximum(
                 blend(journeys, leaves, weights, self._class_shares, count)
             )
-            whole = np.bincount(journeys).take(journeys) == 1
+            whole = (weights == 1).nonzero()[0]
             winners[block][journeys[whole]] = self._labels[leaves[whole]]
         return winners
 
