@@ -20,7 +20,6 @@ from tests.models.strategies import AWKWARD
 
 ALL = [cl.MajorityClassifier(), *LEARNERS]
 RULE_LEARNERS = [learner for learner in READABLE if isinstance(learner, cl.RuleClassifier)]
-RULES_PENDING = pytest.mark.xfail(reason="RuleClassifier does not do this yet", strict=False)
 
 
 def conditions_of(model):
@@ -51,7 +50,6 @@ def test_numbers_are_not_binned(learner):
 
 @pytest.mark.parametrize("prune", [True, False])
 @each(RULE_LEARNERS)
-@RULES_PENDING
 def test_caps_hold_in_the_final_model(learner, prune):
     X = np.array(list(itertools.product([False, True], repeat=3)) * 30)
     y = X.all(axis=1)
@@ -110,7 +108,6 @@ def test_other_weights_do_count(learner):
 
 
 @each(READABLE)
-@RULES_PENDING
 def test_weights_that_sum_to_one_as_in_boosting_give_a_warning_or_do_no_harm(learner):
     X, y = {"x": np.arange(60)}, np.arange(60) > 29
     with warnings.catch_warnings(record=True) as caught:

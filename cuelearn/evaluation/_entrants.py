@@ -49,7 +49,7 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
     if isinstance(entrant, Learner):
         entrant._check_settings()
         learner: Learner[Model] = unfitted_copy(entrant)
-        return learner
+        return learner._for_parts_of(data)
     if isinstance(entrant, type):
         name = entrant.__name__
         raise SettingError(f"{owner}: {name} is a class; write {name}() to make a learner.")

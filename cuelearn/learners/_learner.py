@@ -124,6 +124,10 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             data = evolve(data, weights=None)
         return self._learn(data)
 
+    def _for_parts_of(self, data: Dataset) -> Self:
+        """Return a learner for folds and subsets of these data, which may lack what it names."""
+        return self
+
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
         """Train and test on each split with each row of the (sets, features) mask.
 

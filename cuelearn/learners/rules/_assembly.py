@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from cuelearn._arrays import TOLERANCE
+from cuelearn.data._schema import Schema
 from cuelearn.learners.rules._cases import Cases, Draft, Rows
 from cuelearn.models._rules import Conflict, Rule, RuleSet
 
@@ -25,7 +28,19 @@ def assemble(cases: Cases, drafts: Sequence[Draft], default: int, conflict: Conf
         rules.append(_rule(cases, draft, counted))
         uncovered &= ~draft.rows
     default_rule = _rule(cases, cases.draft((), default), uncovered)
-    return RuleSet(cases.data.schema, tuple(rules), default_rule, conflict)
+    return RuleSet(_naming_all(cases.data.schema, rules), tuple(rules), default_rule, conflict)
+
+
+def _naming_all(schema: Schema, rules: list[Rule]) -> Schema:
+    """Return the schema with the values that given rules name, which a fold's rows may lack."""
+    features = {feature.name: feature for feature in schema.features}
+    for condition in (condition for rule in rules for condition in rule.conditions):
+        feature = features[condition.feature]
+        if feature.kind == "nominal" and (
+            new := [v for v in condition._operands if v not in feature._codes]
+        ):
+            features[feature.name] = evolve(feature, values=(*feature.values, *new))
+    return Schema(tuple(features.values()), schema.target)
 
 
 def _rule(cases: Cases, draft: Draft, counted: Rows) -> Rule:

@@ -88,6 +88,10 @@ class Cases:
             right_later ^= (right_later ^ members) & rule.rows
         return benefits[::-1]
 
+    def accuracy(self, rule: Draft) -> float:
+        """Return the Laplace estimate by which an unordered set settles conflicts."""
+        return (self.weigh(rule.rows & self.of_class[rule.label]) + 1) / (self.weigh(rule.rows) + 2)
+
     def draft(self, body: Body, label: int) -> Draft:
         return Draft(body, label, self.matching(body))
 

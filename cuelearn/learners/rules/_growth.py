@@ -1,92 +1,79 @@
-"""Grow a rule one condition at a time, by FOIL's information gain."""
+"""Grow one class's rules a condition at a time."""
 
 from __future__ import annotations
 
 import math
 
-import numpy as np
-
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
-from cuelearn.data._columns import NominalColumn, NumericColumn
-from cuelearn.learners.rules._cases import Body, Cases, Rows, Term, size_of
+from cuelearn._arrays import TOLERANCE
+from cuelearn.learners.rules._cases import Body, Cases, Draft, Rows, size_of
+from cuelearn.learners.rules._description import rule_bits
+from cuelearn.learners.rules._language import Language
+from cuelearn.learners.rules._offers import Offer, Offers, better
 from cuelearn.learners.rules._slots import Slots
-from cuelearn.models._condition import Condition
 
 
 class Grower:
-    """Finds the conditions of rules."""
+    """Makes rules for one class, and only such as its language has."""
 
-    def __init__(self, cases: Cases, negation: bool, max_conditions: int | None) -> None:
-        self.cases = cases
-        self.slots = slots = Slots(cases.data)
-        self.max_conditions = max_conditions or math.inf
-        self.allowed = np.zeros((2, len(slots)), dtype=bool)
-        for place, column in enumerate(slots.columns):
-            kind = column.feature.kind
-            self.allowed[0, slots.of_column(place)] = True
-            self.allowed[1, slots.of_column(place)] = kind == "numeric" or (
-                negation and (kind == "text" or slots.widths[place] > 2)
-            )
-        self.n_possible = int(self.allowed.sum())
+    def __init__(self, cases: Cases, slots: Slots, language: Language, label: int) -> None:
+        self.cases, self.language, self.label = cases, language, label
+        self.members = cases.of_class[label]
+        self._slots = slots
 
-    def grow(self, body: Body, label: int, rows: Rows, least: float = 2.0) -> Body:
-        """Add conditions until the body matches none of the rows of other classes."""
-        cases = self.cases
-        rows &= cases.matching(body)
-        members = cases.of_class[label]
-        while rows & members and rows & ~members and size_of(body) < self.max_conditions:
-            term, gain = self.best(rows & members, rows & ~members, self.allowed)
-            if term is None:
+    def grow(self, body: Body, rows: Rows, least: float | None = 2.0) -> Body:
+        """Add conditions until the body matches none of the given rows of other classes.
+
+        Stop sooner if the best condition gains nothing, or leaves less than ``least`` of the
+        class. If that is None, go on while any condition loses a row of another class.
+        """
+        rows &= self.cases.matching(body)
+        positives, negatives = rows & self.members, rows & ~self.members
+        while positives and negatives and (offer := self._next(body, positives, negatives)):
+            positives &= offer.term.rows
+            negatives &= offer.term.rows
+            if least is not None and (
+                offer.gain <= TOLERANCE or self.cases.weigh(positives) < least - TOLERANCE
+            ):
                 break
+            body += (offer.term,)
+        return self._completed(body)
+
+    def repaired(self, rule: Draft) -> Draft:
+        """Return as much of a given rule as the language can say."""
+        body: Body = ()
+        for term in filter(self.language.permits, rule.body):
+            if size_of(body) + term.size <= self.language.max_conditions:
+                body += (term,)
+        return self.cases.draft(self._completed(body), self.label)
+
+    def prefixes(self, body: Body) -> list[Draft]:
+        """Return the rules that a body starts with, from the shortest that has a condition."""
+        rules, rows = [], self.cases.everything
+        for length, term in enumerate(body, start=1):
             rows &= term.rows
-            if least and (gain <= TOLERANCE or cases.weigh(rows & members) < least - TOLERANCE):
-                break
-            body += (term,)
+            if not self.language.missing(body[:length]):
+                rules.append(Draft(body[:length], self.label, rows))
+        return rules
+
+    def bits(self, rule: Draft) -> float:
+        return rule_bits(rule.size, self.language.n_possible)
+
+    def _completed(self, body: Body) -> Body:
+        """Return the longest prefix that tests all the features that it requires."""
+        while self.language.missing(body):
+            body = body[:-1]
         return body
 
-    def best(self, positives: Rows, negatives: Rows, allowed: Bools) -> tuple[Term | None, float]:
-        cases = self.cases
-        slots, (kept, covered) = self.slots.tally(
-            cases.numbers(positives), cases.numbers(negatives)
-        )
-        if not len(slots):
-            return None, 0.0
-        before = cases.weigh(positives), cases.weigh(negatives)
-        gains = foil_gain(kept, covered, *before)
-        gains = np.where(allowed.take(slots, axis=1), gains, -np.inf)
-        top = gains.max()
-        if top == -np.inf:
-            return None, 0.0
-        side, place = divmod(int((gains >= top - TOLERANCE).argmax()), len(slots))
-        return cases.term(self._condition(side, slots, place)), top
-
-    def _condition(self, side: int, slots: Ints, place: int) -> Condition:
-        owner = self.slots.owners[slots[place]]
-        column, start = self.slots.columns[owner], self.slots.starts[owner]
-        name, code = column.feature.name, slots[place] - start
-        if isinstance(column, NominalColumn):
-            return Condition(name, "!=" if side else "=", column.feature.values[code])
-        if not isinstance(column, NumericColumn):
-            return Condition(name, "lacks" if side else "has", column.words[code])
-        levels = column.ranking.levels
-        following = slots[place + 1] - start if place + 1 < len(slots) else len(levels)
-        if following >= len(levels):
-            return Condition(name, "<=", float(levels[-1]))
-        middle = levels[code] / 2 + levels[following] / 2
-        if side:
-            return Condition(name, ">=", float(levels[max(levels.searchsorted(middle), code + 1)]))
-        nearest = min(levels.searchsorted(middle, "right"), following) - 1
-        return Condition(name, "<=", float(levels[nearest]))
-
-
-def foil_gain(kept: Floats, covered: Floats, positives: float, negatives: float) -> Floats:
-    """Return p·(lg (p+1)/(t+1) − lg (p₀+1)/(t₀+1)) for tests that keep p positives among t rows.
-
-    A test that keeps no positive, or all the negatives, is of no use and gets −∞.
-    """
-    gains: Floats = np.log2((kept + 1) / (covered + 1))
-    gains -= math.log2((positives + 1) / (positives + negatives + 1))
-    gains *= kept
-    slack = TOLERANCE * (positives + negatives)
-    gains[(kept <= slack) | (covered - kept >= negatives - slack)] = -np.inf
-    return gains
+    def _next(self, body: Body, positives: Rows, negatives: Rows) -> Offer | None:
+        language = self.language
+        if (room := language.max_conditions - size_of(body)) < 1:
+            return None
+        offers = Offers(self.cases, self._slots, language, positives, negatives, room)
+        features = language.next_features(body)
+        if not language.preferred:
+            return offers.best(features)
+        first = offers.best(language.preferred & (language.names if features is None else features))
+        # Noise alone gains a little, so a preferred condition must be worth the bits of naming it.
+        if first is not None and first.gain >= math.log2(language.n_possible):
+            return first
+        return better(first, offers.best(features))

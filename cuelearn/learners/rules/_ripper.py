@@ -1,14 +1,12 @@
-"""RIPPER (Cohen 1995): an ordered list, learned from the rarest class to the commonest."""
+"""RIPPER (Cohen 1995): grow a class's rules on some rows, prune them on others, optimise."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
 
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE
 from cuelearn.learners.rules._cases import Body, Draft, Rows, first_highest, pack, union
-from cuelearn.learners.rules._description import error_bits, rule_bits
+from cuelearn.learners.rules._description import error_bits
 from cuelearn.learners.rules._growth import Grower
 
 _OPTIMISATION_PASSES = 2
@@ -16,28 +14,15 @@ _PATIENCE_BITS = 64
 """Adding rules stops when the description is this much longer than the shortest so far."""
 
 
-def ripper(grower: Grower, order: Sequence[int], rows: Rows, seed: int | None) -> list[Draft]:
-    """Return rules for each class in turn but the last, each from the rows not yet covered."""
-    cases, random = grower.cases, np.random.default_rng(seed)
-    weights = cases.class_weights(rows)
-    rules: list[Draft] = []
-    for place, label in enumerate(order[:-1]):
-        if rows & cases.of_class[label]:
-            share = weights[label] / sum(weights[later] for later in order[place:])
-            rules += _OneClass(grower, label, rows, share, random).learn([])
-            rows &= ~union(rules)
-    return rules
-
-
-class _OneClass:
+class Ripper:
     """The search for one class's rules among the given rows."""
 
     def __init__(
-        self, grower: Grower, label: int, rows: Rows, share: float, random: np.random.Generator
+        self, grower: Grower, rows: Rows, share: float, random: np.random.Generator
     ) -> None:
         self._grower, self._cases, self._weigh = grower, grower.cases, grower.cases.weigh
-        self._label, self._rows, self._share, self._random = label, rows, share, random
-        self._positives = rows & self._cases.of_class[label]
+        self._label, self._rows, self._share, self._random = grower.label, rows, share, random
+        self._positives = rows & grower.members
         self._total, self._n_positives = self._weigh(rows), self._weigh(self._positives)
 
     def learn(self, rules: list[Draft]) -> list[Draft]:
@@ -53,7 +38,7 @@ class _OneClass:
         shortest = theory + self._error_bits(covered)
         while self._positives & ~covered:
             growing, pruning = self._split(self._rows & ~covered)
-            rule = self._most_precise_prefix(self._grower.grow((), self._label, growing), pruning)
+            rule = self._most_precise_prefix(self._grower.grow((), growing), pruning)
             theory += self._rule_bits(rule)
             length = theory + self._error_bits(covered | rule.rows)
             shortest = min(shortest, length)
@@ -74,7 +59,7 @@ class _OneClass:
                 later = rules[place + 1 :]
                 growing, pruning = self._split(self._rows & ~covered)
                 pruning &= ~union(later)
-                grown = [self._grower.grow(body, self._label, growing) for body in (rule.body, ())]
+                grown = [self._grower.grow(body, growing) for body in (rule.body, ())]
                 variants = [rule, *(self._most_accurate_prefix(body, pruning) for body in grown)]
                 lengths = [self._length_with(variant, covered, later) for variant in variants]
                 rule = variants[first_highest([-length for length in lengths])]
@@ -128,6 +113,8 @@ class _OneClass:
         return self._prefix(body, [-np.inf, *scores])
 
     def _prefix(self, body: Body, scores: list[float]) -> Draft:
+        missing = self._grower.language.missing
+        scores = [-np.inf if missing(body[:n]) else score for n, score in enumerate(scores)]
         return self._cases.draft(body[: first_highest(scores)], self._label)
 
     def _prefixes(self, body: Body, rows: Rows) -> list[tuple[float, float]]:
@@ -145,7 +132,7 @@ class _OneClass:
         return not rule.body or 2 * self._weigh(reached & self._positives) <= self._weigh(reached)
 
     def _rule_bits(self, rule: Draft) -> float:
-        return rule_bits(rule.size, self._grower.n_possible)
+        return self._grower.bits(rule)
 
     def _error_bits(self, covered: Rows) -> float:
         matched, right = self._weigh(covered & self._rows), self._weigh(covered & self._positives)

@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelearn._arrays import Floats, Ints, owners_of, ranges, starts_of, sum_by_key
+from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges, starts_of, sum_by_key
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.models._condition import Condition
+
+_BLOCK_CELLS = 1 << 15
+_SPARSE_RATIO = 12
+"""With this many slots for each cell, sorting the cells beats a count for every slot."""
 
 
 class Tally(NamedTuple):
@@ -46,7 +51,7 @@ class Slots:
         is_numeric = np.array([isinstance(c, NumericColumn) for c in self.columns], dtype=bool)
         self._is_numeric = is_numeric[self.owners] if is_numeric.any() else None
 
-        self._cells = np.empty((len(data), len(self.columns)), dtype=np.intp)
+        self._cells = np.empty((len(data), len(self.columns)), dtype=np.min_scalar_type(len(self)))
         for place, column in enumerate(self.columns):
             codes = _codes(column)
             self._cells[:, place] = np.where(codes < 0, len(self), codes + self._run_edges[place])
@@ -55,6 +60,8 @@ class Slots:
             for column, start in zip(self.columns, self.starts, strict=True)
             if isinstance(column, TextColumn)
         ]
+        n_tokens = sum(len(words) for words, _, _ in self._texts)
+        self._row_length = max(len(self.columns) + n_tokens // len(data), 1)
 
     def __len__(self) -> int:
         return len(self.owners)
@@ -63,14 +70,38 @@ class Slots:
         """Return the slots of a column's values, numbers or words."""
         return slice(self.starts[place], self.starts[place] + self.widths[place])
 
+    def belong_to(self, features: frozenset[str], slots: Ints) -> Bools:
+        is_named = np.array(
+            [column.feature.name in features for column in self.columns], dtype=bool
+        )
+        return is_named.take(self.owners.take(slots))
+
+    def condition(self, side: int, neighbours: Ints) -> Condition:
+        """Return the test for (0) or against (1) the first slot, given the next occupied one.
+
+        A bound is the training value nearest to the middle of the gap between the two.
+        """
+        slot, *others = neighbours.tolist()
+        owner = self.owners.item(slot)
+        column, start = self.columns[owner], self.starts.item(owner)
+        name, code = column.feature.name, slot - start
+        if isinstance(column, NominalColumn):
+            return Condition(name, "!=" if side else "=", column.feature.values[code])
+        if isinstance(column, TextColumn):
+            return Condition(name, "lacks" if side else "has", column.words[code])
+        levels = column.ranking.levels
+        following = others[0] - start if others else len(levels)
+        if following >= len(levels):
+            return Condition(name, "<=", levels.item(-1))
+        middle = levels.item(code) / 2 + levels.item(following) / 2
+        if side:
+            return Condition(name, ">=", levels.item(max(levels.searchsorted(middle), code + 1)))
+        nearest = min(levels.searchsorted(middle, "right"), following) - 1
+        return Condition(name, "<=", levels.item(max(nearest, code)))
+
     def tally(self, positives: Ints, negatives: Ints) -> Tally:
         """Count the given rows, in time linear in their cells and tokens."""
-        positive_slots, positive_weights = self._count(positives)
-        slots, weights = self._count(np.concatenate([positives, negatives]))
-        counts = np.zeros((2, len(slots)))
-        counts[0, slots.searchsorted(positive_slots)] = positive_weights
-        counts[1] = weights
-
+        slots, counts = self._count(positives, negatives)
         running = np.zeros((2, len(slots) + 1))
         counts.cumsum(axis=1, out=running[:, 1:])
         at_edges = running.take(slots.searchsorted(self._run_edges), axis=1)
@@ -84,8 +115,36 @@ class Slots:
         np.subtract(known.take(owners, axis=1), sides[:, 0], out=sides[:, 1])
         return Tally(slots, sides)
 
-    def _count(self, rows: Ints) -> tuple[Ints, Floats]:
-        """Return the slots that the rows occupy, ascending, and the weight in each."""
+    def _count(self, positives: Ints, negatives: Ints) -> tuple[Ints, Floats]:
+        """Return the k occupied slots, ascending, and (2, k) weights: of positives, and of all."""
+        width = len(self.owners) + 1
+        if (len(positives) + len(negatives)) * self._row_length * _SPARSE_RATIO < width:
+            (right, right_weights), (wrong, wrong_weights) = map(self._keys, (positives, negatives))
+            slots, places = np.unique(
+                np.concatenate([right, wrong, [width - 1]]), return_inverse=True
+            )
+            counts = np.empty((2, len(slots)))
+            counts[0] = np.bincount(places[: len(right)], right_weights, len(slots))
+            counts[1] = np.bincount(places[len(right) : -1], wrong_weights, len(slots)) + counts[0]
+            return slots[:-1], counts[:, :-1]
+        ours, theirs = self._histogram(positives), self._histogram(negatives)
+        slots = (ours + theirs > 0)[:-1].nonzero()[0]
+        counts = np.empty((2, len(slots)))
+        counts[0] = ours.take(slots)
+        np.add(counts[0], theirs.take(slots), out=counts[1])
+        return slots, counts
+
+    def _histogram(self, rows: Ints) -> Floats | Ints:
+        """Return the weight in every slot, counting in blocks that stay in the cache."""
+        width = len(self.owners) + 1
+        step = max(_BLOCK_CELLS, 4 * width) // self._row_length + 1
+        counts: Floats | Ints = np.bincount(*self._keys(rows[:step]), width)
+        for start in range(step, len(rows), step):
+            counts += np.bincount(*self._keys(rows[start : start + step]), width)
+        return counts
+
+    def _keys(self, rows: Ints) -> tuple[Ints, Floats | None]:
+        """Return the slots of all the rows' cells and words, and the weight of each."""
         keys = self._cells.take(rows, axis=0).ravel()
         row_weights = None if self._weights is None else self._weights.take(rows)
         weights = None if row_weights is None else row_weights.repeat(len(self.columns))
@@ -94,10 +153,7 @@ class Slots:
             keys = np.concatenate([keys, words.take(ranges(starts.take(rows), lengths))])
             if weights is not None and row_weights is not None:
                 weights = np.concatenate([weights, row_weights.repeat(lengths)])
-        slots, sums = sum_by_key(keys, weights, len(self) + 1)
-        if len(slots) and slots[-1] == len(self):
-            return slots[:-1], sums[:-1]
-        return slots, sums
+        return keys, weights
 
 
 def _width(column: Column) -> int:

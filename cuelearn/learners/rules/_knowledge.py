@@ -1,0 +1,182 @@
+"""What a person knows about the rules before any are learned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
+
+from attrs import field, fields, frozen
+
+from cuelearn._errors import CuelearnError, SettingError, quoted, suggestion
+from cuelearn.data._dataset import name_list
+from cuelearn.data._schema import Schema
+from cuelearn.data._values import Value
+from cuelearn.models._condition import OPERATORS, Condition
+from cuelearn.models._parser import parse_conditions, parse_rules
+from cuelearn.models._rules import Rule, RuleSet
+
+Rules: TypeAlias = str | Rule | RuleSet | Iterable[str | Rule]
+Items: TypeAlias = str | Condition | Iterable[str | Condition]
+Names: TypeAlias = str | Iterable[str]
+
+_SIGNS = frozenset("=<>≠≤≥{")
+
+
+def _reusable(given: Any) -> Any:
+    """Return iterators as tuples, so that a second fit sees what the first did."""
+    if isinstance(given, Mapping):
+        return {key: _reusable(value) for key, value in given.items()}
+    return tuple(given) if isinstance(given, Iterator) else given
+
+
+@frozen(kw_only=True, repr=False)
+class Knowledge:
+    """Rules to start from, and limits on what learned rules may say, for ``RuleClassifier``.
+
+    An item of ``allow`` or ``forbid`` is a feature (``"token"``), an operator (``"!="``), both
+    (``"position >="``) or a condition (``"token = well"``). Give a list for every class, or a dict
+    from a class to its list, in which the key None stands for every class.
+    """
+
+    keep: Rules = field(default=(), converter=_reusable)
+    """Rules that the model has exactly as given."""
+    refine: Rules = field(default=(), converter=_reusable)
+    """Rules to start from, which the search may change or drop."""
+    allow: Items | Mapping[Any, Items] | None = field(default=None, converter=_reusable)
+    """Rules use only these features and conditions, if any are named, and only these operators."""
+    forbid: Items | Mapping[Any, Items] = field(default=(), converter=_reusable)
+    requires: Mapping[str, Names] | None = field(default=None, converter=_reusable)
+    """A rule that tests a key's feature also tests all the features of its value."""
+    prefer: Names = field(default=(), converter=_reusable)
+    """Features that are tried first. The rest are tried when these gain too little."""
+
+    def __repr__(self) -> str:
+        given = ((part, getattr(self, part.name)) for part in fields(Knowledge))
+        shown = (f"{part.name}={value!r}" for part, value in given if value != part.default)
+        return f"Knowledge({', '.join(shown)})"
+
+    def _checked(self, schema: Schema, default: Value | None) -> Guidance:
+        with _blaming("keep"):
+            keep = _rules(self.keep, schema)
+        with _blaming("refine"):
+            refine = _rules(self.refine, schema)
+        with _blaming("allow"):
+            allow = {} if self.allow is None else _by_class(self.allow, schema)
+        with _blaming("forbid"):
+            forbid = _by_class(self.forbid, schema)
+        with _blaming("requires"):
+            requires = _requirements({} if self.requires is None else self.requires, schema)
+        with _blaming("prefer"):
+            prefer = _features(self.prefer, schema)
+        return Guidance(default, keep, refine, allow, forbid, requires, prefer)
+
+
+class Selection(NamedTuple):
+    """The items of one list in ``allow`` or ``forbid``."""
+
+    operators: frozenset[str]
+    tests: frozenset[tuple[str, str]]
+    """Features, each with an operator."""
+    conditions: tuple[Condition, ...]
+
+
+@frozen
+class Guidance:
+    """Knowledge that was checked against a schema. It also serves for a part of those data."""
+
+    default: Value | None
+    keep: tuple[Rule, ...]
+    refine: tuple[Rule, ...]
+    allow: Mapping[Value | None, Selection]
+    forbid: Mapping[Value | None, Selection]
+    requires: Mapping[str, frozenset[str]]
+    """What each feature needs, directly or not."""
+    prefer: frozenset[str]
+
+
+def plain_operator(operator: str) -> str:
+    """Return an operator without its strictness, as a bound can be written either way."""
+    return {"<": "<=", ">": ">="}.get(operator, operator)
+
+
+def class_named(label: Any, schema: Schema) -> Value:
+    if label not in schema.classes:
+        hint = suggestion(label, schema.classes)
+        raise SettingError(f"There is no class {quoted(label)}. {hint}")
+    return schema.classes[schema.classes.index(label)]
+
+
+@contextmanager
+def _blaming(part: str) -> Iterator[None]:
+    try:
+        yield
+    except CuelearnError as error:
+        raise SettingError(f"Knowledge, {part}: {error}") from None
+
+
+def _rules(given: Rules, schema: Schema) -> tuple[Rule, ...]:
+    parts = name_list(given.rules if isinstance(given, RuleSet) else given)
+    for part in parts:
+        if not isinstance(part, str | Rule):
+            raise SettingError(f"Expected a rule's text, a Rule or a RuleSet, not {quoted(part)}.")
+    rules = parse_rules("\n".join(map(str, parts)), schema)
+    for rule in rules:
+        if not rule.conditions:
+            raise SettingError(f"'{rule}' has no condition. Use default_class for that.")
+    return tuple(dict.fromkeys(Rule(rule.conditions, rule.label) for rule in rules))
+
+
+def _by_class(given: Any, schema: Schema) -> dict[Value | None, Selection]:
+    lists = given if isinstance(given, Mapping) else {None: given}
+    return {
+        None if label is None else class_named(label, schema): _selection(items, schema)
+        for label, items in lists.items()
+    }
+
+
+def _selection(items: Items, schema: Schema) -> Selection:
+    names = frozenset(schema.feature_names)
+    operators: set[str] = set()
+    tests: set[tuple[str, str]] = set()
+    conditions: list[Condition] = []
+    for item in name_list(items):
+        if not isinstance(item, str | Condition):
+            raise SettingError(
+                f"Expected a feature, an operator or a condition, not {quoted(item)}."
+            )
+        text = str(item)
+        ending = max((sign for sign in OPERATORS if text.endswith(sign)), key=len, default="")
+        name = text.removesuffix(ending).rstrip()
+        if text in names:
+            tests.update((text, operator) for operator in OPERATORS)
+        elif text in OPERATORS:
+            operators.add(plain_operator(text))
+        elif ending and name in names and (ending[0] in "!=<>" or text == f"{name} {ending}"):
+            tests.add((name, plain_operator(ending)))
+        elif _SIGNS.isdisjoint(text) and {"has", "lacks", "in", "is"}.isdisjoint(text.split()):
+            raise SettingError(
+                f"There is no feature {quoted(text)}. {suggestion(text, schema.feature_names)}"
+            )
+        elif ending[:1] in _SIGNS | {"!"}:
+            schema.position(name)
+        elif len(found := parse_conditions(text, schema)) == 1:
+            conditions += found
+        else:
+            raise SettingError(f"{quoted(text)} is several conditions. List them one by one.")
+    return Selection(frozenset(operators), frozenset(tests), tuple(conditions))
+
+
+def _features(names: Names, schema: Schema) -> frozenset[str]:
+    return frozenset(schema.feature(name).name for name in name_list(names))
+
+
+def _requirements(given: Any, schema: Schema) -> dict[str, frozenset[str]]:
+    if not isinstance(given, Mapping):
+        raise SettingError(f"Expected a dict such as {{'accent': 'token'}}, not {quoted(given)}.")
+    needs = {schema.feature(name).name: _features(others, schema) for name, others in given.items()}
+    for link in needs:
+        for name, others in needs.items():
+            if link in others:
+                needs[name] = others | needs[link]
+    return needs
