@@ -38,7 +38,10 @@ class Search:
             Grower(cases, slots, Language(cases, slots, settings.limits, name), label)
             for label, name in enumerate(cases.data.classes)
         ]
-        self._default = next((g.label for g in self._growers if cases.data.classes[g.label] == guidance.default), None)
+        self._default = next(
+            (g.label for g in self._growers if cases.data.classes[g.label] == guidance.default),
+            None,
+        )
         self._kept = self._drafts(guidance.keep)
         self._check_kept()
         starts = (
