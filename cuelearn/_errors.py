@@ -63,6 +63,13 @@ def quoted(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTED else text[: _LONGEST_QUOTED - 3] + "..."
 
 
+def one_line(text: str) -> str:
+    """Return text with its line breaks and control characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def listed(values: Iterable[object]) -> str:
     """Return the first few values for a message."""
     values = list(values)

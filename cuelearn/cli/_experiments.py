@@ -15,12 +15,7 @@ from cuelearn.data import Dataset, Schema
 from cuelearn.data._feature_set_files import read_feature_sets, split_names
 from cuelearn.data._for_models import read_test_set
 from cuelearn.data._formats import open_source
-from cuelearn.evaluation import (
-    compare,
-    evaluate,
-    plus_feature,
-    single_feature_sets,
-)
+from cuelearn.evaluation import compare, evaluate, plus_feature, single_feature_sets
 from cuelearn.evaluation._significance import METHODS
 
 

@@ -5,25 +5,12 @@ from __future__ import annotations
 import io
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cuelearn._errors import CuelearnError, CuelearnWarning
-from cuelearn._version import __version__
-from cuelearn.cli import (
-    _discourse,
-    _experiments,
-    _fitting,
-    _models,
-    _predicting,
-    _selecting,
-    _tables,
-)
-from cuelearn.cli._messages import WarningPrinter, report
-from cuelearn.cli._parsing import Parser
+from cuelearn._errors import CuelearnError
+from cuelearn.cli._messages import FAILED, report
 
-_FAILED = 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
@@ -32,53 +19,26 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        status = _run(argv)
+        from cuelearn.cli._commands import run  # here, as Ctrl-C may come while numpy loads
+
+        status = run(argv)
         sys.stdout.flush()
         return status
     except CuelearnError as error:
         report("error", str(error))
-        status = _FAILED
+        status = FAILED
     except MemoryError:
         report("error", "There is not enough memory. Use fewer rows, columns or classes.")
-        status = _FAILED
+        status = FAILED
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except BrokenPipeError:
         status = _PIPE_CLOSED
     except OSError as error:  # files have messages of their own, so this is mostly standard output
         report("error", f"{error.filename or 'Input or output failed'}: {error.strerror}.")
-        status = _FAILED
+        status = FAILED
     _flush_or_drop_output()
     return status
-
-
-def build_parser() -> Parser:
-    parser = Parser(
-        prog="cuelearn",
-        description="Learn classifiers that a person can read, check, edit and ship.",
-        epilog="Start with 'cuelearn demo'. 'cuelearn COMMAND --help' lists a command's options.",
-    )
-    parser.add_argument("--version", action="version", version=f"cuelearn {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (_fitting, _experiments, _selecting, _predicting, _models, _tables, _discourse):
-        module.add_commands(commands)
-    return parser
-
-
-def _run(argv: Sequence[str] | None) -> int:
-    parser = build_parser()
-    try:
-        arguments = parser.parse_args(argv)
-    except SystemExit:  # --help and --version
-        return 0
-    if "run" not in arguments:
-        parser.print_help(sys.stderr)
-        return _FAILED
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", CuelearnWarning)
-        warnings.showwarning = WarningPrinter()
-        arguments.run(arguments)
-    return 0
 
 
 def _flush_or_drop_output() -> None:

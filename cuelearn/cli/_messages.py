@@ -6,7 +6,10 @@ import re
 import sys
 from contextlib import suppress
 
-from cuelearn.evaluation._tables import one_line
+from cuelearn._errors import one_line
+
+FAILED = 2
+"""The exit status after an error."""
 
 _RENAMED = {"random_state": "seed", "n_jobs": "jobs", "feature_names": "rename"}
 _PLAIN_WORDS = "nominal|text|ignore|target|decimal|delimiter|encoding|significance|measure"
@@ -16,6 +19,7 @@ _COMPOUNDS = (
 )
 _ADVICE = {
     "Use forward_search": "Use --method forward",
+    "For a model's text, use parse_model": "A file of rules as text needs another extension",
     "write None for an unknown value": "write ? for an unknown value",
 }
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -11,9 +11,7 @@ from attrs import evolve
 from cuelearn._errors import DataError, quoted
 from cuelearn.data._csv import clean
 from cuelearn.data._dataset import Dataset
-from cuelearn.data._interpreting import (
-    value_reader,
-)
+from cuelearn.data._interpreting import value_reader
 from cuelearn.data._plan import Plan, make_plan, match_features, no_column, positions
 from cuelearn.data._reading import read_rows, read_whole
 from cuelearn.data._schema import Schema

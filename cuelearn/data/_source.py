@@ -104,8 +104,8 @@ class Lines(Iterator[str]):
         if len(text) - start.rfind("\n") - 1 > LONGEST_LINE:
             line = self.count + start.count("\n") + 1
             raise fault(self.path, line, f"the line is longer than {LONGEST_LINE:,} characters.")
-        if self.count == 0:
-            text = text.removeprefix("\ufeff")  # which encoding="utf-8" leaves in place
+        # encoding="utf-8" keeps a byte-order mark, and files that were joined have one each.
+        text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
         if text and not text.endswith("\n"):
             text += "\n"
         self.count += text.count("\n")

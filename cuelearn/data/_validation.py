@@ -10,7 +10,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -26,6 +26,8 @@ _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'’_\s][0-9]{2,3})*[,.'’_\s
 _ADORNED = re.compile(
     r"[-+−–(']?\s?[$€£¥]?\s?[-−]?[0-9]([0-9,.\s]*[0-9])?\s?[%$€£¥)]?-?|=\"[0-9.]+\""
 )
+_WITH_UNIT = re.compile(r"\A[-+−]?[0-9]+(?:[.,][0-9]+)?\s?([^0-9\s]{1,8})\Z")
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|#{4,}|Err:[0-9]{3}")
 _DATE = re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{2,4}")
 _ID_NAME = re.compile(r"(.*[\W_])?(id|index|no|nr)\.?", re.IGNORECASE)
@@ -62,20 +64,26 @@ def _check_mixture(column: Texts, numbers: Counter[str], words: Counter[str]) ->
     misspelled = Counter({word: count for word, count in words.items() if _is_misspelled(word)})
     numbers, words = numbers + misspelled, words - misspelled
     mostly_numbers = numbers.total() >= words.total()
-    many_numbers = len(numbers) > _FEW_VALUES
     # A scale such as 2, 3, 4, "more" uses its words about as often as its numbers.
-    is_stray = words.total() <= max(2, numbers.total() // 10) or many_numbers
+    is_stray = words.total() <= max(2, numbers.total() // 10) or len(numbers) > _FEW_VALUES
     if mostly_numbers and (is_stray or misspelled):
         text = next(iter(misspelled or words))
         raise NotANumberError(column.field, text, column.line_of(text))
-    if mostly_numbers or (many_numbers and len(words) < len(numbers)):
-        word = next(iter(words))
-        _warn_at(
-            column,
-            word,
-            f"has {quoted(word)} among numbers, so it is read as categories. Leave unknown "
-            f"numbers empty, or {_accept(name)}",
-        )
+    word = next(iter(words))
+    if _have_one_unit(words):
+        problem = "a number with a unit, so it is read as categories. Remove the units"
+    elif mostly_numbers or len(words) < len(numbers):
+        problem = "a word among numbers, so it is read as categories. Leave unknown numbers empty"
+    else:
+        return
+    _warn_at(column, word, f"has {quoted(word)}, {problem}, or {_accept(name)}")
+
+
+def _have_one_unit(words: Collection[str]) -> bool:
+    """Say whether these are many measurements, such as ``12 ms``, and not a few named levels."""
+    if len(words) <= _FEW_VALUES or not all(map(_WITH_UNIT.fullmatch, words)):
+        return False
+    return len({_WITH_UNIT.sub(r"\1", word) for word in words}) == 1
 
 
 def check_for_thousands(column: Texts) -> None:
@@ -171,7 +179,7 @@ def check_labels(column: Texts, known: Iterable[str] = ()) -> None:
 
 
 def twins(texts: Iterable[str], known: Iterable[str] = ()) -> tuple[str, str] | None:
-    """Return two texts that differ only in case, width, a last period or a number's spelling."""
+    """Return two texts that differ only in case, width, unseen marks, a last period or ``.0``."""
     seen = {_likeness(text): text for text in known}
     for text in texts:
         first = seen.setdefault(_likeness(text), text)
@@ -181,7 +189,7 @@ def twins(texts: Iterable[str], known: Iterable[str] = ()) -> tuple[str, str] | 
 
 
 def _likeness(text: str) -> str:
-    words = unicodedata.normalize("NFKC", text).casefold().split()
+    words = unicodedata.normalize("NFKC", text).translate(_INVISIBLE).casefold().split()
     return re.sub(r"(?<=[0-9])\.0+$|(?<=[^.])\.$", "", " ".join(words))
 
 

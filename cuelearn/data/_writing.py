@@ -22,7 +22,7 @@ from cuelearn.data._spelling import booleans_or_words, spell
 from cuelearn.data._spreadsheet import as_text_cell
 from cuelearn.data._values import as_tokens
 
-_NEEDS_QUOTES = re.compile(r"""[\s\x00-\x1f,'"%\\{}]|\A\??\Z""")
+_NEEDS_QUOTES = re.compile(r"""[\s\x00-\x1f\ufeff,'"%\\{}]|\A\??\Z""")
 _ESCAPES = str.maketrans(
     {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", "'": r"\'", '"': r"\"", "%": r"\%"}
 )

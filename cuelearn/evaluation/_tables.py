@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
-from cuelearn._errors import SettingError
+from cuelearn._errors import SettingError, one_line
 from cuelearn._files import PathLike, write_text
 from cuelearn.data._spreadsheet import as_text_cell
 
@@ -128,13 +128,6 @@ def amount(number: float | None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
-
-
-def one_line(text: str) -> str:
-    """Return text with its line breaks and control characters spelled out."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def shortened(text: str, longest: int = _WIDEST_LABEL) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cuelearn._errors import SettingError, quoted
+from cuelearn._errors import SettingError, one_line, quoted
 from cuelearn._extras import require
 from cuelearn.evaluation import (
     Comparison,
@@ -25,7 +25,7 @@ from cuelearn.evaluation import (
 )
 from cuelearn.evaluation._comparison import cell_names
 from cuelearn.evaluation._estimate import OPTIMISTIC
-from cuelearn.evaluation._tables import amount, one_line, shortened
+from cuelearn.evaluation._tables import amount, shortened
 from cuelearn.export._common import _COLOURS
 
 if TYPE_CHECKING:

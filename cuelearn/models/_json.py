@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cuelearn._errors import ModelError, quoted
-from cuelearn._files import PathLike, reading, write_text
+from cuelearn._files import PathLike, read_text, write_text
 from cuelearn.data._schema import Feature, Schema
 from cuelearn.models._json_reader import MAX_NESTING, Flaw, JsonReader
 from cuelearn.models._model import Model, as_model
@@ -34,12 +34,7 @@ def save_model(model: Model, path: PathLike) -> None:
 
 def load_model(path: PathLike) -> Model:
     """Read a file that :func:`save_model` wrote."""
-    with reading(path) as file:
-        # In pieces, because one read would reserve memory for the largest allowed file.
-        pieces = zip(
-            range(MAX_CHARACTERS // 2**20 + 1), iter(lambda: file.read(2**20), ""), strict=False
-        )
-        text = "".join(piece for _, piece in pieces)
+    text = read_text(path, most=MAX_CHARACTERS)
     try:
         return from_json(text)
     except ModelError as error:
@@ -129,9 +124,7 @@ def _plain(item: Any) -> Any:
 
 def _laid_out(item: Any, indent: str = "") -> str:
     """Return JSON in which a node, a rule, a feature or a row of numbers has a line of its own."""
-    if not item or not isinstance(item, dict | list):
-        return _on_one_line(item)
-    if _stays_on_one_line(item, indent):
+    if not item or not isinstance(item, dict | list) or _stays_on_one_line(item, indent):
         return _on_one_line(item)
     inner = indent + "  "
     if isinstance(item, dict):

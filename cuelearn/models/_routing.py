@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges
+from cuelearn._arrays import Bools, Floats, Ints, ranges
 
 _STEPS_BETWEEN_SWEEPS = 3
 

@@ -96,6 +96,11 @@ def test_an_interruption_leaves_the_old_output_whole(folder):
     assert (Path("out.csv").read_text(), set(folder.iterdir())) == ("old", before)
 
 
+def test_an_interruption_while_numpy_loads_is_silent():
+    Path("numpy.py").write_text("raise KeyboardInterrupt")  # the working folder is searched first
+    assert finish(start("demo")) == (130, "", "")
+
+
 def test_a_huge_line_is_refused_under_a_memory_cap():
     with Path("t.csv").open("w") as file:
         file.write("x,y\n")

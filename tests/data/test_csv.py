@@ -37,6 +37,7 @@ SAME = {
     "tabs after commas": CLEAN.replace(",", ",\t"),
     "tabs before quotes": each_cell('"{}"'.format).replace(",", ",\t"),
     "byte-order mark": "\ufeff" + CLEAN,
+    "joined files, each with a byte-order mark": "\ufeff" + CLEAN.replace("\nNA", "\n\ufeffNA"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no final line end": CLEAN.rstrip(),
@@ -139,7 +140,10 @@ def test_doubtful_labels_are_refused_unless_they_are_nominal(read, labels):
     ("cells", "message"),
     [
         (["007", "12"], "line 2: 'x' has '007', so it is read as codes"),
-        (["2", "3", "4", "more"] * 3, "'more' among numbers"),
+        (["2", "3", "4", "more"] * 3, "'more', a word among numbers"),
+        (["n/a"] * 9 + ["0.5", "1.5"], "'n/a', a word among numbers"),
+        ([f"{n % 12}.5 ms" for n in range(24)], "'0.5 ms', a number with a unit"),
+        (["now", "now\u200b"], r"both 'now' and 'now\\u200b'"),
         (["now", "Now"], "both 'now' and 'Now'"),
         (["now", "#N/A"], "spreadsheet's error"),
         (list("abcdefgh"), "unique value"),
@@ -183,6 +187,7 @@ def test_doubtful_rows_get_a_warning(read, content, message):
     [
         "n,y\n1.200,a\n0,b\n3.000,a\n",
         "n,y\n1.125,a\n2,b\n",
+        "n,y\n1st,a\n2nd,b\n10s,a\n20s,b\n",
         "n,y\n1.200,a\n0.500,b\n2,a\n",
         "w,n,y\na,,rare\n" + "a,1,a\nb,2,b\n" * 6 + "c,3,rarer\n",
         "n,y\n" + "0,a\n" * 8 + "1,b\n" * 2,
