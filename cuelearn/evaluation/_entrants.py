@@ -28,8 +28,11 @@ class Fixed(Learner[Model]):
     def _learn(self, data: Dataset) -> Model:
         return self.model
 
+    def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
+        return tuple(dict.fromkeys([*data.classes, *self.model.schema.classes]))
+
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
-        places = {label: code for code, label in enumerate(possible_classes(self, data))}
+        places = {label: code for code, label in enumerate(self._possible_classes(data))}
         codes = np.array([places[label] for label in self.model.schema.classes])
         answers = codes[self.model._winners(self.model._align(data))]
         shape = (len(splits), len(feature_sets))
@@ -74,12 +77,6 @@ def named_learners(entrants: Any, data: Dataset, owner: str) -> dict[str, Learne
         ]
     check_names(names, "learner", owner)
     return {name: as_learner(e, data, owner) for name, e in zip(names, entrants, strict=True)}
-
-
-def possible_classes(learner: Learner[Model], data: Dataset) -> tuple[Value, ...]:
-    """Return the data's classes, and then any others that a finished model can predict."""
-    others = learner.model.schema.classes if isinstance(learner, Fixed) else ()
-    return tuple(dict.fromkeys([*data.classes, *others]))
 
 
 def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None:

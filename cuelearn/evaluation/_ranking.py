@@ -14,7 +14,7 @@ from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset, labelled_dataset
 from cuelearn.evaluation._tables import Block, Table, Tabular
 from cuelearn.learners._learner import _check_some_weight
-from cuelearn.learners._steps import _mutual_information
+from cuelearn.learners._steps import mutual_information
 
 Merit: TypeAlias = Literal["gain", "gain_ratio"]
 MERIT = one_of("gain", "gain_ratio")
@@ -94,7 +94,7 @@ def _best_split(column: Column, data: Dataset, weights: Floats) -> Ints:
     if isinstance(column, NumericColumn):
         parts[column.numbers > _best_threshold(column, data._class_codes, weights)] = 1
     elif column.words:
-        word = first_maximum(_mutual_information(column, data))
+        word = first_maximum(mutual_information(column, data))
         parts[column.token_rows[column.codes == word]] = 1
     parts[column.missing] = UNKNOWN
     return parts

@@ -15,7 +15,6 @@ from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn._errors import DataError
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._folds import FoldsLike, make_folds
-from cuelearn.evaluation._entrants import possible_classes
 from cuelearn.evaluation._estimate import Estimate, Exam
 from cuelearn.evaluation._feature_sets import names_in
 from cuelearn.evaluation._running import Run, Runner
@@ -130,7 +129,7 @@ class Scores:
         return Estimate(
             exam,
             answers,
-            possible_classes(learner, exam.data),
+            learner._possible_classes(exam.data),
             partial(_fold_models, learner, exam, mask),
             size=None if math.isnan(size) else size,
             fit_seconds=float(self.marks.seconds[number].mean()),

@@ -11,6 +11,7 @@ from attrs import define, evolve
 from cuelearn._settings import NONE, Allowed, integer
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._folds import count_units
+from cuelearn.data._values import Value
 from cuelearn.evaluation._entrants import as_learner
 from cuelearn.evaluation._feature_sets import FEATURE_NAME
 from cuelearn.evaluation._forward import forward_search
@@ -59,6 +60,9 @@ class _SearchClassifier(Learner[PipelineModel]):
         final = as_learner(self.learner, data, type(self).__name__)
         keep = _Keep(features=self._choose(data))
         return PipelineClassifier(steps=[keep], final=final)._fit_model(data)
+
+    def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
+        return as_learner(self.learner, data, type(self).__name__)._possible_classes(data)
 
     def _choose(self, data: Dataset) -> tuple[str, ...]:
         if len(data) < 2 or not data.feature_names:

@@ -13,7 +13,7 @@ from cuelearn._settings import NONE, Allowed
 from cuelearn.data._columns import NominalColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._encoding import sorted_nominal
-from cuelearn.data._schema import Feature, Schema
+from cuelearn.data._schema import Schema
 from cuelearn.data._values import Value, as_value, value_order
 from cuelearn.learners._bayes import BayesClassifier
 from cuelearn.learners._learner import Learner
@@ -53,12 +53,8 @@ class ChainedClassifier(Learner[ChainedModel]):
         seen = {
             label: weight for label, weight in zip(data.classes, weights, strict=True) if weight
         }
-        allowed = (
-            set(seen) if self.allowed is None else self._usable(firsts.feature, seconds.feature)
-        )
-        target = data.schema.target
-        unseen = sorted(allowed.difference(target.values), key=value_order)
-        target = evolve(target, values=(*target.values, *unseen))
+        allowed = set(seen) if self.allowed is None else self._usable(data)
+        target = evolve(data.schema.target, values=self._possible_classes(data))
         least = min(seen.values()) / 2  # for an allowed pair that no row has
         priors = np.array([seen.get(label, least) * (label in allowed) for label in target.values])
 
@@ -69,8 +65,13 @@ class ChainedClassifier(Learner[ChainedModel]):
         schema = opened(Schema(data.schema.features, target), {f.name for f in readers if f.open})
         return ChainedModel(schema, first, second, priors / priors.sum())
 
-    def _usable(self, first: Feature, second: Feature) -> set[Value]:
+    def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
+        unseen = () if self.allowed is None else self._usable(data).difference(data.classes)
+        return (*data.classes, *sorted(unseen, key=value_order))
+
+    def _usable(self, data: Dataset) -> set[Value]:
         """Return the allowed pairs whose parts both occur in training."""
+        first, second = _part(data, 0).feature, _part(data, 1).feature
         pairs = {as_value(pair, "allowed") for pair in self.allowed or ()}
         if not (usable := {pair for pair in pairs if can_compose(pair, first, second)}):
             raise SettingError(

@@ -16,7 +16,7 @@ from cuelearn._errors import DataError
 from cuelearn._settings import Allowed
 from cuelearn.data._dataset import Dataset, labelled_dataset
 from cuelearn.data._schema import positional_names
-from cuelearn.data._values import value_array
+from cuelearn.data._values import Value, value_array
 from cuelearn.learners._estimator import Estimator, not_fitted
 from cuelearn.learners._trials import Split, Trials, run_one_by_one
 from cuelearn.models._model import Model, Record
@@ -133,11 +133,17 @@ class Learner(Estimator, ABC, Generic[ModelT]):
 
         A learner that can share work between the fits overrides this, and gives the same results.
         """
-        return run_one_by_one(self._fit_model, data, splits, feature_sets)
+        return run_one_by_one(self, data, splits, feature_sets)
+
+    def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
+        """Return the data's classes, and then any others that a model of some rows may have."""
+        return data.classes
 
     def _check_settings(self) -> None:
         for name, allowed in self._ALLOWED.items():
-            allowed.check(getattr(self, name), name, type(self).__name__)
+            allowed.check(value := getattr(self, name), name, type(self).__name__)
+            if isinstance(value, Learner):
+                value._check_settings()
 
 
 def _check_some_weight(data: Dataset) -> None:

@@ -12,6 +12,7 @@ from cuelearn._errors import DataError, quoted
 from cuelearn._settings import Allowed
 from cuelearn.data._columns import Column
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._values import Value
 from cuelearn.learners._estimator import Estimator
 from cuelearn.learners._learner import Learner
 from cuelearn.models._model import Model
@@ -60,12 +61,13 @@ class PipelineClassifier(Learner[PipelineModel]):
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {"steps": _STEPS, "final": LEARNER}
 
-    def _learn(self, data: Dataset) -> PipelineModel:
+    def _check_settings(self) -> None:
+        super()._check_settings()
         for step in self.steps:
             for name, allowed in step._ALLOWED.items():
                 allowed.check(getattr(step, name), name, type(step).__name__)
-        self.final._check_settings()
 
+    def _learn(self, data: Dataset) -> PipelineModel:
         transforms: list[Transform] = []
         derived = data
         for step in self.steps:
@@ -76,6 +78,9 @@ class PipelineClassifier(Learner[PipelineModel]):
         readers += final.schema.features
         schema = opened(data.schema, {feature.name for feature in readers if feature.open})
         return PipelineModel(evolve(schema, target=final.schema.target), tuple(transforms), final)
+
+    def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
+        return self.final._possible_classes(data)
 
 
 def applied(transforms: Sequence[Transform], data: Dataset, drop: Iterable[str] = ()) -> Learned:

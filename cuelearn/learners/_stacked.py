@@ -10,6 +10,7 @@ from attrs import define
 
 from cuelearn._settings import NONE, Allowed, integer
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._values import Value
 from cuelearn.learners._bayes import BayesClassifier
 from cuelearn.learners._holdout import inner_folds
 from cuelearn.learners._learner import Learner
@@ -58,8 +59,14 @@ class StackedClassifier(Learner[PipelineModel]):
             folds=self.folds,
             random_state=self.random_state,
         )
-        final = self.final or MemoryClassifier(k=11, voting="inverse_distance")
-        return PipelineClassifier(steps=[step], final=final)._fit_model(data)
+        return PipelineClassifier(steps=[step], final=self._final)._fit_model(data)
+
+    def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
+        return self._final._possible_classes(data)
+
+    @property
+    def _final(self) -> Learner[Model]:
+        return self.final or MemoryClassifier(k=11, voting="inverse_distance")
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)

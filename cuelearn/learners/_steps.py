@@ -35,7 +35,7 @@ class BestWords(Step):
         transforms = []
         for text in data._columns:
             if isinstance(text, TextColumn):
-                levels = np.rint(_mutual_information(text, data) / TOLERANCE)
+                levels = np.rint(mutual_information(text, data) / TOLERANCE)
                 best = np.argsort(-levels, kind="stable")[: self.k].tolist()
                 transforms.append(
                     WordPresence(text.feature.name, tuple(text.words[code] for code in best))
@@ -70,7 +70,7 @@ class PoolRareValues(Step):
         return applied(transforms, data, drop=[transform.source for transform in transforms])
 
 
-def _mutual_information(text: TextColumn, data: Dataset) -> Floats:
+def mutual_information(text: TextColumn, data: Dataset) -> Floats:
     """Return each word's I(presence; class) in bits, over the rows whose text is known.
 
     With f(x) = x·log x and n the weight of rows: n·I = f(n) − f(n_w) − f(n − n_w)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import compress
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -13,6 +13,9 @@ from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn.data._dataset import Dataset
 from cuelearn.models._model import Model
 from cuelearn.models._tree import Tree
+
+if TYPE_CHECKING:
+    from cuelearn.learners._learner import Learner
 
 Split: TypeAlias = tuple[Ints, Ints]
 """The numbers of the training rows and of the test rows. There may be no test rows."""
@@ -23,7 +26,7 @@ class Trials:
     """What each model predicted and how large it was, without the models themselves."""
 
     predictions: tuple[Ints, ...]
-    """For each split, the (sets, test rows) predicted places in the whole data's ``classes``."""
+    """For each split, the (sets, test rows) predicted places among the possible classes."""
     sizes: Floats
     """(splits, sets); NaN for a model without a size."""
     estimated_errors: Floats
@@ -43,14 +46,15 @@ class Trials:
 
 
 def run_one_by_one(
-    fit: Callable[[Dataset], Model], data: Dataset, splits: Sequence[Split], feature_sets: Bools
+    learner: Learner[Model], data: Dataset, splits: Sequence[Split], feature_sets: Bools
 ) -> Trials:
+    places = {label: place for place, label in enumerate(learner._possible_classes(data))}
     trials = Trials.blank(splits, len(feature_sets))
     for split, rows in enumerate(splits):
         train, test = map(data.take, rows)
         for subset, mask in enumerate(feature_sets):
-            model = fit(train.select(compress(data.feature_names, mask)))
-            codes = np.array([data.schema.target._codes[label] for label in model.schema.classes])
+            model = learner._fit_model(train.select(compress(data.feature_names, mask)))
+            codes = np.array([places[label] for label in model.schema.classes])
             tested = test.select(model.schema.feature_names)
             trials.predictions[split][subset] = codes[model._winners(model._align(tested))]
             trials.sizes[split, subset] = model.size

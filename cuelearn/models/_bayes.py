@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Floats, Ints, owners_of, run_starts
+from cuelearn._arrays import Floats, Ints, first_maximum, owners_of, run_starts
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature, Schema
+from cuelearn.models._blockwise import BLOCK_CELLS, BlockwiseModel
 from cuelearn.models._inputs import (
     BinInputs,
     Inputs,
@@ -23,16 +24,13 @@ from cuelearn.models._inputs import (
 )
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._limits import check_cells
-from cuelearn.models._model import Model
 
 LARGEST = 1e100
 """Counts are at most this, and smoothing is between it and its inverse, so ratios are finite."""
 
-_BLOCK_CELLS = 2**18
-
 
 @frozen(eq=False, repr=False)
-class BayesModel(Model):
+class BayesModel(BlockwiseModel):
     """P(class | row) ∝ P(class) Π P(term | class), over the row's known terms.
 
     A term is an n-gram, a nominal value or an interval of a number. For a feature with V terms,
@@ -50,21 +48,16 @@ class BayesModel(Model):
     def __attrs_post_init__(self) -> None:
         check_cells(len(self._inputs) * len(self._class_counts), "features × classes")
 
-    @property
-    def features_used(self) -> tuple[str, ...]:
-        return self.schema.feature_names
-
-    def _probabilities(self, data: Dataset) -> Floats:
+    def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
         terms = vectors(self._inputs, data)
-        scores = np.empty((len(data), len(self.schema.classes)))
         for rows in self._blocks(terms):
-            (scores[rows],) = self._scores(terms.take(rows), [self.smoothing])
-        return softmax(scores)
+            (probabilities,) = map(softmax, self._scores(terms.take(rows), [self.smoothing]))
+            yield probabilities, first_maximum(probabilities)
 
     def _blocks(self, terms: SparseRows) -> list[Ints]:
         """Split the rows into runs whose scores need a bounded amount of memory."""
         cells = np.bincount(terms.rows, self._counts.lengths[terms.columns], len(terms))
-        blocks = (cells + sum(self._totals.shape)).cumsum() // _BLOCK_CELLS
+        blocks = (cells + sum(self._totals.shape)).cumsum() // BLOCK_CELLS
         return np.split(np.arange(len(terms)), run_starts(blocks.astype(np.intp))[1:])
 
     def _scores(self, terms: SparseRows, smoothings: Sequence[float]) -> Iterator[Floats]:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, ClassVar, TypeGuard
 
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Floats, Ints
+from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import quoted
 from cuelearn.data._columns import NominalColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature, Schema
 from cuelearn.data._values import Value
+from cuelearn.models._blockwise import BlockwiseModel
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._model import Model
 from cuelearn.models._pipeline import check_supplied
@@ -26,7 +28,7 @@ _BLOCK_CELLS = 2**20
 
 
 @frozen(eq=False, repr=False)
-class ChainedModel(Model):
+class ChainedModel(BlockwiseModel):
     """P((a, b) | row) ∝ P(a | row) · P(b | row, a), over the allowed pairs.
 
     ``first`` gives P(a | row). ``second`` reads a as one more feature, named as ``first``'s target.
@@ -49,22 +51,22 @@ class ChainedModel(Model):
         first, second = self.first.size, self.second.size
         return None if first is None or second is None else first + second
 
-    def _probabilities(self, data: Dataset) -> Floats:
+    def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
         allowed, firsts, seconds = self._pairs
         link = self.first.schema.target
         n_firsts = len(link.values)
-        scores = np.zeros((len(data), len(self.schema.classes)))
-        of_first = _ask(self.first, data)
         step = max(1, _BLOCK_CELLS // (n_firsts * (len(self.second.classes) + len(data._columns))))
         for start in range(0, len(data), step):
             rows = np.arange(start, min(start + step, len(data)))
+            of_first = _ask(self.first, data.take(rows))[:, firsts] + _FIRST_FLOOR
+            # The second model sees each row once with each first part.
             supposed = NominalColumn(link, np.tile(np.arange(n_firsts), len(rows)))
             of_second = _ask(self.second, data.take(rows.repeat(n_firsts)), supposed)
             given = of_second.reshape(len(rows), n_firsts, -1)[:, firsts, seconds]
-            given += _SECOND_FLOOR * self._priors[allowed]
-            scores[np.ix_(rows, allowed)] = (of_first[rows][:, firsts] + _FIRST_FLOOR) * given
-        scores /= scores.sum(axis=1, keepdims=True)
-        return scores
+            scores = np.zeros((len(rows), len(self.schema.classes)))
+            scores[:, allowed] = of_first * (given + _SECOND_FLOOR * self._priors[allowed])
+            scores /= scores.sum(axis=1, keepdims=True)
+            yield scores, first_maximum(scores)
 
     def _to_json(self) -> dict[str, Any]:
         return {"priors": self._priors, "first": self.first, "second": self.second}

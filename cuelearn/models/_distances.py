@@ -12,9 +12,7 @@ from attrs import frozen
 from cuelearn._arrays import Floats, Ints, distinct, unpack
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
-
-BLOCK_CELLS = 2**18
-"""How many numbers a temporary table should hold, so that it stays in the processor's cache."""
+from cuelearn.models._blockwise import BLOCK_CELLS
 
 _MOST_TABULATED_LEVELS = 64
 _FARTHEST = 1e100  # in training ranges; sums of such differences cannot overflow

@@ -14,10 +14,11 @@ from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature, Schema
 from cuelearn.data._values import Value
-from cuelearn.models._distances import BLOCK_CELLS, Exemplars, cells_of
+from cuelearn.models._blockwise import BLOCK_CELLS, BlockwiseModel
+from cuelearn.models._distances import Exemplars, cells_of
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._limits import check_cells
-from cuelearn.models._model import Model, Record
+from cuelearn.models._model import Record
 
 METRICS = ("overlap", "mvdm")
 VOTINGS = ("majority", "inverse_linear", "inverse_distance")
@@ -69,7 +70,7 @@ class _Rings:
 
 
 @frozen(eq=False, repr=False)
-class MemoryModel(Model):
+class MemoryModel(BlockwiseModel):
     """The training rows at the ``k`` smallest distances from a record vote on its class.
 
     A tie is put to a vote with one more distance. If that has no single winner either, the tied
@@ -90,10 +91,6 @@ class MemoryModel(Model):
             check_cells(n_values * len(self.schema.classes), "values × classes, for mvdm,")
 
     @property
-    def features_used(self) -> tuple[str, ...]:
-        return self.schema.feature_names
-
-    @property
     def feature_weights(self) -> dict[str, float]:
         """How much a difference in each feature adds to a distance."""
         return dict(zip(self.schema.feature_names, self._feature_weights, strict=True))
@@ -110,22 +107,10 @@ class MemoryModel(Model):
         labels = [near.classes[code] for code in near._class_codes]
         return list(map(Neighbour, rows.tolist(), distances[rows].tolist(), labels, near.records()))
 
-    def _probabilities(self, data: Dataset) -> Floats:
-        return self._decide(data)[0]
-
-    def _winners(self, data: Dataset) -> Ints:
-        winners = [self._elect(*block)[1] for block in self._blocks(data)]
-        return np.concatenate([np.zeros(0, dtype=np.intp), *winners])
-
-    def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
-        shares = np.empty((len(data), len(self.schema.classes)))
-        winners = np.empty(len(data), dtype=np.intp)
-        start = 0
+    def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
         for cells, rings in self._blocks(data):
-            rows = slice(start, start := start + rings.n_queries)
-            votes, winners[rows] = self._elect(cells, rings)
-            shares[rows] = votes / votes.sum(axis=1, keepdims=True)
-        return shares, winners
+            votes, winners = self._elect(cells, rings)
+            yield votes / votes.sum(axis=1, keepdims=True), winners
 
     def _blocks(self, data: Dataset) -> Iterator[tuple[list[Floats | Ints], _Rings]]:
         """Yield, for a few rows at a time, each feature's cells and the k + 1 nearest rings."""

@@ -8,9 +8,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Floats, Ints, distinct
+from cuelearn._arrays import Floats, Ints, distinct, first_maximum
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature, Schema
+from cuelearn.models._blockwise import BlockwiseModel
 from cuelearn.models._inputs import (
     Inputs,
     NgramInputs,
@@ -21,7 +22,6 @@ from cuelearn.models._inputs import (
     vectors,
 )
 from cuelearn.models._json_reader import JsonReader
-from cuelearn.models._model import Model
 
 _BLOCK_ROWS = 64
 _LARGEST = 1e30  # of a saved weight, so that sums stay finite
@@ -47,7 +47,7 @@ class Layers(NamedTuple):
 
 
 @frozen(eq=False, repr=False)
-class NetworkModel(Model):
+class NetworkModel(BlockwiseModel):
     """Inputs feed a layer of tanh units, and these a softmax. It was trained for ``epochs``."""
 
     _KIND: ClassVar[str] = "network"
@@ -56,15 +56,9 @@ class NetworkModel(Model):
     _layers: Layers
     epochs: int
 
-    @property
-    def features_used(self) -> tuple[str, ...]:
-        return self.schema.feature_names
-
-    def _probabilities(self, data: Dataset) -> Floats:
-        probabilities = np.empty((len(data), len(self.schema.classes)))
-        for rows, block in self._layers.probabilities(vectors(self._inputs, data)):
-            probabilities[rows] = block
-        return probabilities
+    def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
+        for _, probabilities in self._layers.probabilities(vectors(self._inputs, data)):
+            yield probabilities, first_maximum(probabilities)
 
     def _to_json(self) -> dict[str, Any]:
         inputs = [own.to_json() for own in self._inputs]

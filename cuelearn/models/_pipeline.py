@@ -54,8 +54,7 @@ class PipelineModel(Model):
         return self.final._winners(self._derive(data))
 
     def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
-        derived = self._derive(data)
-        return self.final._probabilities(derived), self.final._winners(derived)
+        return self.final._decide(self._derive(data))
 
     def _to_json(self) -> dict[str, Any]:
         transforms = [{"kind": each._KIND, **each._to_json()} for each in self._transforms]

@@ -101,7 +101,7 @@ def test_trees_grown_together_equal_trees_grown_alone(seed, monkeypatch):
     splits.append((rng.integers(len(data), size=len(data)), np.arange(seed % 2 * len(data))))
     feature_sets = rng.random((6, len(data.feature_names))) < 0.7
 
-    alone = run_one_by_one(learner._fit_model, data, splits, feature_sets)
+    alone = run_one_by_one(learner, data, splits, feature_sets)
     ENGINES[seed % 3](monkeypatch)
     together = learner._run_trials(data, splits, feature_sets)
     for found, expected in zip(together.predictions, alone.predictions, strict=True):
