@@ -65,7 +65,7 @@ class Cases:
     @property
     def classes(self) -> Ints:
         """The class of each case."""
-        return self.problem.classes[self.rows]
+        return self.problem.classes.take(self.rows)
 
     @property
     def pair_keys(self) -> Ints:

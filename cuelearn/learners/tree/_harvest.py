@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Harvester:
         self._is_grouped: list[bool] = tests.is_grouped[: tests.count].tolist()
         self._cuts: list[int] = tests.cut[: tests.count].tolist()
         self._groups: dict[int, list[_Codes]] = {}
-        self._equalities: dict[tuple[int, int], Condition] = {}
+        self._conditions: dict[tuple[int, int, int, _Codes | None], Condition] = {}
 
     def size(self, root: int) -> int:
         return sum(1 for _ in self._walk(root))
@@ -95,16 +95,20 @@ class Harvester:
         return self._groups[test]
 
     def _condition(self, test: int, branch: int, group: _Codes | None) -> Condition:
-        problem, position = self._forest.problem, self._features[test]
+        key = (self._features[test], self._cuts[test], branch, group)
+        if (condition := self._conditions.get(key)) is None:
+            condition = self._conditions[key] = self._new_condition(*key)
+        return condition
+
+    def _new_condition(
+        self, position: int, cut: int, branch: int, group: _Codes | None
+    ) -> Condition:
+        problem = self._forest.problem
         feature = problem.data.schema.features[position]
-        if (cut := self._cuts[test]) != NO_CUT:
-            threshold: Any = problem.levels[position].item(cut)
-            return Condition(feature.name, ">" if branch else "<=", threshold + 0.0)
-        if group is not None and len(group) > 1:
-            return Condition(
-                feature.name, "in", tuple(feature.values[code] for code in sorted(group))
-            )
-        code = branch if group is None else min(group)
-        if (position, code) not in self._equalities:
-            self._equalities[position, code] = Condition(feature.name, "=", feature.values[code])
-        return self._equalities[position, code]
+        if cut != NO_CUT:
+            threshold = problem.levels[position].item(cut) + 0.0  # never -0.0
+            return Condition(feature.name, ">" if branch else "<=", threshold)
+        values = tuple(feature.values[code] for code in sorted(group or [branch]))
+        if len(values) > 1:
+            return Condition(feature.name, "in", values)
+        return Condition(feature.name, "=", values[0])

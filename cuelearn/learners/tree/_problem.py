@@ -138,7 +138,9 @@ class Problem:
 
     def xlogx(self, counts: Ints | Floats) -> Floats:
         """Return x·log2(x) for counts of cases, from a table if they are whole."""
-        return self._xlogx_table[cast(Ints, counts)] if counts.dtype.kind == "i" else xlogx(counts)
+        if counts.dtype.kind == "i":
+            return self._xlogx_table.take(cast(Ints, counts))
+        return xlogx(counts)
 
     @cached_property
     def _xlogx_table(self) -> Floats:

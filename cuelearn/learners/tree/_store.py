@@ -30,6 +30,12 @@ class Growing:
 
     def append(self, length: int, **columns: Any) -> Ints:
         """Add entries, and return their numbers."""
+        start = self._reserve(length)
+        for name, column in columns.items():
+            getattr(self, name)[start : self.count] = column
+        return np.arange(start, self.count)
+
+    def _reserve(self, length: int) -> int:
         start, self.count = self.count, self.count + length
         if self.count > self._room:
             self._room = max(2 * self._room, self.count)
@@ -37,9 +43,7 @@ class Growing:
                 old = getattr(self, name)
                 setattr(self, name, np.zeros(self._room, old.dtype))
                 getattr(self, name)[:start] = old[:start]
-        for name, column in columns.items():
-            getattr(self, name)[start : self.count] = column
-        return np.arange(start, self.count)
+        return start
 
 
 class Buffer(Growing, Generic[_Scalar]):
@@ -52,8 +56,9 @@ class Buffer(Growing, Generic[_Scalar]):
 
     def extend(self, values: NDArray[Any]) -> int:
         """Add values, and return where they start."""
-        self.append(len(values), values=values)
-        return self.count - len(values)
+        start = self._reserve(len(values))
+        self.values[start : self.count] = values
+        return start
 
 
 class Nodes(Growing):
@@ -67,7 +72,7 @@ class Nodes(Growing):
     first_edge: Ints
     leaf: Ints
     size: Ints
-    estimate: Floats  # the pessimistic errors of the whole subtree
+    _estimate: Floats
     total: Floats
     errors: Floats  # this and the label are set for leaves only
     label: Ints
@@ -75,7 +80,7 @@ class Nodes(Growing):
     def __init__(self, problem: Problem) -> None:
         super().__init__(
             test=np.intp, first_edge=np.intp, leaf=np.intp, size=np.intp, label=np.intp,
-            estimate=np.float64, total=np.float64, errors=np.float64,
+            _estimate=np.float64, total=np.float64, errors=np.float64,
         )  # fmt: skip
         self.pessimism = Pessimism(problem.settings.confidence)
         self.edges: Buffer[np.intp] = Buffer(np.intp)
@@ -84,6 +89,15 @@ class Nodes(Growing):
         self._weights: Buffer[np.float64] = Buffer(np.float64)
         empty = np.arange(problem.n_classes)
         self.append(len(empty), test=LEAF, leaf=empty, size=1, label=empty)
+        self._n_estimated = self.count
+
+    @property
+    def estimate(self) -> Floats:
+        """The pessimistic errors of each subtree. The newest leaves are charged in one go."""
+        if self._n_estimated < self.count:
+            new, self._n_estimated = slice(self._n_estimated, self.count), self.count
+            self._estimate[new] = self.pessimism.charge(self.total[new], self.errors[new])
+        return self._estimate
 
     def add_leaves(self, tally: Tally) -> Ints:
         self._pairs.extend(tally.pairs + self.count * self._n_classes)
@@ -94,22 +108,23 @@ class Nodes(Growing):
             leaf=np.arange(self.count, self.count + len(tally.totals)),
             size=1,
             label=tally.labels,
-            estimate=self.pessimism.charge(tally.totals, tally.errors),
             total=tally.totals,
             errors=tally.errors,
         )
 
     def add_inner(self, leaves: Ints, tests: Ints, children: Ints, n_children: Ints) -> Ints:
         starts = starts_of(n_children)
-        return self.append(
+        added = self.append(
             len(leaves),
             test=tests,
             first_edge=self.edges.extend(children) + starts,
             leaf=leaves,
             size=np.add.reduceat(self.size[children], starts) + 1,
-            estimate=np.add.reduceat(self.estimate[children], starts),
+            _estimate=np.add.reduceat(self.estimate[children], starts),
             total=self.total[leaves],
         )
+        self._n_estimated = self.count
+        return added
 
     def children(self, nodes: Ints, n_children: Ints) -> Ints:
         """Return the children of inner nodes, end to end."""

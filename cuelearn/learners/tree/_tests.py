@@ -85,8 +85,11 @@ class Tests(Growing):
 
     def branches(self, tests: Ints, rows: Ints) -> Ints:
         """Return the branch that each row takes at its test."""
-        codes = self._codes[self._first_cell[tests] + rows]
-        branches: Ints = self.routes.values[self._addend[tests] + codes >> self._shift[tests]]
+        codes = self._codes.take(self._first_cell.take(tests) + rows)
+        places = self._addend.take(tests)
+        places += codes
+        places >>= self._shift.take(tests)
+        branches: Ints = self.routes.values.take(places)
         if not self._problem.cases_stay_whole:
             branches |= codes >> 31
         return branches
@@ -101,11 +104,14 @@ class Tests(Growing):
         apart = high > low + 1
         for feature in set(features[apart].tolist()):
             at = (apart & (features == feature)).nonzero()[0]
-            levels, known = self._problem.levels[feature], self._problem.known_codes[feature]
+            levels = self._problem.levels[feature]
             midpoints = levels[low[at]] / 2 + levels[high[at]] / 2
-            ranks = np.clip(levels.searchsorted(midpoints, side="right") - 1, low[at], high[at] - 1)
-            while (is_foreign := ~known[roots[at], ranks]).any():
-                ranks -= is_foreign
+            ranks = levels.searchsorted(midpoints, side="right") - 1
+            ranks = np.minimum(np.maximum(ranks, low[at]), high[at] - 1)  # if rounding strayed
+            if not self._problem.is_whole:
+                known = self._problem.known_codes[feature]
+                while (is_foreign := ~known[roots[at], ranks]).any():
+                    ranks -= is_foreign
             low[at] = ranks
         return low
 
