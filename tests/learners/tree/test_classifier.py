@@ -1,0 +1,152 @@
+"""What the tree learner promises, on tables whose answer is known."""
+
+import pickle
+import sys
+
+import numpy as np
+import pytest
+
+import cuelearn as cl
+from tests.learners.tree.tables import random_settings, random_table
+
+
+def tree(columns, labels, weights=None, **settings):
+    return cl.C45Classifier(**settings).fit(columns, labels, sample_weight=weights).model_
+
+
+@pytest.mark.parametrize(
+    ("columns", "labels", "label"),
+    [
+        ({"x": [1, 2, 3, 4, 5, 6]}, "aaaaaa", "a"),
+        ({"x": [7] * 6, "y": ["k"] * 6}, "abbbab", "b"),
+        ({"x": [None] * 6}, "abbbab", "b"),
+        ({"x": [1]}, "a", "a"),
+    ],
+    ids=["one class", "constant", "all missing", "one row"],
+)
+def test_nothing_to_learn_gives_one_leaf(columns, labels, label):
+    model = tree(columns, list(labels))
+    assert (model.size, model.depth, model.root.label) == (1, 0, label)
+    assert model.predict(columns).tolist() == [label] * len(labels)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_weight_of_k_is_k_copies_of_the_row(seed):
+    columns, labels, _ = random_table(seed)
+    counts = np.random.default_rng(seed).integers(4, size=len(labels))
+    rows = np.arange(len(labels)).repeat(counts)
+    data, settings = cl.Dataset.from_table(columns, labels), random_settings(seed)
+    weighted, repeated = (
+        tree(data, None, counts, **settings),
+        tree(data.take(rows), None, **settings),
+    )
+    assert weighted.to_text(counts=False) == repeated.to_text(counts=False)
+    np.testing.assert_allclose(weighted.predict_proba(data), repeated.predict_proba(data))
+    assert weighted.estimated_error == pytest.approx(repeated.estimated_error)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_order_of_the_rows_does_not_matter(seed):
+    columns, labels, weights = random_table(seed)
+    data = cl.Dataset.from_table(columns, labels, sample_weight=weights)
+    shuffled = data.take(np.random.default_rng(seed).permutation(len(data)))
+    first, second = (tree(one, None, **random_settings(seed)) for one in (data, shuffled))
+    assert first.to_text(counts=False) == second.to_text(counts=False)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-12, 1, 1e12, 1e307])
+def test_any_scale_is_split_at_a_value_of_the_data(scale):
+    numbers = np.arange(-10, 10) * scale
+    model = tree({"x": numbers}, numbers > 3.5 * scale)
+    assert [child.condition.value for child in model.root.children] == [3 * scale] * 2
+
+
+def test_adjacent_floats_are_cut_apart():
+    low = 1e17
+    numbers = [low] * 5 + [np.nextafter(low, np.inf)] * 5
+    assert tree({"x": numbers}, [0] * 5 + [1] * 5).predict({"x": numbers}).sum() == 5
+
+
+def test_minus_999_is_a_number():
+    model = tree({"x": [-999] * 5 + [0] * 5}, list("aaaaabbbbb"))
+    assert model.predict_proba({"x": [-999]}).tolist() == [[1, 0]]
+
+
+def test_depth_is_not_limited_by_recursion():
+    depth = 150
+    groups = np.arange(depth + 1).repeat(2)
+    columns = {f"x{number}": groups == number for number in range(depth)}
+    limit = sys.getrecursionlimit()
+    frame, used = sys._getframe(), 0
+    while frame := frame.f_back:
+        used += 1
+    sys.setrecursionlimit(used + depth // 2)
+    try:
+        model = pickle.loads(pickle.dumps(tree(columns, groups)))
+        predicted = cl.parse_model(str(model)).predict(columns)
+    finally:
+        sys.setrecursionlimit(limit)
+    assert model.depth == depth
+    assert predicted.tolist() == groups.tolist()
+
+
+def test_an_unknown_value_takes_every_branch_in_proportion():
+    model = tree({"x": list("aaaaaabb")}, list("yyyyyynn"))
+    assert model.predict_proba({"x": [None, "c", "b"]}).tolist() == [
+        [0.25, 0.75],
+        [0.25, 0.75],
+        [1, 0],
+    ]
+
+
+def test_lower_confidence_prunes_more():
+    rng = np.random.default_rng(0)
+    columns = {name: rng.integers(4, size=600).astype(str) for name in "abcde"}
+    labels = (columns["a"] == "0") ^ (rng.random(600) < 0.3)
+    sizes = [tree(columns, labels, confidence=level).size for level in (0.01, 0.25, 0.9)]
+    assert sizes[0] < sizes[1] < sizes[2] <= tree(columns, labels, prune=False).size
+
+
+def test_grouping_finds_a_set_among_thousands_of_values():
+    rng = np.random.default_rng(0)
+    words = rng.integers(2000, size=30_000)
+    model = tree({"word": words.astype(str)}, words % 3 == 0, grouping=True)
+    assert model.size <= 7
+    assert (model.predict({"word": words.astype(str)}) == (words % 3 == 0)).mean() > 0.99
+
+
+def test_grouping_does_not_learn_rare_values_by_heart():
+    rng = np.random.default_rng(0)
+    signal, words = rng.integers(2, size=4000), rng.integers(3000, size=4000)
+    labels = signal ^ (rng.random(4000) < 0.2)
+    model = tree({"word": words.astype(str), "signal": signal}, labels, grouping=True)
+    assert model.feature_importances == {"word": 0, "signal": 1}
+
+
+def test_text_is_ignored_with_a_warning():
+    data = cl.Dataset.from_table({"x": ["a b", "c d"] * 5}, [0, 1] * 5, text=["x"])
+    with pytest.warns(cl.CuelearnWarning, match="cannot test text, so it ignores 'x'"):
+        assert tree(data, None).size == 1
+
+
+def test_too_many_values_times_classes_are_refused():
+    numbers = np.arange(16_000)
+    with pytest.raises(cl.DataError, match="'id' has 16,000 values and there are 8,000 classes"):
+        tree({"id": numbers.astype(str)}, numbers // 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("confidence", 25),
+        ("confidence", 0),
+        ("confidence", float("nan")),
+        ("min_cases", 0),
+        ("min_cases", "2"),
+        ("grouping", "yes"),
+        ("criterion", "gini"),
+    ],
+)
+def test_an_impossible_setting_is_named(name, value):
+    with pytest.raises(cl.SettingError, match=name):
+        tree({"x": [1, 2]}, [0, 1], **{name: value})
