@@ -197,11 +197,12 @@ def _unpadded(lines: Iterable[str], delimiter: str) -> Iterator[str]:
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
-    """Take lines until enough of them hold something."""
-    sample, wanted = [], _SAMPLED_LINES
-    while wanted and (line := next(lines, None)):
+    """Take lines until enough of them, or enough of their characters, hold something."""
+    sample, wanted, room = [], _SAMPLED_LINES, LONGEST_LINE
+    while wanted and room > 0 and (line := next(lines, None)):
         sample.append(line)
-        wanted -= _holds_something(line)
+        if _holds_something(line):
+            wanted, room = wanted - 1, room - len(line)
     return sample
 
 

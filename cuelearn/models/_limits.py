@@ -6,6 +6,7 @@ from cuelearn._errors import ModelError
 
 MAX_CELLS = 50_000_000
 MAX_TEXT = 20_000_000
+MAX_GROUPING = 1000
 MAX_TUPLE_NESTING = 16
 MAX_COUNT = 1e200  # so that sums and entropies of counts stay finite
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, cast
 from cuelearn._errors import quoted
 from cuelearn.data._values import Value
 from cuelearn.models._condition import INEQUALITIES, MIRRORED, Condition, Operator, is_number
-from cuelearn.models._limits import MAX_COUNT, MAX_TUPLE_NESTING
+from cuelearn.models._limits import MAX_COUNT, MAX_GROUPING, MAX_TUPLE_NESTING
 from cuelearn.models._literals import Counts
 from cuelearn.models._tokens import Cursor, Token
 
@@ -26,6 +26,7 @@ _BRACKETS = {"{": "}", "[": "]", "(": ")"}
 # No leading zeros: 007 is a word.
 _NUMBER = re.compile(r"[-+−]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _LONGEST_NUMBER = 400
+_MOST_WORDS_IN_NAME = 100  # unless it is quoted
 
 
 class Test(NamedTuple):
@@ -121,7 +122,9 @@ class Syntax(Cursor):
         unclosed = 0
         while not tests or self._accept("and"):
             while self._accept("("):
-                unclosed += 1
+                if (unclosed := unclosed + 1) > MAX_GROUPING:
+                    problem = f"Parentheses may be nested at most {MAX_GROUPING:,} deep."
+                    raise self._passed[-1].error(problem)
             tests += self._comparison()
             while unclosed and self._accept(")"):
                 unclosed -= 1
@@ -160,7 +163,7 @@ class Syntax(Cursor):
             raise start.error("To negate a condition, write '!=', 'not in' or 'lacks'.")
         keys: list[str] = []
         while (word := self._peek(len(keys))).kind == "word" and word.line == start.line:
-            if word.key in ("and", "or", "then"):
+            if word.key in ("and", "or", "then") or len(keys) == _MOST_WORDS_IN_NAME:
                 break
             keys.append(word.key)
         if not keys:

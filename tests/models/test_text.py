@@ -75,6 +75,7 @@ def test_a_test_gets_the_counts_of_its_leaves():
         "IF x >= 2 AND pos <> n THEN yes\r\nDEFAULT no\r\n",
         "\ufeff# a comment\n\n  if ((x≥2) ∧ (pos ≠ n)) then yes  # another\n  default is on no",
         "if 2 <= x && pos is not 'n' -> yes\notherwise no",
+        "if 2<=x&pos!=n->yes\notherwise->no",
         "if (x >= 2.0\n    and pos = ¬n)\n  then\n    yes\ndefault: no",
         "if x >= +2e0 & pos != “n”: yes else: no",
         "conflict = first\nif x >= 2 and pos != (n) => 'yes'\ndefault = no",
@@ -167,6 +168,8 @@ def test_rules_without_a_default():
         ("if x > 1 then\n  if y > 1 then a\nelse b", (2, 3), "needs an 'elseif'"),
         ("if x > 1 then\n  if y > 1 then a\n  else b\n else b", (4, 2), "not indented like"),
         ("always " + "(" * 5000, (1, 24), "at most 16 deep"),
+        ("if " + "(" * 5000, (1, 1004), "at most 1,000 deep"),
+        ("if " + "a " * 5000 + "= 1 then b", (1, 6), "an operator"),
     ],
 )
 def test_an_error_gives_its_line_and_column(text, place, message):
@@ -175,8 +178,8 @@ def test_an_error_gives_its_line_and_column(text, place, message):
         cl.parse_model(text)
 
 
-def test_grouping_may_be_nested_to_any_depth():
-    assert parse_conditions("(" * 5000 + "x > 1" + ")" * 5000) == (cl.Condition("x", ">", 1),)
+def test_grouping_may_be_nested_up_to_the_limit():
+    assert parse_conditions("(" * 1000 + "x > 1" + ")" * 1000) == (cl.Condition("x", ">", 1),)
 
 
 def test_text_past_the_limit_is_refused():
