@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from cuelearn._files import STANDARD_INPUT, PathLike, reading
+from cuelearn.cli._experiments import add_jobs
 from cuelearn.cli._models import read_model
 from cuelearn.cli._parsing import (
     Arguments,
     Commands,
     add_command,
     add_output,
+    given,
     input_path,
     output,
     print_output,
 )
 from cuelearn.data._writing import write_columns, write_header
-from cuelearn.discourse import tag_cues, to_ssml
+from cuelearn.discourse import STUDIES, run_study, tag_cues, to_ssml
 
 _CUE_FIELDS = ("token", "start", "end", "usage")
 
@@ -36,6 +40,21 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--encoding", metavar="NAME", default="utf-8-sig", help="default: UTF-8")
     add_output(parser)
 
+    parser = add_command(commands, "study", _study)
+    parser.add_argument("name", metavar="NAME", help=f"one of {', '.join(STUDIES)}")
+    parser.add_argument("corpus", metavar="CORPUS", nargs="+", help="its folder, or its files")
+    parser.add_argument(
+        "--report", metavar="FILE.html", help="also write a page with plots (needs matplotlib)"
+    )
+    parser.add_argument(
+        "--seed",
+        dest="random_state",
+        metavar="N",
+        type=int,
+        help="for all that is random (default: 0)",
+    )
+    add_jobs(parser)
+
 
 def _tag(arguments: Arguments) -> None:
     """Find the cue phrases of English text, and say how each is used.
@@ -55,6 +74,15 @@ def _tag(arguments: Arguments) -> None:
             fields = [[str(getattr(cue, name)) for cue in cues] for name in _CUE_FIELDS]
             confidences = [f"{cue.confidence:.3f}" for cue in cues]
             write_columns(file, [[path] * len(cues), *fields, confidences][first:])
+
+
+def _study(arguments: Arguments) -> None:
+    """Run a paper's experiments on a corpus.
+
+    Prints each table as it is ready, and a summary at the end.
+    """
+    options = given(arguments, "report", "random_state", "n_jobs")
+    run_study(arguments.name, arguments.corpus, show=partial(print, flush=True), **options)
 
 
 def _exact_text(path: PathLike, encoding: str) -> str:

@@ -50,8 +50,9 @@ def run_one_by_one(
 ) -> Trials:
     places = {label: place for place, label in enumerate(learner._possible_classes(data))}
     trials = Trials.blank(splits, len(feature_sets))
+    needed = data.select(compress(data.feature_names, np.any(feature_sets, axis=0).tolist()))
     for split, rows in enumerate(splits):
-        train, test = map(data.take, rows)
+        train, test = map(needed.take, rows)
         for subset, mask in enumerate(feature_sets):
             model = learner._fit_model(train.select(compress(data.feature_names, mask)))
             codes = np.array([places[label] for label in model.schema.classes])

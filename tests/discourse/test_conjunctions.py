@@ -16,7 +16,7 @@ def counting(passages):
 
 
 def test_the_sets_are_cumulative_and_make_41_features(utterances):
-    assert list(map(len, CONJUNCTION_FEATURE_SETS.values())) == [25, 27, 35]
+    assert list(map(len, CONJUNCTION_FEATURE_SETS.values())) == [25, 27, 35, 28]
     data = discourse.conjunction_dataset(utterances)
     assert data.feature_names == CONJUNCTION_FEATURE_SETS["+filter"]
     assert len(counting(utterances).fit(data).model_.final.schema.features) == 41

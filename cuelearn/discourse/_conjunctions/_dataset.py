@@ -10,8 +10,8 @@ from cuelearn._settings import BOOLEAN
 from cuelearn.data._dataset import Dataset
 from cuelearn.discourse._classifiers import Classifier, checked_model
 from cuelearn.discourse._conjunctions._features import (
-    CONJUNCTION_FEATURE_SETS,
     CONJUNCTIONS,
+    PAPER_FEATURES,
     conjunction_records,
 )
 from cuelearn.discourse._corpora._sources import given_or_read
@@ -40,7 +40,7 @@ def conjunction_dataset(
     if not rows:
         raise DataError("The corpus has none of the lexicon's conjunctions, tagged CCONJ.")
     passages, tokens, records = zip(*rows, strict=True)
-    names = records[0] if extra else CONJUNCTION_FEATURE_SETS["+filter"]
+    names = records[0] if extra else PAPER_FEATURES
     return as_dataset(
         {name: [record[name] for record in records] for name in names},
         target="level",

@@ -29,11 +29,19 @@ _FILTER = (
     "previous_word", "next_word", "previous_pos", "next_pos", "previous_word_pos", "next_word_pos",
     "same_filtered_word", "same_filtered_pos",
 )  # fmt: skip
+PAPER_FEATURES = _BASIC + _MATCH + _FILTER
+PAPER_SETS = {"basic": _BASIC, "+match": _BASIC + _MATCH, "+filter": PAPER_FEATURES}
+_WORDS = ("word_", "lemma_", "previous_word", "next_word")
+_COMPACT = (*(n for n in PAPER_FEATURES if not n.startswith(_WORDS)), *extra_features([], []))
 
 CONJUNCTION_FEATURE_SETS: Mapping[str, tuple[str, ...]] = MappingProxyType(
-    {"basic": _BASIC, "+match": _BASIC + _MATCH, "+filter": _BASIC + _MATCH + _FILTER}
+    PAPER_SETS | {"compact": _COMPACT}
 )
-"""The first three of Jørgensen's cumulative sets. :class:`RelativeFrequencies` adds the fourth."""
+"""The first three of Jørgensen's cumulative sets; :class:`RelativeFrequencies` adds the fourth.
+
+``"compact"`` has the extra features in place of the neighbouring words, most of which are too rare
+to learn from.
+"""
 
 
 def conjunction_records(
@@ -48,7 +56,7 @@ def conjunction_records(
         if word.word in lexicon and word.pos in (CONJUNCTION_TAG, None):
             window = [words[place + n] if 0 <= place + n < len(words) else EDGE for n in _WINDOW]
             values = _values(word, window, kept[n_kept - 1], kept[n_kept + is_kept])
-            record = dict(zip(CONJUNCTION_FEATURE_SETS["+filter"], values, strict=True))
+            record = dict(zip(PAPER_FEATURES, values, strict=True))
             before = words[max(place - _HORIZON, 0) : place][::-1]
             yield place, record | extra_features(before, words[place + 1 : place + 1 + _HORIZON])
         n_kept += is_kept

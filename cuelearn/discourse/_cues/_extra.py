@@ -35,6 +35,7 @@ _FIXED_EXPRESSIONS = (
 )
 _FARTHEST = 10
 """Distances stop here, which also stands for "there is none"."""
+_LONGEST_CONJUNCT = 5
 
 
 def _of_type(cues: Contexts, *types: str) -> Bools:
@@ -43,10 +44,6 @@ def _of_type(cues: Contexts, *types: str) -> Bools:
 
 def _type(cues: Contexts, positions: Ints) -> NDArray[Any]:
     return cues.stream.at(positions, word_type)
-
-
-def _word(cues: Contexts, positions: Ints) -> NDArray[Any]:
-    return cues.stream.at(positions, closed_class_word)
 
 
 def _except(cues: Contexts, *types: str) -> Bools:
@@ -102,6 +99,15 @@ def _is_repeated(cues: Contexts) -> Any:
     return cues.stream.at(cues.firsts, normal_form) == cues.stream.at(following, normal_form)
 
 
+def _words_since_like_type(cues: Contexts) -> Ints:
+    """Return how far back a word of the opening word's type is: conjuncts tend to be parallel."""
+    words, opening = _words(cues), _type(cues, _opening(cues))
+    distances = np.full(len(opening), _FARTHEST)
+    for steps in range(_LONGEST_CONJUNCT, 0, -1):
+        distances[_type(cues, cues.before(words, steps)) == opening] = steps
+    return distances
+
+
 def _is_capitalized(token: str) -> bool:
     return token[0].isupper()
 
@@ -125,10 +131,12 @@ EXTRA: dict[str, Extractor] = {
     "capitalized": lambda c: c.stream.at(c.firsts, _is_capitalized),
     "in_fixed_expression": _in_fixed_expression,
     "repeated": _is_repeated,
+    "previous_word": lambda c: c.stream.at(c.before(), closed_class_word),
     "previous_type": lambda c: _type(c, c.before()),
     "next_type": lambda c: _type(c, c.after()),
     "opening_type": lambda c: _type(c, _opening(c)),
     "between_like_types": lambda c: _type(c, c.before(_words(c))) == _type(c, c.after(_words(c))),
+    "words_since_like_type": _words_since_like_type,
     "opens_sentence": _opens_sentence,
     "subject_follows": lambda c: _of_type(c, "subject", "pronoun")[_opening(c)],
     "clause_follows": _clause_follows,

@@ -6,61 +6,62 @@ from collections.abc import Iterator
 from typing import Any
 
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._folds import count_units
 from cuelearn.discourse._corpora._sources import given_or_read
 from cuelearn.discourse._cues._dataset import CONJUNCTS, cue_phrase_dataset, read_cue_corpus
 from cuelearn.discourse._cues._feature_sets import CUE_FEATURE_SETS
 from cuelearn.discourse._cues._manual import hirschberg_litman_model
 from cuelearn.discourse._passages import Passage
-from cuelearn.discourse._studies._method import Method, Section, census, small_tree
+from cuelearn.discourse._studies._method import Method, Section, Summary, census, small_tree
 from cuelearn.evaluation import compare
 from cuelearn.learners.rules import RuleClassifier
 from cuelearn.learners.tree import C45Classifier
 
 
-def sections(source: Any, method: Method) -> Iterator[Section]:
+def sections(source: Any, method: Method, summary: Summary) -> Iterator[Section]:
     passages = given_or_read(source, Passage, read_cue_corpus)
     litman = cue_phrase_dataset(passages).feature_names
     data = cue_phrase_dataset(passages, features=[*litman, "extra"])
-    subsets = {"All cue phrases": data}
-    rows = [
-        row for row, token in enumerate(data._column("token").cells()) if token not in CONJUNCTS
-    ]
-    if 0 < len(rows) < len(data):
-        subsets["Non-conjuncts"] = data.take(rows)
-
-    manual = {"textual": hirschberg_litman_model("textual")}
-    if "accent" in litman:
-        manual["prosodic"] = hirschberg_litman_model("prosodic")
-    rules = RuleClassifier(random_state=method.random_state)
-    learners = {"tree": C45Classifier(grouping=True), "rules": rules}
-    for name, subset in subsets.items():
-        options = method.on(subset)
-        yield (
-            f"{name}: the manual models",
-            [census(subset, "cue phrase"), compare(manual, subset, **options)],
-        )
-        options |= {"feature_sets": _feature_sets(litman), "baseline": manual["textual"]}
-        yield (
-            f"{name}: Litman's feature sets",
-            [
-                "The baseline is the manual textual model. A name that ends in + adds the token.",
-                compare(learners, subset, **options),
-            ],
-        )
-    yield from _with_extra_features(data, litman, rules, method)
+    yield from _task("All cue phrases", data, litman, method, summary)
+    tokens = data._column("token").cells()
+    others = data.take([token not in CONJUNCTS for token in tokens])
+    if len(others) < len(data) and count_units(others) > 1:
+        yield from _task("Non-conjuncts", others, litman, method, summary)
 
 
-def _with_extra_features(
-    data: Dataset, litman: tuple[str, ...], rules: RuleClassifier, method: Method
+def _task(
+    name: str, data: Dataset, litman: tuple[str, ...], method: Method, summary: Summary
 ) -> Iterator[Section]:
+    options = method.on(data)
+    manual = {"manual textual": hirschberg_litman_model("textual")}
+    if "accent" in litman:
+        manual["manual prosodic"] = hirschberg_litman_model("prosodic")
+    by_hand = compare(manual, data, **options)
+    summary.add(name, {"majority": by_hand.baseline} | {kind: by_hand[kind] for kind in manual})
+    yield f"{name}: the manual models", [census(data, "cue phrase"), by_hand]
+
+    rules = RuleClassifier(random_state=method.random_state)
+    sets = _feature_sets(litman)
+    learners = {"tree": C45Classifier(grouping=True), "rules": rules}
+    learned = compare(
+        learners, data, feature_sets=sets, baseline=manual["manual textual"], **options
+    )
+    for whole in ("text", "text+", "speech-text", "speech-text+"):
+        if whole in sets:
+            summary.add(name, {f"{kind}, {whole}": learned[kind, whole] for kind in learners})
+    note = "The baseline is the manual textual model. A name that ends in + adds the token."
+    yield f"{name}: Litman's feature sets", [note, learned]
+    best, features = learned.best
+    model = learners[best].fit(data.select(sets[features])).model_
+    yield (
+        f"{name}: the best model from those sets",
+        [f"Learner: {best}. Features: {features}.", model],
+    )
+
     learners = {"small tree": small_tree(), "rules": rules}
-    sets = {"Litman's": litman, "with extra": data.feature_names}
-    comparison = compare(learners, data, feature_sets=sets, **method.on(data))
-    yield "Extra features", [comparison]
-    for name, features in sets.items():
-        best = min(learners, key=lambda learner: comparison[learner, name].error)
-        model = learners[best].fit(data.select(features)).model_
-        yield f"The best model: {name} features", [model]
+    extended = compare(learners, data, **options)
+    summary.add(name, {f"{kind}, with extra": extended[kind] for kind in learners})
+    yield f"{name}: with extra features", [extended, learners[extended.best[0]].fit(data).model_]
 
 
 def _feature_sets(available: tuple[str, ...]) -> dict[str, tuple[str, ...]]:

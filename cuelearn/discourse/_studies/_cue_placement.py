@@ -1,4 +1,4 @@
-"""Di Eugenio, Moore and Paolucci (1997), §4.3: single features, all of them, and every subset."""
+"""Di Eugenio, Moore and Paolucci (1997), §4.3: all features, single ones, and subsets."""
 
 from __future__ import annotations
 
@@ -15,44 +15,60 @@ from cuelearn.discourse._relations._dataset import (
 )
 from cuelearn.discourse._relations._features import EXTRA, CorePosition, relations
 from cuelearn.discourse._segments import Segment
-from cuelearn.discourse._studies._method import Method, Section, census, small_tree
+from cuelearn.discourse._studies._method import Method, Section, Summary, census, small_tree
 from cuelearn.evaluation import compare, search_subsets, single_feature_sets
 from cuelearn.learners.rules import RuleClassifier
 from cuelearn.learners.tree import C45Classifier
 
 _SUBSETS: dict[CorePosition, str] = {"first": "Core1", "second": "Core2", "implicit": "Impl-core"}
 _SYNTAX = "syntactic_relation"  # in a corpus, it is read from a parse with the cue in place
+_STRUCTURE = ("contributor_position", "intentional_structure", "informational_structure")
 _MOST_FEATURES = 4  # the paper builds its subsets from two to four features
 
 
-def sections(source: Any, method: Method) -> Iterator[Section]:
+def sections(source: Any, method: Method, summary: Summary) -> Iterator[Section]:
     segments = given_or_read(source, Segment, read_rst)
     found = [relation for segment in segments for relation in relations(segment)]
     for core, name in _SUBSETS.items():
         if any(relation.core == core for relation in found):
             data = cue_occurrence_dataset(segments, core=core, extra=True)
-            yield from _task(f"{name} occurrence", data, method)
+            yield from _task(f"{name} occurrence", data, method, summary)
     if not found or any(map(has_choice_of_place, found)):
-        yield from _task("Core2 placement", cue_placement_dataset(segments), method)
+        yield from _task("Core2 placement", cue_placement_dataset(segments), method, summary)
 
 
-def _task(name: str, data: Dataset, method: Method) -> Iterator[Section]:
+def _task(name: str, data: Dataset, method: Method, summary: Summary) -> Iterator[Section]:
     options = method.on(data)
-    tree = C45Classifier(grouping=True)
-    paper = data.select([feature for feature in data.feature_names if feature not in EXTRA])
+    paper = data.select(_without(data.feature_names, *EXTRA))
     sets = {
         "all 11": paper.feature_names,
-        "without syntax": [feature for feature in paper.feature_names if feature != _SYNTAX],
+        "without syntax": _without(paper.feature_names, _SYNTAX),
     }
     if data.feature_names != paper.feature_names:
         sets["with lengths"] = data.feature_names
-    rules = RuleClassifier(random_state=method.random_state)
-    learners = {"tree": tree, "small tree": small_tree(), "rules": rules}
-    yield name, [census(data, "relation"), compare(learners, data, feature_sets=sets, **options)]
+    tree = C45Classifier(grouping=True)
+    learners = {
+        "tree": tree,
+        "ungrouped tree": C45Classifier(),
+        "small tree": small_tree(),
+        "rules": RuleClassifier(random_state=method.random_state),
+    }
+    comparison = compare(learners, data, feature_sets=sets, **options)
+    summary.add(name, {"majority": comparison.baseline})
+    summary.add(name, {", ".join(cell): each for cell, each in comparison.estimates.items()})
+    yield name, [census(data, "relation"), comparison]
 
     singles = compare({"tree": tree}, paper, feature_sets=single_feature_sets(paper), **options)
     yield f"{name}: single features", [singles]
+    others = _without(paper.feature_names, *_STRUCTURE)
+    sets = {f"the other 8, {feature}": (*others, feature) for feature in _STRUCTURE}
+    structures = compare({"tree": tree}, paper, feature_sets=sets, **options)
+    yield f"{name}: one feature of segment structure", [structures]
     search = search_subsets(
         tree, paper, prefer_root="contributor_position", max_features=_MOST_FEATURES, **options
     )
     yield f"{name}: the best tree", [search, search.model]
+
+
+def _without(features: tuple[str, ...], *unwanted: str) -> tuple[str, ...]:
+    return tuple(feature for feature in features if feature not in unwanted)

@@ -8,7 +8,7 @@ from typing import Any
 from cuelearn.data._dataset import Dataset
 from cuelearn.discourse._corpora._sources import as_list
 from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
-from cuelearn.discourse._studies._method import Method, Section, census
+from cuelearn.discourse._studies._method import Method, Section, Summary, census
 from cuelearn.evaluation import compare, label_coverage
 from cuelearn.learners import (
     BayesClassifier,
@@ -23,7 +23,7 @@ from cuelearn.learners.rules import RuleClassifier
 from cuelearn.learners.tree import C45Classifier
 
 
-def sections(source: Any, method: Method) -> Iterator[Section]:
+def sections(source: Any, method: Method, summary: Summary) -> Iterator[Section]:
     files, seed = as_list(source), method.random_state
     learners = {
         "memory, 250 words": PipelineClassifier(steps=[BestWords()], final=MemoryClassifier()),
@@ -41,6 +41,8 @@ def sections(source: Any, method: Method) -> Iterator[Section]:
     )
     for name, data, combined in tasks:
         comparison = compare(learners | combined, data, significance="paired_t", **method.on(data))
+        summary.add(name, {"majority": comparison.baseline})
+        summary.add(name, {learner: comparison[learner] for learner in comparison.learners})
         yield name, [census(data, "turn"), comparison, comparison.pairwise()]
     yield "The coverage of domain actions", [label_coverage(actions, random_state=seed)]
     rules = RuleClassifier(random_state=seed).fit(acts)

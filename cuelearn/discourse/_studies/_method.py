@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from cuelearn._errors import DataError
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._folds import DEFAULT_FOLDS, count_units
-from cuelearn.evaluation._tables import Tabular, counted
+from cuelearn.evaluation import Estimate
+from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
 from cuelearn.learners.tree import C45Classifier
 from cuelearn.models._readable import ReadableModel
 
@@ -48,6 +50,33 @@ class Method:
             "random_state": self.random_state,
             "progress": self.progress,
         }
+
+
+@frozen(eq=False, repr=False)
+class Summary(Tabular):
+    """A study's main estimates, by task and model, as accuracy over all rows."""
+
+    estimates: dict[tuple[str, str], Estimate] = field(factory=dict)
+
+    def add(self, task: str, estimates: Mapping[str, Estimate]) -> None:
+        self.estimates.update({(task, model): each for model, each in estimates.items()})
+
+    def to_records(self) -> list[dict[str, Any]]:
+        return [
+            {"task": task, "model": model, "accuracy": 1 - each.pooled_error, "size": each.size}
+            for (task, model), each in self.estimates.items()
+        ]
+
+    def _blocks(self) -> list[Block]:
+        rows = [
+            [record["task"], record["model"], percent(record["accuracy"]), amount(record["size"])]
+            for record in self.to_records()
+        ]
+        return [
+            Table(["task", "model", "accuracy", "size"], rows, n_labels=2),
+            "Accuracy is pooled over all held-out rows; the errors above are means over folds. "
+            "Size is the mean number of nodes or conditions.",
+        ]
 
 
 def census(data: Dataset, noun: str) -> str:

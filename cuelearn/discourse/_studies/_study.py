@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -14,7 +14,7 @@ from cuelearn._errors import SettingError, WriteError, quoted, suggestion
 from cuelearn._extras import require
 from cuelearn._files import PathLike, write_text
 from cuelearn.discourse._studies import _conjunctions, _cue_phrases, _cue_placement, _dialogue_acts
-from cuelearn.discourse._studies._method import Method, Part
+from cuelearn.discourse._studies._method import Method, Part, Section, Summary
 from cuelearn.evaluation import Comparison, LabelCoverage, LearningCurve
 from cuelearn.evaluation._tables import Tabular
 from cuelearn.models._readable import ReadableModel
@@ -55,10 +55,10 @@ class Study:
         return export.to_report(self.title, sections)
 
     def __str__(self) -> str:
-        blocks = [f"{self.title}\n{'=' * len(self.title)}"]
-        for heading, parts in self._sections.items():
-            blocks += [f"{heading}\n{'-' * len(heading)}", *map(str, parts)]
-        return "\n\n".join(blocks)
+        return "\n".join(
+            _text(heading, parts, title=None if place else self.title)
+            for place, (heading, parts) in enumerate(self._sections.items())
+        )
 
     def __repr__(self) -> str:
         return f"<Study: {self.title}>"
@@ -76,6 +76,7 @@ def run_study(
     source: Any,
     *,
     report: PathLike | None = None,
+    show: Callable[[str], object] | None = None,
     n_jobs: int = 1,
     random_state: int = 0,
     progress: bool | None = None,
@@ -83,7 +84,8 @@ def run_study(
     """Run the experiments of one of :data:`STUDIES`, on whatever its ``*_dataset`` function takes.
 
     Documents are sorted by name and dealt in turn into ten folds. ``report`` is an HTML file to
-    write. The other arguments are those of :func:`~cuelearn.cross_validate`.
+    write. ``show``, such as ``print``, gets each section's text as soon as it is ready. The other
+    arguments are those of :func:`~cuelearn.cross_validate`.
     """
     if not isinstance(name, str) or name not in STUDIES:
         raise SettingError(f"There is no study {quoted(name)}. {suggestion(name, STUDIES)}")
@@ -91,11 +93,29 @@ def run_study(
         require("matplotlib", extra="plot")
         if Path(report).is_dir() or not Path(report).parent.is_dir():
             raise WriteError(f"{report}: cannot be written: name a file in a folder that exists.")
-    module, title = _EXPERIMENTS[name]
-    study = Study(title, dict(module.sections(source, Method(n_jobs, random_state, progress))))
+    if show is not None and not callable(show):
+        raise SettingError(f"run_study: show must be a function, not {quoted(show)}.")
+    sections: dict[str, list[Part]] = {}
+    for heading, parts in _sections(name, source, Method(n_jobs, random_state, progress)):
+        if show is not None:
+            show(_text(heading, parts, title=None if sections else STUDIES[name]))
+        sections[heading] = parts
+    study = Study(STUDIES[name], sections)
     if report is not None:
         write_text(report, study.to_html())
     return study
+
+
+def _sections(name: str, source: Any, method: Method) -> Iterator[Section]:
+    summary = Summary()
+    yield from _EXPERIMENTS[name][0].sections(source, method, summary)
+    yield "Summary", [summary]
+
+
+def _text(heading: str, parts: list[Part], title: str | None) -> str:
+    """Return a section under the study's title, if it is the first, or else after a blank line."""
+    top = "" if title is None else f"{title}\n{'=' * len(title)}\n"
+    return "\n\n".join([f"{top}\n{heading}\n{'-' * len(heading)}", *map(str, parts)])
 
 
 def _illustrated(parts: list[Part]) -> Iterator[Any]:
