@@ -17,11 +17,12 @@ from benchmarks import (
     neighbours,
     prediction,
     reading,
+    tagging,
 )
 from benchmarks.report import markdown, with_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
-OTHER_PAGES = {"dialogue-acts": "other-learners.md"}
+OTHER_PAGES = {"tagging": "discourse.md", "dialogue-acts": "other-learners.md"}
 SECTIONS = {
     "accuracy": accuracy.tables,
     "trees": fitting.trees,
@@ -34,6 +35,7 @@ SECTIONS = {
     "import": prediction.importing,
     "reading": reading.tables,
     "neighbours": neighbours.tables,
+    "tagging": tagging.tables,
     "dialogue-acts": dialogue_acts.tables,
 }
 

@@ -20,7 +20,7 @@ from cuelearn.discourse._relations._planning import PlannedCue, plan_cues
 from cuelearn.discourse._segments import Contributor, Segment, Unit
 from cuelearn.discourse._studies._study import STUDIES, Study, run_study
 from cuelearn.discourse._tagger._ssml import to_ssml
-from cuelearn.discourse._tagger._tagging import Cue, tag_cues
+from cuelearn.discourse._tagger._tagging import Cue, tag_cues, tagger_model
 
 __all__ = [
     "CONJUNCTION_FEATURE_SETS",
@@ -52,5 +52,6 @@ __all__ = [
     "run_study",
     "split_utterance",
     "tag_cues",
+    "tagger_model",
     "to_ssml",
 ]

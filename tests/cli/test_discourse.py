@@ -1,6 +1,9 @@
 import csv
 import io
+import re
 from pathlib import Path
+
+import pytest
 
 from cuelearn import discourse
 
@@ -39,3 +42,22 @@ def test_ssml_is_one_document(run):
     Path("a.txt").write_bytes(TEXT.encode("cp1252"))
     printed = run("tag", "--ssml", "a.txt", "a.txt", "--encoding", "cp1252")
     assert printed == discourse.to_ssml(f"{TEXT}\n\n{TEXT}") + "\n"
+
+
+def test_a_study_prints_its_tables_and_writes_its_report(run):
+    pytest.importorskip("matplotlib")
+    Path("disfluency").write_text("A.1: {C And } cats and dogs. /\nB.2: {C But } it is. /\n" * 2)
+    printed = run(
+        "study", "cue-phrases", ".", "--report", "page.html", "--seed", "1", "--jobs", "1"
+    )
+    assert "6 cue phrases in 2 documents: 4 discourse, 2 sentential." in printed
+    assert re.search(r"All cue phrases +manual textual +100.0%", printed)
+    assert "<h2>Summary</h2>" in Path("page.html").read_text("utf-8")
+
+
+def test_a_study_names_what_is_wrong(fail):
+    assert "Did you mean 'conjunctions'" in fail("study", "conjunction", ".")
+    assert "holds no .conllu file" in fail("study", "conjunctions", ".")
+    assert "cues.csv, line 1: expected a Switchboard turn" in fail(
+        "study", "cue-phrases", "cues.csv"
+    )

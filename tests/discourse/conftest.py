@@ -28,3 +28,18 @@ def edited(samples):
 @pytest.fixture(scope="session")
 def switchboard(shared):
     return discourse.read_switchboard(shared / "data/switchboard")
+
+
+@pytest.fixture(scope="session")
+def gum(shared):
+    return discourse.read_gum(shared / "data/gum")
+
+
+@pytest.fixture(scope="session")
+def gum_segments(shared):
+    return discourse.read_rst(shared / "data/gum")
+
+
+@pytest.fixture(scope="session")
+def lia(shared):
+    return discourse.read_treebank(shared / "data/lia")

@@ -95,6 +95,8 @@ def test_no_feature_reads_a_label(samples):
         ("and, and cats", "repeated", [True, False]),
         ("running and jumping or a nap", "between_like_types", [True, False]),
         ("it's like 3", "previous_type", ["subject"]),
+        ("It was like cats or dogs", "previous_word", ["was", "(ends in s)"]),
+        ("the cat and the dog and we", "words_since_like_type", [2, 10]),
     ],
 )
 def test_extra_features(text, name, values):

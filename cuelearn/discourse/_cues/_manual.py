@@ -9,11 +9,13 @@ from cuelearn.models import Model, parse_model
 
 _MODELS = {
     "prosodic": """\
+feature intermediate_composition in {only, "only cue phrases", other}
+feature accent_type in {H*, L*, complex, deaccented, ambiguous}
 if intermediate_composition in {only, "only cue phrases"} then discourse
-elseif intermediate_composition not in {only, "only cue phrases"} then
+elseif intermediate_composition = other then
     if intermediate_position <= 1 then
         if accent_type in {deaccented, L*} then discourse
-        elseif accent_type not in {deaccented, L*} then sentential
+        elseif accent_type in {H*, complex, ambiguous} then sentential
     elseif intermediate_position > 1 then sentential
 """,
     "textual": """\

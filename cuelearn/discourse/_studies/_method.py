@@ -24,7 +24,7 @@ Section: TypeAlias = tuple[str, list[Part]]
 
 def small_tree() -> C45Classifier:
     """Return a learner of trees that stay short enough to read, given thousands of rows."""
-    return C45Classifier(grouping=True, confidence=0.1, min_cases=5)
+    return C45Classifier(grouping=True, confidence=0.05, min_cases=5)
 
 
 @frozen

@@ -15,7 +15,7 @@ _DOCUMENT = (
 )
 # espeak-ng ignores contours, fractions of a second and pitch in hertz, and misplaces weak breaks.
 _LOW = '<prosody pitch="low">{}</prosody>'
-_SHORT_PAUSE = '<break time="150ms"/>'
+_SHORT_PAUSE = '<break time="200ms"/>'  # espeak-ng itself pauses for 110 ms before "and"
 _LONG_PAUSE = '<break time="250ms"/>'
 
 _CONJUNCTIONS = ("although", "and", "because", "but", "except", "or", "since", "so", "then")

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import sys
+import argparse
 
-from cuelearn._files import write_text
+from cuelearn._errors import CuelearnError
+from cuelearn._files import PathLike, write_text
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._folds import count_units
 from cuelearn.discourse._corpora._gum import is_gum, read_gum
-from cuelearn.discourse._corpora._sources import Paths, corpus_files
+from cuelearn.discourse._corpora._sources import corpus_files
 from cuelearn.discourse._cues._dataset import FROM_RAW_TEXT, cue_phrase_dataset
+from cuelearn.discourse._studies._method import small_tree
 from cuelearn.discourse._tagger._tagging import MODEL_FILE
-from cuelearn.learners.tree import C45Classifier
 from cuelearn.models import Condition
 
-CC_BY_GENRES = ("academic", "court", "interview", "news")
+_CC_BY_GENRES = ("academic", "court", "interview", "news")
 """The texts of GUM's other genres may only be shared alike, or not commercially."""
 
-LEARNER = C45Classifier(grouping=True, confidence=0.05, min_cases=10)
+# In writing, the previous word adds no accuracy to its type, and its sets are long to read.
+_FEATURES = [name for name in FROM_RAW_TEXT if name != "previous_word"]
 
 _CREDIT = """\
 # The default model of cuelearn.discourse.tag_cues. To rebuild it:
@@ -30,18 +32,18 @@ _CREDIT = """\
 """
 
 
-def training_data(gum: Paths) -> Dataset:
+def training_data(gum: PathLike) -> Dataset:
     """Return the cues of the CC BY genres, as the tagger would see them in the raw text."""
-    prefixes = tuple(f"GUM_{genre}_" for genre in CC_BY_GENRES)
+    prefixes = tuple(f"GUM_{genre}_" for genre in _CC_BY_GENRES)
     files = corpus_files(
         gum, lambda path: is_gum(path) and path.name.startswith(prefixes), "CC BY document of GUM"
     )
-    return cue_phrase_dataset(read_gum(files, retokenize=True), features=FROM_RAW_TEXT)
+    return cue_phrase_dataset(read_gum(files, retokenize=True), features=_FEATURES)
 
 
 def model_text(data: Dataset) -> str:
     credit = _CREDIT.format(n_cues=len(data), n_documents=count_units(data))
-    model = LEARNER._fit_model(data)
+    model = small_tree().fit(data).model_
     # Without these lines, a text that lacks one of the values would raise a warning of a typo.
     declarations = [
         f"feature {Condition(feature.name, 'in', feature.values)}"
@@ -52,4 +54,9 @@ def model_text(data: Dataset) -> str:
 
 
 if __name__ == "__main__":
-    write_text(MODEL_FILE, model_text(training_data(sys.argv[1:])))
+    parser = argparse.ArgumentParser(description=f"Train the tagger, and write {MODEL_FILE}.")
+    parser.add_argument("gum", metavar="GUM_FOLDER", help="with GUM's .conllu and .rs4 files")
+    try:
+        write_text(MODEL_FILE, model_text(training_data(parser.parse_args().gum)))
+    except CuelearnError as error:
+        parser.error(str(error))
