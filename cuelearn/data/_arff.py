@@ -174,7 +174,7 @@ def _pop_weight(tokens: list[str]) -> float:
         weight = math.nan
     if not 0 <= weight < math.inf:
         raise DataError(f"a weight must be a number, 0 or more, not {quoted(tokens[-2])}.")
-    del tokens[-4 if tokens[-4] == "," else -3 :]
+    del tokens[-4 if tokens[-4] == "," and len(tokens) > 4 else -3 :]
     return weight
 
 

@@ -34,6 +34,11 @@ STYLE = """\
 .cuelearn summary.cl-row::before { content: "▸"; }
 .cuelearn details[open] > summary.cl-row::before { content: "▾"; }
 .cuelearn .cl-branches { margin-left: 0.55em; padding-left: 0.55em; border-left: 1px solid #8885; }
+@media (max-width: 45em) {
+  .cuelearn .cl-row > :first-child { min-width: 6em; }
+  .cuelearn .cl-row > .cl-number { width: 3.2em; }
+  .cuelearn .cl-row > :nth-child(4) { display: none; }
+}
 """
 
 

@@ -56,7 +56,7 @@ class ReadableModel(Model):
         """Return the prediction for one dict of feature values, with its reasons."""
 
     def recount(self, data: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Return this model with the counts of other labelled rows. Tests and labels stay."""
+        """Return this model with the counts of other labelled rows. Tests and outcomes stay."""
         labelled = labelled_dataset(data, y, sample_weight)
         aligned = self._align(labelled)
         known = self.schema.target

@@ -148,7 +148,11 @@ class Tree(ReadableModel):
     def _recounted(self, data: Dataset) -> Tree:
         schema = evolve(self.schema, target=data.schema.target)
         counts = count_rows(self._branches, data)
-        return evolve(self, schema=schema, counts=counts, estimated_error=None)
+        # A test never predicts, so its class is only the heaviest one, and follows the counts.
+        is_outweighed = counts[np.arange(self.size), self._labels] < counts.max(axis=1)
+        is_test = np.array(list(map(bool, self._branches)))
+        labels = np.where(is_test & is_outweighed, first_maximum(counts), self._labels)
+        return evolve(self, schema=schema, labels=labels, counts=counts, estimated_error=None)
 
     def _paths_to(self, leaves: list[int], forks: list[int]) -> Iterator[Rule]:
         """Yield the path to each leaf as a rule. What lies above a fork is walked only once."""

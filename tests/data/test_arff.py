@@ -71,6 +71,7 @@ def test_a_date_is_milliseconds(read, kind, cell):
         (r"1,'\ud83d',a", "half of a character"),
         ("1,,a", "empty"),
         ("1,s,a,", "empty"),
+        (",{2}", "empty"),
         ("1,s,a,b", "4 values for 3"),
         ("1,s", "2 values for 3"),
         ("1,s,A", "'A' is not a declared value of 'y'. Did you mean 'a'"),

@@ -115,3 +115,10 @@ def test_recounting_keeps_the_labels_and_takes_weights_and_new_classes(text):
     model = cl.parse_model(text).recount({"x": [2, 2, 0]}, ["a", "c", "b"], [1, 3, 0.5])
     assert "then a  [c: 3, a: 1]" in str(model) and model.classes == ("a", "b", "c")
     assert model.rank({"x": 2}) == [("a", 0.5), ("c", 0.5), ("b", 0.0)]
+
+
+def test_recounting_gives_a_test_its_heaviest_class_but_a_leaf_keeps_its_own():
+    tree = cl.parse_model("if x > 1 then\n  if x > 2 then a\n  else a\nelse b")
+    counted = tree.recount({"x": [1, 2, 3]}, ["b", "b", "b"])
+    assert [node.label for node in tree.nodes()] == list("aaaab")
+    assert [node.label for node in counted.nodes()] == list("bbaab")
