@@ -90,6 +90,8 @@ def compare(
     ``test`` may be dicts with the same keys.
     """
     runner = Runner(_OWNER, n_jobs, executor, progress)
+    if isinstance(y, Mapping):
+        raise SettingError(f"{_OWNER}: the third argument is the labels. Write feature_sets=.")
 
     def prepare(data: Any, folds: Any, test: Any) -> _Experiment:
         data = labelled_dataset(data, y)

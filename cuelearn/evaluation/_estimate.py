@@ -86,6 +86,7 @@ class Exam:
         """
         if len(self.folds) == 1:
             weights = np.ones(len(self.rows)) if self.weights is None else self.weights
+            weights = weights / weights.max()  # or their squares could overflow
             effective_rows = weights.sum() ** 2 / (weights**2).sum()
             errors = fold_errors[..., 0]
             margins = NORMAL_95 * np.sqrt(errors * (1 - errors) / effective_rows)

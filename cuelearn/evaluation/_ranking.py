@@ -13,7 +13,7 @@ from cuelearn._settings import one_of
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset, labelled_dataset
 from cuelearn.evaluation._tables import Block, Table, Tabular
-from cuelearn.learners._learner import _check_some_weight
+from cuelearn.learners._learner import check_some_weight
 from cuelearn.learners._steps import mutual_information
 
 Merit: TypeAlias = Literal["gain", "gain_ratio"]
@@ -53,7 +53,7 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> FeatureRan
     """
     MERIT.check(by, "by", "rank_features")
     data = labelled_dataset(data, y)
-    _check_some_weight(data)
+    check_some_weight(data)
     if data._weights is not None:
         data = data.take(data._weights > 0)
     weights = np.ones(len(data)) if data._weights is None else data._weights

@@ -136,6 +136,11 @@ def plot_confusion(estimate: Estimate, *, ax: Any = None) -> Figure:
     ax.set_xticks(range(len(names)), names, **slanted, **_PLAIN_TEXT)
     ax.set_yticks(range(len(names)), names, **_PLAIN_TEXT)
     ax.set(xlabel="predicted class", ylabel="true class")
+    if len(names) < len(estimate.classes):
+        # Though on the diagonal, that cell also counts one pooled class taken for another.
+        right = estimate._class_totals[2].sum() - counts.diagonal()[:-1].sum()
+        note = f"Right in the last cell: {amount(abs(right))} of {amount(counts[-1, -1])}"
+        ax.set_title(note, loc="right", fontsize="small")
     ax.spines[:].set_visible(True)
     scale = figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.12 / side, 1)))
     _rates_along(scale.ax.yaxis, "share of the true class")

@@ -12,7 +12,7 @@ from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum, sum_
 from cuelearn._settings import Allowed, number, one_of
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
-from cuelearn.learners._inputs import NGRAMS, bins, row_weights, vocabulary
+from cuelearn.learners._inputs import NGRAMS, bins, row_weights, vocabulary, warn_of_unread_text
 from cuelearn.learners._learner import Learner
 from cuelearn.models._bayes import LARGEST, BayesModel
 from cuelearn.models._inputs import Inputs, NgramInputs, SparseRows, ValueInputs, vectors
@@ -38,6 +38,7 @@ class BayesClassifier(Learner[BayesModel]):
     }
 
     def _learn(self, data: Dataset) -> BayesModel:
+        warn_of_unread_text(data)
         inputs = tuple(self._inputs(column, data) for column in data._columns)
         terms, classes, weights = vectors(inputs, data), data._class_codes, row_weights(data)
         n_terms, n_classes = sum(own.size for own in inputs), len(data.classes)

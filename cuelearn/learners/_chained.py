@@ -23,7 +23,7 @@ from cuelearn.models._model import Model
 from cuelearn.models._pipeline import opened
 
 _PAIRS = Allowed(
-    "a list or set of pairs, as tuples",
+    "a list or set of (first, second) tuples",
     lambda value: isinstance(value, Collection) and all(map(is_pair, value)),
 )
 

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Floats
+from cuelearn._errors import quoted, warn
 from cuelearn._settings import Allowed, integer
 from cuelearn.data._columns import NumericColumn, TextColumn
 from cuelearn.data._dataset import Dataset
@@ -19,10 +20,25 @@ NGRAMS = Allowed(
 )
 
 _FEWEST_BINS = 10
+_SAMPLED_VALUES = 20
 
 
 def row_weights(data: Dataset) -> Floats:
     return np.ones(len(data)) if data._weights is None else data._weights
+
+
+def warn_of_unread_text(data: Dataset) -> None:
+    """Warn of a nominal feature whose values are mostly sentences, and mostly occur once."""
+    for feature in data.schema.features:
+        if feature.declared or len(feature.values) < max(_SAMPLED_VALUES, len(data) / 2):
+            continue
+        sample = feature.values[:: len(feature.values) // _SAMPLED_VALUES]
+        if sum(isinstance(v, str) and len(v.split()) > 2 for v in sample) > len(sample) / 2:
+            name = quoted(feature.name)
+            warn(
+                f"{name} looks like running text, but each of its strings is taken as one value. "
+                f"To use its words, pass text=[{name}] to read_dataset or Dataset.from_table."
+            )
 
 
 def vocabulary(column: TextColumn, longest: int) -> dict[Ngram, int]:

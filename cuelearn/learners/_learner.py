@@ -100,7 +100,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         rows = X if isinstance(X, Dataset) else Dataset((), len(predictions))
         truth = labelled_dataset(rows, y, sample_weight)
         correct = predictions.astype(object) == np.asarray(truth.labels, dtype=object)
-        _check_some_weight(truth)
+        check_some_weight(truth)
         return float(np.average(correct, weights=truth._weights))
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -117,7 +117,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
     def _fit_model(self, data: Dataset) -> ModelT:
         """Return the model for labelled data, leaving this learner as it is."""
         self._check_settings()
-        _check_some_weight(data)
+        check_some_weight(data)
         if data._weights is not None and not data._weights.all():
             data = data.take(data._weights > 0)
         if data._weights is not None and (data._weights == 1).all():
@@ -146,6 +146,6 @@ class Learner(Estimator, ABC, Generic[ModelT]):
                 value._check_settings()
 
 
-def _check_some_weight(data: Dataset) -> None:
+def check_some_weight(data: Dataset) -> None:
     if data._weights is not None and not data._weights.any():
         raise DataError("Every sample weight is zero; at least one row must count.")

@@ -15,7 +15,7 @@ from cuelearn._settings import Allowed, integer
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.learners._holdout import inner_folds
-from cuelearn.learners._inputs import NGRAMS, row_weights, scaling, vocabulary
+from cuelearn.learners._inputs import NGRAMS, row_weights, scaling, vocabulary, warn_of_unread_text
 from cuelearn.learners._learner import Learner
 from cuelearn.models._inputs import Inputs, NgramInputs, SparseRows, ValueInputs, softmax, vectors
 from cuelearn.models._limits import check_cells
@@ -54,6 +54,7 @@ class NetworkClassifier(Learner[NetworkModel]):
     }
 
     def _learn(self, data: Dataset) -> NetworkModel:
+        warn_of_unread_text(data)
         inputs = tuple(self._inputs(column, data) for column in data._columns)
         width = sum(own.size for own in inputs) + len(data.classes)
         check_cells(width * int(self.hidden), "(inputs + classes) × hidden")

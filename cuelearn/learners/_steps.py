@@ -13,6 +13,7 @@ from cuelearn._settings import Allowed, integer, number
 from cuelearn.data._columns import NominalColumn, TextColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature
+from cuelearn.learners._inputs import warn_of_unread_text
 from cuelearn.learners._pipeline import Learned, Step, applied
 from cuelearn.models._transforms import Lookup, WordPresence
 
@@ -32,6 +33,7 @@ class BestWords(Step):
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {"k": integer(at_least=1)}
 
     def _learn(self, data: Dataset) -> Learned:
+        warn_of_unread_text(data)
         transforms = []
         for text in data._columns:
             if isinstance(text, TextColumn):

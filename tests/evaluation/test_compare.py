@@ -139,6 +139,7 @@ def test_a_mistyped_cell_gets_the_nearest_name(comparison):
     [
         ({"learners": {}}, "at least one learner"),
         ({"feature_sets": ["token"]}, "must be a dict"),
+        ({"y": {"a": ["token"]}}, "Write feature_sets="),
         ({"feature_sets": {}}, "at least one feature set"),
         ({"feature_sets": {"a": []}}, "'a' is empty"),
         ({"feature_sets": {"a": ["tokn"]}}, "set 'a'.*Did you mean 'token'"),

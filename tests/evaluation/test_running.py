@@ -96,8 +96,9 @@ def test_a_dask_cluster_gives_the_same_results(expected, tmp_path):
         local_directory=tmp_path,
     )
     with cluster, distributed.Client(cluster) as client:
-        assert experiments(executor=client) == expected
         assert experiments(executor=client.get_executor()) == expected
+        there = cl.cross_validate(cl.C45Classifier(), cues(), executor=client)
+        assert there.to_records() == cl.cross_validate(cl.C45Classifier(), cues()).to_records()
         counts = client.run(lambda dask_worker: dask_worker.state.executed_count)
         assert len(counts) == 2 and all(counts.values())
 

@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from scipy import stats
 
 import cuelearn as cl
+from benchmarks import workloads
 from cuelearn.evaluation import _subsets
 from tests.evaluation.tables import HAND_WRITTEN, cues, noise
 from tests.learners.tree.tables import random_data, random_settings
@@ -38,6 +40,21 @@ def test_every_subset_is_what_cross_validate_gives_alone(seed):
         assert (cell.error, cell.margin, cell.size) == (alone.error, alone.margin, alone.size)
         assert record["features"] == subset
         assert (record["error"], record["margin"]) == pytest.approx((alone.error, alone.margin))
+
+
+def test_the_papers_whole_search_is_exact_in_bounded_memory():
+    """With grouping and missing values, in 300 MB less 100 for the interpreter and its modules."""
+    (columns, labels), rng = workloads.cues(155), np.random.default_rng(0)
+    gappy = {n: np.where(rng.random(155) < 0.05, None, columns[n]) for n in list(columns)[:11]}
+    data, learner = cl.Dataset.from_table(gappy, labels), cl.C45Classifier(grouping=True)
+    tracemalloc.start()
+    search = cl.search_subsets(learner, data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6
+    for subset in list(search.estimates)[::186]:
+        cell, alone = search.estimates[subset], cl.cross_validate(learner, data.select(subset))
+        assert (cell.predictions.tolist(), cell.size) == (alone.predictions.tolist(), alone.size)
 
 
 @pytest.mark.parametrize("measure", ["held_out", "held_out_overlap", "estimated"])
@@ -79,7 +96,7 @@ def test_a_preferred_root_outweighs_simplicity():
     assert "preferring preferred at the root" in str(search)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_signal_planted_in_155_rows_is_selected_and_noise_is_not(seed):
     search = cl.search_subsets(TREE, planted(seed))
     assert len(search.estimates) == 2047

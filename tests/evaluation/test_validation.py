@@ -79,6 +79,8 @@ def test_the_margin_on_a_test_set_is_binomial():
     spread = stats.binom(200, error).std() / 200
     assert estimate.interval == pytest.approx(stats.norm.interval(0.95, error, spread))
     assert estimate.models == (model,)
+    heavy = cl.Dataset.from_table(columns, labels, sample_weight=[1e200] * 200)
+    assert cl.evaluate(model, heavy).margin == pytest.approx(estimate.margin)
     assert cl.cross_validate(model, columns, labels).pooled_error == pytest.approx(error)
 
 

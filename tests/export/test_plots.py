@@ -84,6 +84,14 @@ def test_rare_classes_are_pooled():
     assert texts(ax.texts) == ["50", *["1"] * 18, "12"]
 
 
+def test_mistakes_among_the_pooled_classes_do_not_pass_for_right():
+    labels = [*range(19), *range(19), 20, 21, 22]
+    model = cl.MemoryClassifier().fit({"x": labels}, labels)
+    estimate = cl.evaluate(model, {"x": [*labels[:-3], 20, 22, 21]}, labels)
+    ax = export.plot_confusion(estimate).axes[0]
+    assert ax.get_title("right") == "Right in the last cell: 1 of 3"
+
+
 def test_a_report_holds_every_part_and_loads_nothing(comparison):
     rules = cl.RuleClassifier().fit(cues())
 

@@ -70,7 +70,7 @@ def test_the_second_learner_sees_the_first_part():
     assert model.second.features_used == ("class[0]",) and model.size == 1 + 3
 
 
-def test_a_column_of_pairs_survives_saving(tmp_path):
+def test_a_specification_survives_saving(tmp_path):
     learner = cl.ChainedClassifier(allowed=[*PAIRS, NEVER_SEEN]).fit(GRID, PAIRS)
     cl.save_model(learner.model_, tmp_path / "model.json")
     assert cl.load_model(tmp_path / "model.json").rank(TELL_HOUR) == learner.model_.rank(TELL_HOUR)
@@ -81,7 +81,7 @@ def test_a_column_of_pairs_survives_saving(tmp_path):
     [
         ({}, ["request"] * 12, "labels that are pairs, such as .* not 'request'"),
         ({}, [("a", "b", "c")] * 12, "labels that are pairs"),
-        ({"allowed": ["request"]}, PAIRS, "allowed must be a list or set of pairs"),
+        ({"allowed": ["request"]}, PAIRS, "allowed must be a list or set of .* tuples"),
         ({"allowed": [("price", "request")]}, PAIRS, "no allowed pair"),
         ({"allowed": []}, PAIRS, "no allowed pair"),
         ({"second": cl.BayesClassifier(ngrams=0)}, PAIRS, "ngrams must be"),
