@@ -72,10 +72,12 @@ class Runner:
                 executor = self.executor
                 if hasattr(executor, "get_executor"):  # a Dask client is not one, but it has one
                     executor = executor.get_executor(pure=False)
-                yield partial(_run_on, executor, advance)
+                yield partial(_run_on, executor, advance, cancels=True)
             elif (n_workers := min(self.n_workers, most_jobs)) > 1:
                 with _worker_processes(n_workers) as pool:
-                    yield partial(_run_on, pool, advance)
+                    # This pool is broken off instead. Before Python 3.12, a pool that breaks
+                    # prints a traceback if it holds a cancelled future.
+                    yield partial(_run_on, pool, advance, cancels=False)
             else:
                 yield partial(_run_here, advance)
 
@@ -111,7 +113,9 @@ def _run_here(advance: _Advance, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
     return results
 
 
-def _run_on(executor: Any, advance: _Advance, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
+def _run_on(
+    executor: Any, advance: _Advance, jobs: Sequence[Job[ResultT]], *, cancels: bool
+) -> list[ResultT]:
     from concurrent.futures import as_completed
 
     futures = {}
@@ -123,7 +127,7 @@ def _run_on(executor: Any, advance: _Advance, jobs: Sequence[Job[ResultT]]) -> l
             advance(futures[future].n_fits)
         return [future.result() for future in futures]
     except BaseException:
-        for future in futures:
+        for future in futures if cancels else ():
             future.cancel()
         raise
 
