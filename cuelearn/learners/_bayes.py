@@ -74,16 +74,14 @@ def _left_out_accuracies(
     terms, classes, weights = terms.take(sample), classes[sample], weights[sample]
     removed = np.minimum(weights, 1.0)
     # A term that no other row has would be unknown.
-    overall = np.bincount(model._counts.rows, model._counts.values, len(model._counts))
-    known = overall[terms.columns] > terms.values * removed[terms.rows] * (1 + TOLERANCE)
+    known = model._term_totals[terms.columns] > terms.values * removed[terms.rows] * (1 + TOLERANCE)
+    own_scores = _own_scores(model, terms, known, classes, removed)
+    known_terms = evolve(terms, values=terms.values * known)
     correct = np.zeros(len(_SMOOTHINGS))
-    own_scores = np.array(list(_own_scores(model, terms, known, classes, removed)))
-    terms = evolve(terms, values=terms.values * known)
-    for rows in model._blocks(terms):
-        for trial, scores in enumerate(model._scores(terms.take(rows), _SMOOTHINGS)):
+    for trial, (smoothing, own) in enumerate(zip(_SMOOTHINGS, own_scores, strict=True)):
+        for rows, scores in evolve(model, smoothing=smoothing)._scores(known_terms):
             scores[np.arange(len(rows)), classes[rows]] = -np.inf
-            wins = own_scores[trial, rows] > scores.max(axis=1) + TOLERANCE
-            correct[trial] += weights[rows][wins].sum()
+            correct[trial] += weights[rows][own[rows] > scores.max(axis=1) + TOLERANCE].sum()
     shares: Floats = correct / weights.sum()
     return shares
 

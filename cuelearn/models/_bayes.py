@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum, owners_of, run_starts
 from cuelearn.data._dataset import Dataset
@@ -24,6 +24,7 @@ from cuelearn.models._inputs import (
 )
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._limits import check_cells
+from cuelearn.models._term_table import TermTable
 
 LARGEST = 1e100
 """Counts are at most this, and smoothing is between it and its inverse, so ratios are finite."""
@@ -49,36 +50,25 @@ class BayesModel(BlockwiseModel):
         check_cells(len(self._inputs) * len(self._class_counts), "features × classes")
 
     def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
-        terms = vectors(self._inputs, data)
-        for rows in self._blocks(terms):
-            (probabilities,) = map(softmax, self._scores(terms.take(rows), [self.smoothing]))
+        for _, scores in self._scores(vectors(self._inputs, data)):
+            probabilities = softmax(scores)
             yield probabilities, first_maximum(probabilities)
 
-    def _blocks(self, terms: SparseRows) -> list[Ints]:
-        """Split the rows into runs whose scores need a bounded amount of memory."""
-        cells = np.bincount(terms.rows, self._counts.lengths[terms.columns], len(terms))
-        blocks = (cells + sum(self._totals.shape)).cumsum() // BLOCK_CELLS
-        return np.split(np.arange(len(terms)), run_starts(blocks.astype(np.intp))[1:])
+    def _scores(self, terms: SparseRows) -> Iterator[tuple[Ints, Floats]]:
+        """Yield a few rows' numbers at a time, and their (rows, classes) scores.
 
-    def _scores(self, terms: SparseRows, smoothings: Sequence[float]) -> Iterator[Floats]:
-        """Yield, for each smoothing s, (rows, classes) log-probabilities up to a row's constant.
-
-        They are log n(class) + Σ_terms log(1 + n(term, class) / s) − Σ_terms log(n(any, class) +
-        s·V). Only the classes that a term has occurred with add to the first sum.
+        With s the smoothing, a score is the log-probability up to a constant of the row:
+        log n(class) + Σ_terms log(1 + n(term, class) / s) − Σ_terms log(n(any, class) + s·V).
         """
-        n_rows, (n_features, n_classes) = len(terms), self._totals.shape
-        seen = self._counts.take(terms.columns)
-        keys = (terms.rows * n_classes).repeat(seen.lengths) + seen.columns
-        times = terms.values.repeat(seen.lengths)
-        by_feature = terms.rows * n_features + self._feature_of_term[terms.columns]
-        lengths = np.bincount(by_feature, terms.values, n_rows * n_features)
-        for smoothing in smoothings:
-            support = np.bincount(
-                keys, times * np.log1p(seen.values / smoothing), n_rows * n_classes
-            )
-            denominators = np.log(self._totals + smoothing * self._sizes[:, np.newaxis])
-            scores = support.reshape(n_rows, n_classes) + self._log_priors
-            yield scores - lengths.reshape(n_rows, n_features) @ denominators
+        support, (n_features, n_classes) = self._support, self._totals.shape
+        cells = support.cells_needed(terms) + n_features + n_classes
+        blocks = (cells.cumsum() // BLOCK_CELLS).astype(np.intp)
+        for rows in np.split(np.arange(len(terms)), run_starts(blocks)[1:]):
+            block = terms.take(rows)
+            by_feature = block.rows * n_features + self._feature_of_term[block.columns]
+            lengths = np.bincount(by_feature, block.values, len(rows) * n_features)
+            penalties = lengths.reshape(len(rows), n_features) @ self._log_denominators
+            yield rows, self._log_priors + support.sums(block) - penalties
 
     def _to_json(self) -> dict[str, Any]:
         return {
@@ -125,6 +115,24 @@ class BayesModel(BlockwiseModel):
         keys = self._feature_of_term[self._counts.rows] * shape[1] + self._counts.columns
         totals = np.bincount(keys, self._counts.values, shape[0] * shape[1])
         return totals.astype(np.float64).reshape(shape)
+
+    @cached_property
+    def _term_totals(self) -> Floats:
+        """n(term, any class)."""
+        counts = self._counts
+        return np.bincount(counts.rows, counts.values, len(counts)).astype(np.float64)
+
+    @cached_property
+    def _support(self) -> TermTable:
+        """log(1 + n(term, class) / s), which is 0 where the two never met."""
+        logarithms = evolve(self._counts, values=np.log1p(self._counts.values / self.smoothing))
+        shares = self._term_totals / np.maximum(self._term_totals, self._class_counts.sum())
+        return TermTable.of(logarithms, len(self._class_counts), shares)
+
+    @cached_property
+    def _log_denominators(self) -> Floats:
+        logarithms: Floats = np.log(self._totals + self.smoothing * self._sizes[:, np.newaxis])
+        return logarithms
 
     @cached_property
     def _log_priors(self) -> Floats:

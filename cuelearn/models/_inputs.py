@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Floats, Ints, owners_of, ranges, sum_by_key
+from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges, sum_by_key
 from cuelearn.data._columns import NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature
@@ -58,6 +58,10 @@ class SparseRows:
         return SparseRows(
             np.append(0, lengths.cumsum()), self.columns[entries], self.values[entries]
         )
+
+    def keep(self, entries: Bools) -> SparseRows:
+        offsets = np.append(0, entries.cumsum())[self.offsets]
+        return SparseRows(offsets, self.columns[entries], self.values[entries])
 
 
 @frozen(eq=False)
