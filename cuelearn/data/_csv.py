@@ -111,8 +111,9 @@ class _Reader:
         if len(self.fields) > 1 and (at := f"\n{text}".find(f"\n{self._header_text}")) >= 0:
             line = first + text.count("\n", 0, at)
             raise fault(self._path, line, "this repeats the header. Remove the line.")
-        if columns := split_block(text, self._delimiter, len(self.fields)):
-            return Batch(columns, np.arange(first, last + 1))
+        if regular := split_block(text, self._delimiter, len(self.fields)):
+            columns, offsets = regular
+            return Batch(columns, first + offsets)
         rows = self._parse(chain(StringIO(text), self._lines), first, last)
         lines: list[int] = []
         cells: list[str] = []

@@ -20,7 +20,7 @@ _POWERS_OF_TEN = np.array([float(10**power) for power in range(_MOST_DIGITS + 1)
 
 @frozen(eq=False)
 class Spans:
-    """A column whose cells are ``text[start:start + length]``."""
+    """A column whose cells are ``text[start:start + length]``, in which a quote is doubled."""
 
     text: str
     characters: Ints
@@ -34,7 +34,8 @@ class Spans:
     def cells(self, rows: Ints | slice = slice(None)) -> list[str]:
         starts, text = self.starts[rows], self.text
         ends = starts + self.lengths[rows]
-        return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        spans = zip(starts.tolist(), ends.tolist(), strict=True)
+        return [text[start:end].replace('""', '"') for start, end in spans]
 
     def distinct(self) -> tuple[list[str], Ints]:
         """Return the distinct cells in order of first appearance, and each row's place in them."""
@@ -81,10 +82,11 @@ class Spans:
         return padded
 
 
-def split_block(text: str, delimiter: str, width: int) -> list[Spans] | None:
-    """Return the columns of whole lines, or None unless each is a row of ``width`` simple cells.
+def split_block(text: str, delimiter: str, width: int) -> tuple[list[Spans], Ints] | None:
+    """Return the columns of whole lines, and which of the lines hold the rows.
 
-    A simple cell has no quote, or one at each end. An empty row is irregular.
+    Empty rows, and empty cells past the last column, are left out. The result is None if a row has
+    another width, a quote is not as RFC 4180 has it, or a cell has a line break.
     """
     if "\0" in text or delimiter == " " or not delimiter.isascii():
         return None
@@ -92,28 +94,43 @@ def split_block(text: str, delimiter: str, width: int) -> list[Spans] | None:
     padded = (text + "\0" * WIDEST_HASHED).encode(encoding, "surrogatepass")
     characters = np.frombuffer(padded, dtype)
     is_line_end = characters == ord("\n")
-    ends = (is_line_end | (characters == ord(delimiter))).nonzero()[0]
-    n_rows = np.count_nonzero(is_line_end)
-    if len(ends) != n_rows * width or not is_line_end[ends[width - 1 :: width]].all():
-        return None
+    is_end = is_line_end | (characters == ord(delimiter))
+    if has_quotes := '"' in text:
+        is_inside = _inside_quotes(characters, is_end)
+        if is_inside is None or (is_inside & is_line_end).any():
+            return None
+        is_end &= ~is_inside
+    ends = is_end.nonzero()[0]
     starts = np.concatenate([[0], ends[:-1] + 1])
     lengths = ends - starts
-    if '"' in text:
-        is_quote = characters == ord('"')
-        is_quoted = is_quote[starts] & is_quote[ends - 1] & (lengths > 1)
-        if np.count_nonzero(is_quote) != 2 * np.count_nonzero(is_quoted):
-            return None
+    if has_quotes:
+        is_quoted = characters[starts] == ord('"')
         starts, lengths = starts + is_quoted, lengths - 2 * is_quoted
-    if lengths.max() > csv.field_size_limit():
+
+    lasts = is_line_end[ends].nonzero()[0]  # the last and the first cell of each line
+    firsts = np.concatenate([[0], lasts[:-1] + 1])
+    lines = np.add.reduceat(lengths, firsts).nonzero()[0]
+    firsts, lasts = firsts[lines], lasts[lines]
+    if not len(lines) or (lasts - firsts).min() + 1 < width:
         return None
-    columns = [
-        Spans(text, characters, starts[at::width].copy(), lengths[at::width].copy())
-        for at in range(width)
-    ]
-    return None if _has_empty_row(columns) else columns
+    cells = (firsts + at for at in range(width))
+    columns = [Spans(text, characters, starts.take(at), lengths.take(at)) for at in cells]
+    has_surplus = sum(column.lengths.sum() for column in columns) < lengths.sum()
+    if has_surplus or lengths.max() > csv.field_size_limit() or _has_blank_row(columns):
+        return None
+    return columns, lines
 
 
-def _has_empty_row(columns: list[Spans]) -> bool:
+def _inside_quotes(characters: Ints, is_end: Bools) -> Bools | None:
+    """Return which characters follow an odd number of quotes; None if a quote touches bare text."""
+    is_quote = characters == ord('"')
+    is_inside: Bools = np.logical_xor.accumulate(is_quote)
+    is_bare = ~(is_inside | is_quote | is_end)
+    is_astray = (is_quote[1:] & is_bare[:-1]) | (is_quote[:-1] & is_bare[1:])
+    return None if is_astray.any() else is_inside
+
+
+def _has_blank_row(columns: list[Spans]) -> bool:
     first = columns[0]
     initials = first.characters[first.starts]
     rows = ((first.lengths == 0) | (initials <= ord(" ")) | (initials > ord("~"))).nonzero()[0]

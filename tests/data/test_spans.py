@@ -27,7 +27,7 @@ def test_decimals_are_exactly_what_float_gives():
     # Half way between two floats, and just off it.
     cells += [f"{2**52 + n}.{tail}" for n in range(200) for tail in ("5", "499", "501")]
     cells += [str(2**53 + n) for n in range(50)] + ["0", "-0", "-0.0", "9" * 19]
-    (column,) = split_block("\n".join(cells) + "\n", ",", 1)
+    (column,), _ = split_block("\n".join(cells) + "\n", ",", 1)
     numbers, is_done = column.decimals(".")
     assert is_done.mean() > 0.9
     expected = [struct.pack("d", float(cell)) for cell in np.array(cells)[is_done]]
@@ -36,23 +36,36 @@ def test_decimals_are_exactly_what_float_gives():
 
 def test_other_cells_are_declined():
     cells = ["-", ".", "1.2.3", "1-2", "--1", "007", "1e5", " 1", "1,5", "ı", "1" * 20, "1" * 280]
-    (column,) = split_block("\n".join(cells) + "\n", ";", 1)
+    (column,), _ = split_block("\n".join(cells) + "\n", ";", 1)
     assert not column.decimals(".")[1].any()
 
 
-CELLS = st.sampled_from(["1", "-2.5", "", " ", "é", "a b", '"a"', '""', '"a,b"', '"', "x" * 60])
+REGULAR = ["1", "-2.5", "", "é", "a b", '"a"', '""', '"a,b"', '""""', '"a"",""b"', "x" * 60]
+IRREGULAR = [" ", '"', 'a"b', '"a"b', ' "a"', '"a" ', '"a\nb"', 'a""b']
 
 
-@given(st.lists(st.lists(CELLS, min_size=2, max_size=3), min_size=1, max_size=3))
+def check_against_csv(text, columns, lines):
+    rows = dict(enumerate(csv.reader(io.StringIO(text), strict=True)))
+    rows = {line: row for line, row in rows.items() if "".join(row).strip()}
+    assert lines.tolist() == list(rows) and not any(any(row[2:]) for row in rows.values())
+    for at, column in enumerate(columns):
+        cells = [row[at] for row in rows.values()]
+        found, codes = column.distinct()
+        assert found == list(dict.fromkeys(cells))
+        assert [found[code] for code in codes] == column.cells() == cells
+
+
+@given(st.lists(st.lists(st.sampled_from(REGULAR + IRREGULAR), max_size=3), min_size=1, max_size=3))
 @settings(max_examples=300)
-def test_a_block_is_cut_as_the_csv_module_cuts_it(rows):
+def test_a_block_is_cut_as_the_csv_module_cuts_it_or_declined(rows):
     text = "".join(",".join(row) + "\n" for row in rows)
-    if columns := split_block(text, ",", 2):
-        expected = zip(*csv.reader(io.StringIO(text), strict=True), strict=True)
-        for column, cells in zip(columns, expected, strict=True):
-            found, codes = column.distinct()
-            assert found == list(dict.fromkeys(cells))
-            assert [found[code] for code in codes] == column.cells() == list(cells)
+    if regular := split_block(text, ",", 2):
+        check_against_csv(text, *regular)
+
+
+def test_quotes_empty_rows_and_trailing_separators_are_not_declined():
+    text = "".join(f"{one},{other}\n\n{other},{one},\n" for one in REGULAR for other in REGULAR)
+    check_against_csv(text, *split_block(text, ",", 2))
 
 
 @pytest.mark.parametrize("seed", range(40))
