@@ -74,7 +74,8 @@ def test_the_sections_that_are_shown_make_up_the_whole_text(cue_phrases):
 
 def test_the_report_has_every_section_and_needs_no_other_file(cue_phrases):
     _, shown, page = cue_phrases
-    assert page.count("<h2>") == len(shown)
+    headings = re.findall("<h2>(.*)</h2>", page)
+    assert (len(headings), headings[0]) == (len(shown), "Summary")
     assert all(part in page for part in ("<table", " ± ", "cl-class"))
     sources = re.findall(r'(?:src|href)="([^,"]*)', page)
     assert set(sources) == {"data:image/svg+xml;base64"} and "<script" not in page

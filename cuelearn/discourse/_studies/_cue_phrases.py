@@ -49,7 +49,12 @@ def _task(
     for whole in ("text", "text+", "speech-text", "speech-text+"):
         if whole in sets:
             summary.add(name, {f"{kind}, {whole}": learned[kind, whole] for kind in learners})
-    note = "The baseline is the manual textual model. A name that ends in + adds the token."
+    key = ", ".join(
+        f"{short} is {features[0]}"
+        for short, features in sets.items()
+        if len(features) == 1 and short != "token"
+    )
+    note = f"The baseline is the manual textual model. {key}; a final + adds the token."
     yield f"{name}: Litman's feature sets", [note, learned]
     best, features = learned.best
     model = learners[best].fit(data.select(sets[features])).model_

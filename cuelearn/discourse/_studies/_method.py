@@ -74,7 +74,7 @@ class Summary(Tabular):
         ]
         return [
             Table(["task", "model", "accuracy", "size"], rows, n_labels=2),
-            "Accuracy is pooled over all held-out rows; the errors above are means over folds. "
+            "Accuracy is pooled over all held-out rows; errors elsewhere are means over folds. "
             "Size is the mean number of nodes or conditions.",
         ]
 

@@ -19,6 +19,7 @@ from cuelearn.evaluation import Comparison, LabelCoverage, LearningCurve
 from cuelearn.evaluation._tables import Tabular
 from cuelearn.models._readable import ReadableModel
 
+_SUMMARY = "Summary"
 _EXPERIMENTS = {
     "cue-phrases": (_cue_phrases, "Discourse or sentential cue phrases (Litman 1996)"),
     "cue-placement": (_cue_placement, "Cue occurrence and placement (Di Eugenio et al. 1997)"),
@@ -50,8 +51,9 @@ class Study:
         return self._first(ReadableModel)
 
     def to_html(self) -> str:
-        """Return one self-contained page with the tables, their plots and the models."""
-        sections = {name: list(_illustrated(parts)) for name, parts in self._sections.items()}
+        """Return one self-contained page: the summary, then the tables, plots and models."""
+        headings = sorted(self._sections, key=lambda heading: heading != _SUMMARY)
+        sections = {heading: list(_illustrated(self._sections[heading])) for heading in headings}
         return export.to_report(self.title, sections)
 
     def __str__(self) -> str:
@@ -109,7 +111,7 @@ def run_study(
 def _sections(name: str, source: Any, method: Method) -> Iterator[Section]:
     summary = Summary()
     yield from _EXPERIMENTS[name][0].sections(source, method, summary)
-    yield "Summary", [summary]
+    yield _SUMMARY, [summary]
 
 
 def _text(heading: str, parts: list[Part], title: str | None) -> str:
