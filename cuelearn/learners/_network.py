@@ -1,4 +1,4 @@
-"""Train a network by backpropagation, for as long as that helps on held-out rows."""
+"""Choose a network's inputs, and train it for as long as that helps on held-out rows."""
 
 from __future__ import annotations
 
@@ -8,25 +8,20 @@ from itertools import islice
 from typing import ClassVar
 
 import numpy as np
-from attrs import define, evolve, frozen
+from attrs import define
 
-from cuelearn._arrays import Bools, Floats, Ints
+from cuelearn._arrays import Bools, Ints
 from cuelearn._settings import Allowed, integer
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.learners._backpropagation import Examples, Trainer
 from cuelearn.learners._holdout import inner_folds
 from cuelearn.learners._inputs import NGRAMS, row_weights, scaling, vocabulary, warn_of_unread_text
 from cuelearn.learners._learner import Learner
-from cuelearn.models._inputs import Inputs, NgramInputs, SparseRows, ValueInputs, softmax, vectors
+from cuelearn.models._inputs import Inputs, NgramInputs, SparseRows, ValueInputs, vectors
 from cuelearn.models._limits import check_cells
-from cuelearn.models._network import Layers, NetworkModel, dense_block
+from cuelearn.models._network import Layers, NetworkModel
 
-_BATCH = 64
-_FEWEST_BATCHES = 16  # in an epoch; a small data set is passed through several times
-_HIDDEN_RATE, _OUTPUT_RATE = 0.05, 0.1
-_NGRAM_DROPOUT, _HIDDEN_DROPOUT = 0.3, 0.2
-_NGRAM_START = 0.05  # small, since a rare n-gram keeps much of its random start
-_AVERAGING = 0.4  # the latest epoch's share in the running average of the weights
 _PATIENCE = 5  # epochs
 _LEAST_GAIN = 1e-3  # in log-loss
 _FEWEST_HELD_OUT = 5
@@ -59,12 +54,22 @@ class NetworkClassifier(Learner[NetworkModel]):
         width = sum(own.size for own in inputs) + len(data.classes)
         check_cells(width * int(self.hidden), "(inputs + classes) × hidden")
         weights = row_weights(data) / row_weights(data).max()
-        examples = _Examples(vectors(inputs, data), data._class_codes, weights / weights.mean())
-        trainer = _Trainer.of(inputs, int(self.hidden), len(data.classes), int(self.random_state))
+        x = vectors(inputs, data)
+        usual = _usual_inputs(inputs, x)
+        examples = Examples(_negated(x, usual), data._class_codes, weights / weights.mean())
+        trainer = Trainer(
+            is_ngram=_of_kind(inputs, NgramInputs),
+            n_features=len(inputs),
+            n_hidden=int(self.hidden),
+            n_classes=len(data.classes),
+            seed=int(self.random_state),
+        )
 
         train, held_out = map(examples.take, self._split(data))
         epochs = _best_epoch(islice(trainer.epochs(train), self.max_epochs), held_out)
         layers = next(islice(trainer.epochs(examples), epochs - 1, None))
+        _undo_negation(layers, usual)
+        _make_unknown_average(layers, inputs, data)
         rounded = (array.astype(np.float64).round(_DECIMALS) for array in layers)
         return NetworkModel(data.schema, inputs, Layers(*rounded), epochs)
 
@@ -87,22 +92,61 @@ class NetworkClassifier(Learner[NetworkModel]):
         return rows, rows
 
 
-@frozen(eq=False)
-class _Examples:
-    x: SparseRows
-    classes: Ints
-    weights: Floats
+def _usual_inputs(inputs: Sequence[Inputs], x: SparseRows) -> Bools:
+    """Mark the nominal values that most rows have, which training is to see negated.
 
-    def take(self, rows: Ints) -> _Examples:
-        return _Examples(self.x.take(rows), self.classes[rows], self.weights[rows])
-
-    def loss(self, layers: Layers) -> float:
-        """Return the weighted mean of −log P(the row's class)."""
-        own = [p[np.arange(len(p)), self.classes[rows]] for rows, p in layers.probabilities(self.x)]
-        return float(np.average(-np.log(np.concatenate(own) + 1e-12), weights=self.weights))
+    Hundreds of inputs that are nearly always on, such as the "no" of sparse yes/no features, would
+    all take the same step at once and saturate the hidden units.
+    """
+    is_value = _of_kind(inputs, ValueInputs)
+    usual: Bools = is_value & (np.bincount(x.columns, minlength=len(is_value)) > len(x) / 2)
+    return usual
 
 
-def _best_epoch(epochs: Iterator[Layers], held_out: _Examples) -> int:
+def _negated(x: SparseRows, marked: Bools) -> SparseRows:
+    """Return the table with 1 − x in the marked columns, which hold only 0 and 1."""
+    columns = marked.nonzero()[0]
+    ones, others = x.keep(marked[x.columns]), x.keep(~marked[x.columns])
+    is_zero = np.ones((len(x), len(columns)), dtype=bool)
+    is_zero[ones.rows, columns.searchsorted(ones.columns)] = False
+    rows, places = is_zero.nonzero()
+    entries = (
+        np.append(others.rows, rows),
+        np.append(others.columns, columns[places]),
+        np.append(others.values, np.ones(len(rows))),
+    )
+    return SparseRows.of(entries, len(x))
+
+
+def _undo_negation(layers: Layers, marked: Bools) -> None:
+    """Change the weights in place to read x itself: w · (1 − x) = w − w · x."""
+    layers.hidden_biases[:] += layers.hidden_weights[marked].sum(axis=0)
+    layers.hidden_weights[marked] *= -1
+
+
+def _make_unknown_average(layers: Layers, inputs: Sequence[Inputs], data: Dataset) -> None:
+    """Let an unknown value act as the average one, where training had none to learn from.
+
+    Each training row has one value of such a feature, so moving the mean of the values' weights
+    into the biases changes nothing for those rows.
+    """
+    ends = np.cumsum([own.size for own in inputs], dtype=np.intp)
+    for column, end in zip(data._columns, ends, strict=True):
+        if isinstance(column, NominalColumn) and not column.missing.any():
+            counts = np.bincount(column.codes, data._weights, len(column.feature.values))
+            weights = layers.hidden_weights[end - len(counts) : end]
+            mean = (counts / counts.sum()) @ weights
+            weights[counts > 0] -= mean
+            layers.hidden_biases[:] += mean
+
+
+def _of_kind(inputs: Sequence[Inputs], kind: type) -> Bools:
+    """Return, for each single input, whether its feature's inputs are of this kind."""
+    sizes = np.array([own.size for own in inputs], dtype=np.intp)
+    return np.array([isinstance(own, kind) for own in inputs], dtype=bool).repeat(sizes)
+
+
+def _best_epoch(epochs: Iterator[Layers], held_out: Examples) -> int:
     best, lowest = 1, math.inf
     for epoch, layers in enumerate(epochs, 1):
         if (loss := held_out.loss(layers)) < lowest - _LEAST_GAIN:
@@ -110,94 +154,3 @@ def _best_epoch(epochs: Iterator[Layers], held_out: _Examples) -> int:
         elif epoch >= best + _PATIENCE:
             break
     return best
-
-
-@frozen(eq=False)
-class _Trainer:
-    """AdaGrad on small batches, with dropout. A step touches only the inputs that its batch has."""
-
-    is_ngram: Bools
-    """For each input."""
-    n_features: int
-    n_hidden: int
-    n_classes: int
-    seed: int
-
-    @classmethod
-    def of(cls, inputs: Sequence[Inputs], n_hidden: int, n_classes: int, seed: int) -> _Trainer:
-        is_text = np.array([isinstance(own, NgramInputs) for own in inputs], dtype=bool)
-        sizes = np.array([own.size for own in inputs], dtype=np.intp)
-        return cls(is_text.repeat(sizes), len(inputs), n_hidden, n_classes, seed)
-
-    def epochs(self, examples: _Examples) -> Iterator[Layers]:
-        """Yield, after each epoch, a running average of the weights, which is steadier."""
-        rng = np.random.default_rng(self.seed)
-        layers = self._start(examples, rng)
-        average = Layers(*(array.copy() for array in layers))
-        # Summed squares of gradients. The weights from one input share theirs, which is quicker.
-        shapes = [(len(self.is_ngram), 1), *(array.shape for array in layers[1:])]
-        squares = Layers(*(np.full(shape, 1e-8, dtype=np.float32) for shape in shapes))
-        n_rows = len(examples.x)
-        passes = math.ceil(_FEWEST_BATCHES * _BATCH / n_rows)
-        share = 1.0
-        while True:
-            order = rng.permutation(passes * n_rows) % n_rows
-            for start in range(0, len(order), _BATCH):
-                self._step(layers, squares, examples.take(order[start : start + _BATCH]), rng)
-            for mean, array in zip(average, layers, strict=True):
-                mean += share * (array - mean)
-            share = _AVERAGING
-            yield average
-
-    def _start(self, examples: _Examples, rng: np.random.Generator) -> Layers:
-        """Return random weights under which each class has about its share of the rows."""
-        x = examples.x
-        spreads = np.where(self.is_ngram, _NGRAM_START, max(self.n_features, 1) ** -0.5)
-        spreads *= np.bincount(x.columns, x.values != 0, len(spreads)) > 0  # never trained: silent
-        shares = np.bincount(examples.classes, examples.weights, self.n_classes) / len(x)
-        arrays = (
-            rng.standard_normal((len(spreads), self.n_hidden), np.float32) * spreads[:, np.newaxis],
-            rng.normal(0, 0.5 * (not self.is_ngram.all()), self.n_hidden),
-            rng.normal(0, self.n_hidden**-0.5, (self.n_hidden, self.n_classes)),
-            np.log(shares + 1e-12),
-        )
-        return Layers(*(array.astype(np.float32) for array in arrays))
-
-    def _step(
-        self, layers: Layers, squares: Layers, batch: _Examples, rng: np.random.Generator
-    ) -> None:
-        rates = self.is_ngram[batch.x.columns] * _NGRAM_DROPOUT
-        x = evolve(batch.x, values=batch.x.values * _dropout(rates.shape, rates, rng))
-        kept = _dropout((len(x), self.n_hidden), _HIDDEN_DROPOUT, rng)
-        used, (first, *others) = gradients(layers, x, batch.classes, batch.weights / _BATCH, kept)
-
-        squares.hidden_weights[used] += np.square(first).mean(axis=1, keepdims=True)
-        layers.hidden_weights[used] -= first * (
-            _HIDDEN_RATE / np.sqrt(squares.hidden_weights[used])
-        )
-        for array, summed, gradient in zip(layers[1:], squares[1:], others, strict=True):
-            summed += np.square(gradient)
-            array -= _OUTPUT_RATE * gradient / np.sqrt(summed)
-
-
-def gradients(
-    layers: Layers, x: SparseRows, classes: Ints, weights: Floats, kept: Floats
-) -> tuple[Ints, Layers]:
-    """Return the inputs in use, and the gradients of Σ weight · −log P(class) for those inputs.
-
-    ``kept`` is a (rows, hidden units) factor on the hidden units' outputs.
-    """
-    used, block = dense_block(x, layers.hidden_weights)
-    activity = np.tanh(block @ layers.hidden_weights[used] + layers.hidden_biases)
-    hidden = activity * kept
-    errors = softmax(hidden @ layers.output_weights + layers.output_biases)
-    errors[np.arange(len(x)), classes] -= 1
-    errors *= weights.astype(errors.dtype)[:, np.newaxis]
-    errors[np.abs(errors) < 1e-15] = 0  # processors are very slow on the tiniest floats
-    blame = (errors @ layers.output_weights.T) * kept * (1 - np.square(activity))
-    return used, Layers(block.T @ blame, blame.sum(axis=0), hidden.T @ errors, errors.sum(axis=0))
-
-
-def _dropout(shape: tuple[int, ...], rate: Floats | float, rng: np.random.Generator) -> Floats:
-    """Return random factors with a mean of 1, of which a share ``rate`` are 0."""
-    return np.divide(rng.random(shape, np.float32) >= rate, 1 - rate, dtype=np.float32)

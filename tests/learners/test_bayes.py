@@ -114,6 +114,15 @@ def test_any_two_numbers_are_told_apart(x):
     assert cl.BayesClassifier().fit({"x": x}, [0, 1]).predict({"x": x}).tolist() == [0, 1]
 
 
+def test_common_terms_are_scored_densely_and_rare_ones_sparsely_with_one_result():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 6)) < [0.02, 0.1, 0.3, 0.5, 0.02, 0.02], rng.integers(60, size=300)
+    ours = cl.BayesClassifier(smoothing=0.1).fit(X.astype(str), y)
+    assert 6 <= len(ours.model_._support.dense) < 12
+    expected = CategoricalNB(alpha=0.1).fit(X, y).predict_proba(X)
+    assert np.allclose(ours.predict_proba(X.astype(str)), expected)
+
+
 def test_a_long_text_does_not_underflow():
     model = cl.BayesClassifier().fit(spoken(100, 3)).model_
     assert model.rank({"text": ["a2", "b2", "w1"] * 5000})[0] == (2, 1.0)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.learners import _network
+from benchmarks import workloads
+from cuelearn.learners._backpropagation import _gradients
 from cuelearn.models._inputs import SparseRows
 from cuelearn.models._network import Layers
 from tests.learners.texts import spoken
@@ -25,7 +26,7 @@ def test_backpropagation_agrees_with_finite_differences():
     classes, weights, kept = rng.integers(3, size=6), rng.random(6), rng.integers(3, size=(6, 4))
     layers = Layers(*(rng.normal(size=shape) for shape in [(5, 4), 4, (4, 3), 3]))
     sparse = SparseRows.of((*inputs.nonzero(), inputs[inputs != 0]), 6)
-    used, found = _network.gradients(layers, sparse, classes, weights, kept)
+    used, found = _gradients(layers, sparse, classes, weights, kept)
 
     def loss():
         return -weights @ np.log(forward(layers, inputs, kept)[np.arange(6), classes])
@@ -65,6 +66,13 @@ def test_it_learns_from_words_when_many_classes_have_one_row():
     assert ours.score(test) > bayes.score(test) - 0.03 > 0.5
 
 
+def test_it_learns_from_hundreds_of_features_that_nearly_always_say_no():
+    data = cl.Dataset.from_table(*workloads.many_classes(1200))
+    train, test = data.take(range(1000)), data.take(range(1000, 1200))
+    ours, memory = (each().fit(train) for each in (cl.NetworkClassifier, cl.MemoryClassifier))
+    assert ours.score(test) > memory.score(test) - 0.05 > 0.4
+
+
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
 def test_the_unit_of_a_number_does_not_matter(unit):
     (X, y), learner = circle(60), cl.NetworkClassifier(max_epochs=3)
@@ -77,6 +85,14 @@ def test_a_feature_that_was_constant_stays_silent():
     learner.fit({"x": X[:, 0], "flat": np.ones(60)}, y)
     shares = learner.predict_proba({"x": [0.1] * 3, "flat": [1, 1e6, None]})
     assert np.allclose(shares, shares[0])
+
+
+def test_an_unseen_value_acts_as_the_average_of_those_seen():
+    colours = ["red"] * 6 + ["blue"] * 3 + ["green"]
+    model = cl.NetworkClassifier().fit({"colour": colours}, colours).model_
+    assert model.predict({"colour": colours}).tolist() == colours
+    expected = forward(model._layers, np.array([[0.3, 0.1, 0.6]]))
+    assert np.allclose(model.predict_proba({"colour": ["mauve", None]}), expected, atol=1e-4)
 
 
 def test_training_stops_early_on_noise_and_late_on_a_signal():
