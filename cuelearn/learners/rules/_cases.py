@@ -92,6 +92,11 @@ class Cases:
         """Return the Laplace estimate by which an unordered set settles conflicts."""
         return (self.weigh(rule.rows & self.of_class[rule.label]) + 1) / (self.weigh(rule.rows) + 2)
 
+    def leads(self, label: int, rows: Rows) -> bool:
+        """Say whether a class is heavier among these rows than any other."""
+        own = self.weigh(rows & self.of_class[label]) - TOLERANCE
+        return 2 * own > self.weigh(rows) or sum(w >= own for w in self.class_weights(rows)) == 1
+
     def draft(self, body: Body, label: int) -> Draft:
         return Draft(body, label, self.matching(body))
 

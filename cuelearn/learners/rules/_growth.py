@@ -19,6 +19,8 @@ class Grower:
         self.cases, self.language, self.label = cases, language, label
         self.members = cases.of_class[label]
         self._slots = slots
+        self.grown: list[Body] = []
+        """Every body that ``grow`` has returned."""
 
     def grow(self, body: Body, rows: Rows, least: float | None = 2.0) -> Body:
         """Add conditions until the body matches none of the given rows of other classes.
@@ -36,7 +38,8 @@ class Grower:
             ):
                 break
             body += (offer.term,)
-        return self._completed(body)
+        self.grown.append(self._completed(body))
+        return self.grown[-1]
 
     def repaired(self, rule: Draft) -> Draft:
         """Return as much of a given rule as the language can say."""
@@ -54,6 +57,15 @@ class Grower:
             if not self.language.missing(body[:length]):
                 rules.append(Draft(body[:length], self.label, rows))
         return rules
+
+    def generalisations(self, body: Body) -> list[Draft]:
+        """Return the rules that lack one condition of a body."""
+        shorter = (body[:place] + body[place + 1 :] for place in range(len(body)))
+        return [
+            Draft(rest, self.label, rows)
+            for rest, rows in zip(shorter, self.cases.matching_all_but_one(body), strict=True)
+            if rest and not self.language.missing(rest)
+        ]
 
     def bits(self, rule: Draft) -> float:
         return rule_bits(rule.size, self.language.n_possible)

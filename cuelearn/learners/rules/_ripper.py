@@ -9,7 +9,6 @@ from cuelearn.learners.rules._cases import Body, Draft, Rows, first_highest, pac
 from cuelearn.learners.rules._description import error_bits
 from cuelearn.learners.rules._growth import Grower
 
-_OPTIMISATION_PASSES = 2
 _PATIENCE_BITS = 64
 """Adding rules stops when the description is this much longer than the shortest so far."""
 
@@ -25,9 +24,10 @@ class Ripper:
         self._positives = rows & grower.members
         self._total, self._n_positives = self._weigh(rows), self._weigh(self._positives)
 
-    def learn(self, rules: list[Draft]) -> list[Draft]:
+    def learn(self, rules: list[Draft], passes: int) -> list[Draft]:
+        """Return the given rules, completed and then optimised this many times."""
         rules = self._extend(rules)
-        for _ in range(_OPTIMISATION_PASSES):
+        for _ in range(passes):
             rules = self._reduce(self._extend(self._optimise(rules)))
         return rules
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ import numpy as np
 from cuelearn._errors import SettingError
 from cuelearn.learners.rules._assembly import default_label
 from cuelearn.learners.rules._cases import Cases, Draft, Rows, first_highest, union
-from cuelearn.learners.rules._covering import consistent_rules
+from cuelearn.learners.rules._choosing import Chooser
+from cuelearn.learners.rules._covering import compressing_rules, consistent_rules
 from cuelearn.learners.rules._growth import Grower
 from cuelearn.learners.rules._language import Language, Limits
 from cuelearn.learners.rules._ripper import Ripper
@@ -44,14 +45,24 @@ class Search:
         )
         self._kept = self._drafts(guidance.keep)
         self._check_kept()
-        starts = (
-            self._growers[rule.label].repaired(rule) for rule in self._drafts(guidance.refine)
-        )
-        self._starts = [rule for rule in starts if rule.body]
+        self._starts: list[list[Draft]] = [[] for _ in self._growers]
+        for rule in self._drafts(guidance.refine):
+            if (start := self._growers[rule.label].repaired(rule)).body:
+                self._starts[rule.label].append(start)
 
     def rules(self) -> list[Draft]:
-        learned = self._ordered() if self._settings.is_ordered else self._unordered()
-        return self._capped([*self._kept, *(tidied(r, self._growers[r.label]) for r in learned)])
+        """Return the kept and the learned rules, in the order in which they win conflicts."""
+        if self._settings.is_ordered:
+            rules = self._kept + self._ordered()
+        elif self._settings.prune:
+            rules = self._chosen()
+        else:
+            rules = self._kept + self._consistent()
+            rules.sort(key=self._cases.accuracy, reverse=True)
+        return [
+            rule if rule in self._kept else tidied(rule, self._growers[rule.label])
+            for rule in self._capped(rules)
+        ]
 
     def default(self, rules: Iterable[Draft]) -> int:
         if self._default is not None:
@@ -65,53 +76,66 @@ class Search:
         rows, order = cases.everything & ~union(self._kept), self._class_order()
         weights = cases.class_weights(rows)
         for place, label in enumerate(order[:-1]):
-            if rows & cases.of_class[label]:
+            grower, starts = self._growers[label], self._starts[label]
+            if not rows & grower.members:
+                continue
+            if self._settings.prune:
                 share = weights[label] / sum(weights[later] for later in order[place:])
-                rules += (found := self._cover(label, rows, share))
-                rows &= ~union(found)
+                found = Ripper(grower, rows, share, self._random).learn(starts, passes=2)
+            else:
+                found = consistent_rules(grower, rows, starts)
+            rules += found
+            rows &= ~union(found)
         return rules
 
-    def _unordered(self) -> list[Draft]:
-        """Return rules for each class against all the others."""
+    def _chosen(self) -> list[Draft]:
+        """Cover each class in two ways, and choose among those rules and all that came up.
+
+        Pruning on held-out rows resists noise, and growing on all rows finds the small patterns.
+        """
         cases = self._cases
-        rules: list[Draft] = []
-        for label in self._class_order():
-            members = cases.of_class[label]
-            settled = members & union(rule for rule in self._kept if rule.label == label)
-            if label != self._default and members != settled:
-                share = cases.weigh(members) / cases.total
-                rules += self._cover(label, cases.everything ^ settled, share)
-        return rules
+        start: list[Draft] = []
+        candidates: list[Draft] = []
+        for grower, rows in self._each_against_the_rest():
+            given, share = self._starts[grower.label], cases.weigh(grower.members) / cases.total
+            found = Ripper(grower, rows, share, self._random).learn(given, passes=1)
+            found += compressing_rules(grower, rows) + given
+            start += found
+            candidates += (r for body in dict.fromkeys(grower.grown) for r in grower.prefixes(body))
+            candidates += (r for rule in found for r in grower.generalisations(rule.body))
+        n_possible = max(grower.language.n_possible for grower in self._growers)
+        chooser = Chooser(cases, self._kept, start + candidates, self._default)
+        return chooser.choose(start, n_possible, self._settings.max_rules)
 
-    def _cover(self, label: int, rows: Rows, share: float) -> list[Draft]:
-        grower, starts = self._growers[label], [r for r in self._starts if r.label == label]
-        if not self._settings.prune:
-            return consistent_rules(grower, rows, starts)
-        return Ripper(grower, rows, share, self._random).learn(starts)
+    def _consistent(self) -> list[Draft]:
+        return [
+            rule
+            for grower, rows in self._each_against_the_rest()
+            for rule in consistent_rules(grower, rows, self._starts[grower.label])
+        ]
+
+    def _each_against_the_rest(self) -> Iterator[tuple[Grower, Rows]]:
+        """Yield each class that needs rules, and all rows but those its kept rules get right."""
+        for label in self._class_order():
+            grower = self._growers[label]
+            settled = grower.members & union(rule for rule in self._kept if rule.label == label)
+            if label != self._default and grower.members != settled:
+                yield grower, self._cases.everything ^ settled
 
     def _class_order(self) -> list[int]:
         """Return the classes: those with rules to refine, the rest by rarity, and the default."""
         weights = self._cases.class_weights(self._cases.everything)
-        started = {rule.label for rule in self._starts}
         return sorted(
             range(len(weights)),
-            key=lambda label: (label == self._default, label not in started, weights[label]),
+            key=lambda label: (label == self._default, not self._starts[label], weights[label]),
         )
 
     def _capped(self, rules: list[Draft]) -> list[Draft]:
         """Keep dropping the learned rule that is missed least, until few enough are left."""
-        cases = self._cases
         while len(rules) > self._settings.max_rules:
-            ranked = (
-                rules
-                if self._settings.is_ordered
-                else sorted(rules, key=cases.accuracy, reverse=True)
-            )
-            losses = zip(ranked, cases.benefits(ranked, self.default(rules)), strict=True)
-            learned, savings = zip(
-                *((r, -loss) for r, loss in losses if r not in self._kept), strict=True
-            )
-            rules.remove(learned[first_highest(savings)])
+            benefits = self._cases.benefits(rules, self.default(rules))
+            learned = [place for place in reversed(range(len(rules))) if rules[place] not in self._kept]
+            del rules[learned[first_highest([-benefits[place] for place in learned])]]
         return rules
 
     def _drafts(self, rules: Iterable[Rule]) -> list[Draft]:
