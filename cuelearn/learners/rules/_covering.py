@@ -9,7 +9,6 @@ from cuelearn.learners.rules._cases import Draft, Rows, first_highest
 from cuelearn.learners.rules._description import error_bits
 from cuelearn.learners.rules._growth import Grower
 
-
 _PATIENCE = 3
 """Covering stops at this many rules that do not pay for their bits."""
 

@@ -94,18 +94,21 @@ class Search:
         Pruning on held-out rows resists noise, and growing on all rows finds the small patterns.
         """
         cases = self._cases
-        start: list[Draft] = []
+        pruned: list[Draft] = []
+        both: list[Draft] = []
         candidates: list[Draft] = []
         for grower, rows in self._each_against_the_rest():
             given, share = self._starts[grower.label], cases.weigh(grower.members) / cases.total
-            found = Ripper(grower, rows, share, self._random).learn(given, passes=1)
-            found += compressing_rules(grower, rows) + given
-            start += found
+            pruned += (found := Ripper(grower, rows, share, self._random).learn(given, passes=1))
+            both += (found := found + compressing_rules(grower, rows) + given)
             candidates += (r for body in dict.fromkeys(grower.grown) for r in grower.prefixes(body))
             candidates += (r for rule in found for r in grower.generalisations(rule.body))
+        # On a tie the commonest class is the default, as it is the best guess for unknown values.
+        commonest = self.default(())
+        starts = [[rule for rule in both if rule.label != commonest], both, pruned]
         n_possible = max(grower.language.n_possible for grower in self._growers)
-        chooser = Chooser(cases, self._kept, start + candidates, self._default)
-        return chooser.choose(start, n_possible, self._settings.max_rules)
+        chooser = Chooser(cases, self._kept, both + candidates, self._default)
+        return chooser.choose(starts, n_possible, self._settings.max_rules)
 
     def _consistent(self) -> list[Draft]:
         return [
@@ -134,7 +137,9 @@ class Search:
         """Keep dropping the learned rule that is missed least, until few enough are left."""
         while len(rules) > self._settings.max_rules:
             benefits = self._cases.benefits(rules, self.default(rules))
-            learned = [place for place in reversed(range(len(rules))) if rules[place] not in self._kept]
+            learned = [
+                place for place in reversed(range(len(rules))) if rules[place] not in self._kept
+            ]
             del rules[learned[first_highest([-benefits[place] for place in learned])]]
         return rules
 
