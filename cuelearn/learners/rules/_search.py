@@ -19,6 +19,8 @@ from cuelearn.learners.rules._slots import Slots
 from cuelearn.learners.rules._tidying import tidied
 from cuelearn.models._rules import Rule
 
+_SHUFFLES = 2
+
 
 class Settings(NamedTuple):
     limits: Limits
@@ -94,18 +96,21 @@ class Search:
         Pruning on held-out rows resists noise, and growing on all rows finds the small patterns.
         """
         cases = self._cases
-        pruned: list[Draft] = []
+        runs: list[list[Draft]] = [[] for _ in range(_SHUFFLES)]
         both: list[Draft] = []
         candidates: list[Draft] = []
         for grower, rows in self._each_against_the_rest():
             given, share = self._starts[grower.label], cases.weigh(grower.members) / cases.total
-            pruned += (found := Ripper(grower, rows, share, self._random).learn(given, passes=1))
-            both += (found := found + compressing_rules(grower, rows) + given)
+            found = compressing_rules(grower, rows) + given
+            for run in runs:
+                run += (pruned := Ripper(grower, rows, share, self._random).learn(given, passes=1))
+                found += pruned
+            both += found
             candidates += (r for body in dict.fromkeys(grower.grown) for r in grower.prefixes(body))
             candidates += (r for rule in found for r in grower.generalisations(rule.body))
         # On a tie the commonest class is the default, as it is the best guess for unknown values.
         commonest = self.default(())
-        starts = [[rule for rule in both if rule.label != commonest], both, pruned]
+        starts = [[rule for rule in both if rule.label != commonest], both, *runs]
         n_possible = max(grower.language.n_possible for grower in self._growers)
         chooser = Chooser(cases, self._kept, both + candidates, self._default)
         return chooser.choose(starts, n_possible, self._settings.max_rules)
