@@ -6,7 +6,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from io import StringIO
 from itertools import chain, islice
@@ -26,7 +26,7 @@ from cuelearn.data._source import (
     check_width,
     fault,
 )
-from cuelearn.data._spans import split_block
+from cuelearn.data._spans import Block, split_block
 
 _DELIMITERS = "\t;,|"  # in a tie, the first is the least likely to be part of a value
 _SAMPLED_LINES = 30
@@ -56,6 +56,7 @@ class _Reader:
 
     def __init__(self, lines: Lines, skip_rows: int, delimiter: str | None) -> None:
         self._lines, self._path = lines, lines.path
+        self._has_warned_of_quotes = False
         while lines.count < skip_rows and next(lines, None):
             pass
         sample = _sample(lines)
@@ -81,11 +82,22 @@ class _Reader:
         text = self._below_header
         first = self._lines.count + 1 - text.count("\n")
         while text := text + self._lines.read_block(size):
+            if '"' in text and text.count('"') % 2:
+                text += self._rest_of_cell()
             if batch := self._batch(text, first, is_first=last is None):
                 yield (last := batch)
             text, first = "", self._lines.count + 1
         if last is not None:
             self._check_for_totals(last)
+
+    def _rest_of_cell(self) -> str:
+        """Read on until an open quote closes, but not far, as it may be a stray one."""
+        rest = ""
+        for line in islice(self._lines, _SAMPLED_LINES):
+            rest += line
+            if line.count('"') % 2 or len(rest) > _BLOCK:
+                break
+        return rest
 
     def _fields(self, header: list[str]) -> tuple[Field, ...]:
         check_width(len(header), self._path)
@@ -111,13 +123,13 @@ class _Reader:
         if len(self.fields) > 1 and (at := f"\n{text}".find(f"\n{self._header_text}")) >= 0:
             line = first + text.count("\n", 0, at)
             raise fault(self._path, line, "this repeats the header. Remove the line.")
-        if regular := split_block(text, self._delimiter, len(self.fields)):
-            columns, offsets = regular
-            return Batch(columns, first + offsets)
+        if block := split_block(text, self._delimiter, len(self.fields)):
+            return self._regular_batch(block, first)
         rows = self._parse(chain(StringIO(text), self._lines), first, last)
         lines: list[int] = []
         cells: list[str] = []
         width = len(self.fields)
+        has_quotes = '"' in text
         for line, row in rows:
             if len(row) != width or not row[-1].strip():
                 filled = len(_trimmed(row))
@@ -127,24 +139,35 @@ class _Reader:
                     sample = [(line, row), *islice(rows, _SAMPLED_LINES)]
                     raise self._ragged(sample, is_at_top=is_first and len(lines) < 5)
                 del row[width:]
+            if has_quotes and "\n" in "".join(row):
+                self._check_for_swallowed_rows(row, line)
             lines.append(line)
             cells += row
         if not lines:
             return None
         return Batch([cells[at::width] for at in range(width)], np.array(lines))
 
+    def _regular_batch(self, block: Block, first: int) -> Batch:
+        lines = first + block.first_lines
+        broken = (block.last_lines > block.first_lines).nonzero()[0]
+        cells = (column.cells(broken) for column in block.columns)
+        for line, *row in zip(lines[broken].tolist(), *cells, strict=True):
+            self._check_for_swallowed_rows(row, line)
+        return Batch(block.columns, lines)
+
     def _parse(self, lines: Iterable[str], first: int, last: int) -> Iterator[_Row]:
         """Yield the rows that start on the lines numbered ``first`` to ``last``."""
-        lines = _unpadded(lines, self._delimiter)
+        line, unpad = first, _unpadder(self._delimiter)
+        # Where a row goes on, the line starts inside quotes.
+        lines = (
+            unpad(text) if number == line else unpad(f'"{text}')[1:]
+            for number, text in enumerate(lines, first)
+        )
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
-        line = first
         try:
             while line <= last and (row := next(reader, None)) is not None:
-                following = first + reader.line_num
-                if following > line + 1:
-                    self._check_for_swallowed_rows(row, line)
                 yield line, row
-                line = following
+                line = first + reader.line_num
         except csv.Error as error:
             raise fault(self._path, line, _explain(error)) from None
 
@@ -170,8 +193,11 @@ class _Reader:
 
     def _check_for_swallowed_rows(self, row: list[str], line: int) -> None:
         """Two stray quotes in one column make a valid cell of all that lies between them."""
-        parts = self._delimiter.join(row).split("\n")
-        if len(row) > 1 and {part.count(self._delimiter) for part in parts} == {len(row) - 1}:
+        cut = self._delimiter
+        parts = cut.join(row).split("\n")
+        are_rows = all(p.removesuffix(cut).count(cut) < len(row) <= p.count(cut) + 1 for p in parts)
+        if are_rows and len(row) > 1 and not self._has_warned_of_quotes:
+            self._has_warned_of_quotes = True
             warn(
                 f"{self._path}, line {line}: quotes join {len(parts)} lines into one row, though "
                 'each looks like a row. If a value is itself a quote mark, write it as """".'
@@ -187,14 +213,13 @@ class _Reader:
             )
 
 
-def _unpadded(lines: Iterable[str], delimiter: str) -> Iterator[str]:
-    """Drop the white space around quoted cells, of which ``csv`` accepts only spaces before."""
+def _unpadder(delimiter: str) -> Callable[[str], str]:
+    """Return what drops white space around quoted cells, as ``csv`` accepts only spaces before."""
     cut = re.escape(delimiter)
     pad = rf"[^\S\n{cut}]"
     has_padding = re.compile(rf'"(?:{pad}+(?:{cut}|$)|(?<={pad}")(?<! "))').search
-    quoted_cell = re.compile(rf'(?<![^{cut}]){pad}*("[^"]*(?:""[^"]*)*"){pad}*(?={cut}|$)')
-    for line in lines:
-        yield quoted_cell.sub(r"\1", line) if has_padding(line) else line
+    quoted_cell = re.compile(rf'(?<![^{cut}]){pad}*("[^"]*(?:""[^"]*)*(?:"|\Z)){pad}*(?={cut}|$)')
+    return lambda line: quoted_cell.sub(r"\1", line) if has_padding(line) else line
 
 
 def _sample(lines: Iterator[str]) -> list[str]:

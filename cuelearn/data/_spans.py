@@ -82,11 +82,19 @@ class Spans:
         return padded
 
 
-def split_block(text: str, delimiter: str, width: int) -> tuple[list[Spans], Ints] | None:
-    """Return the columns of whole lines, and which of the lines hold the rows.
+@frozen(eq=False)
+class Block:
+    """Rows by column, and the lines of their text, from 0, on which they start and end."""
 
-    Empty rows, and empty cells past the last column, are left out. The result is None if a row has
-    another width, a quote is not as RFC 4180 has it, or a cell has a line break.
+    columns: list[Spans]
+    first_lines: Ints
+    last_lines: Ints
+
+
+def split_block(text: str, delimiter: str, width: int) -> Block | None:
+    """Cut whole lines into columns, without empty rows or empty cells past the last column.
+
+    The result is None if a row has another width, or a quote is not as RFC 4180 has it.
     """
     if "\0" in text or delimiter == " " or not delimiter.isascii():
         return None
@@ -96,8 +104,7 @@ def split_block(text: str, delimiter: str, width: int) -> tuple[list[Spans], Int
     is_line_end = characters == ord("\n")
     is_end = is_line_end | (characters == ord(delimiter))
     if has_quotes := '"' in text:
-        is_inside = _inside_quotes(characters, is_end)
-        if is_inside is None or (is_inside & is_line_end).any():
+        if (is_inside := _inside_quotes(characters, is_end)) is None:
             return None
         is_end &= ~is_inside
     ends = is_end.nonzero()[0]
@@ -107,27 +114,30 @@ def split_block(text: str, delimiter: str, width: int) -> tuple[list[Spans], Int
         is_quoted = characters[starts] == ord('"')
         starts, lengths = starts + is_quoted, lengths - 2 * is_quoted
 
-    lasts = is_line_end[ends].nonzero()[0]  # the last and the first cell of each line
+    lasts = is_line_end[ends].nonzero()[0]  # the last and the first cell of each row
     firsts = np.concatenate([[0], lasts[:-1] + 1])
-    lines = np.add.reduceat(lengths, firsts).nonzero()[0]
-    firsts, lasts = firsts[lines], lasts[lines]
-    if not len(lines) or (lasts - firsts).min() + 1 < width:
+    rows = np.add.reduceat(lengths, firsts).nonzero()[0]
+    firsts, lasts = firsts[rows], lasts[rows]
+    if not len(rows) or (lasts - firsts).min() + 1 < width:
         return None
     cells = (firsts + at for at in range(width))
     columns = [Spans(text, characters, starts.take(at), lengths.take(at)) for at in cells]
     has_surplus = sum(column.lengths.sum() for column in columns) < lengths.sum()
     if has_surplus or lengths.max() > csv.field_size_limit() or _has_blank_row(columns):
         return None
-    return columns, lines
+    if not has_quotes:
+        return Block(columns, rows, rows)
+    line_ends = is_line_end.nonzero()[0]
+    return Block(columns, *map(line_ends.searchsorted, (starts[firsts], ends[lasts])))
 
 
 def _inside_quotes(characters: Ints, is_end: Bools) -> Bools | None:
-    """Return which characters follow an odd number of quotes; None if a quote touches bare text."""
+    """Return what follows an odd number of quotes; None if one is open or touches bare text."""
     is_quote = characters == ord('"')
     is_inside: Bools = np.logical_xor.accumulate(is_quote)
     is_bare = ~(is_inside | is_quote | is_end)
     is_astray = (is_quote[1:] & is_bare[:-1]) | (is_quote[:-1] & is_bare[1:])
-    return None if is_astray.any() else is_inside
+    return None if is_inside[-1] or is_astray.any() else is_inside
 
 
 def _has_blank_row(columns: list[Spans]) -> bool:

@@ -175,6 +175,7 @@ def test_doubtful_values_are_kept_with_a_warning_unless_they_are_nominal(read, c
         ),
         ("1.5,now,a\n2.5,now,b\n3.5,so,a\n", "looks like data"),
         ('w\ty\n"\ta\nso\tb\n"\ta\n', "line 2: quotes join 3 lines"),
+        ('w;y;\n";a;\nso;b;\n";a;\n', "line 2: quotes join 3 lines"),
     ],
 )
 def test_doubtful_rows_get_a_warning(read, content, message):
@@ -200,6 +201,11 @@ def test_plain_decimals_rare_classes_and_sums_by_chance_get_no_warning(read, con
 def test_spaces_inside_quotes_are_kept(read):
     data = read('v,w,y\n"a,","b ,"" ,c" ,"x"\n')
     assert data.records() == [{"v": "a,", "w": 'b ," ,c'}]
+
+
+def test_a_cell_of_several_lines_is_kept_whole_among_padded_cells(read):
+    data = read('v,w,y\n"a, "" ,\nb, "" ,\nc,c" , "d" ,x\n')
+    assert data.records() == [{"v": 'a, " ,\nb, " ,\nc,c', "w": "d"}]
 
 
 def test_words_with_a_few_numerals_and_dates_are_nominal(read):

@@ -27,7 +27,7 @@ def test_decimals_are_exactly_what_float_gives():
     # Half way between two floats, and just off it.
     cells += [f"{2**52 + n}.{tail}" for n in range(200) for tail in ("5", "499", "501")]
     cells += [str(2**53 + n) for n in range(50)] + ["0", "-0", "-0.0", "9" * 19]
-    (column,), _ = split_block("\n".join(cells) + "\n", ",", 1)
+    (column,) = split_block("\n".join(cells) + "\n", ",", 1).columns
     numbers, is_done = column.decimals(".")
     assert is_done.mean() > 0.9
     expected = [struct.pack("d", float(cell)) for cell in np.array(cells)[is_done]]
@@ -36,19 +36,22 @@ def test_decimals_are_exactly_what_float_gives():
 
 def test_other_cells_are_declined():
     cells = ["-", ".", "1.2.3", "1-2", "--1", "007", "1e5", " 1", "1,5", "ı", "1" * 20, "1" * 280]
-    (column,), _ = split_block("\n".join(cells) + "\n", ";", 1)
+    (column,) = split_block("\n".join(cells) + "\n", ";", 1).columns
     assert not column.decimals(".")[1].any()
 
 
-REGULAR = ["1", "-2.5", "", "é", "a b", '"a"', '""', '"a,b"', '""""', '"a"",""b"', "x" * 60]
-IRREGULAR = [" ", '"', 'a"b', '"a"b', ' "a"', '"a" ', '"a\nb"', 'a""b']
+REGULAR = ["1", "-2.5", "", "é", "a b", '"a"', '""', '"\nb"', '""""', '"a"",""b"', "x" * 60]
+IRREGULAR = [" ", '"', 'a"b', '"a"b', ' "a"', '"a" ', 'a""b']
 
 
-def check_against_csv(text, columns, lines):
-    rows = dict(enumerate(csv.reader(io.StringIO(text), strict=True)))
-    rows = {line: row for line, row in rows.items() if "".join(row).strip()}
-    assert lines.tolist() == list(rows) and not any(any(row[2:]) for row in rows.values())
-    for at, column in enumerate(columns):
+def check_against_csv(text, block):
+    reader = csv.reader(io.StringIO(text), strict=True)
+    ends = [(reader.line_num - 1, row) for row in reader]
+    rows = {line: row for line, row in ends if "".join(row).strip()}
+    assert block.last_lines.tolist() == list(rows)
+    assert block.first_lines.tolist() == [n - "".join(row).count("\n") for n, row in rows.items()]
+    assert not any(any(row[2:]) for row in rows.values())
+    for at, column in enumerate(block.columns):
         cells = [row[at] for row in rows.values()]
         found, codes = column.distinct()
         assert found == list(dict.fromkeys(cells))
@@ -59,13 +62,13 @@ def check_against_csv(text, columns, lines):
 @settings(max_examples=300)
 def test_a_block_is_cut_as_the_csv_module_cuts_it_or_declined(rows):
     text = "".join(",".join(row) + "\n" for row in rows)
-    if regular := split_block(text, ",", 2):
-        check_against_csv(text, *regular)
+    if block := split_block(text, ",", 2):
+        check_against_csv(text, block)
 
 
 def test_quotes_empty_rows_and_trailing_separators_are_not_declined():
     text = "".join(f"{one},{other}\n\n{other},{one},\n" for one in REGULAR for other in REGULAR)
-    check_against_csv(text, *split_block(text, ",", 2))
+    check_against_csv(text, split_block(text, ",", 2))
 
 
 @pytest.mark.parametrize("seed", range(40))
