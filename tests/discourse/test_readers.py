@@ -67,6 +67,14 @@ def test_tobi_accents_become_pierrehumberts(edited, tone, accent):
     assert passage.tokens[0].accent == accent
 
 
+def test_punctuation_typed_with_a_word_is_a_token_of_its_own(edited):
+    data = discourse.cue_phrase_dataset(edited("welcome.TextGrid", '"Now"', '"Now,"'))
+    first, second = data.records()
+    expected = {"token": "now", "accent": "H*+L", "succeeding_orthography": "comma"}
+    assert first.items() >= expected.items()
+    assert (second["intermediate_position"], second["intonational_length"]) == (1, 9)
+
+
 RESAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
@@ -194,7 +202,7 @@ def test_a_wrong_source_is_explained(samples, tmp_path):
         (tmp_path / "absent", "no such file or folder"),
         (empty, "holds no Switchboard"),
         ([], "empty list"),
-        (3, "file or folder, not 3"),
+        ([["so", "what"]], "files or else Passage objects, not .*so"),
         (lone, "also needs a .conllu file"),
         (samples, "several formats"),
     ]:

@@ -99,6 +99,13 @@ def test_an_implicit_core_is_a_task_of_its_own():
     }
 
 
+def test_a_task_with_one_document_is_left_out_with_a_note():
+    segments = [Segment(after=s.after, document=s.document) for s in corpus(explanation)]
+    study = run_study("cue-placement", [*segments, *explanation("a")])
+    assert {task for task, _ in accuracies(study)} == {"Core1 occurrence"}
+    assert "6 relations in 1 document: 3 contributor, 3 core.\n\nThat is too few" in str(study)
+
+
 def test_conjunctions_have_four_sets_with_and_without_a_search():
     study = run_study("conjunctions", corpus(utterances))
     table = study.results["Feature sets"]
@@ -128,10 +135,11 @@ def test_dialogue_acts_compare_the_learners_on_three_targets(tmp_path):
         ("cue-phrase", corpus(talk), {}, "Did you mean 'cue-phrases'"),
         ("cue-phrases", corpus(talk, "a"), {}, "needs at least two"),
         ("cue-phrases", [Passage("so", "a"), Passage("now", "b")], {}, "needs labels"),
-        ("cue-phrases", corpus(explanation), {}, "file or folder"),
+        ("cue-phrases", corpus(explanation), {}, "or else Passage objects"),
         ("cue-phrases", corpus(talk), {"show": True}, "show must be a function"),
         ("cue-phrases", corpus(talk), {"random_state": -1}, "random_state"),
-        ("cue-placement", Segment(), {}, "has no"),
+        ("cue-placement", Segment(), {}, "has no relation"),
+        ("cue-placement", corpus(explanation, "a"), {}, "needs at least two"),
     ],
 )
 def test_bad_input_is_explained(name, source, options, cause):

@@ -68,6 +68,7 @@ def read_rs3(path: Path) -> RstTree:
 def _elements(path: Path) -> list[_Element]:
     """Return the elements in document order. ElementTree would lose their line numbers."""
     parser = expat.ParserCreate()
+    parser.specified_attributes = True  # a DTD's long default would be copied into every element
     elements: list[_Element] = []
 
     def refuse_entity(name: str, *_: object) -> NoReturn:

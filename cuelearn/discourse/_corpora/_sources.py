@@ -37,7 +37,14 @@ def with_suffix(*suffixes: str) -> Callable[[Path], bool]:
 def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) -> list[T]:
     """Return the objects of this kind that were built in code, or else read them from files."""
     items = as_list(source)
-    return items if all(isinstance(item, kind) for item in items) else read(items)
+    if all(isinstance(item, kind) for item in items):
+        return items
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        odd = next(item for item in items if not isinstance(item, kind))
+        raise DataError(
+            f"Expected a corpus's files or else {kind.__name__} objects, not {quoted(odd)}."
+        )
+    return read(items)
 
 
 def _paths(source: Paths) -> list[Path]:

@@ -8,17 +8,19 @@ from bisect import bisect_right
 from pathlib import Path
 from typing import Any, NoReturn
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cuelearn._errors import DataError, quoted, suggestion
 from cuelearn._extras import require
 from cuelearn._files import read_text
 from cuelearn.discourse._corpora._sources import Paths, corpus_files, with_suffix
 from cuelearn.discourse._passages import COMPLEX_ACCENTS, SIMPLE_ACCENTS, Boundary, Passage, Token
+from cuelearn.discourse._tokenizer import tokenize
 
 is_textgrid = with_suffix(".textgrid")
 
 _NOT_A_WORD = re.compile(r"#|<.*>|\{.*\}|\[.*\]|sil|sp|brth", re.IGNORECASE | re.DOTALL)
+_MARKS = ',.?!;:…"“”() '
 _ACCENT = re.compile(r"(?:[LH]\+)?[LH]\*(?:\+[LH](?![-%]))?")
 _BREAKS: dict[str, Boundary] = {"3": "intermediate", "4": "intonational"}
 _OVERSHOOT = 0.25
@@ -135,9 +137,22 @@ def _tokens(
         if edge == size
     }
     return [
-        Token(word.label, label=labels.get(i), accent=accents.get(i), boundary=boundaries.get(i))
+        token
         for i, word in enumerate(words)
+        for token in _with_marks_apart(
+            Token(
+                word.label, label=labels.get(i), accent=accents.get(i), boundary=boundaries.get(i)
+            )
+        )
     ]
+
+
+def _with_marks_apart(word: Token) -> list[Token]:
+    """Return a word and the punctuation that a transcriber typed with it, as in ``Now,``."""
+    if not (bare := word.text.strip(_MARKS).strip()):
+        return [word]
+    before, _, after = word.text.partition(bare)
+    return [*map(Token, tokenize(before)), evolve(word, text=bare), *map(Token, tokenize(after))]
 
 
 def _accent(grid: _Grid, tone: _Entry) -> str:

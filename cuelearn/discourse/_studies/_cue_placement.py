@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from cuelearn._errors import DataError
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._folds import count_units
 from cuelearn.discourse._corpora._rst_segments import read_rst
 from cuelearn.discourse._corpora._sources import given_or_read
 from cuelearn.discourse._relations._dataset import (
@@ -29,12 +31,21 @@ _MOST_FEATURES = 4  # the paper builds its subsets from two to four features
 def sections(source: Any, method: Method, summary: Summary) -> Iterator[Section]:
     segments = given_or_read(source, Segment, read_rst)
     found = [relation for segment in segments for relation in relations(segment)]
-    for core, name in _SUBSETS.items():
-        if any(relation.core == core for relation in found):
-            data = cue_occurrence_dataset(segments, core=core, extra=True)
-            yield from _task(f"{name} occurrence", data, method, summary)
-    if not found or any(map(has_choice_of_place, found)):
-        yield from _task("Core2 placement", cue_placement_dataset(segments), method, summary)
+    if not found:
+        raise DataError("The corpus has no relation between a core and a contributor.")
+    tasks = {
+        f"{name} occurrence": cue_occurrence_dataset(segments, core=core, extra=True)
+        for core, name in _SUBSETS.items()
+        if any(relation.core == core for relation in found)
+    }
+    if any(map(has_choice_of_place, found)):
+        tasks["Core2 placement"] = cue_placement_dataset(segments)
+    method.on(max(tasks.values(), key=count_units))  # refuses a corpus on which no task can run
+    for name, data in tasks.items():
+        if count_units(data) > 1:
+            yield from _task(name, data, method, summary)
+        else:
+            yield name, [census(data, "relation"), "That is too few to hold a document out."]
 
 
 def _task(name: str, data: Dataset, method: Method, summary: Summary) -> Iterator[Section]:
