@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import pairwise
 
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, listed, quoted
 from cuelearn._settings import BOOLEAN
 from cuelearn.data._dataset import Dataset
 from cuelearn.discourse._classifiers import Classifier, checked_model
@@ -38,7 +38,10 @@ def conjunction_dataset(
         for place, record in conjunction_records(passage.tokens, words)
     ]
     if not rows:
-        raise DataError("The corpus has none of the lexicon's conjunctions, tagged CCONJ.")
+        raise DataError(
+            "The corpus has none of the lexicon's conjunctions, tagged CCONJ: "
+            f"{listed(sorted(words))}."
+        )
     passages, tokens, records = zip(*rows, strict=True)
     names = records[0] if extra else PAPER_FEATURES
     return as_dataset(
