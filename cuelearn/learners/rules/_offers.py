@@ -63,7 +63,7 @@ class Offers:
     def _best_single(self, allowed: Bools) -> Offer | None:
         occupied, (kept, covered) = self._tally
         gains = self._gains(kept, covered, allowed).ravel()
-        while (top := gains.max()) > -math.inf:
+        while (top := gains.item(gains.argmax())) > -math.inf:
             first = int((gains >= top - TOLERANCE).argmax())
             side, place = divmod(first, len(occupied))
             term = self._cases.term(self._slots.condition(side, occupied[place : place + 2]))
@@ -126,9 +126,9 @@ class Offers:
         gains -= math.log2((positives + 1) / (positives + negatives + 1))
         gains *= kept
         slack = TOLERANCE * (positives + negatives)
-        return np.where(
-            allowed & (kept > slack) & (covered - kept < negatives - slack), gains, -np.inf
-        )
+        is_useless = (kept <= slack) | (covered - kept >= negatives - slack)
+        np.putmask(gains, is_useless | ~allowed, -np.inf)
+        return gains
 
 
 def better(first: Offer | None, second: Offer | None) -> Offer | None:

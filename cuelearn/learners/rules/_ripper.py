@@ -11,6 +11,7 @@ from cuelearn.learners.rules._growth import Grower
 
 _PATIENCE_BITS = 64
 """Adding rules stops when the description is this much longer than the shortest so far."""
+_SKETCH_PATIENCE_BITS = 16
 
 
 class Ripper:
@@ -24,14 +25,18 @@ class Ripper:
         self._positives = rows & grower.members
         self._total, self._n_positives = self._weigh(rows), self._weigh(self._positives)
 
-    def learn(self, rules: list[Draft], passes: int) -> list[Draft]:
-        """Return the given rules, completed and then optimised this many times."""
+    def learn(self, rules: list[Draft]) -> list[Draft]:
+        """Return the given rules, completed and then optimised twice."""
         rules = self._extend(rules)
-        for _ in range(passes):
+        for _ in range(2):
             rules = self._reduce(self._extend(self._optimise(rules)))
         return rules
 
-    def _extend(self, rules: list[Draft]) -> list[Draft]:
+    def sketch(self, rules: list[Draft]) -> list[Draft]:
+        """Do half the work of ``learn``, for rules that will be worked on further."""
+        return self._reduce(self._optimise(self._extend(rules, _SKETCH_PATIENCE_BITS)))
+
+    def _extend(self, rules: list[Draft], patience: float = _PATIENCE_BITS) -> list[Draft]:
         """Add rules while positives remain and the new rule is worth having."""
         rules, covered = list(rules), union(rules)
         theory = sum(map(self._rule_bits, rules))
@@ -42,7 +47,7 @@ class Ripper:
             theory += self._rule_bits(rule)
             length = theory + self._error_bits(covered | rule.rows)
             shortest = min(shortest, length)
-            if length > shortest + _PATIENCE_BITS or self._is_poor(rule, covered):
+            if length > shortest + patience or self._is_poor(rule, covered):
                 break
             rules.append(rule)
             covered |= rule.rows

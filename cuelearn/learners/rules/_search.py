@@ -83,7 +83,7 @@ class Search:
                 continue
             if self._settings.prune:
                 share = weights[label] / sum(weights[later] for later in order[place:])
-                found = Ripper(grower, rows, share, self._random).learn(starts, passes=2)
+                found = Ripper(grower, rows, share, self._random).learn(starts)
             else:
                 found = consistent_rules(grower, rows, starts)
             rules += found
@@ -103,7 +103,7 @@ class Search:
             given, share = self._starts[grower.label], cases.weigh(grower.members) / cases.total
             found = compressing_rules(grower, rows) + given
             for run in runs:
-                run += (pruned := Ripper(grower, rows, share, self._random).learn(given, passes=1))
+                run += (pruned := Ripper(grower, rows, share, self._random).sketch(given))
                 found += pruned
             both += found
             candidates += (r for body in dict.fromkeys(grower.grown) for r in grower.prefixes(body))
