@@ -149,7 +149,8 @@ def _tokens(
 
 def _with_marks_apart(word: Token) -> list[Token]:
     """Return a word and the punctuation that a transcriber typed with it, as in ``Now,``."""
-    if not (bare := word.text.strip(_MARKS).strip()):
+    bare = word.text.strip(_MARKS).strip()
+    if not bare or '"' in bare:  # a quotation that opens inside a label keeps its closing mark
         return [word]
     before, _, after = word.text.partition(bare)
     return [*map(Token, tokenize(before)), evolve(word, text=bare), *map(Token, tokenize(after))]
