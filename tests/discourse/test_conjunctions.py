@@ -73,5 +73,5 @@ def test_bad_input_is_explained(utterances):
     nameless = [Passage(utterance.tokens) for utterance in utterances]
     with pytest.raises(cl.DataError, match="Give every passage a document"):
         counting(nameless).fit(discourse.conjunction_dataset(nameless))
-    with pytest.raises(cl.DataError, match="none of the lexicon's conjunctions.*'eller', 'for'"):
+    with pytest.raises(cl.DataError, match=r"none of the lexicon's conjunctions.*'eller', 'for'"):
         discourse.conjunction_dataset(Passage([Token("så", pos="ADV")]))
