@@ -188,8 +188,10 @@ def _from_pairs(pairs: list[Any], n_rows: int, owner: str) -> Folds:
             raise SettingError(f"{subject} has no {'test' if len(train) else 'training'} rows.")
         if len(both := np.intersect1d(train, test)):
             raise SettingError(f"{subject} has row {both[0]} among its training and its test rows.")
+        if len(np.unique(test)) < len(test):
+            raise SettingError(f"{subject} tests a row more than once.")
         trains.append(train)
         tests.append(test)
-    # Pairs from a repeated splitter test every row several times.
-    repeats = max(1, int(np.bincount(np.concatenate(tests), minlength=n_rows).min()))
-    return Folds(n_rows, tuple(tests), tuple(trains), repeats)
+    # A repeated or shuffling splitter tests rows several times, which is no more evidence.
+    tested = np.concatenate(tests)
+    return Folds(n_rows, tuple(tests), tuple(trains), round(len(tested) / len(np.unique(tested))))

@@ -18,8 +18,8 @@ from cuelearn.data._dataset import name_list
 from cuelearn.data._encoding import factorize, sorted_nominal
 from cuelearn.data._tables import as_cells, as_table
 from cuelearn.data._values import Value, value_array
-from cuelearn.evaluation._entrants import look_alikes
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, percent
+from cuelearn.learners._labels import look_alikes
 
 
 def coder_agreement(*coders: Any) -> Agreement:

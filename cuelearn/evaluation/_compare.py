@@ -104,7 +104,8 @@ def compare(
             exam = Exam.of_all_rows(test)
         check_method(significance, exam, _OWNER)
         entrants = named_learners(learners, data, _OWNER)
-        standard = as_learner(MajorityClassifier() if baseline is None else baseline, data, _OWNER)
+        standard = MajorityClassifier() if baseline is None else baseline
+        standard = as_learner(standard, data, f"{_OWNER}, baseline")
         names, masks = named_masks(feature_sets, data, _OWNER)
         return _Experiment(entrants, standard, names, masks, data, exam, test, significance)
 

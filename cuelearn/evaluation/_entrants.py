@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from attrs import define
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import DataError, SettingError, listed, quoted, warn
+from cuelearn._errors import DataError, SettingError, listed, quoted
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._values import Value
 from cuelearn.evaluation._feature_sets import check_names
-from cuelearn.evaluation._rivals import Rival, unfitted_copy
+from cuelearn.evaluation._rivals import Rival, check_classifier, unfitted_copy
+from cuelearn.learners._labels import warn_of_look_alikes
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._trials import Split, Trials
 from cuelearn.models._model import Model
@@ -61,6 +62,7 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
             f"{owner}: expected a learner, a model or a scikit-learn classifier, "
             f"not {quoted(entrant)}."
         )
+    check_classifier(entrant, owner)
     return Rival(estimator=unfitted_copy(entrant))
 
 
@@ -81,26 +83,10 @@ def named_learners(entrants: Any, data: Dataset, owner: str) -> dict[str, Learne
 
 def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None:
     """Refuse labels that a model could never get right, and warn of any that are spelled apart."""
-    known = set(classes)
-    if known.isdisjoint(labels):
+    if set(classes).isdisjoint(labels):
         raise DataError(
             f"None of the labels ({listed(labels)}) is among the model's classes "
             f"({listed(classes)}), so every prediction would be wrong. Check their type and "
             "spelling; read_dataset(..., schema=model.schema) reads a file in the model's terms."
         )
-    for label, twin in look_alikes(labels, known.difference(labels)):
-        warn(f"The label {quoted(label)} is not the model's class {quoted(twin)}.")
-
-
-def look_alikes(labels: Iterable[Value], others: Collection[Value]) -> list[tuple[Value, Value]]:
-    """Pair each label that is not among the others with one that differs only in type or case."""
-    by_spelling = {_spelling(other): other for other in others}
-    return [
-        (label, by_spelling[_spelling(label)])
-        for label in labels
-        if label not in others and _spelling(label) in by_spelling
-    ]
-
-
-def _spelling(label: Value) -> str:
-    return str(label).strip().casefold().removesuffix(".0").rstrip(".")
+    warn_of_look_alikes(classes, labels)

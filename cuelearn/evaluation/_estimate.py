@@ -55,6 +55,13 @@ class Exam:
         return None if self.data._weights is None else self.data._weights[self.rows]
 
     @cached_property
+    def shares(self) -> Floats:
+        """The weights over the largest, so that their squares cannot overflow."""
+        return (
+            np.ones(len(self.rows)) if self.weights is None else self.weights / self.weights.max()
+        )
+
+    @cached_property
     def test_to_training_ratio(self) -> float:
         return len(self.rows) / sum(len(train) for train, _ in self.folds)
 
@@ -64,6 +71,7 @@ class Exam:
             len(ours) == len(theirs)
             and all(map(np.array_equal, ours, theirs))
             and np.array_equal(np.asarray(self.data.labels), np.asarray(other.data.labels))
+            and np.array_equal(self.shares, other.shares)
         )
 
     def fold_errors(self, wrong: Bools) -> Floats:
@@ -85,9 +93,7 @@ class Exam:
         the estimate without narrowing it. A single test set has the binomial z·√(e(1 − e) / n).
         """
         if len(self.folds) == 1:
-            weights = np.ones(len(self.rows)) if self.weights is None else self.weights
-            weights = weights / weights.max()  # or their squares could overflow
-            effective_rows = weights.sum() ** 2 / (weights**2).sum()
+            effective_rows = self.shares.sum() ** 2 / (self.shares**2).sum()
             errors = fold_errors[..., 0]
             margins = NORMAL_95 * np.sqrt(errors * (1 - errors) / effective_rows)
         else:
@@ -98,8 +104,9 @@ class Exam:
     def __str__(self) -> str:
         if len(self.folds) == 1:
             return counted(len(self.rows), "test row")
-        repeats = self.folds.repeats
-        folds = f"{round(len(self.folds) / repeats):,} folds of {counted(len(self.data), 'row')}"
+        is_even = len(self.rows) == self.folds.repeats * len(self.data)
+        repeats = self.folds.repeats if is_even and len(self.folds) % self.folds.repeats == 0 else 1
+        folds = f"{len(self.folds) // repeats:,} folds of {counted(len(self.data), 'row')}"
         return folds if repeats == 1 else f"{repeats} × {folds}"
 
 

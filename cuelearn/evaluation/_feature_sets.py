@@ -21,10 +21,11 @@ FEATURE_NAME = Allowed("a feature's name", lambda value: isinstance(value, str))
 
 def single_feature_sets(features: Any) -> dict[str, tuple[str, ...]]:
     """Return a set of one for each feature of a data set, of a table, or in a list of names."""
+    is_flat = isinstance(features, list | tuple) or getattr(features, "ndim", None) == 1
     if isinstance(features, Dataset):
         names: Iterable[str] = features.feature_names
-    elif isinstance(features, list | tuple) and all(isinstance(name, str) for name in features):
-        names = features
+    elif is_flat and all(isinstance(name, str) for name in features):
+        names = map(str, features)
     else:
         names = as_table(features).names
     return {name: (name,) for name in names}

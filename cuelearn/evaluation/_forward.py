@@ -60,7 +60,7 @@ def forward_search(
             if (error := float(scores.marks.errors.mean())) < lowest - TOLERANCE:
                 chosen, lowest = candidate, error
                 kept.append(name)
-    return ForwardSearch(ranking, tuple(kept), tuple(trials))
+    return ForwardSearch(ranking, tuple(kept), tuple(trials), rank_by)
 
 
 @frozen(eq=False, repr=False, slots=False)
@@ -71,6 +71,7 @@ class ForwardSearch(Selection):
     kept: tuple[str, ...]
     """The chosen features in the order of the ranking."""
     _trials: tuple[Scores, ...]
+    _rank_by: Merit
 
     @cached_property
     def steps(self) -> dict[str, Estimate]:
@@ -94,9 +95,10 @@ class ForwardSearch(Selection):
             f"Kept {len(self.kept):,} of {counted(len(self.steps), 'feature')}, "
             f"on {self.estimate._exam}."
         )
+        merits = self.ranking.gain if self._rank_by == "gain" else self.ranking.gain_ratio
         columns = [
             ("feature added", list(self.steps)),
-            ("gain", [f"{gain:.4f}" for gain in self.ranking.gain.values()]),
+            (self._rank_by.replace("_", " "), [f"{merit:.4f}" for merit in merits.values()]),
             ("error", error_column(self.steps.values())),
             ("kept", ["yes" if name in self.kept else "no" for name in self.steps]),
         ]

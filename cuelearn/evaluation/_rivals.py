@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,7 @@ class RivalModel(Model):
     def _winners(self, data: Dataset) -> Ints:
         if not len(data):  # scikit-learn refuses an empty matrix
             return np.empty(0, dtype=np.intp)
-        with _blaming(self.estimator, "predict"):
+        with blaming(self.estimator, "predict"):
             answers = self.estimator.predict(self._encoder.encode(data))
         return self._codes(answers)
 
@@ -145,15 +146,23 @@ class Rival(Learner[RivalModel]):
         labels = _plain_labels(data.classes)[data._class_codes]
         weights = {} if data._weights is None else {"sample_weight": data.weights}
         rows = counted(len(data), "weighted row" if weights else "row")
-        with _blaming(estimator, f"be fitted to {rows}"):
+        with blaming(estimator, f"be fitted to {rows} of numbers"):
             estimator.fit(encoder.encode(data), labels, **weights)
         return RivalModel(data.schema, estimator, encoder)
 
 
+def check_classifier(estimator: Any, owner: str) -> None:
+    """Refuse a clusterer or a regressor, whose numbers could pass for classes."""
+    kind = getattr(_tags(estimator), "estimator_type", None)
+    if kind not in ("classifier", None):
+        raise SettingError(
+            f"{owner}: {type(estimator).__name__} is of the type {quoted(kind)}. "
+            "Only classifiers can be evaluated."
+        )
+
+
 def unfitted_copy(estimator: Any) -> Any:
     """Return an estimator with the same settings, which later changes to this one do not reach."""
-    from copy import deepcopy
-
     if hasattr(estimator, "__sklearn_clone__"):
         return estimator.__sklearn_clone__()
     if not isinstance(estimator, Learner):
@@ -163,11 +172,11 @@ def unfitted_copy(estimator: Any) -> Any:
 
 
 @contextmanager
-def _blaming(estimator: Any, action: str) -> Iterator[None]:
+def blaming(estimator: Any, action: str) -> Iterator[None]:
     """Say which of the many estimators in an experiment has failed."""
     try:
         yield
-    except (IndexError, TypeError, ValueError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise SettingError(f"{type(estimator).__name__} could not {action}: {error}") from error
 
 
@@ -181,7 +190,12 @@ def _plain_labels(classes: tuple[Any, ...]) -> NDArray[Any]:
 
 
 def _accepts(estimator: Any, kind_of_input: str) -> bool:
+    tags = _tags(estimator)
+    return tags is not None and bool(getattr(tags.input_tags, kind_of_input, False))
+
+
+def _tags(estimator: Any) -> Any:
     try:
-        return bool(getattr(estimator.__sklearn_tags__().input_tags, kind_of_input))
-    except AttributeError:
-        return False
+        return estimator.__sklearn_tags__()
+    except AttributeError:  # it is not scikit-learn's, or is from before tags
+        return None

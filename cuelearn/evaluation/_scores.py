@@ -12,9 +12,9 @@ import numpy as np
 from attrs import astuple, evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn._errors import DataError
+from cuelearn._errors import DataError, quoted, warn
 from cuelearn.data._dataset import Dataset
-from cuelearn.data._folds import FoldsLike, make_folds
+from cuelearn.data._folds import Folds, FoldsLike, make_folds
 from cuelearn.evaluation._estimate import Estimate, Exam
 from cuelearn.evaluation._feature_sets import names_in
 from cuelearn.evaluation._running import Run, Runner
@@ -32,11 +32,27 @@ _JOBS_FOR_A_LOOP = 200
 def set_exam(data: Dataset, folds: FoldsLike, repeats: int, random_state: int, owner: str) -> Exam:
     """Return the exam on these folds, without any whose test rows all weigh nothing."""
     made = make_folds(data, folds, repeats, random_state, owner)
+    _warn_of_split_group(data, made, owner)
     if (weights := data._weights) is not None:
         made = made.take(n for n, test in enumerate(made.tests) if weights[test].any())
         if not len(made):
             raise DataError(f"{owner}: every test row has a weight of zero.")
     return Exam(data, made)
+
+
+def _warn_of_split_group(data: Dataset, folds: Folds, owner: str) -> None:
+    if (grouping := data._grouping) is None:
+        return
+    codes, n_groups = grouping.codes, len(grouping.feature.values)
+    for train, test in folds:
+        is_trained = np.bincount(codes[train], minlength=n_groups) > 0
+        if len(shared := codes[test][is_trained[codes[test]]]):
+            warn(
+                f"{owner}: these folds both train and test on the group "
+                f"{quoted(grouping.feature.values[shared[0]])}, which can make the error too low. "
+                "Give a count of folds to keep groups whole."
+            )
+            return
 
 
 def shares_work(learner: Learner[Model]) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from attrs import define, evolve
+from typing_extensions import Self
 
 from cuelearn._settings import NONE, Allowed, integer
 from cuelearn.data._dataset import Dataset
@@ -18,6 +19,7 @@ from cuelearn.evaluation._forward import forward_search
 from cuelearn.evaluation._ranking import MERIT, Merit
 from cuelearn.evaluation._selection import Selection
 from cuelearn.evaluation._subsets import MAX_FEATURES, MEASURE, Measure, search_subsets
+from cuelearn.learners._holdout import divisible
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._pipeline import Learned, PipelineClassifier, Step
 from cuelearn.models._pipeline import PipelineModel
@@ -61,14 +63,16 @@ class _SearchClassifier(Learner[PipelineModel]):
         keep = _Keep(features=self._choose(data))
         return PipelineClassifier(steps=[keep], final=final)._fit_model(data)
 
+    def _for_parts_of(self, data: Dataset) -> Self:
+        return evolve(self, learner=as_learner(self.learner, data, type(self).__name__))
+
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         return as_learner(self.learner, data, type(self).__name__)._possible_classes(data)
 
     def _choose(self, data: Dataset) -> tuple[str, ...]:
         if len(data) < 2 or not data.feature_names:
             return data.feature_names
-        if count_units(data) < 2:  # holding out one of two documents leaves only one to search in
-            data = evolve(data, grouping=None)
+        data = divisible(data)
         folds = min(self.folds, count_units(data))
         return self._search(
             data, folds=folds, repeats=self.repeats, random_state=self.random_state, progress=False

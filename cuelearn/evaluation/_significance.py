@@ -63,8 +63,8 @@ def significance(
     check_method(method, first._exam, "significance")
     if method != "intervals" and not first._exam.tests_same_rows(second._exam):
         raise SettingError(
-            f"significance: {METHODS[method]} needs estimates on the same rows and folds. "
-            "Use the same data, folds and random_state, or method='intervals'."
+            f"significance: {METHODS[method]} needs estimates on the same rows and folds, "
+            "weighted alike. Use the same data, folds and random_state, or method='intervals'."
         )
     return judge(first, second, method)
 

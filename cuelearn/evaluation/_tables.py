@@ -64,6 +64,8 @@ class UnknownName(SettingError, KeyError):
 class Tabular(ABC):
     """A result that prints as a table, shows in Jupyter, and converts to other forms."""
 
+    __iter__ = None  # or Python would loop over a result's named items by number
+
     @abstractmethod
     def to_records(self) -> list[dict[str, Any]]:
         """Return one plain dict for each row, with rates as unrounded fractions."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from cuelearn.data._folds import FoldsLike
 from cuelearn.evaluation._entrants import as_learner, check_labels_meet
 from cuelearn.evaluation._estimate import Estimate, Exam
 from cuelearn.evaluation._feature_sets import all_features
+from cuelearn.evaluation._rivals import blaming, check_classifier
 from cuelearn.evaluation._running import Runner
 from cuelearn.evaluation._scores import Task, score, set_exam
 from cuelearn.learners._learner import Learner
@@ -68,7 +70,9 @@ def evaluate(model: Any, data: Any, y: Any = None) -> Estimate:
             f"evaluate: {type(model).__name__} needs the kind of table that it was fitted to, "
             "not a Dataset. To train and test it on Datasets, use compare(..., test=...)."
         )
-    predictions = np.asarray(model.predict(data)).tolist()
+    check_classifier(model, "evaluate")
+    with nullcontext() if is_ours else blaming(model, "predict"):
+        predictions = np.asarray(model.predict(data)).tolist()
     truth = labelled_dataset(
         data if isinstance(data, Dataset) else Dataset((), len(predictions)), y
     )

@@ -11,12 +11,16 @@ from cuelearn.data._dataset import Dataset
 from cuelearn.data._folds import count_units, make_folds
 
 
+def divisible(data: Dataset) -> Dataset:
+    """Return the data without their groups if there is only one, which could not be held out."""
+    return data if count_units(data) > 1 else evolve(data, grouping=None)
+
+
 def inner_folds(data: Dataset, count: int, random_state: int) -> Iterator[tuple[Ints, Ints]]:
     """Yield up to ``count`` (train, test) pairs, as the data allow: none for a single row.
 
     Groups are kept whole, unless there is only one.
     """
-    if count_units(data) < 2:
-        data = evolve(data, grouping=None)
+    data = divisible(data)
     if len(data) > 1:
         yield from make_folds(data, min(count, count_units(data)), random_state=random_state)

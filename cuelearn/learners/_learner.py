@@ -18,6 +18,7 @@ from cuelearn.data._dataset import Dataset, labelled_dataset
 from cuelearn.data._schema import positional_names
 from cuelearn.data._values import Value, value_array
 from cuelearn.learners._estimator import Estimator, not_fitted
+from cuelearn.learners._labels import warn_of_look_alikes
 from cuelearn.learners._trials import Split, Trials, run_one_by_one
 from cuelearn.models._model import Model, Record
 from cuelearn.models._readable import ReadableModel
@@ -99,6 +100,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         predictions = self.predict(X)
         rows = X if isinstance(X, Dataset) else Dataset((), len(predictions))
         truth = labelled_dataset(rows, y, sample_weight)
+        warn_of_look_alikes(self.model_.classes, truth.classes)
         correct = predictions.astype(object) == np.asarray(truth.labels, dtype=object)
         check_some_weight(truth)
         return float(np.average(correct, weights=truth._weights))

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
+from typing_extensions import Self
 
 from cuelearn._settings import NONE, Allowed, integer
 from cuelearn.data._dataset import Dataset
@@ -61,6 +62,9 @@ class StackedClassifier(Learner[PipelineModel]):
         )
         return PipelineClassifier(steps=[step], final=self._final)._fit_model(data)
 
+    def _for_parts_of(self, data: Dataset) -> Self:
+        return evolve(self, first=self.first and self.first._for_parts_of(data))
+
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         return self._final._possible_classes(data)
 
@@ -85,8 +89,9 @@ class _OutOfFoldProbabilities(Step):
 
         places = whole.schema.target._codes
         probabilities = np.zeros((len(data), len(places)))
+        learner = self.learner._for_parts_of(data)
         for train, test in inner_folds(data, self.folds, self.random_state):
-            model = self.learner._fit_model(data.take(train))
+            model = learner._fit_model(data.take(train))
             classes = np.array([places[label] for label in model.schema.classes])
             held_out = model._probabilities(model._align(data.take(test)))
             probabilities[np.ix_(test, classes)] = held_out

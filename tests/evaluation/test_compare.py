@@ -156,3 +156,12 @@ def test_a_mistyped_cell_gets_the_nearest_name(comparison):
 def test_bad_input(options, message):
     with pytest.raises(cl.CuelearnError, match=message):
         cl.compare(**{"learners": cl.C45Classifier(), "data": cues()} | options)
+
+
+def test_single_feature_sets_take_an_array_of_names():
+    assert cl.single_feature_sets(np.array(["a", "b"])) == {"a": ("a",), "b": ("b",)}
+
+
+def test_a_comparison_is_not_taken_for_a_sequence():
+    with pytest.raises(TypeError, match="not iterable"):
+        list(cl.compare(cl.MajorityClassifier(), cues()))

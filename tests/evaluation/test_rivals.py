@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -80,6 +82,10 @@ def test_a_fitted_estimator_is_evaluated_on_its_own_kind_of_table():
     assert cl.evaluate(fitted, X, y).error == pytest.approx(1 - fitted.score(X, y))
     with pytest.raises(cl.SettingError, match="not a Dataset"):
         cl.evaluate(fitted, cues())
+    with pytest.raises(cl.SettingError, match=r"GaussianNB could not predict.*not fitted"):
+        cl.evaluate(GaussianNB(), X, y)
+    with pytest.raises(cl.SettingError, match="Only classifiers"):
+        cl.evaluate(KMeans(3).fit(X), X, y)
 
 
 @pytest.mark.parametrize(
@@ -87,6 +93,8 @@ def test_a_fitted_estimator_is_evaluated_on_its_own_kind_of_table():
     [
         (LinearRegression(), None, "Only classifiers"),
         (KNeighborsClassifier(), [2] * 20, "could not be fitted to 18 weighted rows"),
+        (KMeans(2), None, "Only classifiers"),
+        (make_pipeline(CountVectorizer(), SVC()), None, "fitted to 18 rows of numbers"),
         (KNeighborsClassifier(50), None, "KNeighborsClassifier could not predict"),
     ],
 )

@@ -222,3 +222,26 @@ def test_a_subset_is_looked_up_in_column_order():
     assert estimates.get(("accent", "token")) is None
     with pytest.raises(cl.CuelearnError, match="column order"):
         estimates["accent", "token"]
+
+
+def test_a_forward_search_shows_the_measure_that_ranked_the_features():
+    search = cl.forward_search(TREE, cues(), rank_by="gain_ratio")
+    header, first = str(search).splitlines()[2:4]
+    assert "gain ratio" in header
+    assert f"{max(search.ranking.gain_ratio.values()):.4f}" in first
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda inner: cl.ForwardSearchClassifier(learner=inner, folds=2),
+        lambda inner: cl.StackedClassifier(first=inner, folds=2),
+    ],
+)
+def test_an_inner_learner_may_name_a_class_that_a_fold_lacks(wrap):
+    data = cl.Dataset.from_table({"x": range(21)}, ["a"] * 10 + ["b"] * 10 + ["rare"])
+    learner = wrap(cl.RuleClassifier(default_class="rare"))
+    assert "rare" in learner.fit(data).classes_
+    assert len(cl.cross_validate(learner, data, folds=2).fold_errors) == 2
+    with pytest.raises(cl.SettingError, match="no such class"):
+        cl.cross_validate(wrap(cl.RuleClassifier(default_class="typo")), data)

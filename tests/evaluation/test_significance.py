@@ -69,3 +69,11 @@ def test_a_test_that_does_not_apply_is_refused():
         cl.significance(*two_estimates(cues(sample_weight=[2] * 120)), method="mcnemar")
     with pytest.raises(cl.SettingError, match="expected two Estimates"):
         cl.significance(tree, 0.2)
+
+
+@pytest.mark.parametrize("method", ["paired_t", "mcnemar"])
+def test_rows_that_are_weighted_differently_are_not_paired(method):
+    plain, _ = two_estimates()
+    weighted, _ = two_estimates(cues(sample_weight=np.arange(1, 121)))
+    with pytest.raises(cl.SettingError, match="weighted alike"):
+        cl.significance(plain, weighted, method=method)

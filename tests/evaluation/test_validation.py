@@ -1,9 +1,11 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics
+from sklearn.model_selection import ShuffleSplit
 
 import cuelearn as cl
 from tests.evaluation.tables import HAND_WRITTEN, cue_columns, cues
@@ -62,6 +64,31 @@ def test_repeats_do_not_narrow_the_margin():
     deviation = often.fold_errors.std(ddof=1)
     assert often.margin == pytest.approx(stats.t.ppf(0.975, 9) * deviation / 10**0.5)
     assert "5 × 10 folds of 120 rows" in often.report()
+
+
+def test_shuffled_splits_that_test_rows_again_do_not_narrow_the_margin():
+    splits = ShuffleSplit(8, test_size=0.5, random_state=0).split(range(120))
+    estimate = cl.cross_validate(cl.C45Classifier(), cues(), folds=splits)
+    deviation = estimate.fold_errors.std(ddof=1)
+    assert estimate.margin == pytest.approx(stats.t.ppf(0.975, 1) * deviation / 2**0.5)
+    splits = ShuffleSplit(10, test_size=0.3, random_state=0).split(range(120))
+    assert "on 10 folds" in cl.cross_validate(cl.C45Classifier(), cues(), folds=splits).report()
+    with pytest.raises(cl.SettingError, match="fold 0 tests a row more than once"):
+        cl.cross_validate(cl.C45Classifier(), cues(), folds=[(range(100), [100, 101] * 50)])
+
+
+@pytest.mark.parametrize("run", [cl.cross_validate, cl.compare, cl.search_subsets])
+def test_folds_that_split_a_group_are_warned_of(run):
+    speakers = np.arange(120) // 20
+    columns, labels = cue_columns()
+    data = cl.Dataset.from_table(columns | {"speaker": speakers}, labels, group="speaker")
+    for folds in (np.arange(120) % 3, [(range(10), range(10, 120))]):
+        with pytest.warns(cl.CuelearnWarning, match="both train and test on the group 0"):
+            run(cl.MajorityClassifier(), data, folds=folds)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for folds in (3, speakers % 2, [(range(20), range(20, 120))]):
+            run(cl.MajorityClassifier(), data, folds=folds)
 
 
 def test_leaving_one_out_makes_the_majority_of_an_even_split_always_wrong():
@@ -149,6 +176,9 @@ def test_labels_that_cannot_match_are_refused_and_look_alikes_warned_of():
     with pytest.warns(cl.CuelearnWarning, match="'Sentential' is not the model's class") as caught:
         cl.evaluate(model, {"position": [1, 2]}, ["discourse", "Sentential"])
     assert caught[0].filename == __file__
+    learner = cl.MajorityClassifier().fit({"x": [1, 2]}, [1, 1])
+    with pytest.warns(cl.CuelearnWarning, match="'1' is not the model's class 1"):
+        assert learner.score({"x": [1, 2]}, ["1", "1"]) == 0
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,28 @@
+"""Notice labels that were meant to be the same, but differ in type or spelling."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from cuelearn._errors import quoted, warn
+from cuelearn.data._values import Value
+
+
+def warn_of_look_alikes(classes: Sequence[Value], labels: Sequence[Value]) -> None:
+    """Warn of each test label that a model's class seems to stand for, but does not equal."""
+    for label, twin in look_alikes(labels, set(classes).difference(labels)):
+        warn(f"The label {quoted(label)} is not the model's class {quoted(twin)}.")
+
+
+def look_alikes(labels: Iterable[Value], others: Collection[Value]) -> list[tuple[Value, Value]]:
+    """Pair each label that is not among the others with one that differs only in type or case."""
+    by_spelling = {_spelling(other): other for other in others}
+    return [
+        (label, by_spelling[_spelling(label)])
+        for label in labels
+        if label not in others and _spelling(label) in by_spelling
+    ]
+
+
+def _spelling(label: Value) -> str:
+    return str(label).strip().casefold().removesuffix(".0").rstrip(".")
