@@ -16,6 +16,11 @@ def subset_bits(n: float, k: float, share: float) -> float:
     return -k * log2(share) - (n - k) * log2(1 - share)
 
 
+def entropy_bits(n: float, k: float) -> float:
+    """Return the cost of naming k of n things when that share is expected."""
+    return subset_bits(n, k, k / n) if n else 0.0
+
+
 @lru_cache(maxsize=1024)
 def rule_bits(size: int, n_possible: int) -> float:
     """Return the cost of a rule's length and conditions, halved as conditions are redundant."""

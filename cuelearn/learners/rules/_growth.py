@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._cases import Body, Cases, Draft, Rows, size_of
-from cuelearn.learners.rules._description import rule_bits
+from cuelearn.learners.rules._cases import Body, Cases, Draft, Rows, Term, size_of
+from cuelearn.learners.rules._description import entropy_bits, rule_bits
 from cuelearn.learners.rules._language import Language
 from cuelearn.learners.rules._offers import Offer, Offers, better
 from cuelearn.learners.rules._slots import Slots
@@ -67,6 +67,24 @@ class Grower:
             if rest and not self.language.missing(rest)
         ]
 
+    def favours(self, term: Term, rows: Rows) -> bool:
+        """Say whether a condition is preferred, and tells more of the class than noise would.
+
+        It must raise the class's share of the rows, and save more bits than it takes to name it.
+        """
+        if term.condition.feature not in self.language.preferred:
+            return False
+        (met, met_own), (rest, rest_own) = (
+            (self.cases.weigh(part), self.cases.weigh(part & self.members))
+            for part in (rows & term.rows, rows & ~term.rows)
+        )
+        saving = (
+            entropy_bits(met + rest, met_own + rest_own)
+            - entropy_bits(met, met_own)
+            - entropy_bits(rest, rest_own)
+        )
+        return met_own * rest > rest_own * met and saving > math.log2(self.language.n_possible + 1)
+
     def bits(self, rule: Draft) -> float:
         return rule_bits(rule.size, self.language.n_possible)
 
@@ -85,7 +103,6 @@ class Grower:
         if not language.preferred:
             return offers.best(features)
         first = offers.best(language.preferred & (language.names if features is None else features))
-        # Noise alone gains a little, so a preferred condition must be worth the bits of naming it.
-        if first is not None and first.gain >= math.log2(language.n_possible):
+        if first is not None and self.favours(first.term, positives | negatives):
             return first
         return better(first, offers.best(features))

@@ -26,15 +26,30 @@ class Ripper:
         self._total, self._n_positives = self._weigh(rows), self._weigh(self._positives)
 
     def learn(self, rules: list[Draft]) -> list[Draft]:
-        """Return the given rules, completed and then optimised twice."""
-        rules = self._extend(rules)
+        """Return the given rules, revised and completed, and then optimised twice."""
+        rules = self._extend(self._revised(rules))
         for _ in range(2):
             rules = self._reduce(self._extend(self._optimise(rules)))
+        # A deletion passes rows on to the later rules, which may be wrong about most of them.
+        while any(self._is_poor(rule, union(rules[:place])) for place, rule in enumerate(rules)):
+            rules = self._reduce(rules)
         return rules
 
     def sketch(self, rules: list[Draft]) -> list[Draft]:
         """Do half the work of ``learn``, for rules that will be worked on further."""
-        return self._reduce(self._optimise(self._extend(rules, _SKETCH_PATIENCE_BITS)))
+        rules = self._extend(self._revised(rules), _SKETCH_PATIENCE_BITS)
+        return self._reduce(self._optimise(rules))
+
+    def _revised(self, given: list[Draft]) -> list[Draft]:
+        """Grow and prune each given rule, as if the search had got that far by itself."""
+        rules: list[Draft] = []
+        for rule in given:
+            rules.append(self._new_rule(rule.body, union(rules)))
+        return rules
+
+    def _new_rule(self, start: Body, covered: Rows) -> Draft:
+        growing, pruning = self._split(self._rows & ~covered)
+        return self._most_precise_prefix(self._grower.grow(start, growing), pruning)
 
     def _extend(self, rules: list[Draft], patience: float = _PATIENCE_BITS) -> list[Draft]:
         """Add rules while positives remain and the new rule is worth having."""
@@ -42,8 +57,7 @@ class Ripper:
         theory = sum(map(self._rule_bits, rules))
         shortest = theory + self._error_bits(covered)
         while self._positives & ~covered:
-            growing, pruning = self._split(self._rows & ~covered)
-            rule = self._most_precise_prefix(self._grower.grow((), growing), pruning)
+            rule = self._new_rule((), covered)
             theory += self._rule_bits(rule)
             length = theory + self._error_bits(covered | rule.rows)
             shortest = min(shortest, length)

@@ -111,9 +111,21 @@ class Search:
         # On a tie the commonest class is the default, as it is the best guess for unknown values.
         commonest = self.default(())
         starts = [[rule for rule in both if rule.label != commonest], both, *runs]
+        return self._choose(both + candidates, starts)
+
+    def _choose(self, candidates: list[Draft], starts: list[list[Draft]]) -> list[Draft]:
+        """Choose among the rules that open with a preferred condition, and then add others."""
+        cases, rules = self._cases, self._kept
         n_possible = max(grower.language.n_possible for grower in self._growers)
-        chooser = Chooser(cases, self._kept, both + candidates, self._default)
-        return chooser.choose(starts, n_possible, self._settings.max_rules)
+        favoured = [
+            rule
+            for rule in candidates
+            if self._growers[rule.label].favours(rule.body[0], cases.everything)
+        ]
+        for pool in (favoured, candidates) if favoured else (candidates,):
+            chooser = Chooser(cases, rules, pool, self._default)
+            rules = chooser.choose(starts, n_possible, self._settings.max_rules)
+        return rules
 
     def _consistent(self) -> list[Draft]:
         return [
