@@ -1,0 +1,169 @@
+"""The kernels of the rule learners against slow, obvious versions."""
+
+from itertools import combinations
+from math import factorial, inf, log2
+
+import numpy as np
+import pytest
+
+import cuelearn as cl
+from cuelearn.learners.rules import _slots
+from cuelearn.learners.rules._cases import Cases
+from cuelearn.learners.rules._choosing import _THEORY_WEIGHT, Chooser
+from cuelearn.learners.rules._language import Language, Limits
+from cuelearn.learners.rules._offers import Offers
+from cuelearn.learners.rules._subsets import cheapest_subset, condition_bits
+from tests.learners.rules.tables import matching, single_conditions, table_with_text, weight_of
+
+
+def as_bits(rows):
+    return sum(1 << row for row in rows)
+
+
+def as_set(bits):
+    return {row for row in range(bits.bit_length()) if bits >> row & 1}
+
+
+def members(data, label):
+    return set(np.flatnonzero(data.labels == data.classes[label]).tolist())
+
+
+def foil_gain(met, positives, negatives, data):
+    if not met & positives or negatives <= met:
+        return -inf
+    p, n, p0, n0 = (
+        weight_of(rows, data) for rows in (met & positives, met & negatives, positives, negatives)
+    )
+    return p * (log2((p + 1) / (p + n + 1)) - log2((p0 + 1) / (p0 + n0 + 1)))
+
+
+def best_offer(data, positives, negatives, negation=True, grouping=False):
+    cases, slots = Cases(data), _slots.Slots(data)
+    limits = Limits(negation, grouping, None, cl.Knowledge()._checked(data.schema, None))
+    language = Language(cases, slots, limits, data.classes[0])
+    return Offers(cases, slots, language, as_bits(positives), as_bits(negatives), inf).best(None)
+
+
+def some_rows(data, seed):
+    rows = set(np.flatnonzero(np.random.default_rng(seed).random(len(data)) < 0.7).tolist())
+    return rows & members(data, 0), rows - members(data, 0)
+
+
+@pytest.mark.parametrize("counting", [{}, {"_SPARSE_RATIO": 0}, {"_BLOCK_CELLS": 1}], ids=str)
+@pytest.mark.parametrize("seed", range(40))
+def test_the_condition_offered_has_the_highest_gain(monkeypatch, counting, seed):
+    for name, value in counting.items():
+        monkeypatch.setattr(_slots, name, value)
+    (data, columns), negation = table_with_text(seed), bool(seed % 3)
+    positives, negatives = some_rows(data, seed)
+    highest = max(
+        foil_gain(matching([condition], columns), positives, negatives, data)
+        for condition in single_conditions(data, columns)
+        if negation or condition.operator not in ("!=", "lacks")
+    )
+    offer = best_offer(data, positives, negatives, negation)
+    if highest <= 0:  # a test that no row here passes, or fails, need not be offered
+        assert offer is None or offer.gain <= 1e-9
+        return
+    met = matching([offer.term.condition], columns)
+    assert as_set(offer.term.rows) == met
+    assert offer.gain == pytest.approx(highest)
+    assert foil_gain(met, positives, negatives, data) == pytest.approx(highest)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_set_is_offered_at_its_gain_less_the_bits_of_its_further_values(seed):
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(10, size=400)
+    columns = {"token": [f"w{code}" if code else None for code in codes]}
+    labels = (codes > rng.integers(3, 8)) ^ (rng.random(400) < 0.1)
+    data = cl.Dataset.from_table(columns, labels, sample_weight=rng.random(400) + 0.5)
+    positives, negatives = some_rows(data, seed)
+    term, gain = best_offer(data, positives, negatives, grouping=True)
+    naming = (term.size - 1) * log2(9 / term.size)
+    met = matching([term.condition], columns)
+    assert gain == pytest.approx(foil_gain(met, positives, negatives, data) - naming)
+    assert gain > best_offer(data, positives, negatives).gain
+
+
+def random_rules(data, columns, cases, seed, number, label=None):
+    rng, conditions = np.random.default_rng(seed), list(single_conditions(data, columns))
+    bodies = (rng.choice(len(conditions), rng.integers(1, 3)) for _ in range(number))
+    return [
+        cases.draft(
+            tuple(cases.term(conditions[place]) for place in body),
+            int(rng.integers(len(data.classes))) if label is None else label,
+        )
+        for body in bodies
+    ]
+
+
+def training_errors(rules, data):
+    """Let the first matching rule decide, and the heaviest class of the other rows be default."""
+    left, wrong = set(range(len(data))), set()
+    for rule in rules:
+        wrong |= (as_set(rule.rows) & left) - members(data, rule.label)
+        left -= as_set(rule.rows)
+    defaults = (left - members(data, label) for label in range(len(data.classes)))
+    return weight_of(wrong, data) + min(weight_of(rows, data) for rows in defaults)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_chosen_rules_beat_the_start_and_each_of_them_pays(seed):
+    data, columns = table_with_text(seed)
+    cases = Cases(data)
+    candidates = random_rules(data, columns, cases, seed, 300)
+    chosen = Chooser(cases, [], candidates, None).choose([[]], n_possible=63, most=inf)
+
+    price = _THEORY_WEIGHT * 6 / log2((cases.total + 2) / (training_errors([], data) + 1))
+
+    def cost(rules):
+        return training_errors(rules, data) + price * sum(rule.size for rule in rules)
+
+    assert chosen == sorted(chosen, key=cases.accuracy, reverse=True)
+    assert cost(chosen) <= cost([]) + 1e-9
+    for rule in chosen:
+        assert cost(chosen) < cost([other for other in chosen if other is not rule])
+
+
+def exception_bits(n, errors, expected):
+    if expected <= 1e-6:
+        return 0 if errors <= 1e-6 else 1e6
+    if expected >= n - 1e-6:
+        return 0 if errors >= n - 1e-6 else 1e6
+    return -errors * log2(expected / n) - (n - errors) * log2(1 - expected / n)
+
+
+def description_length(rules, data, bits):
+    covered, everything = set().union(*(as_set(r.rows) for r in rules)), set(range(len(data)))
+    inside, outside = weight_of(covered, data), weight_of(everything - covered, data)
+    wrong = weight_of(covered - members(data, 0), data)
+    missed = weight_of(members(data, 0) - covered, data)
+    mean = (wrong + missed) / 2
+    theory = sum(
+        sum(bits[term.condition.feature] for term in rule.body)
+        - log2(factorial(len(rule.body) - 1))
+        for rule in rules
+    )
+    return (
+        (theory - log2(factorial(len(rules)))) / 2
+        + exception_bits(inside, wrong, mean if inside > outside else wrong)
+        + exception_bits(outside, missed, missed if inside > outside else mean)
+    )
+
+
+@pytest.mark.parametrize("n_rules", [6, 25])
+@pytest.mark.parametrize("seed", range(15))
+def test_c45rules_keeps_the_cheapest_subset_or_of_many_rules_a_local_minimum(seed, n_rules):
+    data, columns = table_with_text(seed)
+    cases = Cases(data)
+    rules = list(dict.fromkeys(random_rules(data, columns, cases, seed, n_rules, label=0)))
+    bits = condition_bits(cases, grouping=False)
+    kept = cheapest_subset(rules, cases, bits, np.random.default_rng(0))
+    rivals = (
+        [subset for size in range(len(rules) + 1) for subset in combinations(rules, size)]
+        if len(rules) <= 10
+        else [set(kept) ^ {rule} for rule in rules]
+    )
+    least = min(description_length(rival, data, bits) for rival in rivals)
+    assert description_length(kept, data, bits) <= least + 1e-6
