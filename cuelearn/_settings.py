@@ -32,6 +32,7 @@ class Allowed:
 
 
 BOOLEAN = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
+STRING = Allowed("a string", lambda value: isinstance(value, str))
 NONE = Allowed("None", lambda value: value is None)
 
 

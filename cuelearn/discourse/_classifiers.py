@@ -23,3 +23,11 @@ def checked_model(given: Classifier, argument: str, classes: Collection[str]) ->
             f"{argument} must predict {listed(classes)}, but it predicts {listed(model.classes)}."
         )
     return model
+
+
+def lexicon_of(model: Model, name: str, default: Collection[str]) -> Collection[str]:
+    """Return the lexicon that a model was made with, as far as this feature's values show."""
+    for feature in model.schema.features:
+        if feature.name == name and not set(feature.values) <= set(default):
+            return [str(value) for value in feature.values]
+    return default

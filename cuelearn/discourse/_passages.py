@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from attrs import field, frozen
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike
-from cuelearn._settings import NONE, one_of
-from cuelearn.discourse._tokenizer import tokenize
+from cuelearn._settings import STRING, one_of
+from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, tokenize
 
 Boundary: TypeAlias = Literal["intermediate", "intonational"]
 
@@ -18,8 +19,12 @@ DISCOURSE, SENTENTIAL = "discourse", "sentential"
 SIMPLE_ACCENTS = ("H*", "L*")
 COMPLEX_ACCENTS = ("L*+H", "L+H*", "H*+L", "H+L*")
 
-_ACCENT = one_of(*SIMPLE_ACCENTS, *COMPLEX_ACCENTS, "deaccented", "ambiguous")
-_BOUNDARY = one_of("intermediate", "intonational") | NONE
+_TOKEN_FIELDS = {
+    "pos": STRING,
+    "lemma": STRING,
+    "accent": one_of(*SIMPLE_ACCENTS, *COMPLEX_ACCENTS, "deaccented", "ambiguous"),
+    "boundary": one_of(*get_args(Boundary)),
+}
 
 
 @frozen
@@ -41,15 +46,18 @@ class Token:
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.text, str) or not self.text.strip():
             raise DataError(f"A token must be a word or a mark, not {quoted(self.text)}.")
-        if self.accent is not None:
-            _ACCENT.check(self.accent, "accent", "Token")
-        if self.boundary is not None:
-            _BOUNDARY.check(self.boundary, "boundary", "Token")
+        for name, allowed in _TOKEN_FIELDS.items():
+            if (value := getattr(self, name)) is not None:
+                allowed.check(value, name, "Token")
 
 
 def _as_tokens(given: str | Iterable[Token | str]) -> tuple[Token, ...]:
     if not isinstance(given, Iterable):
         raise DataError(f"A passage takes a string or a list of tokens, not {quoted(given)}.")
+    if isinstance(given, str) and re.search(PARAGRAPH_BREAK, given.strip()):
+        raise DataError(
+            f"A passage is one paragraph, but {quoted(given)} has a blank line. Split it there."
+        )
     items = tokenize(given) if isinstance(given, str) else given
     return tuple(item if isinstance(item, Token) else Token(item) for item in items)
 

@@ -8,21 +8,20 @@ from typing import Literal, TypeAlias, get_args
 from attrs import field, frozen
 
 from cuelearn._errors import DataError, quoted
-from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, one_of
+from cuelearn._settings import BOOLEAN, NONE, STRING, integer, one_of
 
 Syntax: TypeAlias = Literal["independent", "coordinated", "contributor depends", "core depends"]
 Cueing: TypeAlias = Literal["none", "contributor", "core", "both", "elsewhere"]
 
 MINIMAL, SEGMENT = "minimal unit", "segment"
 
-_NAME = Allowed("a string", lambda value: isinstance(value, str))
 _CONTRIBUTOR_FIELDS = {
-    "intention": _NAME,
-    "information": _NAME,
+    "intention": STRING,
+    "information": STRING,
     "syntax": one_of(*get_args(Syntax)),
     "cue": one_of(*get_args(Cueing)) | NONE,
     "adjacent": BOOLEAN | NONE,
-    "core_kind": _NAME | NONE,
+    "core_kind": STRING | NONE,
     "above": integer(at_least=0) | NONE,
     "below": integer(at_least=0) | NONE,
     "length": integer(at_least=0) | NONE,
@@ -39,6 +38,10 @@ class Unit:
 
     text: str = ""
     kind: str = field(default=MINIMAL, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        STRING.check(self.text, "text", "Unit")
+        STRING.check(self.kind, "kind", "Unit")
 
 
 def _as_content(given: str | Unit | Segment) -> Unit | Segment:
@@ -96,3 +99,6 @@ class Segment:
     after: tuple[Contributor, ...] = field(default=(), converter=_as_contributors, kw_only=True)
     implicit: bool = field(default=False, kw_only=True)
     document: str | None = field(default=None, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        BOOLEAN.check(self.implicit, "implicit", "Segment")

@@ -23,7 +23,7 @@ _TOKEN = re.compile(
           (?:[-‐‑'’@] | (?<=\d)[.,:](?=\d))   #   so-called, we'll, 3.5, 10:30
           {_LETTER}+
       )*
-    | \.{{3,}} | -{{2,}}
+    | \.\.\. | --                             # longer runs are several of the known marks
     | {PARAGRAPH_BREAK}
     | [^\s\ufeff]
     )""",

@@ -66,8 +66,28 @@ def test_another_language_needs_only_a_lexicon():
     assert discourse.split_utterance([], model) == []
 
 
+def tagged(text, label=None):
+    pairs = (word.split("/") for word in text.split())
+    return Passage([Token(word, pos=tag, label=label) for word, tag in pairs])
+
+
+def test_a_model_brings_its_lexicon_and_insists_on_its_tags():
+    clauses = tagged("we/PRON ate/VERB and/CCONJ they/PRON left/VERB", "discourse")
+    nouns = tagged("cats/NOUN and/CCONJ dogs/NOUN", "syntactic")
+    data = discourse.conjunction_dataset([clauses, nouns] * 4, lexicon=["and"])
+    learner = cl.C45Classifier().fit(data.select(["conjunction", "pos_after_1"]))
+    parts = discourse.split_utterance(clauses, learner)
+    assert list(map(str, parts)) == ["we ate", "and they left"]
+    with pytest.raises(cl.DataError, match="has no tags"):
+        discourse.split_utterance("cats and dogs", learner)
+    with pytest.raises(cl.DataError, match=r"Universal Dependencies.*not 'CC', 'NNS'"):
+        discourse.split_utterance(tagged("cats/NNS and/CC dogs/NNS"), learner)
+
+
 def test_bad_input_is_explained(utterances):
     data = discourse.conjunction_dataset(utterances)
+    with pytest.raises(cl.DataError, match="needs 'previous_pos', 'next_pos'"):
+        counting(utterances).fit(data.select(CONJUNCTION_FEATURE_SETS["basic"]))
     with pytest.raises(cl.DataError, match="no passages of the document 'kari'"):
         counting(utterances[:1]).fit(data)
     nameless = [Passage(utterance.tokens) for utterance in utterances]

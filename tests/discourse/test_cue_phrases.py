@@ -177,8 +177,24 @@ def test_the_sample_has_every_cue_and_can_be_learned():
         (lambda: Token(" "), "a word or a mark"),
         (lambda: Token("so", accent="H"), "accent must be"),
         (lambda: discourse.hirschberg_litman_model("text"), "'prosodic' or 'textual'"),
+        (lambda: cue_phrase_dataset("Well, it works. " * 100), r"\.\.\.: there is no such file"),
+        (lambda: cue_phrase_dataset(""), "no such file"),
+        (lambda: cue_phrase_dataset(Passage("so"), features=[]), "at least one feature"),
+        (lambda: Passage("It ended.\n\nSo we left."), "one paragraph"),
+        (lambda: Token("so", lemma=float("nan")), "lemma must be a string"),
     ],
 )
 def test_bad_input_is_explained(call, cause):
     with pytest.raises(cl.CuelearnError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("token", ["Well,", "you know"])
+def test_a_cue_hidden_in_a_larger_token_is_warned_of(token):
+    with pytest.warns(cl.CuelearnWarning, match=f"{token!r} is not found as a cue"):
+        cue_phrase_dataset(Passage([token, "so"]), lexicon=["well", "you know", "so"])
+
+
+def test_a_long_run_of_dots_or_dashes_is_still_that_mark():
+    data = cue_phrase_dataset(Passage("it ended.... So we left --- and ran"), features="O-P")
+    assert rows(data) == [["period"], ["dash"]]

@@ -128,6 +128,8 @@ def test_a_plan_refuses_missing_or_swapped_models():
         (lambda: discourse.cue_occurrence_dataset(EXAMPLE, core="implicit"), "no relation whose"),
         (lambda: convince("x", syntax="nested"), "syntax must be"),
         (lambda: Segment(after=["x"]), "Contributor objects"),
+        (lambda: Unit(3), "text must be a string"),
+        (lambda: Segment(implicit="no"), "implicit must be True or False"),
     ],
 )
 def test_bad_input_is_explained(call, cause):

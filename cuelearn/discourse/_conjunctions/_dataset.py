@@ -8,17 +8,19 @@ from itertools import pairwise
 from cuelearn._errors import DataError, listed, quoted
 from cuelearn._settings import BOOLEAN
 from cuelearn.data._dataset import Dataset
-from cuelearn.discourse._classifiers import Classifier, checked_model
+from cuelearn.discourse._classifiers import Classifier, checked_model, lexicon_of
 from cuelearn.discourse._conjunctions._features import (
     CONJUNCTIONS,
     PAPER_FEATURES,
     conjunction_records,
 )
+from cuelearn.discourse._conjunctions._words import UNIVERSAL_TAGS
 from cuelearn.discourse._corpora._sources import given_or_read
 from cuelearn.discourse._corpora._treebank import INDETERMINABLE, SYNTACTIC, read_treebank
 from cuelearn.discourse._datasets import as_dataset
 from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
 from cuelearn.discourse._tokenizer import folded, lexicon_entries
+from cuelearn.models import Model
 
 
 def conjunction_dataset(
@@ -57,21 +59,45 @@ def split_utterance(
     utterance: Passage | Iterable[Token],
     model: Classifier,
     *,
-    lexicon: Iterable[str] = CONJUNCTIONS,
+    lexicon: Iterable[str] | None = None,
 ) -> list[Passage]:
     """Cut an utterance before each conjunction that the model calls ``"discourse"``.
 
     The model is fitted on :func:`conjunction_dataset`. The parts hold all the tokens, in order.
+    The default ``lexicon`` is Norwegian, unless the model knows other conjunctions.
     """
     fitted = checked_model(model, "model", (DISCOURSE, SYNTACTIC, INDETERMINABLE))
     passage = utterance if isinstance(utterance, Passage) else Passage(utterance)
-    records = conjunction_records(passage.tokens, _words(lexicon))
+    if lexicon is None:
+        lexicon = lexicon_of(fitted, "conjunction", CONJUNCTIONS)
+    records = list(conjunction_records(passage.tokens, _words(lexicon)))
+    _check_tags(passage, fitted, has_conjunctions=bool(records))
     cuts = [place for place, record in records if fitted.predict_one(record) == DISCOURSE]
     return [
         Passage(passage.tokens[start:end], passage.document)
         for start, end in pairwise([0, *cuts, len(passage.tokens)])
         if start < end
     ]
+
+
+def _check_tags(passage: Passage, model: Model, *, has_conjunctions: bool) -> None:
+    """Refuse tags that would hide every conjunction, or none where the model relies on them."""
+    tags = {token.pos for token in passage.tokens} - {None}
+    if tags and tags.isdisjoint(UNIVERSAL_TAGS):
+        raise DataError(
+            "The tags must be those of Universal Dependencies, such as 'NOUN' and 'CCONJ', "
+            f"not {listed(sorted(tags, key=str))}."
+        )
+    if has_conjunctions and not tags and _knows_tags(model):
+        raise DataError(
+            f"The model was made from tagged words, but {quoted(str(passage))} has no tags. "
+            "Give each word as Token(word, pos=...)."
+        )
+
+
+def _knows_tags(model: Model) -> bool:
+    features = (feature for feature in model.schema.features if "pos" in feature.name.split("_"))
+    return any(not UNIVERSAL_TAGS.isdisjoint(feature.values) for feature in features)
 
 
 def _words(lexicon: Iterable[str]) -> frozenset[str]:

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from attrs import define
 
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, listed, quoted
 from cuelearn._settings import Allowed
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature
@@ -43,7 +43,12 @@ class RelativeFrequencies(Step):
             [Aspects.of(token) for token in passage.tokens if token.pos not in FILTERED_TAGS]
             for passage in self._training_passages(data)
         ]
-        return applied(list(_lookups([words for words in utterances if words])), data)
+        lookups = list(_lookups([words for words in utterances if words]))
+        if lacking := [each.source for each in lookups if each.source not in data.feature_names]:
+            raise DataError(
+                f"RelativeFrequencies needs {listed(lacking)}, which the set '+filter' has."
+            )
+        return applied(lookups, data)
 
     def _training_passages(self, data: Dataset) -> list[Passage]:
         if data.groups is None:

@@ -8,6 +8,10 @@ from cuelearn.discourse._corpora._treebank import CONJUNCTION_TAG
 from cuelearn.discourse._passages import Token
 from cuelearn.discourse._tokenizer import folded
 
+UNIVERSAL_TAGS = frozenset({
+    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN",
+    "PUNCT", "SCONJ", "SYM", "VERB", "X",
+})  # fmt: skip
 FILTERED_TAGS = ("INTJ", CONJUNCTION_TAG, "X", "PUNCT")
 """These words fill no syntactic role."""
 

@@ -18,8 +18,6 @@ def corpus_files(source: Paths, wanted: Callable[[Path], bool], description: str
     """Return the files named, and the wanted ones anywhere under the folders named, once each."""
     files: dict[Path, Path] = {}
     for path in _paths(source):
-        if not path.exists():
-            raise DataError(f"{path}: there is no such file or folder.")
         found = [path]
         if path.is_dir():
             visible = (file for file in path.rglob("[!.]*") if file.is_file())
@@ -52,7 +50,14 @@ def _paths(source: Paths) -> list[Path]:
     for item in items:
         if not isinstance(item, str | os.PathLike):
             raise DataError(f"Expected a corpus's file or folder, not {quoted(item)}.")
+        if not os.path.exists(item):  # noqa: PTH110 - Path takes "" for ".", and raises on a long text
+            raise DataError(f"{_named(os.fspath(item))}: there is no such file or folder.")
     return [Path(item) for item in items]
+
+
+def _named(path: str) -> str:
+    """Return a path whole, unless it is more likely a text that was given in its place."""
+    return path if os.sep in path and path.isprintable() else quoted(path)
 
 
 def as_list(source: Any) -> list[Any]:

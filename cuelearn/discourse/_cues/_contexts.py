@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
 from cuelearn.data._encoding import factorize
-from cuelearn.discourse._tokenizer import folded, lexicon_entries
+from cuelearn.discourse._tokenizer import folded
 
 CUE_PHRASES = (
     "actually", "also", "although", "and", "basically", "because", "but", "essentially", "except",
@@ -119,10 +119,10 @@ class Contexts:
         return positions
 
 
-def find_cues(stream: Stream, lexicon: Iterable[str] = CUE_PHRASES) -> Contexts:
-    """Find cues from left to right, taking the longest where several begin with one word."""
+def find_cues(stream: Stream, entries: list[list[str]]) -> Contexts:
+    """Find a lexicon's entries from left to right, taking the longest that fits."""
     by_first_word: dict[str, list[list[str]]] = {}
-    for entry in sorted(lexicon_entries(lexicon), key=len, reverse=True):
+    for entry in sorted(entries, key=len, reverse=True):
         words = [normal_form(word) for word in entry]
         by_first_word.setdefault(words[0], []).append(words)
     forms = stream.each(normal_form).take(stream.codes).tolist()

@@ -7,20 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn._errors import DataError, listed, quoted
+from cuelearn._errors import DataError, listed, quoted, warn
 from cuelearn._settings import BOOLEAN
 from cuelearn.data._dataset import Dataset
 from cuelearn.discourse._corpora._gum import is_gum, read_gum
 from cuelearn.discourse._corpora._sources import Paths, corpus_files, given_or_read
 from cuelearn.discourse._corpora._switchboard import is_switchboard, read_switchboard
 from cuelearn.discourse._corpora._textgrid import is_textgrid, read_textgrid
-from cuelearn.discourse._cues._contexts import BREAK, CUE_PHRASES, Contexts, Stream, find_cues
+from cuelearn.discourse._cues._contexts import (
+    BREAK,
+    CUE_PHRASES,
+    Contexts,
+    Stream,
+    find_cues,
+    normal_form,
+)
 from cuelearn.discourse._cues._extra import EXTRA
 from cuelearn.discourse._cues._feature_sets import LITMAN_FEATURES, feature_names
 from cuelearn.discourse._cues._prosodic import PROSODIC, has_prosody, prosodic_features
 from cuelearn.discourse._cues._textual import TEXTUAL
 from cuelearn.discourse._datasets import as_dataset
 from cuelearn.discourse._passages import Passage, Passages, Token
+from cuelearn.discourse._tokenizer import lexicon_entries
 
 CONJUNCTS = ("and", "or", "but")
 FROM_RAW_TEXT = TEXTUAL | EXTRA
@@ -44,7 +52,10 @@ def cue_phrase_dataset(
     wanted = None if features is None else feature_names(features)
     passages = given_or_read(source, Passage, read_cue_corpus)
     tokens = [None, *(token for passage in passages for token in (*passage.tokens, None))]
-    cues = find_cues(Stream.of(token.text if token else BREAK for token in tokens[1:-1]), lexicon)
+    stream = Stream.of(token.text if token else BREAK for token in tokens[1:-1])
+    entries = lexicon_entries(lexicon)
+    _warn_of_hidden_cue(stream.spellings, entries)
+    cues = find_cues(stream, entries)
     rows = [row for row, cue in enumerate(cues.phrases) if conjuncts or cue not in CONJUNCTS]
     if not rows:
         raise DataError("The corpus has none of the lexicon's cue phrases.")
@@ -83,6 +94,19 @@ def read_cue_corpus(source: Paths) -> list[Passage]:
     if formats == {"GUM"}:
         return read_gum(files)
     return read_textgrid(files) if formats == {"TextGrid"} else read_switchboard(files)
+
+
+def _warn_of_hidden_cue(spellings: list[str], entries: list[list[str]]) -> None:
+    """Warn of a token such as "Well," or "you know". A final period may be an abbreviation's."""
+    phrases = {" ".join(map(normal_form, words)) for words in entries}
+    for spelling in spellings:
+        bare = spelling.rstrip(",?!;:")
+        if (bare != spelling or " " in bare) and normal_form(bare) in phrases:
+            warn(
+                f"The token {quoted(spelling)} is not found as a cue. Give each word and each mark "
+                "as a token of its own, or give the passage as one string."
+            )
+            return
 
 
 def _available(tokens: Sequence[Token | None]) -> list[str]:

@@ -63,6 +63,8 @@ def feature_names(features: str | Iterable[str]) -> list[str]:
         if isinstance(features, Iterable) and not isinstance(features, str)
         else [features]
     )
+    if not names:
+        raise SettingError("features: name at least one feature or set.")
     for name in names:
         if not isinstance(name, str) or name not in meanings:
             hint = suggestion(name, meanings)

@@ -32,7 +32,7 @@ def sections(source: Any, method: Method, summary: Summary) -> Iterator[Section]
         "Bayes": BayesClassifier(),
     }
     for_acts = {
-        "memory, 250 words": _on_best_words(MemoryClassifier(k=3)),  # as the paper has it
+        "memory, 250 words, k = 3": _on_best_words(MemoryClassifier(k=3)),  # as in the paper
         "Bayes, then memory": StackedClassifier(random_state=seed),
     }
     acts = dialogue_act_dataset(files, target="speech_act")

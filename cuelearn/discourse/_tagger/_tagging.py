@@ -12,11 +12,11 @@ from attrs import frozen
 from cuelearn._errors import DataError, ModelError, listed, quoted
 from cuelearn._files import read_text
 from cuelearn.data._dataset import Dataset
-from cuelearn.discourse._classifiers import Classifier, checked_model
+from cuelearn.discourse._classifiers import Classifier, checked_model, lexicon_of
 from cuelearn.discourse._cues._contexts import CUE_PHRASES, Stream, find_cues
 from cuelearn.discourse._cues._dataset import FROM_RAW_TEXT
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL
-from cuelearn.discourse._tokenizer import located_tokens
+from cuelearn.discourse._tokenizer import lexicon_entries, located_tokens
 from cuelearn.models import Model, parse_model
 
 MODEL_FILE = Path(__file__).with_name("model.txt")
@@ -55,7 +55,9 @@ def tag_cues(
         raise DataError(f"The text must be a string, not {quoted(text)}.")
     fitted = tagger_model() if model is None else _checked(model)
     tokens, starts, ends = located_tokens(text)
-    cues = find_cues(Stream.of(tokens), _lexicon(fitted) if lexicon is None else lexicon)
+    if lexicon is None:
+        lexicon = lexicon_of(fitted, "token", CUE_PHRASES)
+    cues = find_cues(Stream.of(tokens), lexicon_entries(lexicon))
     if not cues.phrases:
         return []
     names = fitted.features_used or ("token",)  # a table needs a column
@@ -75,11 +77,3 @@ def _checked(given: Classifier) -> Model:
     if lacking := [name for name in model.features_used if name not in FROM_RAW_TEXT]:
         raise ModelError(f"The model tests {listed(lacking)}, which raw text does not give.")
     return model
-
-
-def _lexicon(model: Model) -> Iterable[str]:
-    """Return the lexicon that a model was made with, as far as its schema shows."""
-    for feature in model.schema.features:
-        if feature.name == "token" and not set(feature.values) <= set(CUE_PHRASES):
-            return [str(value) for value in feature.values]
-    return CUE_PHRASES
