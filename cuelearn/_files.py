@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
-from cuelearn._errors import DataError, SettingError, WriteError
+from cuelearn._errors import DataError, SettingError, WriteError, quoted
 
 PathLike: TypeAlias = "str | os.PathLike[str]"
 
@@ -28,6 +28,7 @@ def reading(
     path: PathLike, encoding: str = "utf-8-sig", newline: str | None = None
 ) -> Iterator[TextIO]:
     """Open a text file, by default with every kind of line end read as a newline."""
+    _check_path(path)
     if "\0" in str(path):
         raise DataError(f"{path!r}: cannot be read: no path holds a NUL character.")
     is_file = path is not STANDARD_INPUT
@@ -60,6 +61,7 @@ def read_text(path: PathLike, encoding: str = "utf-8-sig", most: int | None = No
 @contextmanager
 def writing(path: PathLike) -> Iterator[TextIO]:
     """Open a UTF-8 file that replaces ``path`` only once it is complete."""
+    _check_path(path)
     if "\0" in str(path):
         raise WriteError(f"{path!r}: cannot be written: no path holds a NUL character.")
     try:
@@ -82,6 +84,11 @@ def write_text(path: PathLike, text: str) -> None:
     """Replace a file with this text, atomically."""
     with writing(path) as file:
         file.write(text)
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike) or path == "":
+        raise SettingError(f"Expected a file's path, not {quoted(path)}.")
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 import errno
+import io
 import os
 
 import pytest
 
-from cuelearn import WriteError
-from cuelearn._files import write_text, writing
+from cuelearn import SettingError, WriteError
+from cuelearn._files import read_text, write_text, writing
 
 
 @pytest.mark.parametrize(
@@ -35,3 +36,10 @@ def test_a_link_and_permissions_are_kept(tmp_path):
 def test_an_impossible_path_is_reported(tmp_path, name):
     with pytest.raises(WriteError, match="cannot be written"):
         write_text(tmp_path / name, "text")
+
+
+@pytest.mark.parametrize("path", [None, 3, b"model.json", "", io.StringIO()])
+def test_what_is_not_a_path_is_named(path):
+    for use in (read_text, lambda path: write_text(path, "text")):
+        with pytest.raises(SettingError, match="Expected a file's path"):
+            use(path)

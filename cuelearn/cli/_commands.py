@@ -18,6 +18,7 @@ from cuelearn.cli import (
     _tables,
 )
 from cuelearn.cli._messages import FAILED, WarningPrinter
+from cuelearn.cli._outputs import check_outputs
 from cuelearn.cli._parsing import Parser
 
 
@@ -30,6 +31,7 @@ def run(argv: Sequence[str] | None) -> int:
     if "run" not in arguments:
         parser.print_help(sys.stderr)
         return FAILED
+    check_outputs(arguments)
     with warnings.catch_warnings():
         warnings.simplefilter("always", CuelearnWarning)
         warnings.showwarning = WarningPrinter()

@@ -12,12 +12,13 @@ from cuelearn.cli._parsing import (
     Commands,
     add_command,
     add_output,
+    add_seed,
     given,
     input_path,
     output,
     print_output,
 )
-from cuelearn.data._writing import write_columns, write_header
+from cuelearn.data._writing import delimiter_for, write_columns, write_header
 from cuelearn.discourse import STUDIES, run_study, tag_cues, to_ssml
 
 _CUE_FIELDS = ("token", "start", "end", "usage")
@@ -46,13 +47,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--report", metavar="FILE.html", help="also write a page with plots (needs matplotlib)"
     )
-    parser.add_argument(
-        "--seed",
-        dest="random_state",
-        metavar="N",
-        type=int,
-        help="for all that is random (default: 0)",
-    )
+    add_seed(parser)
     add_jobs(parser)
 
 
@@ -68,12 +63,13 @@ def _tag(arguments: Arguments) -> None:
         return
     tagged = [tag_cues(text, model) for text in texts]
     first = 0 if len(texts) > 1 else 1  # one file needs no column for its name
+    delimiter = delimiter_for(arguments.output)
     with output(arguments) as file:
-        write_header(file, ["file", *_CUE_FIELDS, "confidence"][first:])
+        write_header(file, ["file", *_CUE_FIELDS, "confidence"][first:], delimiter)
         for path, cues in zip(arguments.files, tagged, strict=True):
             fields = [[str(getattr(cue, name)) for cue in cues] for name in _CUE_FIELDS]
             confidences = [f"{cue.confidence:.3f}" for cue in cues]
-            write_columns(file, [[path] * len(cues), *fields, confidences][first:])
+            write_columns(file, [[path] * len(cues), *fields, confidences][first:], delimiter)
 
 
 def _study(arguments: Arguments) -> None:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from cuelearn._errors import SettingError, quoted, suggestion
 from cuelearn.cli._messages import flag
-from cuelearn.cli._parsing import Arguments, Parser, add_choice, add_names, given
+from cuelearn.cli._parsing import Arguments, Parser, add_choice, add_names, add_seed, given
 from cuelearn.data import Dataset
 from cuelearn.data._spelling import spell
 from cuelearn.learners import (
@@ -63,13 +63,7 @@ _METAVARS: dict[type, str] = {int: "N", float: "X", str: "NAME"}
 def add_learners(parser: Parser, default: str = "tree,rules") -> None:
     group = parser.add_argument_group("learners")
     add_names(group, "--learner", f"any of {', '.join(LEARNERS)} (default: {default})")
-    group.add_argument(
-        "--seed",
-        dest="random_state",
-        metavar="N",
-        type=int,
-        help="for all that is random (default: 0)",
-    )
+    add_seed(group)
     for name, (kind, purpose) in _SETTINGS.items():
         owners = _owners(name)
         usual = LEARNERS[owners[0]]().get_params()[name]

@@ -21,6 +21,10 @@ _ADVICE = {
     "Use forward_search": "Use --method forward",
     "For a model's text, use parse_model": "A file of rules as text needs another extension",
     "write None for an unknown value": "write ? for an unknown value",
+    "write None if it is unknown": "write ? if it is unknown",
+    " or None, not ": ", not ",
+    " If the model is right, give parse_model the schema of data that have the value.": "",
+    "; read_dataset(..., schema=model.schema) reads a file in the model's terms": "",
 }
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ARGUMENT = re.compile(

@@ -57,6 +57,11 @@ def add_names(parser: Group, flag: str, purpose: str) -> None:
     parser.add_argument(flag, metavar="A,B", type=split_names, action="extend", help=purpose)
 
 
+def add_seed(parser: Group) -> None:
+    purpose = "for all that is random (default: 0)"
+    parser.add_argument("--seed", dest="random_state", metavar="N", type=int, help=purpose)
+
+
 def pair(text: str) -> tuple[str, str]:
     name, sign, value = text.partition("=")
     if not sign:

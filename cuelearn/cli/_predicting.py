@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cuelearn._arrays import Floats
-from cuelearn._errors import DataError
+from cuelearn._errors import DataError, SettingError, quoted
 from cuelearn.cli._models import add_model, read_model, readable
 from cuelearn.cli._parsing import (
     Arguments,
@@ -16,6 +16,7 @@ from cuelearn.cli._parsing import (
     add_command,
     add_names,
     add_output,
+    given,
     input_path,
     output,
     pair,
@@ -25,7 +26,7 @@ from cuelearn.data._for_models import read_chunks, read_record
 from cuelearn.data._formats import open_source
 from cuelearn.data._spelling import spell
 from cuelearn.data._values import value_array
-from cuelearn.data._writing import write_columns, write_header
+from cuelearn.data._writing import delimiter_for, write_columns, write_header
 from cuelearn.models import Model
 
 _MOST_PROBABILITIES = 2**19  # held at once, however many classes there are
@@ -63,12 +64,15 @@ def _predict(arguments: Arguments) -> None:
     model = read_model(arguments.model)
     shown = () if arguments.no_probabilities else model.classes
     header = [*arguments.keep, "prediction", *(f"P({spell(label)})" for label in shown)]
+    if repeated := [name for name in arguments.keep if header.count(name) > 1]:
+        raise SettingError(f"--keep: the output would have two columns {quoted(repeated[0])}.")
+    delimiter = delimiter_for(arguments.output)
     with output(arguments) as file:
         blocks = _predictions(model, arguments)
         first = list(islice(blocks, 1))  # a file that cannot be used gets no header
-        write_header(file, header)
+        write_header(file, header, delimiter)
         for columns in chain(first, blocks):
-            write_columns(file, columns)
+            write_columns(file, columns, delimiter)
 
 
 def _predictions(model: Model, arguments: Arguments) -> Iterator[list[Sequence[Any]]]:
@@ -93,7 +97,10 @@ def _explain(arguments: Arguments) -> None:
     model = readable(read_model(arguments.model), "explain")
     first, *others = arguments.record
     if others or ("=" in first and not Path(first).exists()):
-        print(model.explain(read_record(map(pair, arguments.record), model.schema)))
+        if arguments.row is not None:
+            raise SettingError("--row is for a table, not for a typed record.")
+        pairs = map(pair, arguments.record)
+        print(model.explain(read_record(pairs, model.schema, **given(arguments, "decimal"))))
         return
     number = 0
     with open_source(input_path(first), **layout(arguments)) as source:

@@ -58,7 +58,9 @@ def add_layout(parser: Parser) -> None:
     group = parser.add_argument_group("file layout")
     group.add_argument("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
     group.add_argument("--skip-rows", metavar="N", type=int, help="lines above the header")
-    group.add_argument("--decimal", metavar="MARK", help="the decimal mark (default: .)")
+    group.add_argument(
+        "--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark (default: .)"
+    )
     group.add_argument(
         "--delimiter",
         metavar="CHAR",

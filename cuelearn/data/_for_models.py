@@ -12,7 +12,7 @@ from cuelearn._errors import DataError, quoted
 from cuelearn.data._csv import clean
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._interpreting import value_reader
-from cuelearn.data._plan import Plan, make_plan, match_features, no_column, positions
+from cuelearn.data._plan import Plan, make_plan, match_features, match_name, no_column, positions
 from cuelearn.data._reading import read_rows, read_whole
 from cuelearn.data._schema import Schema
 from cuelearn.data._source import Cell, Source
@@ -37,7 +37,7 @@ def read_chunks(
     if absent := [name for name in needed if name not in found]:
         raise no_column(source, absent[0], ", which the model tests")
     plan = Plan({at: feature.kind for at, feature in features.items()}, features, schema=schema)
-    kept = positions(source, keep, "keep")
+    kept = positions(source, [match_name(name, source.names) for name in keep], "keep")
     unseen = UnseenValues(schema, source.path)
     for batch in source.batches:
         data = read_rows(source, [batch], plan)
@@ -62,10 +62,13 @@ def read_test_set(
     return read_whole(source, evolve(make_plan(source, schema, target), needs_labels=True))
 
 
-def read_record(pairs: Iterable[tuple[str, str]], schema: Schema) -> dict[str, Any]:
-    """Return the record whose features' values are typed as the cells of a CSV file are."""
+def read_record(
+    pairs: Iterable[tuple[str, str]], schema: Schema, decimal: str = "."
+) -> dict[str, Any]:
+    """Return a record whose names and values are typed as a CSV file's header and cells are."""
     record: dict[str, Any] = {}
-    for name, cell in pairs:
+    for typed, cell in pairs:
+        name = match_name(typed, schema.feature_names)
         if name in record:
             raise DataError(f"{quoted(name)} is given twice.")
         record[name] = text = clean(cell)
@@ -73,9 +76,9 @@ def read_record(pairs: Iterable[tuple[str, str]], schema: Schema) -> dict[str, A
             continue  # a hand-written model knows only the features that it tests
         feature = schema.feature(name)
         if text is not None and feature.kind == "nominal":
-            record[name] = value_reader(feature)(text)
+            record[name] = value_reader(feature, decimal)(text)
         elif text is not None and feature.kind == "numeric":
-            record[name] = to_number(text)
+            record[name] = to_number(text, decimal)
             if record[name] is None:
                 raise DataError(f"{quoted(name)} is numeric, but {quoted(text)} is not a number.")
     return record

@@ -17,7 +17,8 @@ from cuelearn.data._arff import open_arff
 from cuelearn.data._csv import open_csv
 from cuelearn.data._source import Source
 
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".gz", ".zip")
+NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".parquet", ".gz", ".bz2", ".xz", ".zip")
+
 _PATH = Allowed(
     "a file's path (Dataset.from_table takes tables)",
     lambda value: isinstance(value, str | OsPathLike),
@@ -43,8 +44,8 @@ def open_source(
     one_of(".", ",").check(decimal, "decimal", "read_dataset")
     (_DELIMITER | NONE).check(delimiter, "delimiter", "read_dataset")
     suffix = Path(path).suffix.lower()
-    if suffix in _NOT_TEXT:
-        raise DataError(f"{path}: a {suffix} file cannot be read. Save it as CSV or ARFF.")
+    if suffix in (*NOT_TEXT, ".json", ".jsonl"):
+        raise DataError(f"{path}: a {suffix} file cannot be read as a table. Save it as CSV.")
     if suffix != ".arff" and suffix not in _c45.SUFFIXES:
         with reading(path, encoding) as file:
             yield open_csv(file, path, skip_rows, delimiter, decimal)
@@ -58,6 +59,11 @@ def open_source(
     else:
         names = path if suffix == ".names" else _c45.sibling(path, ".names")
         cases = _c45.sibling(path, ".data") if suffix == ".names" else path
+        if Path(path).exists() and not Path(names).exists():
+            raise DataError(
+                f"{path}: a {suffix} file is C4.5's, and needs {Path(names).name} beside it. "
+                "If it is a table with a header, rename it to end in .csv."
+            )
         with reading(names, encoding) as file:
             fields = _c45.read_names(file, names)
         if suffix == ".test":  # it may have values that training did not

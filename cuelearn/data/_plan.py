@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from attrs import frozen
 
@@ -107,6 +107,12 @@ def match_features(source: Source, features: Iterable[Feature]) -> dict[int, Fea
             raise DataError(f"{source.path}: {names} could each be the column {quoted(name)}.")
         found.update(dict.fromkeys(matches, feature))
     return found
+
+
+def match_name(typed: str, names: Collection[str]) -> str:
+    """Return the one name that differs from a typed one only in case or spacing, or else that."""
+    alike = [name for name in names if _loosely(name) == _loosely(typed)]
+    return alike[0] if len(alike) == 1 else typed
 
 
 def _loosely(name: str) -> str:

@@ -56,7 +56,7 @@ def write_csv(data: Dataset, path: PathLike) -> None:
         warn(f"{path}: CSV has no place for the rows' weights, so they are left out.")
     spellers: list[_Speller] = [" ".join if isinstance(c, TextColumn) else spell for c in columns]
     with writing(path) as file:
-        delimiter = "\t" if Path(path).suffix.lower() == ".tsv" else ","
+        delimiter = delimiter_for(path)
         changed = write_header(file, [column.feature.name for column in columns], delimiter)
         for batch in _batches(columns, spellers, ""):
             changed |= write_columns(file, batch, delimiter)
@@ -65,6 +65,10 @@ def write_csv(data: Dataset, path: PathLike) -> None:
             f"{path}: some cells are changed so that a spreadsheet shows them as text: "
             f"{listed(sorted(changed))}. ARFF keeps every value as it is."
         )
+
+
+def delimiter_for(path: PathLike | None) -> str:
+    return "\t" if Path(path or "").suffix.lower() == ".tsv" else ","
 
 
 def write_header(file: TextIO, names: Iterable[str], delimiter: str = ",") -> set[str]:

@@ -83,7 +83,7 @@ def test_the_default_class_takes_the_type_of_the_labels():
         ("fit cues.csv --k 3", "Pass --learner memory"),
         ("fit cues.csv --learner tree,rules --save m.json", "--save takes one learner"),
         ("fit cues.csv --save absent/m.json", "cannot be written"),
-        ("convert cues.csv cues.xlsx", "must end in .arff"),
+        ("convert cues.csv cues.txt", "must end in .arff"),
     ],
 )
 def test_a_mistake_is_one_line(fail, command, message):

@@ -158,3 +158,34 @@ def test_a_mistake_is_one_line(fail, model, cues, command, message):
     Path("cut.json").write_text(Path("m.json").read_text()[:200])
     cl.save_model(cl.BayesClassifier().fit(cues).model_, "bayes.json")
     assert message in fail(*command.split())
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("predict m.json cues.csv -o ./cues.csv", "would replace"),
+        ("predict m.json cues.csv -o m.json", "would replace"),
+        ("fit cues.csv --save cues.csv", "would replace"),
+        ("convert cues.csv cues.csv --ignore pause", "would replace"),
+        ("select cues.csv --save out -o out", "would replace"),
+        ("fit cues.csv --save -", "Name a file"),
+        ("predict m.json cues.csv -o out.xlsx", "the output is text"),
+        ("predict m.json cues.csv --keep token,token", "two columns 'token'"),
+        ("fit m.json", "cannot be read as a table"),
+        ("explain m.json length=1 --row 2", "--row is for a table"),
+    ],
+)
+def test_a_mistaken_command_changes_no_file(model, fail, folder, command, message):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert message in fail(*command.split())
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_tsv_file_gets_tabs_and_kept_columns_match_in_any_case(model, run):
+    run("predict", "m.json", "cues.csv", "--keep", "Token", "--no-probabilities", "-o", "out.TSV")
+    assert Path("out.TSV").read_text().startswith("Token\tprediction\nnow\tdiscourse\n")
+
+
+def test_a_typed_record_is_read_as_a_row_of_a_file_is(model, run):
+    typed = run("explain", "m.json", "Length = 0,5", "--decimal", ",")
+    assert typed == run("explain", "m.json", "length=0.5")

@@ -88,5 +88,5 @@ def test_bad_names_are_refused(cases, names, message):
 
 
 def test_cases_need_their_names_file(read):
-    with pytest.raises(DataError, match=r"t\.names: cannot be read"):
+    with pytest.raises(DataError, match=r"needs t\.names beside it"):
         read("1,a\n", "t.data")

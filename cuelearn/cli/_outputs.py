@@ -1,0 +1,36 @@
+"""Refuse, before any work is done, an output file that would be a mistake."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+from cuelearn._errors import SettingError
+from cuelearn.cli._parsing import Arguments, given
+from cuelearn.data._dataset import name_list
+from cuelearn.data._formats import NOT_TEXT
+
+_INPUTS = ("file", "files", "corpus", "model", "test", "baseline", "feature_sets")
+_OUTPUTS = ("output", "save", "destination", "report")
+
+
+def check_outputs(arguments: Arguments) -> None:
+    taken = [path for paths in given(arguments, *_INPUTS).values() for path in name_list(paths)]
+    for name, path in given(arguments, *_OUTPUTS).items():
+        if path == "-":
+            if name != "output":
+                raise SettingError("Only -o takes '-' for standard output. Name a file.")
+            continue
+        if (suffix := Path(path).suffix.lower()) in NOT_TEXT:
+            raise SettingError(f"{path}: the output is text, so it cannot be a {suffix} file.")
+        if any(_is_same_file(path, other) for other in taken):
+            raise SettingError(f"{path}: this would replace a file that the command also uses.")
+        taken.append(path)
+
+
+def _is_same_file(output: str, other: str) -> bool:
+    with suppress(OSError, ValueError, RuntimeError):  # reported when the file is opened
+        if Path(output).exists():
+            return Path(output).is_file() and Path(output).samefile(other)
+        return Path(output).resolve() == Path(other).resolve()
+    return False
