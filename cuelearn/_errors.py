@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import unicodedata
 import warnings
 from collections.abc import Iterable
 
@@ -60,6 +61,8 @@ class DataConversionWarning(CuelearnWarning):
 def quoted(value: object) -> str:
     """Return a value as a message shows it: on one line, and cut if it is long."""
     text = repr(value)
+    if not unicodedata.is_normalized("NFC", text):  # it would look just like the composed one
+        text = ascii(value)
     return text if len(text) <= _LONGEST_QUOTED else text[: _LONGEST_QUOTED - 3] + "..."
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn._errors import DataError, quoted, suggestion, warn
+from cuelearn._errors import DataError, listed, quoted, suggestion, warn
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._encoding import encode
 from cuelearn.data._schema import Feature, Schema, positional_names
 from cuelearn.data._tables import as_table
+from cuelearn.data._values import type_name
 
 
 def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model") -> Dataset:
@@ -56,17 +57,15 @@ def conform(column: Column, feature: Feature) -> Column:
 
 
 def _check_types(given: Feature, known: Feature, owner: str) -> None:
-    """Warn if no value is known only because it has another type, as ``1`` has for ``"1"``."""
+    """Warn if no value can be known, because each has another type, as ``1`` has for ``"1"``."""
     if not given.values or not known._codes.keys().isdisjoint(given.values):
         return
-    by_text = {str(value): value for value in known.values}
-    for value in given.values:
-        if str(value) in by_text:
-            warn(
-                f"{quoted(known.name)} holds {quoted(value)}, but {owner} knows "
-                f"{quoted(by_text[str(value)])}, of another type, so every value counts as unseen."
-            )
-            return
+    types = set(map(type_name, known.values))
+    if types and types.isdisjoint(map(type_name, given.values)):
+        warn(
+            f"{quoted(known.name)} holds {quoted(given.values[0])}, but {owner} knows "
+            f"{listed(known.values)}, of another type, so every value counts as unseen."
+        )
 
 
 def _match_columns(

@@ -81,6 +81,11 @@ def as_tokens(cell: object, feature: str) -> list[str] | None:
     )
 
 
+def type_name(value: Value) -> str:
+    """Return the kind of values that this one can equal; true is 1."""
+    return "text" if isinstance(value, str) else "tuple" if isinstance(value, tuple) else "number"
+
+
 def value_order(value: Value) -> tuple[int, Any]:
     """Return a sort key that is the natural order within a type, and also works across types."""
     if isinstance(value, tuple):

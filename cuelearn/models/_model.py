@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import DataError, ModelError, quoted, suggestion
 from cuelearn.data._alignment import align, conform
-from cuelearn.data._dataset import Dataset
+from cuelearn.data._dataset import Dataset, name_list
 from cuelearn.data._encoding import encode
 from cuelearn.data._schema import Schema
 from cuelearn.data._tables import absent_key
@@ -157,9 +157,9 @@ class Model(ABC):
 
     def _class_codes(self, labels: Iterable[Value]) -> set[int]:
         known = self.schema.target._codes
-        labels = [labels] if isinstance(labels, str) else list(labels)
+        labels = name_list(labels)
         for label in labels:
-            if label not in known:
+            if not isinstance(label, Hashable) or label not in known:
                 raise DataError(f"There is no class {quoted(label)}. {suggestion(label, known)}")
         return {known[label] for label in labels}
 

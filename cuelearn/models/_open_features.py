@@ -12,16 +12,11 @@ from functools import lru_cache
 
 from cuelearn._errors import DataError, listed, quoted, suggestion, warn
 from cuelearn.data._schema import Feature
-from cuelearn.data._values import Value
+from cuelearn.data._values import Value, type_name
 
 _ENOUGH_ROWS = 30  # with fewer, a value's absence says little
 _MOST_COMPARISONS = 100_000
 _ADVICE = "If the model is right, give parse_model the schema of data that have the value."
-
-
-def type_name(value: Value) -> str:
-    """Return the kind of values that this one can equal; true is 1."""
-    return "text" if isinstance(value, str) else "tuple" if isinstance(value, tuple) else "number"
 
 
 def check_values(mentioned: Sequence[Value], found: Feature, n_rows: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve
 
 from cuelearn._arrays import Floats, first_maximum
-from cuelearn._errors import ModelError, SettingError, quoted
+from cuelearn._errors import ModelError, SettingError, quoted, warn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Schema
 from cuelearn.models._condition import Condition
@@ -20,6 +20,7 @@ from cuelearn.models._syntax import Statement, Syntax
 from cuelearn.models._tokens import Token
 from cuelearn.models._tree import Tree
 from cuelearn.models._tree_builder import TreeBuilder
+from cuelearn.models._tree_slips import first_slip
 from cuelearn.models._vocabulary import checked_condition, checked_outcome, infer_schema
 
 _NO_DEFAULT = (
@@ -134,7 +135,10 @@ def _tree(lines: list[Statement], schema: Schema) -> Tree:
         siblings[depth:] = [] if depth <= len(siblings) else [[]]
         siblings[-1].append(_branch_condition(line, siblings[-1], schema))
         add(depth, siblings[-1][-1], line)
-    return _with_inner_nodes_filled(Tree(schema, *builder.arrays(schema)))
+    tree = Tree(schema, *builder.arrays(schema))
+    if slip := first_slip(tree._branches):
+        warn(str(lines[slip[0] - 1].token.error(slip[1])))  # the root has no line
+    return _with_inner_nodes_filled(tree)
 
 
 def _depths(lines: list[Statement]) -> list[int]:

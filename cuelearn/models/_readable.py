@@ -18,12 +18,12 @@ from cuelearn.data._dataset import Dataset, labelled_dataset
 from cuelearn.data._encoding import encode
 from cuelearn.data._schema import Feature
 from cuelearn.data._tables import as_table
-from cuelearn.data._values import is_missing
+from cuelearn.data._values import is_missing, type_name
 from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._literals import literal
 from cuelearn.models._model import Model, Record
-from cuelearn.models._open_features import check_values, type_name, warn_of_typos
+from cuelearn.models._open_features import check_values, warn_of_typos
 
 _MOST_IN_NOTEBOOK = 5000
 

@@ -132,6 +132,10 @@ class Syntax(Cursor):
             raise self._peek().error(
                 "There is no 'or': write two rules, or a set as in x in {a, b}."
             )
+        if self._peek().key == "," and self._peek(1).text[:1].isdigit():
+            raise self._peek().error(
+                "A number has no comma: write 1.5 and 1000. Several values are a set: x in {1, 5}."
+            )
         if unclosed:
             raise self._peek().unexpected("')' (quote a value of several words)")
         return tuple(tests)

@@ -88,10 +88,15 @@ def _tokenize(text: str) -> Iterator[Token]:
         indent = len(line[:start].expandtabs())
         if mark := _DEPTH_MARK.match(line, start):
             start, indent = mark.end(), indent + int(mark[1])
+        token = None
         for match in _TOKEN.finditer(line, start):
             if match.lastgroup != "comment":
-                yield _token(match, number, indent)
+                yield (token := _token(match, number, indent))
                 end = (number, match.end() + 1)
+            elif token and (token.key in ("=", "!=") or (token.kind, match[0][0]) == ("word", "#")):
+                raise token._replace(column=match.start("comment") + 1).error(
+                    "A # starts a comment, after a space. Quote a name or a value that has one."
+                )
     yield from repeat(Token("end", "", "", *end, 0))
 
 

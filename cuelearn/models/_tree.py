@@ -10,7 +10,7 @@ import numpy as np
 from attrs import cmp_using, evolve, field, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
-from cuelearn._errors import ModelError
+from cuelearn._errors import ModelError, warn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Schema
 from cuelearn.data._values import Value
@@ -33,6 +33,7 @@ from cuelearn.models._rule import Rule
 from cuelearn.models._tree_builder import TreeBuilder
 from cuelearn.models._tree_counts import count_rows, information
 from cuelearn.models._tree_routing import Branches, Step, TableRouter, compile_step
+from cuelearn.models._tree_slips import first_slip
 
 _SAME_ARRAY = cmp_using(eq=np.array_equal, require_same_type=False)
 _DEEPEST_INDENT = 40  # deeper lines state their depth, so that text grows no faster than the tree
@@ -196,7 +197,10 @@ class Tree(ReadableModel):
             except ModelError as error:
                 raise node.error(str(error)) from None
         error_rate = saved.get("estimated_error")
-        return cls(schema, *builder.arrays(schema), error_rate.number(0) if error_rate else None)
+        tree = cls(schema, *builder.arrays(schema), error_rate.number(0) if error_rate else None)
+        if slip := first_slip(tree._branches):
+            warn(str(list(saved["nodes"])[slip[0]].error(slip[1])))
+        return tree
 
     def _descend(self, node: int, record: Record) -> int:
         """Follow a record from a node to a leaf, or to a test that has no branch for it."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from typing import Any
+from unicodedata import normalize
 
 from cuelearn._errors import CuelearnError, quoted, suggestion
 from cuelearn.data._dataset import DEFAULT_TARGET
@@ -35,8 +37,12 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
 
 def checked_condition(test: Test, schema: Schema) -> Condition:
     """Return a condition with its values as the schema has them, or say what does not fit."""
+    condition = test.condition
     try:
-        return test.condition._for(schema.feature(test.condition.feature))
+        feature = schema.feature(_as_in(schema._positions, condition.feature))
+        values = tuple(_as_in(feature._codes, value) for value in condition._operands)
+        value = values if condition._takes_set else values[0]
+        return Condition(feature.name, condition.operator, value)._for(feature)
     except CuelearnError as error:
         raise test.token.error(error) from None
 
@@ -44,14 +50,23 @@ def checked_condition(test: Test, schema: Schema) -> Condition:
 def checked_outcome(outcome: Outcome, schema: Schema) -> tuple[Value, Counts | None]:
     """Return a label and its counts with the schema's own classes, or say which is unknown."""
     codes = schema.target._codes
-    counts = outcome.counts or ()
-    for label in (outcome.label, *dict(counts)):
+    chosen = _as_in(codes, outcome.label)
+    counts = tuple({_as_in(codes, label): n for label, n in outcome.counts or ()}.items())
+    for label in (chosen, *dict(counts)):
         if label not in codes:
             hint = suggestion(label, codes)
             raise outcome.token.error(f"There is no class {quoted(label)}. {hint}")
     in_order = sorted((codes[label], weight) for label, weight in counts)
     counts = tuple((schema.classes[code], weight) for code, weight in in_order)
-    return schema.classes[codes[outcome.label]], None if outcome.counts is None else counts
+    return schema.classes[codes[chosen]], None if outcome.counts is None else counts
+
+
+def _as_in(known: Container[Any], typed: Any) -> Any:
+    """Return a name or a value with its accents composed, or not, as the schema has it."""
+    if typed in known or not isinstance(typed, str):
+        return typed
+    spellings = normalize("NFC", typed), normalize("NFD", typed)
+    return next(filter(known.__contains__, spellings), typed)
 
 
 def _open_feature(name: str, conditions: list[Condition]) -> Feature:

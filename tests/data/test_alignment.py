@@ -51,5 +51,12 @@ def test_a_word_in_a_numeric_feature_is_refused():
 def test_values_of_another_type_are_reported():
     schema = Dataset.from_table({"grade": ["1", "2"]}).schema
     for table in ({"grade": [2]}, Dataset.from_table({"grade": [2]})):
-        with pytest.warns(CuelearnWarning, match="holds 2, but the model knows '2'"):
+        with pytest.warns(CuelearnWarning, match="holds 2, but the model knows '1', '2'"):
             align(table, schema, ["grade"])
+
+
+@pytest.mark.parametrize(("known", "given"), [([True, False], "true"), (["n", "v"], 0)])
+def test_a_column_of_another_type_gets_a_warning(known, given):
+    schema = Dataset.from_table({"x": known}).schema
+    with pytest.warns(CuelearnWarning, match="another type"):
+        align({"x": [given]}, schema, ["x"])

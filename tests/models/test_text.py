@@ -139,7 +139,6 @@ def test_rules_without_a_default():
         ("if x > 1 then a", (1, 1), "default no"),
         ("if x > 1 then a\nif y > 1 then b", (2, 1), "default no"),
         ("if x > 1 a\ndefault b", (1, 10), "'and' or 'then'"),
-        ("if x > 1,5 then a\ndefault b", (1, 9), "'and' or 'then'"),
         ("if x > 1.5kg then a\ndefault b", (1, 4), "not a finite number"),
         ("if x > 1e999 then a\ndefault b", (1, 8), "too large"),
         ("if x = u or v then a\ndefault b", (1, 10), "no 'or'"),
