@@ -150,6 +150,8 @@ def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterat
                 continue
         try:
             tokens = _tokens(line)
+            while tokens[-1:] == [","]:  # a row that is short without them is still refused
+                tokens.pop()
             if not tokens:
                 continue
             weight = _pop_weight(tokens)
@@ -181,7 +183,10 @@ def _pop_weight(tokens: list[str]) -> float:
 def _dense_cells(tokens: list[str], header: _Header) -> list[Cell]:
     cells = list(map(_cell, _items(tokens)))
     if len(cells) != len(header.fields):
-        raise DataError(f"there are {len(cells)} values for {len(header.fields)} attributes.")
+        raise DataError(
+            f"there are {len(cells)} values for {len(header.fields)} attributes. "
+            "Separate them by commas, and write ? for an unknown one."
+        )
     for position, date_format in header.date_formats.items():
         cells[position] = _milliseconds(cells[position], date_format)
     return cells

@@ -107,6 +107,8 @@ def _cases(file: TextIO, path: PathLike, width: int) -> Iterator[Row]:
 def _names(file: TextIO, path: PathLike) -> Iterator[_Name]:
     for number, line in enumerate(Lines(file, path), 1):
         names = _split(line)
+        if all(name == ("", ",") for name in names):  # a spreadsheet's empty row
+            continue
         if names and names[-1][1] == ",":
             names[-1] = names[-1][0], ",\n"
         for name, end in names:

@@ -27,6 +27,7 @@ from cuelearn.data._source import (
     fault,
 )
 from cuelearn.data._spans import Block, split_block
+from cuelearn.data._spelling import to_number
 
 _DELIMITERS = "\t;,|"  # in a tie, the first is the least likely to be part of a value
 _SAMPLED_LINES = 30
@@ -56,7 +57,7 @@ class _Reader:
 
     def __init__(self, lines: Lines, skip_rows: int, delimiter: str | None) -> None:
         self._lines, self._path = lines, lines.path
-        self._has_warned_of_quotes = False
+        self._has_warned_of_quotes = self._has_warned_of_blanks = False
         while lines.count < skip_rows and next(lines, None):
             pass
         sample = _sample(lines)
@@ -85,6 +86,8 @@ class _Reader:
             if '"' in text and text.count('"') % 2:
                 text += self._rest_of_cell()
             if batch := self._batch(text, first, is_first=last is None):
+                if len(self.fields) == 1 and not self._has_warned_of_blanks:
+                    self._check_for_empty_cells(text, first, batch)
                 yield (last := batch)
             text, first = "", self._lines.count + 1
         if last is not None:
@@ -122,7 +125,8 @@ class _Reader:
         last = self._lines.count
         if len(self.fields) > 1 and (at := f"\n{text}".find(f"\n{self._header_text}")) >= 0:
             line = first + text.count("\n", 0, at)
-            raise fault(self._path, line, "this repeats the header. Remove the line.")
+            advice = "Remove the line or, if the first row is data, add a row of column names."
+            raise fault(self._path, line, f"this repeats the header. {advice}")
         if block := split_block(text, self._delimiter, len(self.fields)):
             return self._regular_batch(block, first)
         rows = self._parse(chain(StringIO(text), self._lines), first, last)
@@ -182,8 +186,11 @@ class _Reader:
             else "Give the row an empty cell for each unknown value, or remove it if it is a note."
         )
         if is_at_top and 2 * sum(filled > width for filled in widths) > sum(map(bool, widths)):
-            header_line = rows[widths.index(max(widths))][0]
-            advice = f"If a title is above the header, pass skip_rows={header_line - 1}. {advice}"
+            below, names = rows[widths.index(max(widths))]
+            if width == 1 or all(to_number(name) is None for name in names):
+                advice = f"If a title is above the header, pass skip_rows={below - 1}. {advice}"
+            elif self._delimiter == ",":
+                advice += " Quote any number with a decimal comma."
         return fault(
             self._path,
             line,
@@ -201,6 +208,17 @@ class _Reader:
             warn(
                 f"{self._path}, line {line}: quotes join {len(parts)} lines into one row, though "
                 'each looks like a row. If a value is itself a quote mark, write it as """".'
+            )
+
+    def _check_for_empty_cells(self, text: str, first: int, batch: Batch) -> None:
+        """In a single column, a blank line between rows may be a row whose value is unknown."""
+        texts = text.split("\n")
+        above = (line - 1 for line in batch.lines.tolist() if line > first)
+        if line := next((n for n in above if texts[n - first].strip() in ("", '""')), None):
+            self._has_warned_of_blanks = True
+            warn(
+                f"{self._path}, line {line}: blank lines are skipped. If this is a row whose only "
+                "value is unknown, write ?."
             )
 
     def _check_for_totals(self, batch: Batch) -> None:

@@ -73,5 +73,6 @@ def _check_header(data: Dataset, path: PathLike) -> None:
     ):
         warn(
             f"{path}: the first row is read as the header, but it looks like data: "
-            f"{listed(data.feature_names)}. If so, add a row of column names above it."
+            f"{listed(data.feature_names)}. If so, add a row of column names above it; if the "
+            "header is repeated further down, remove that row."
         )

@@ -25,8 +25,10 @@ _OTHER_DECIMAL = re.compile(r"[-+]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'’_\s][0-9]{2,3})*[,.'’_\s][0-9]{3}([.,][0-9]+)?")
 _ADORNED = re.compile(
     r"[-+−–(']?\s?[$€£¥]?\s?[-−]?[0-9]([0-9,.\s]*[0-9])?\s?[%$€£¥)]?-?|=\"[0-9.]+\""
+    r"|['‘“][-+]?[0-9.]*[0-9]['’”]"
 )
 _WITH_UNIT = re.compile(r"\A[-+−]?[0-9]+(?:[.,][0-9]+)?\s?([^0-9\s]{1,8})\Z")
+_IN_QUOTES = re.compile(r"\A['‘“](\w.*)['’”]\Z")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|#{4,}|Err:[0-9]{3}")
 _DATE = re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{2,4}")
@@ -127,7 +129,7 @@ def not_a_number(source: Source, found: NotANumberError, is_inferred: bool) -> D
         if _THOUSANDS.fullmatch(text):
             causes.append("If it has thousands separators, save the file without them.")
         if not causes and _is_misspelled(text):
-            causes.append("Save it as a plain number, without a unit or a special sign.")
+            causes.append("Save it as a plain number, without a unit, quotes or a special sign.")
     if not causes:
         causes.append("Mark an unknown value with ?, and remove any row of units or totals.")
         if text == name or not source.is_typed:
@@ -165,7 +167,11 @@ def check_labels(column: Texts, known: Iterable[str] = ()) -> None:
     if error := next(filter(_SPREADSHEET_ERROR.fullmatch, new), None):
         raise column.fault(error, f"the label {quoted(error)} is a spreadsheet's error.")
     numbers = dict(zip(column.texts, column.numbers, strict=True))
-    if known or None in numbers.values() or list(numbers) == ["NA"]:
+    if known or list(numbers) == ["NA"]:
+        return
+    for text in filter(_OTHER_DECIMAL.fullmatch, column.texts):
+        numbers[text] = to_number(text.replace(",", "."))
+    if None in numbers.values():
         return
     for text, number in numbers.items():
         if number is not None and math.isnan(number):
@@ -179,7 +185,7 @@ def check_labels(column: Texts, known: Iterable[str] = ()) -> None:
 
 
 def twins(texts: Iterable[str], known: Iterable[str] = ()) -> tuple[str, str] | None:
-    """Return two texts that differ only in case, width, unseen marks, a last period or ``.0``."""
+    """Return two texts that differ only in case, width, marks around them or unseen, or ``.0``."""
     seen = {_likeness(text): text for text in known}
     for text in texts:
         first = seen.setdefault(_likeness(text), text)
@@ -190,7 +196,8 @@ def twins(texts: Iterable[str], known: Iterable[str] = ()) -> tuple[str, str] | 
 
 def _likeness(text: str) -> str:
     words = unicodedata.normalize("NFKC", text).translate(_INVISIBLE).casefold().split()
-    return re.sub(r"(?<=[0-9])\.0+$|(?<=[^.])\.$", "", " ".join(words))
+    text = _IN_QUOTES.sub(r"\1", " ".join(words))
+    return re.sub(r"^\+(?=[0-9]+$)|(?<=[0-9])\.0+$|(?<=[^.])\.$", "", text)
 
 
 def check_for_ids(column: Column, path: PathLike, is_target: bool = False) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
 from cuelearn import DataError, read_dataset
+from tests.data.helpers import contents
 
 HEADER = (
     "@relation r\n@attribute n numeric\n@attribute s string\n@attribute y {b,a,unused}\n@data\n"
@@ -70,7 +71,7 @@ def test_a_date_is_milliseconds(read, kind, cell):
         (r"1,'\q',a", "not an escape"),
         (r"1,'\ud83d',a", "half of a character"),
         ("1,,a", "empty"),
-        ("1,s,a,", "empty"),
+        ("1,s,", "2 values for 3"),
         (",{2}", "empty"),
         ("1,s,a,b", "4 values for 3"),
         ("1,s", "2 values for 3"),
@@ -120,3 +121,8 @@ def test_a_public_data_set(shared):
     data = read_dataset(shared / "data" / "uci" / "soybean.arff")
     assert (len(data), len(data.feature_names), len(data.classes)) == (683, 35, 19)
     assert sum(value is None for record in data.records() for value in record.values()) == 2337
+
+
+def test_trailing_separators_and_rows_of_them_change_nothing(read):
+    saved = read(HEADER + "1,s,a,\n,,\n2,t,b,{3},,\n", "t.arff")
+    assert contents(saved) == contents(read(HEADER + "1,s,a\n2,t,b,{3}\n", "t.arff"))

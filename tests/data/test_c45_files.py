@@ -90,3 +90,7 @@ def test_bad_names_are_refused(cases, names, message):
 def test_cases_need_their_names_file(read):
     with pytest.raises(DataError, match=r"needs t\.names beside it"):
         read("1,a\n", "t.data")
+
+
+def test_a_row_of_separators_is_skipped(cases):
+    assert len(cases("1,1,a.b,z,one,yes\n,,,,,\n1,1,a.b,z,one,no\n")) == 2

@@ -117,6 +117,7 @@ def test_faults_are_refused_with_their_line(read, content, message):
         (["12%", "15%"], "plain number"),
         (["$5", "$6"], "plain number"),
         (["−1", "2"], "plain number"),
+        (["'1'", "'2.5'"], "plain number"),
     ],
 )
 def test_a_column_that_is_nearly_numeric_is_refused_unless_it_is_nominal(read, cells, message):
@@ -127,10 +128,12 @@ def test_a_column_that_is_nearly_numeric_is_refused_unless_it_is_nominal(read, c
 
 
 @pytest.mark.parametrize(
-    "labels", [("yes", "Yes"), ("<=50K", "<=50K."), ("1", "1.0"), ("no", "ｎｏ"), ("0.5", "2")]
-)
+    "labels",
+    [("yes", "Yes"), ("<=50K", "<=50K."), ("1", "1.0"), ("no", "ｎｏ"), ("0.5", "2"), ("0,5", "2"),
+     ("1", "+1"), ("no", "“no”")],
+)  # fmt: skip
 def test_doubtful_labels_are_refused_unless_they_are_nominal(read, labels):
-    content = "x,y\n1,{}\n2,{}\n".format(*labels)
+    content = "x;y\n1;{}\n2;{}\n".format(*labels)
     with pytest.raises(DataError, match=r"differ only in spelling|not classes"):
         read(content)
     assert tuple(read(content, nominal="y").labels) == labels
@@ -259,3 +262,17 @@ def test_a_bad_path_is_refused(tmp_path):
             read_dataset(path)
     with pytest.raises(SettingError, match="from_table"):
         read_dataset({"x": [1]})
+
+
+@pytest.mark.parametrize("row", ["1,5,a", '"1",2,a'])
+def test_rows_that_are_too_wide_are_not_blamed_on_a_title(read, row):
+    with pytest.raises(DataError, match="decimal comma") as caught:
+        read("x,y\n" + f"{row}\n" * 3)
+    assert "skip_rows" not in str(caught.value)
+
+
+@pytest.mark.parametrize("blank", ["", '""'])
+def test_a_blank_line_in_a_single_column_may_be_an_unknown_value(read, blank):
+    assert len(read("durée\n1\n2\n\n", schema=EXPECTED.schema)) == 2
+    with pytest.warns(CuelearnWarning, match="line 3: blank lines are skipped"):
+        read(f"durée\n1\n{blank}\n2\n", schema=EXPECTED.schema)
