@@ -45,14 +45,27 @@ def trees(shared: Path) -> Iterator[Table]:
 
 
 def rules(shared: Path) -> Iterator[Table]:
-    small, large = workloads.cues(10_000), workloads.cues(100_000)
-    peer = weka.fit_seconds(weka.JRIP, cl.Dataset.from_table(*small))
-    rows = [["Learner", "`cues(10_000)`", "JRip", "`cues(100_000)`", "Growth"]]
-    for settings in ({}, {"conflict": "first", "negation": False}):
-        learner: Any = cl.RuleClassifier(**settings)
-        short, long = race(partial(learner.fit, *small), partial(learner.fit, *large), rounds=2)
-        name = f"`{learner}`".replace("'", '"')
-        rows.append([name, duration(short), ratio(peer, short), duration(long), ratio(long, short)])
+    learners: dict[str, Any] = {
+        "default": cl.RuleClassifier(),
+        "RIPPER": cl.RuleClassifier(conflict="first", negation=False),
+    }
+    rows = [["Workload", "Settings", "Conditions", "Time", "JRip"]]
+    for workload in (workloads.cues, workloads.numeric, workloads.mixed_missing):
+        table = workload(10_000)
+        peer = weka.fit_seconds(weka.JRIP, cl.Dataset.from_table(*table))
+        for name, learner in learners.items():
+            [seconds] = race(partial(learner.fit, *table))
+            figures = f"{learner.model_.n_conditions:,}", duration(seconds), ratio(peer, seconds)
+            rows.append([f"`{workload.__name__}(10_000)`", name, *figures])
+    yield rows
+
+    rows = [["Workload", "Settings", "Conditions", "Time", "Against 10,000 rows"]]
+    for workload in (workloads.cues, workloads.numeric):
+        for name, learner in learners.items():
+            fits = (partial(learner.fit, *workload(n)) for n in (10_000, 100_000))
+            short, long = race(*fits, rounds=1)
+            figures = f"{learner.model_.n_conditions:,}", duration(long), ratio(long, short)
+            rows.append([f"`{workload.__name__}(100_000)`", name, *figures])
     yield rows
 
 
