@@ -81,7 +81,7 @@ def listed(values: Iterable[object]) -> str:
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown
 
 
-def suggestion(wrong: object, choices: Iterable[object]) -> str:
+def suggestion(wrong: object, choices: Iterable[object], lead: str = "The choices are") -> str:
     """Return a sentence that gives the choice nearest to ``wrong``, or else lists the choices."""
     from difflib import get_close_matches  # slow to import, and only errors need it
 
@@ -90,7 +90,7 @@ def suggestion(wrong: object, choices: Iterable[object]) -> str:
     near = get_close_matches(str(wrong).casefold()[:_LONGEST_QUOTED], by_text, n=1)
     if near:
         return f"Did you mean {quoted(by_text[near[0]])}?"
-    return f"The choices are: {listed(choices)}."
+    return f"{lead}: {listed(choices)}."
 
 
 def warn(message: str) -> None:

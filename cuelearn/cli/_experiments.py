@@ -13,10 +13,11 @@ from cuelearn.cli._reports import Report, add_report, print_report
 from cuelearn.cli._tables import add_table, layout, read_table
 from cuelearn.data import Dataset, Schema
 from cuelearn.data._feature_set_files import read_feature_sets, split_names
-from cuelearn.data._for_models import read_test_set
+from cuelearn.data._for_models import read_test_set, with_types_of
 from cuelearn.data._formats import open_source
 from cuelearn.evaluation import compare, evaluate, plus_feature, single_feature_sets
 from cuelearn.evaluation._significance import METHODS
+from cuelearn.models import Model
 
 
 def add_commands(commands: Commands) -> None:
@@ -151,6 +152,9 @@ def _contest(
     if arguments.baseline:
         options["baseline"] = read_model(arguments.baseline)
     if isinstance(data, Dataset):
+        for entrant in (*entrants.values(), options.get("baseline")):
+            if isinstance(entrant, Model):
+                data = with_types_of(entrant.schema, data)
         match_default_class(entrants, data)
         if arguments.test:
             options["test"] = _read_test_set(arguments, arguments.test, data.schema)

@@ -16,6 +16,8 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line with these arguments, or the process's, and return its exit status."""
+    # Python has None for a stream that was closed before it started.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

@@ -91,6 +91,6 @@ def _match_columns(
         if feature.name not in places:
             raise DataError(
                 f"There is no column {quoted(feature.name)}, which {owner} tests. "
-                + suggestion(feature.name, names).replace("The choices are", "The columns are")
+                + suggestion(feature.name, names, "The columns are")
             )
     return [places[feature.name] for feature in features]

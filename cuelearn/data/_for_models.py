@@ -3,21 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import evolve
 
 from cuelearn._errors import DataError, quoted
+from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._csv import clean
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._interpreting import value_reader
-from cuelearn.data._plan import Plan, make_plan, match_features, match_name, no_column, positions
+from cuelearn.data._plan import (
+    Plan,
+    make_plan,
+    match_features,
+    match_name,
+    match_target,
+    no_column,
+    positions,
+)
 from cuelearn.data._reading import read_rows, read_whole
-from cuelearn.data._schema import Schema
+from cuelearn.data._schema import Feature, Schema
 from cuelearn.data._source import Cell, Source
-from cuelearn.data._spelling import to_number
+from cuelearn.data._spelling import spell, to_number
 from cuelearn.data._unseen import UnseenValues
+
+_Column = TypeVar("_Column", bound=Column)
 
 
 def read_chunks(
@@ -54,12 +65,31 @@ def read_test_set(
     source: Source, schema: Schema, target: str | None = None, ignore: Collection[str] = ()
 ) -> Dataset:
     """Read labelled rows. The labels are in the column that the model names, or the last."""
-    if target is None and not match_features(source, [schema.target]):
+    if target is None and match_target(source, schema) is None:
         others = [at for at, name in enumerate(source.names) if name not in ignore]
         if not others or others[-1] in match_features(source, schema.features):
             raise no_column(source, schema.target.name, " of labels to test against")
         target = source.names[others[-1]]
     return read_whole(source, evolve(make_plan(source, schema, target), needs_labels=True))
+
+
+def with_types_of(schema: Schema, data: Dataset) -> Dataset:
+    """Return a file's data with a model's types for its values and labels: ``1`` for ``"1"``."""
+    features = {feature.name: feature for feature in schema.features}
+    columns = tuple(_retyped(c, features.get(c.feature.name)) for c in data._columns)
+    target = data._target and _retyped(data._target, schema.target)
+    return evolve(data, columns=columns, target=target)
+
+
+def _retyped(column: _Column, like: Feature | None) -> _Column:
+    if like is None or not isinstance(column, NominalColumn):
+        return column
+    if like.kind == "numeric":  # as a hand-written x = 1 is, though the file may list categories
+        like = Feature(like.name, "nominal", (0,), open=True)
+    values = tuple(map(value_reader(like), map(spell, column.feature.values)))
+    if len(set(values)) < len(values):
+        return column
+    return evolve(column, feature=evolve(column.feature, values=values))
 
 
 def read_record(

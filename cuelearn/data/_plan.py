@@ -53,7 +53,7 @@ def make_plan(
     if target is not None:
         (target_at,) = positions(source, [target], "target")
     elif schema is not None:
-        target_at = next(iter(match_features(source, [schema.target])), None)
+        target_at = match_target(source, schema)
         target_at = target_at if target_at in free else None
     elif len(fields) > 1 or source.is_typed:
         target_at = free[-1] if free else None
@@ -109,6 +109,12 @@ def match_features(source: Source, features: Iterable[Feature]) -> dict[int, Fea
     return found
 
 
+def match_target(source: Source, schema: Schema) -> int | None:
+    """Return where a model's labels are. A feature may have the name that was made up for them."""
+    found = match_features(source, [schema.target]).keys() - match_features(source, schema.features)
+    return min(found, default=None)
+
+
 def match_name(typed: str, names: Collection[str]) -> str:
     """Return the one name that differs from a typed one only in case or spacing, or else that."""
     alike = [name for name in names if _loosely(name) == _loosely(typed)]
@@ -121,7 +127,7 @@ def _loosely(name: str) -> str:
 
 def no_column(source: Source, name: object, why: str) -> DataError:
     _check_first_rows(source)
-    hint = suggestion(name, source.names).replace("The choices are", "The columns are")
+    hint = suggestion(name, source.names, "The columns are")
     return DataError(f"{source.path}: there is no column {quoted(name)}{why}. {hint}")
 
 

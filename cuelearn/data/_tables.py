@@ -173,5 +173,5 @@ def absent_key(key: object, record: Iterable[object], subject: str = "The record
     """Return the error for a record that lacks a key that is needed."""
     return DataError(
         f"{subject} has no key {quoted(key)}; write None for an unknown value. "
-        + suggestion(key, record).replace("The choices are", "Its keys are")
+        + suggestion(key, record, "Its keys are")
     )

@@ -142,7 +142,8 @@ class ReadableModel(Model):
             if feature.name not in places:
                 raise DataError(
                     f"There is no column {quoted(feature.name)}, which {owner} tests in: "
-                    f"{self._user_of(feature.name)}. {suggestion(feature.name, names)}"
+                    f"{self._user_of(feature.name)}. "
+                    + suggestion(feature.name, names, "The columns are")
                 )
             if isinstance(table, Dataset):
                 column = table._column(feature.name)

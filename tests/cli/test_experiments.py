@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -127,3 +128,19 @@ def test_a_bad_file_of_feature_sets_is_one_line(fail, text, message):
 )
 def test_a_mistake_is_one_line(fail, command, message):
     assert message in fail(*command.split())
+
+
+@pytest.mark.parametrize(
+    "flags", ["--model m.txt", "--baseline m.txt", "--model m.txt --test n.csv"]
+)
+def test_a_model_that_has_numbers_for_categories_meets_learners(run, folder, flags):
+    (folder / "n.csv").write_text("k,y\n" + "1,0\n2,1\n10,1\n" * 10)
+    (folder / "m.txt").write_text("if k = 1 then 0\ndefault 1")
+    printed = run("evaluate", "n.csv", "--nominal", "k", "--learner", "majority", *flags.split())
+    assert re.search(r"m\.txt +0\.0%|Baseline.*: 0\.0%", printed)
+
+
+def test_a_feature_named_class_is_not_taken_for_the_labels(run, folder):
+    (folder / "n.csv").write_text("Class,survived\nfirst,yes\nthird,no\n")
+    (folder / "m.txt").write_text("if Class = first then yes\ndefault no")
+    assert run("evaluate", "n.csv", "--model", "m.txt").startswith("error 0.0%")

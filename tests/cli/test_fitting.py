@@ -1,6 +1,7 @@
 import pytest
 
 import cuelearn as cl
+from cuelearn.cli import main
 from cuelearn.cli._learners import _SETTINGS, LEARNERS, match_default_class
 
 
@@ -96,3 +97,9 @@ def test_a_converted_table_is_the_same_table(run, cues, name):
     converted = cl.read_dataset(name)
     assert (converted.schema, converted.records()) == (cues.schema, cues.records())
     assert list(converted.labels) == list(cues.labels)
+
+
+def test_a_model_is_saved_though_standard_output_is_closed(folder, monkeypatch):
+    monkeypatch.setattr("sys.stdout", None)
+    assert main(["fit", "cues.csv", "--save", "m.json"]) == 0
+    assert (folder / "m.json").exists()
