@@ -48,6 +48,15 @@ def test_treebank_labels_and_documents(samples):
     ]
 
 
+def test_a_treebank_has_whole_document_names_and_universal_relations(tmp_path):
+    path, row = tmp_path / "a.conllu", "1\tog\tog\tCCONJ\t_\t_\t0\troot\t_\t_\n\n"
+    path.write_text(f"# newdoc id = talk 1\n{row}# newdoc id = talk 2\n{row}")
+    assert [each.document for each in discourse.read_treebank(path)] == ["talk 1", "talk 2"]
+    path.write_text(row.replace("root", "FINV"))
+    with pytest.raises(DataError, match=r"a\.conllu, line 1: .*'root', not 'FINV'"):
+        discourse.read_treebank(path)
+
+
 def test_a_textgrid_gives_accents_and_boundaries(samples):
     (passage,) = discourse.read_textgrid(samples)
     assert [(t.text, t.accent, t.boundary) for t in passage.tokens if t.accent or t.boundary] == [
@@ -136,6 +145,7 @@ def test_another_encoding_is_named_as_the_cause(samples):
     [
         ("disfluency", "A.1:", "Call one\nA.1:", 1, "expected a Switchboard turn"),
         ("disfluency", "{D So", "{d So", 3, "capital letter"),
+        ("disfluency", "{D So", "{S So", 3, "A, C, D, E or F"),
         ("spoken.conllu", "\tvi\t", " vi ", 3, "10 filled columns"),
         ("spoken.conllu", "\t3\tnsubj", "\t30\tnsubj", 3, "HEAD must be"),
         ("spoken.conllu", "\t3\tnsubj", "\tx\tnsubj", 3, "head"),

@@ -15,7 +15,7 @@ from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, Passage, Token
 _TURN = re.compile(r"\W*[AB]\. ?0*([0-9]+) ?:", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!<)<+[^<>]*>+")
 _PIECE = re.compile(r"\{[A-Z]|\}|-?/|--|\.\.\.|[^\W_][\w'&]*(?:-[\w'&]+)*-?|[,.?!;:-]")
-_UNKNOWN_BRACE = re.compile(r"\{(?![A-Z])")
+_UNKNOWN_BRACE = re.compile(r"\{(?![ACDEF])")
 _AS_TYPED = str.maketrans({"’": "'", "–": "--", "—": "--"})  # undoes a word processor's changes
 _DISCOURSE_BRACES = ("{D", "{C")  # a discourse marker, and a conjunction that links utterances
 
@@ -25,6 +25,7 @@ def read_switchboard(source: Paths) -> list[Passage]:
 
     A token is labelled ``"discourse"`` if its innermost brace is ``{D`` or ``{C``, and otherwise
     ``"sentential"``. No markup is kept, because braces and slashes would give the label away.
+    A brace that is left open, as a few in the corpus are, runs to the end of its turn.
     """
     files = corpus_files(source, is_switchboard, "Switchboard file named 'disfluency'")
     passages: list[Passage] = []
@@ -55,8 +56,8 @@ def _turns(path: Path) -> Iterator[tuple[str, str]]:
             text = typed.partition("*")[0].strip()  # the rest is a transcriber's note
             if brace := _UNKNOWN_BRACE.search(text):
                 raise DataError(
-                    f"{path}, line {line_number}: a brace opens with a capital letter, as in "
-                    f"'{{D Well, }}', unlike {quoted(text[brace.start() :])}."
+                    f"{path}, line {line_number}: a brace opens with the capital letter A, C, D, E "
+                    f"or F, as in '{{D Well, }}', unlike {quoted(text[brace.start() :])}."
                 )
             if start := _TURN.match(text):
                 turns.append((start[1], [text[start.end() :]]))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
-from cuelearn.discourse._corpora._conllu import ROOT, Word, read_conllu
+from cuelearn._errors import DataError, quoted
+from cuelearn.discourse._corpora._conllu import ROOT, Sentence, Word, read_conllu
 from cuelearn.discourse._corpora._sources import Paths, corpus_files, with_suffix
 from cuelearn.discourse._passages import DISCOURSE, Passage, Token
 from cuelearn.discourse._tokenizer import folded
@@ -13,7 +15,7 @@ from cuelearn.discourse._tokenizer import folded
 SYNTACTIC, INDETERMINABLE = "syntactic", "indeterminable"
 CONJUNCTION_TAG = "CCONJ"
 
-_DOCUMENT = re.compile(r"(?:\bspeakerid:|^newdoc id ?=)\s*(\S+)")
+_DOCUMENT = re.compile(r"\bspeakerid:\s*(\S+)|^newdoc id\s*=\s*(.+)")
 _SUBJECTS = ("nsubj", "csubj", "expl")
 _PRO_WORD = "sånn"  # "and stuff": what it is joined to cannot be told
 
@@ -28,11 +30,23 @@ def read_treebank(source: Paths) -> list[Passage]:
     passages = []
     for path in corpus_files(source, with_suffix(".conllu"), ".conllu file"):
         document = path.stem
-        for sentence in read_conllu(path):
+        sentences = read_conllu(path)
+        _check_relations(sentences, path)
+        for sentence in sentences:
             for found in filter(None, map(_DOCUMENT.search, sentence.comments)):
-                document = found[1]
+                document = found[1] or found[2]
             passages.append(Passage(_tokens(sentence.words), document))
     return passages
+
+
+def _check_relations(sentences: list[Sentence], path: Path) -> None:
+    """Refuse a parse in another scheme, in which every conjunction would seem a discourse one."""
+    roots = [word for sentence in sentences for word in sentence.words if word.head == ROOT]
+    if roots and all(word.relation != "root" for word in roots):
+        raise DataError(
+            f"{path}, line {roots[0].line}: labels come from the relations of Universal "
+            f"Dependencies, in which this one would be 'root', not {quoted(roots[0].relation)}."
+        )
 
 
 def _tokens(words: tuple[Word, ...]) -> Iterator[Token]:
