@@ -8,7 +8,16 @@ from cuelearn._errors import SettingError, quoted
 from cuelearn._files import PathLike
 from cuelearn.cli._learners import add_learners, chosen_learners, match_default_class
 from cuelearn.cli._models import MODEL_HELP, read_model
-from cuelearn.cli._parsing import Arguments, Commands, Group, Parser, add_choice, add_command, given
+from cuelearn.cli._parsing import (
+    Arguments,
+    Commands,
+    Group,
+    Parser,
+    add_choice,
+    add_command,
+    given,
+    input_path,
+)
 from cuelearn.cli._reports import Report, add_report, print_report
 from cuelearn.cli._tables import add_table, layout, read_table
 from cuelearn.data import Dataset, Schema
@@ -120,7 +129,9 @@ def _add_contest(parser: Parser) -> None:
     parser.add_argument(
         "--model", metavar="MODEL", action="append", default=[], help=f"test {MODEL_HELP}"
     )
-    parser.add_argument("--test", metavar="FILE", help="train on all rows, and test on this table")
+    parser.add_argument(
+        "--test", metavar="FILE", type=input_path, help="train on all rows, and test on this table"
+    )
     parser.add_argument(
         "--baseline", metavar="MODEL", help="judge against this model, not the majority class"
     )
@@ -164,4 +175,4 @@ def _contest(
 def _read_test_set(arguments: Arguments, path: PathLike, schema: Schema) -> Dataset:
     with open_source(path, **layout(arguments)) as source:
         ignored = [arguments.group, *(arguments.ignore or ())]
-        return read_test_set(source, schema, arguments.target, ignored)
+        return read_test_set(source, schema, arguments.target, ignored, arguments.nominal or ())

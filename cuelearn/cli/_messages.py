@@ -22,6 +22,11 @@ _ADVICE = {
     "For a model's text, use parse_model": "A file of rules as text needs another extension",
     "write None for an unknown value": "write ? for an unknown value",
     "write None if it is unknown": "write ? if it is unknown",
+    "use RuleClassifier or BayesClassifier": "use --learner rules or bayes",
+    "PipelineClassifier(steps=[BestWords()], final=MemoryClassifier()) or StackedClassifier()": (
+        "--learner stacked"
+    ),
+    "call recount(data) first": "a model that was fitted has them",
     " or None, not ": ", not ",
     " If the model is right, give parse_model the schema of data that have the value.": "",
     "; read_dataset(..., schema=model.schema) reads a file in the model's terms": "",

@@ -25,7 +25,7 @@ from cuelearn.data._plan import (
 from cuelearn.data._reading import read_rows, read_whole
 from cuelearn.data._schema import Feature, Schema
 from cuelearn.data._source import Cell, Source
-from cuelearn.data._spelling import spell, to_number
+from cuelearn.data._spelling import to_number
 from cuelearn.data._unseen import UnseenValues
 
 _Column = TypeVar("_Column", bound=Column)
@@ -62,7 +62,11 @@ def read_chunks(
 
 
 def read_test_set(
-    source: Source, schema: Schema, target: str | None = None, ignore: Collection[str] = ()
+    source: Source,
+    schema: Schema,
+    target: str | None = None,
+    ignore: Collection[str] = (),
+    nominal: Collection[str] = (),
 ) -> Dataset:
     """Read labelled rows. The labels are in the column that the model names, or the last."""
     if target is None and match_target(source, schema) is None:
@@ -70,7 +74,9 @@ def read_test_set(
         if not others or others[-1] in match_features(source, schema.features):
             raise no_column(source, schema.target.name, " of labels to test against")
         target = source.names[others[-1]]
-    return read_whole(source, evolve(make_plan(source, schema, target), needs_labels=True))
+    present = [name for name in nominal if name in source.names]
+    plan = make_plan(source, schema, target, nominal=present)
+    return read_whole(source, evolve(plan, needs_labels=True))
 
 
 def with_types_of(schema: Schema, data: Dataset) -> Dataset:
@@ -86,7 +92,8 @@ def _retyped(column: _Column, like: Feature | None) -> _Column:
         return column
     if like.kind == "numeric":  # as a hand-written x = 1 is, though the file may list categories
         like = Feature(like.name, "nominal", (0,), open=True)
-    values = tuple(map(value_reader(like), map(spell, column.feature.values)))
+    read = value_reader(like)
+    values = tuple(read(v) if isinstance(v, str) else v for v in column.feature.values)
     if len(set(values)) < len(values):
         return column
     return evolve(column, feature=evolve(column.feature, values=values))

@@ -144,3 +144,12 @@ def test_a_feature_named_class_is_not_taken_for_the_labels(run, folder):
     (folder / "n.csv").write_text("Class,survived\nfirst,yes\nthird,no\n")
     (folder / "m.txt").write_text("if Class = first then yes\ndefault no")
     assert run("evaluate", "n.csv", "--model", "m.txt").startswith("error 0.0%")
+
+
+def test_nominal_accepts_the_labels_of_a_test_file_too(run, fail, folder):
+    (folder / "n.csv").write_text("x,y\n1,a\n2,b\n")
+    run("fit", "n.csv", "--save", "m.json")
+    (folder / "n.csv").write_text("x,y\n1,a\n2,a.\n")
+    assert "differ only in spelling" in fail("evaluate", "n.csv", "--model", "m.json")
+    printed = run("evaluate", "n.csv", "--model", "m.json", "--nominal", "y")
+    assert printed.startswith("error 50.0%")
