@@ -28,7 +28,7 @@ def xlogx(counts: Floats | Ints) -> Floats:
 
 def starts_of(lengths: Ints) -> Ints:
     """Return where each run begins when runs of these lengths are laid end to end."""
-    starts: Ints = lengths.cumsum() - lengths
+    starts: Ints = np.add.accumulate(lengths) - lengths
     return starts
 
 
@@ -39,7 +39,7 @@ def owners_of(lengths: Ints) -> Ints:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Return ``range(start, start + length)`` for each pair, end to end."""
-    positions: Ints = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    positions: Ints = (starts + lengths - np.add.accumulate(lengths)).repeat(lengths)
     positions += np.arange(len(positions))
     return positions
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -25,7 +24,7 @@ from cuelearn._arrays import (
 from cuelearn.learners.tree._problem import Problem
 
 
-@define(eq=False, slots=False)
+@define(eq=False)
 class Cases:
     """Weighted rows, in one non-empty run for each *site*.
 
@@ -49,11 +48,11 @@ class Cases:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    @cached_property
+    @property
     def starts(self) -> Ints:
         return starts_of(self.lengths)
 
-    @cached_property
+    @property
     def totals(self) -> Floats | Ints:
         return self.lengths if self.weights is None else np.add.reduceat(self.weights, self.starts)
 
@@ -86,7 +85,7 @@ class Cases:
 
     def parts(self, costs: Ints, budget: int) -> Iterator[tuple[slice, Cases]]:
         """Cut the sites into consecutive parts that each cost about the budget, or are one site."""
-        spent = costs.cumsum()
+        spent = np.add.accumulate(costs)
         if spent[-1] <= budget or len(self) == 1:
             yield slice(0, len(self)), self
             return

@@ -3,11 +3,37 @@
 from __future__ import annotations
 
 import numpy as np
-from attrs import frozen
+from attrs import define, frozen
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
-from cuelearn.learners.tree._offers import Offers
+from cuelearn.learners.tree._offers import NO_OFFER, Offers
 from cuelearn.learners.tree._problem import EPSILON, Problem
+
+NARROW = 256
+"""With fewer columns, one numpy call down the columns beats several along the rows."""
+
+
+@define(eq=False)
+class Visits:
+    """A *visit* is one tree at one site. Sites are scored once, however many trees visit them."""
+
+    sites: Ints
+    trees: Ints
+    usable: Bools  # (features, visits): what the tree may still test
+
+    def take(self, chosen: Ints, sites: Ints) -> Visits:
+        """Return the chosen visits, which may repeat, at these sites."""
+        return Visits(sites, self.trees[chosen], self.usable.take(chosen, axis=1))
+
+    def wanted(self, n_sites: int) -> Bools:
+        """Return the (features, sites) that some visiting tree may test."""
+        is_wanted = np.zeros((len(self.usable), n_sites), dtype=bool)
+        if len(self.sites) == n_sites:
+            is_wanted[:, self.sites] = self.usable
+        else:
+            for line, is_usable in zip(is_wanted, self.usable, strict=True):
+                line[self.sites[is_usable.nonzero()]] = True
+        return is_wanted
 
 
 @frozen(eq=False)
@@ -15,6 +41,7 @@ class Chooser:
     """Tree number ``root · sets + set`` has that root and that feature set."""
 
     allowed: Bools  # (features, trees)
+    is_plain: Bools  # (features, 1): whether the feature is nominal, with a branch for each value
     averaged: Bools  # (features, trees): whether a gain enters the mean that a winner must reach
     uses_ratio: bool
 
@@ -29,23 +56,13 @@ class Chooser:
         averaged |= allowed & ~averaged.any(axis=2, keepdims=True)
         shape = (len(is_usable) * len(feature_sets), len(is_nominal))
         allowed, averaged = (mask.reshape(shape).T.copy() for mask in (allowed, averaged))
-        return cls(allowed, averaged, problem.settings.uses_ratio)
+        is_plain = is_nominal & ~problem.is_grouped.any(axis=0)
+        return cls(allowed, is_plain[:, np.newaxis], averaged, problem.settings.uses_ratio)
 
-    def wanted(self, sites: Ints, trees: Ints, n_sites: int) -> Bools:
-        """Return the (features, sites) that some visiting tree may test."""
-        is_wanted = np.zeros((len(self.allowed), n_sites), dtype=bool)
-        allowed = self.allowed.take(trees, axis=1)
-        if len(sites) == n_sites:
-            is_wanted[:, sites] = allowed
-        else:
-            for line, is_allowed in zip(is_wanted, allowed, strict=True):
-                line[sites[is_allowed.nonzero()]] = True
-        return is_wanted
-
-    def choose(self, offers: Offers, sites: Ints, trees: Ints) -> Ints:
+    def choose(self, offers: Offers, visits: Visits) -> Ints:
         """Return the feature that each tree tests at its site, or -1 for none."""
         is_offered = offers.gain > TOLERANCE - EPSILON
-        eligible = self.allowed.take(trees, axis=1)
+        sites, trees, eligible = visits.sites, visits.trees, visits.usable
         if self.uses_ratio:
             can_win = is_offered & (offers.split_info > EPSILON + TOLERANCE)
             scores: Floats = offers.gain / np.maximum(offers.split_info, EPSILON)
@@ -53,7 +70,7 @@ class Chooser:
             counted = self.averaged.take(trees, axis=1) & is_offered.take(sites, axis=1)
             count = np.add.reduce(counted, dtype=np.int32)
             mean = np.add.reduce(gains * counted) / np.maximum(count, 1)
-            eligible &= gains >= np.where(count, mean - EPSILON - TOLERANCE, np.inf)
+            eligible = eligible & (gains >= np.where(count, mean - EPSILON - TOLERANCE, np.inf))
         else:
             can_win, scores = is_offered & (offers.split_info > TOLERANCE), offers.gain
         # Lifted by 1, every eligible score is above the 0 that the others get.
@@ -62,9 +79,21 @@ class Chooser:
         highest = np.maximum.reduce(scores)
         return np.where(highest > 0, first_row(scores >= highest - TOLERANCE), -1)
 
+    def still_usable(self, offers: Offers, visits: Visits, chosen: Ints) -> Bools:
+        """Return the (features, visits) that are worth scoring below the chosen tests.
+
+        A branch for each value is no use twice. Nor is it where it lacked two large branches
+        higher up, as branches only shrink.
+        """
+        is_spent = (offers.gain == NO_OFFER).take(visits.sites, axis=1)
+        is_spent[chosen, np.arange(len(chosen))] = True
+        return visits.usable > (is_spent & self.is_plain)
+
 
 def first_row(is_true: Bools) -> Ints:
-    """Return ``is_true.argmax(axis=0)`` for a wide array, in which each column has a true."""
+    """Return ``is_true.argmax(axis=0)`` for an array in which each column has a true."""
+    if is_true.shape[1] < NARROW:
+        return is_true.argmax(axis=0)  # type: ignore[no-any-return]
     countdown = np.arange(len(is_true), 0, -1, dtype=np.min_scalar_type(len(is_true)))
     highest: Ints = np.maximum.reduce(is_true * countdown[:, np.newaxis]).astype(np.intp)
     return len(is_true) - highest

@@ -17,7 +17,7 @@ from cuelearn._arrays import (
     unpack,
 )
 from cuelearn.learners.tree._cases import Cases
-from cuelearn.learners.tree._choosing import Chooser
+from cuelearn.learners.tree._choosing import Chooser, Visits
 from cuelearn.learners.tree._kernels import kernels_for
 from cuelearn.learners.tree._offers import Offers
 from cuelearn.learners.tree._problem import EPSILON, Problem
@@ -44,85 +44,88 @@ def grow_forest(problem: Problem, feature_sets: Bools) -> Forest:
     grower = _Grower(problem, feature_sets)
     shape = (len(problem.root_rows), len(feature_sets))
     trees = np.arange(shape[0] * shape[1])
-    subtrees, _ = run(grower.grow(Cases.at_roots(problem), trees // shape[1], trees))
+    visits = Visits(trees // shape[1], trees, grower.chooser.allowed)
+    subtrees, _ = run(grower.grow(Cases.at_roots(problem), visits))
     return Forest(problem, grower.nodes, grower.tests, subtrees.reshape(shape))
 
 
 class _Grower:
-    """A *visit* is one tree at one site. Sites are scored once, however many trees visit them."""
-
     def __init__(self, problem: Problem, feature_sets: Bools) -> None:
         self.nodes, self.tests = Nodes(problem), Tests(problem)
+        self.chooser = Chooser.for_sets(problem, feature_sets)
         self._problem = problem
         self._kernels = kernels_for(problem)
-        self._chooser = Chooser.for_sets(problem, feature_sets)
         self._pruner = Pruner(problem, self.nodes, self.tests)
 
-    def grow(self, cases: Cases, sites: Ints, trees: Ints) -> Recursive[tuple[Ints, Floats]]:
+    def grow(self, cases: Cases, visits: Visits) -> Recursive[tuple[Ints, Floats]]:
         """Return the finished subtree of each visit, and its training errors before pruning."""
+        if len(cases.rows) <= _CASES_AT_ONCE:
+            return self._grow_part(cases, visits)
+        return self._grow_in_parts(cases, visits)
+
+    def _grow_in_parts(self, cases: Cases, visits: Visits) -> Recursive[tuple[Ints, Floats]]:
+        sites = visits.sites
         subtrees, errors = np.empty(len(sites), dtype=np.intp), np.empty(len(sites))
         for span, part in cases.parts(cases.lengths, _CASES_AT_ONCE):
-            if part is cases:
-                return (yield self._grow_part(cases, sites, trees))  # type: ignore[no-any-return]
             at = ((sites >= span.start) & (sites < span.stop)).nonzero()[0]
             subtrees[at], errors[at] = yield self._grow_part(
-                part, sites[at] - span.start, trees[at]
+                part, visits.take(at, sites[at] - span.start)
             )
         return subtrees, errors
 
-    def _grow_part(self, cases: Cases, sites: Ints, trees: Ints) -> Recursive[tuple[Ints, Floats]]:
-        nodes, tally = self.nodes, cases.tally()
-        subtrees, errors = nodes.add_leaves(tally)[sites], tally.errors[sites]
+    def _grow_part(self, cases: Cases, visits: Visits) -> Recursive[tuple[Ints, Floats]]:
+        sites, tally = visits.sites, cases.tally()
+        subtrees, errors = self.nodes.add_leaves(tally)[sites], tally.errors[sites]
         least = 2 * self._problem.settings.min_cases - TOLERANCE
-        is_open = (tally.errors > TOLERANCE) & (tally.totals >= least)
-        if not self._kernels or not is_open.any():
+        can_split = (tally.errors > TOLERANCE) & (tally.totals >= least)
+        opened = (can_split[sites] & np.logical_or.reduce(visits.usable)).nonzero()[0]
+        if not len(opened):
             return subtrees, errors
-        visits, splits, split_sites, tests = self._choose_tests(cases, is_open, sites, trees)
-        if not len(visits):
+        open_sites, places = distinct(sites[opened], len(cases))
+        visits = visits.take(opened, places)
+        splitting, splits, places, tests = self._choose_tests(cases.select(open_sites), visits)
+        if not len(splitting):
             return subtrees, errors
 
-        child_cases, filled = self.tests.split(cases.select(split_sites), tests)
+        child_cases, filled = self.tests.split(cases.select(open_sites[places]), tests)
         widths = self.tests.n_branches[tests]
-        child_sites = np.full(widths.sum(), -1)
+        child_sites = np.full(np.add.reduce(widths), -1)
         child_sites[filled] = np.arange(len(filled))
         n_branches = widths[splits]
         child_sites = child_sites[ranges(starts_of(widths)[splits], n_branches)]
 
         filled = (child_sites >= 0).nonzero()[0]
-        parents = owners_of(n_branches)[filled]
-        children = tally.labels[sites[visits]].repeat(n_branches)  # empty leaves, for a start
+        parents, at = owners_of(n_branches)[filled], opened[splitting]
+        children = tally.labels[sites[at]].repeat(n_branches)  # empty leaves, for a start
         children[filled], child_errors = yield self.grow(
-            child_cases, child_sites[filled], trees[visits][parents]
+            child_cases, visits.take(splitting[parents], child_sites[filled])
         )
         errors_below = np.bincount(parents, child_errors)
-        helps = (errors_below < errors[visits] - EPSILON - TOLERANCE).nonzero()[0]
-        errors[visits] = errors_below
+        helps = (errors_below < errors[at] - (EPSILON + TOLERANCE)).nonzero()[0]
+        errors[at] = errors_below
         if len(helps):
-            forks = Forks(
-                sites[visits], subtrees[visits], tests[splits], n_branches, children, child_sites
-            )
-            models, places = _distinct_forks(forks, helps, is_shared=len(tests) < len(visits))
+            forks = Forks(sites[at], subtrees[at], tests[splits], n_branches, children, child_sites)
+            models, places = _distinct_forks(forks, helps, is_shared=len(tests) < len(at))
             settled = yield self._pruner.settle(forks.take(models), cases, child_cases)
-            subtrees[visits[helps]] = settled[places]
+            subtrees[at[helps]] = settled[places]
         return subtrees, errors
 
-    def _choose_tests(
-        self, cases: Cases, is_open: Bools, sites: Ints, trees: Ints
-    ) -> tuple[Ints, Ints, Ints, Ints]:
-        """Return the visits that split and each one's split, then each split's site and test."""
-        open_sites, visits = is_open.nonzero()[0], is_open[sites].nonzero()[0]
-        scored, n_features = cases.select(open_sites), len(self._problem.widths)
-        places, trees = (is_open.cumsum() - 1)[sites[visits]], trees[visits]
-        offers = Offers.none(self._chooser.wanted(places, trees, len(scored)))
+    def _choose_tests(self, cases: Cases, visits: Visits) -> tuple[Ints, Ints, Ints, Ints]:
+        """Return the visits that split and each one's split, then each split's site and test.
+
+        The visits lose the features that are of no use further down.
+        """
+        offers, n_features = Offers.none(visits.wanted(len(cases))), len(visits.usable)
         for kernel in self._kernels:
-            kernel.offer(scored, offers)
-        features = self._chooser.choose(offers, places, trees)
-        splitting = (features >= 0).nonzero()[0]
-        keys = (places * n_features + features)[splitting]
-        chosen, splits = distinct(keys, len(scored) * n_features)
-        places, features = unpack(chosen, n_features)
-        tests = self.tests.add(offers, places, features, scored.roots[places])
-        return visits[splitting], splits, open_sites[places], tests
+            kernel.offer(cases, offers)
+        features = self.chooser.choose(offers, visits)
+        if not len(splitting := (features >= 0).nonzero()[0]):
+            return splitting, splitting, splitting, splitting
+        visits.usable = self.chooser.still_usable(offers, visits, features)
+        keys = (visits.sites * n_features + features)[splitting]
+        chosen, splits = distinct(keys, len(cases) * n_features)
+        sites, features = unpack(chosen, n_features)
+        return splitting, splits, sites, self.tests.add(offers, sites, features, cases.roots[sites])
 
 
 def _distinct_forks(forks: Forks, wanted: Ints, *, is_shared: bool) -> tuple[Ints, Ints]:

@@ -17,7 +17,7 @@ from cuelearn.learners.tree._sparse import SparseKernel
 _MOST_COUNTED_NUMBERS = 48
 _MOST_COUNTED_VALUES = 64
 _MOST_UNUSUAL_SHARE = 0.1
-_MOST_PADDING = 2.5
+_MOST_PADDING = 2
 # Below these, the calls of one more kernel cost more than it saves.
 _FEWEST_SPARSE_CELLS = 100_000
 _FEWEST_PADDED_CELLS = 500_000
@@ -42,10 +42,9 @@ def kernels_for(problem: Problem) -> list[Kernel]:
         if is_skewed.sum() * len(problem.data) >= _FEWEST_SPARSE_CELLS:
             is_sparse |= is_skewed
 
+    counted = (nominal & ~is_sparse | numeric & ~is_sorted).nonzero()[0]
     kernels: list[Kernel] = [
-        HistogramKernel.build(problem, features)
-        for is_counted in (nominal & ~is_sparse, numeric & ~is_sorted)
-        for features in _of_like_width(problem, is_counted.nonzero()[0])
+        HistogramKernel.build(problem, features) for features in _of_like_width(problem, counted)
     ]
     if is_sparse.any():
         kernels.append(SparseKernel.build(problem, is_sparse.nonzero()[0], usual[is_sparse]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -15,28 +14,19 @@ NO_OFFER = -1.0
 """The gain of a feature that offers no test."""
 
 
-@define(eq=False, slots=False)
 class Tables:
     """Some (feature, site) pairs of one part of a batch, which begins at site ``first_site``."""
 
-    cases: Cases
-    first_site: int
-    features: Ints
-    sites: Ints
+    def __init__(self, cases: Cases, first_site: int, features: Ints, sites: Ints) -> None:
+        self.cases, self.features, self.sites = cases, features, sites
+        self.totals = cases.totals[sites]
+        self.where = features, sites + first_site if first_site else sites
 
     @classmethod
     def every(cls, cases: Cases, first_site: int, features: Ints) -> Tables:
         """Return each feature at each site, feature by feature."""
         sites = np.tile(np.arange(len(cases)), len(features))
         return cls(cases, first_site, features.repeat(len(cases)), sites)
-
-    @cached_property
-    def totals(self) -> Floats | Ints:
-        return self.cases.totals[self.sites]
-
-    @cached_property
-    def where(self) -> tuple[Ints, Ints]:
-        return self.features, self.sites + self.first_site
 
 
 @define(eq=False)
@@ -88,8 +78,10 @@ class Offers:
     ) -> None:
         """Record tests that save T(c) − Σ T(cᵦ) bits, with Σ kᵦ·log2(kᵦ) and Σ kᵦ as given."""
         totals, f = tables.totals, tables.cases.problem.xlogx
+        if not tables.cases.problem.cases_stay_whole:  # the unknowns count as one more branch
+            branch_terms = branch_terms + f(totals - known)
         self.gain[tables.where] = np.where(is_valid, saved / totals, NO_OFFER)
-        self.split_info[tables.where] = (f(totals) - f(totals - known) - branch_terms) / totals
+        self.split_info[tables.where] = (f(totals) - branch_terms) / totals
 
     def set_cuts(self, tables: Tables, cuts: Cuts) -> None:
         """Record numeric tests, charging each log2(candidates) bits for the choice of its cut."""
