@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 from attrs import frozen
 
@@ -26,7 +28,7 @@ from cuelearn.learners.tree._recursion import Recursive, run
 from cuelearn.learners.tree._store import Nodes
 from cuelearn.learners.tree._tests import Tests
 
-_CASES_AT_ONCE = 2**17  # each level of the recursion holds on to its cases
+_CASES_AT_ONCE = 2**19  # each level of the recursion holds on to its cases
 
 
 @frozen(eq=False)
@@ -41,12 +43,22 @@ class Forest:
 
 def grow_forest(problem: Problem, feature_sets: Bools) -> Forest:
     """Grow a tree from each root with each row of the (sets, features) mask."""
+    _keep_freed_memory()
     grower = _Grower(problem, feature_sets)
     shape = (len(problem.root_rows), len(feature_sets))
     trees = np.arange(shape[0] * shape[1])
     visits = Visits(trees // shape[1], trees, grower.chooser.allowed)
     subtrees, _ = run(grower.grow(Cases.at_roots(problem), visits))
     return Forest(problem, grower.nodes, grower.tests, subtrees.reshape(shape))
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Spare the kernels' temporary arrays a page fault for every 4 KB, a third of some fits.
+
+    glibc gives freed blocks back to the system until it has seen a larger one freed (mallopt(3)).
+    """
+    bytes(2**24)
 
 
 class _Grower:

@@ -17,7 +17,7 @@ from cuelearn.learners.tree._problem import Problem
 
 _Array: TypeAlias = NDArray[Any]
 
-_CELLS_AT_ONCE = 2**16  # keeps the working arrays in cache
+_CELLS_AT_ONCE = 2**18  # fewer numpy calls count for more than the cache, up to here
 _MOST_DENSE_CLASSES = 3
 
 _sum_values = np.add.reduce
