@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -137,12 +138,15 @@ def _compact(codes: Ints, n_values: int) -> tuple[Ints, Ints]:
 
 
 def _rank(numbers: Floats) -> Ranking:
-    known = ~np.isnan(numbers)
-    present = numbers if known.all() else numbers[known]
-    codes = np.full(len(numbers), UNKNOWN, dtype=np.int32)
-    if len(present) and np.abs(present).max() < 2**16 and (present == np.rint(present)).all():
-        lowest = present.min()  # small whole numbers are counted, not sorted
-        found, codes[known] = distinct((present - lowest).astype(np.intp), int(np.ptp(present)) + 1)
-        return Ranking(found + lowest, codes)
-    levels, codes[known] = np.unique(present, return_inverse=True)
-    return Ranking(levels, codes)
+    lowest, highest = (end.reduce(numbers, initial=0).item() for end in (np.minimum, np.maximum))
+    if math.isnan(lowest):
+        known, codes = ~np.isnan(numbers), np.full(len(numbers), UNKNOWN, dtype=np.int32)
+        ranking = _rank(numbers[known])
+        codes[known] = ranking.codes
+        return Ranking(ranking.levels, codes)
+    if highest - lowest < 2**17 and not np.count_nonzero(numbers - (whole := numbers.astype(int))):
+        # Small whole numbers are counted, not sorted.
+        found, places = distinct(whole - int(lowest), int(highest - lowest) + 1)
+        return Ranking(found + lowest, places.astype(np.int32))
+    levels, places = np.unique(numbers, return_inverse=True)
+    return Ranking(levels, places.astype(np.int32))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelearn._arrays import Ints
+from cuelearn._arrays import Ints, distinct
 
 WIDEST_HASHED = 48
 """Characters. A dict is as fast for longer strings."""
@@ -51,20 +51,15 @@ def factorize_rows(characters: Ints) -> tuple[Ints, Ints]:
     hashes >>= np.uint64(64 - bits)
     buckets = hashes.view(np.int64)
 
-    table = np.full(2**bits, n_rows, dtype=np.int32)
-    table[buckets] = np.arange(n_rows, dtype=np.int32)
-    filled = (table < n_rows).nonzero()[0]
-    examples = table[filled]
-    places = np.empty(2**bits, dtype=np.intp)
-    places[filled] = np.arange(len(filled))
-    codes = places.take(buckets)
+    filled, codes = distinct(buckets, 2**bits)
+    examples = np.empty_like(filled)
+    examples[codes] = np.arange(n_rows)
 
     differs = words[0][examples].take(codes) != words[0]
     for word in words[1:]:
         differs |= word[examples].take(codes) != word
-    if not differs.any():
+    if not len(rows := differs.nonzero()[0]):
         return examples, codes
-    rows = differs.nonzero()[0]
     keys = list(zip(*(word[rows].tolist() for word in words), strict=True))
     others, other_codes = factorize_objects(keys)
     other_examples = np.empty(len(others), dtype=np.intp)
@@ -75,8 +70,9 @@ def factorize_rows(characters: Ints) -> tuple[Ints, Ints]:
 
 def _as_words(characters: Ints) -> list[NDArray[np.uint64]]:
     """Return columns of 64-bit words that together hold all of each row; they may overlap."""
-    buffer = np.empty(characters.size + 8, np.uint8 if characters.max() < 256 else np.uint32)
-    buffer[: characters.size] = characters.ravel()
+    points = characters.ravel()
+    buffer = np.empty(len(points) + 8, np.uint8 if points[points.argmax()] < 256 else np.uint32)
+    buffer[: len(points)] = points
     n_bytes = characters.shape[1] * buffer.itemsize
 
     def word_at(offset: int) -> NDArray[np.uint64]:

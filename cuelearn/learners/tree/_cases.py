@@ -76,7 +76,7 @@ class Cases:
 
     def select(self, sites: Ints) -> Cases:
         """Return the cases of these sites, which may repeat."""
-        if len(sites) == len(self) and (sites == np.arange(len(sites))).all():
+        if len(sites) == len(self) and not np.count_nonzero(sites - np.arange(len(sites))):
             return self
         lengths = self.lengths[sites]
         chosen = ranges(self.starts[sites], lengths)
@@ -110,7 +110,8 @@ class Cases:
         starts = run_starts(sites)
         heaviest = np.maximum.reduceat(weights, starts)
         is_heaviest = weights >= (heaviest * (1 - TOLERANCE))[sites]
-        labels = np.minimum.reduceat(np.where(is_heaviest, classes, n_classes), starts)
+        classes[~is_heaviest] = n_classes
+        labels = np.minimum.reduceat(classes, starts)
         totals = np.add.reduceat(weights, starts)
         return Tally(pairs, weights, totals, totals - heaviest, labels)
 

@@ -68,16 +68,19 @@ class Chooser:
             scores: Floats = offers.gain / np.maximum(offers.split_info, EPSILON)
             gains = offers.gain.take(sites, axis=1)
             counted = self.averaged.take(trees, axis=1) & is_offered.take(sites, axis=1)
-            count = np.add.reduce(counted, dtype=np.int32)
-            mean = np.add.reduce(gains * counted) / np.maximum(count, 1)
-            eligible = eligible & (gains >= np.where(count, mean - EPSILON - TOLERANCE, np.inf))
+            count = np.add.reduce(counted, dtype=np.float64)
+            # Reaching the mean, multiplied out. No gain reaches the mean of none.
+            reaches_mean = (gains + (EPSILON + TOLERANCE)) * count > np.add.reduce(gains * counted)
+            eligible = eligible & reaches_mean
         else:
             can_win, scores = is_offered & (offers.split_info > TOLERANCE), offers.gain
         # Lifted by 1, every eligible score is above the 0 that the others get.
-        scores = ((scores + 1) * can_win).take(sites, axis=1)
+        scores = ((scores + 1.0) * can_win).take(sites, axis=1)
         scores *= eligible
         highest = np.maximum.reduce(scores)
-        return np.where(highest > 0, first_row(scores >= highest - TOLERANCE), -1)
+        chosen = first_row(scores >= highest - TOLERANCE)
+        chosen[highest == 0.0] = -1
+        return chosen
 
     def still_usable(self, offers: Offers, visits: Visits, chosen: Ints) -> Bools:
         """Return the (features, visits) that are worth scoring below the chosen tests.

@@ -93,7 +93,7 @@ class HistogramKernel:
     def _count(self, cases: Cases, is_wanted: Bools, n_tables: int) -> _Counts:
         """Count the wanted (features, sites) tables. A *line* is one class at one site."""
         n_classes = cases.problem.n_classes
-        numbers = is_wanted.cumsum().reshape(is_wanted.shape)
+        numbers = np.add.accumulate(is_wanted.ravel(), dtype=np.intp).reshape(is_wanted.shape)
         if n_classes <= _MOST_DENSE_CLASSES:
             first_columns = np.arange(0, n_classes * n_tables, n_tables)[:, np.newaxis]
             columns = (numbers.T[:, np.newaxis] + first_columns) * is_wanted.T[:, np.newaxis]

@@ -63,10 +63,10 @@ class Offers:
 
     @classmethod
     def none(cls, is_wanted: Bools) -> Offers:
-        gain, split_info = np.zeros((2, *is_wanted.shape))
+        shape = is_wanted.shape
+        gain, low, high = np.empty(shape), np.empty(shape, np.intp), np.empty(shape, np.intp)
         gain.fill(NO_OFFER)
-        low, high = np.empty((2, *is_wanted.shape), dtype=np.intp)
-        return cls(is_wanted, gain, split_info, low, high)
+        return cls(is_wanted, gain, np.zeros(shape), low, high)
 
     def set_branches(
         self,
@@ -80,7 +80,9 @@ class Offers:
         totals, f = tables.totals, tables.cases.problem.xlogx
         if not tables.cases.problem.cases_stay_whole:  # the unknowns count as one more branch
             branch_terms = branch_terms + f(totals - known)
-        self.gain[tables.where] = np.where(is_valid, saved / totals, NO_OFFER)
+        saved /= totals
+        saved[~is_valid] = NO_OFFER
+        self.gain[tables.where] = saved
         self.split_info[tables.where] = (f(totals) - branch_terms) / totals
 
     def set_cuts(self, tables: Tables, cuts: Cuts) -> None:
@@ -102,7 +104,8 @@ class Kernel(Protocol):
 def side_minimum(cases: Cases, sites: Ints | slice, known: Floats | Ints) -> Floats:
     """Return the weight that each side of a candidate cut needs, given the known weight."""
     problem, least = cases.problem, cases.problem.settings.min_cases
-    tenth = known / (10 * problem.root_classes)[cases.roots[sites]]
+    n_classes = problem.n_classes if problem.is_whole else problem.root_classes[cases.roots[sites]]
+    tenth = known / (10 * n_classes)
     if least <= 25:
-        return np.maximum(np.minimum(tenth, 25), least) - TOLERANCE
+        return np.maximum(np.minimum(tenth, 25.0), least) - TOLERANCE
     return np.where(tenth <= least + TOLERANCE, least, 25) - TOLERANCE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -34,7 +35,7 @@ class Pessimism:
         h = np.minimum(whole + 0.5, n)
         wilson = n * (h + z * z / 2 + z * np.sqrt(h - h * (h / n) + z * z / 4)) / (n + z * z)
         with_errors = np.where(h < n - 1e-9, wilson, whole + 0.67 * (n - whole))
-        without = np.multiply(count, 1 - self.confidence ** (1 / n))
+        without = np.multiply(count, 1 - np.exp(math.log(self.confidence) / n))
         between = without + np.where(e < 1e-6, e, e * (with_errors - without))
         return np.where(is_fraction, between, with_errors)
 
