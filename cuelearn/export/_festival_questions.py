@@ -15,7 +15,7 @@ from cuelearn.data._values import Value
 from cuelearn.models import Condition, RuleSet, Tree
 from cuelearn.models._condition import INEQUALITIES
 from cuelearn.models._literals import literal, operand
-from cuelearn.models._tree_routing import _nominal_targets
+from cuelearn.models._tree_routing import nominal_targets
 
 Cart: TypeAlias = "Fork | str"
 """A question with its two subtrees, or the text of a leaf."""
@@ -89,7 +89,7 @@ class Asker:
             return otherwise
         subtrees = [*(subtree for _, subtree in branches), otherwise]
         numbered = [(condition, place) for place, (condition, _) in enumerate(branches)]
-        *places, other = _nominal_targets(feature, numbered, nowhere=len(branches))
+        *places, other = nominal_targets(feature, numbered, nowhere=len(branches))
         cart = rest = subtrees[other] if feature.open else otherwise
         groups: dict[int, list[Value]] = {}
         for value, place in zip(feature.values, places, strict=True):

@@ -10,7 +10,9 @@ from cuelearn.data._values import Value
 
 def warn_of_look_alikes(classes: Sequence[Value], labels: Sequence[Value]) -> None:
     """Warn of each test label that a model's class seems to stand for, but does not equal."""
-    for label, twin in look_alikes(labels, set(classes).difference(labels)):
+    known = set(classes)
+    strangers = (label for label in labels if label not in known)
+    for label, twin in look_alikes(strangers, known.difference(labels)):
         warn(f"The label {quoted(label)} is not the model's class {quoted(twin)}.")
 
 

@@ -15,7 +15,8 @@ from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Schema
 from cuelearn.models._condition import Condition
 from cuelearn.models._limits import check_cells
-from cuelearn.models._rules import Conflict, Rule, RuleSet
+from cuelearn.models._rule import Rule
+from cuelearn.models._rules import Conflict, RuleSet
 from cuelearn.models._syntax import Statement, Syntax
 from cuelearn.models._tokens import Token
 from cuelearn.models._tree import Tree

@@ -22,8 +22,6 @@ from cuelearn.models._model import Record, class_shares
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models._rule import Rule
 
-__all__ = ["STRATEGIES", "Conflict", "Rule", "RuleSet", "matches"]
-
 Conflict: TypeAlias = Literal["most_accurate", "first"]
 STRATEGIES = {"most_accurate": "most accurate rule wins", "first": "first rule wins"}
 _Test: TypeAlias = tuple[str, Callable[[Any], bool]]

@@ -78,7 +78,7 @@ def compile_step(schema: Schema, branches: Branches) -> Step | None:
     feature = schema.feature(branches[0][0].feature)
     name = feature.name
     if feature.kind == "nominal" and not feature.open:
-        targets = zip(feature.values, _nominal_targets(feature, branches, -1), strict=False)
+        targets = zip(feature.values, nominal_targets(feature, branches, -1), strict=False)
         return name, {value: child for value, child in targets if child >= 0}.get
     if (split := _as_threshold(branches)) is not None:
         cut, low, high = split
@@ -100,14 +100,14 @@ def _outcomes(
         return None, math.inf, [node]
     feature = schema.feature(branches[0][0].feature)
     if feature.kind == "nominal":
-        return feature.name, math.nan, _nominal_targets(feature, branches, node)
+        return feature.name, math.nan, nominal_targets(feature, branches, node)
     if (split := _as_threshold(branches)) is not None:
         return feature.name, split[0], list(split[1:])
     conditions, children = zip(*branches, strict=True)
     return conditions, math.nan, list(children)
 
 
-def _nominal_targets(feature: Feature, branches: Branches, nowhere: int) -> list[int]:
+def nominal_targets(feature: Feature, branches: Branches, nowhere: int) -> list[int]:
     """Return the child for each code of a feature, and for an open feature's other values."""
     targets = [nowhere] * (len(feature.values) + 1)
     for condition, child in reversed(branches):

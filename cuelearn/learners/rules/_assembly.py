@@ -9,7 +9,8 @@ from attrs import evolve
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data._schema import Schema
 from cuelearn.learners.rules._cases import Cases, Draft, Rows
-from cuelearn.models._rules import Conflict, Rule, RuleSet
+from cuelearn.models._rule import Rule
+from cuelearn.models._rules import Conflict, RuleSet
 
 
 def default_label(cases: Cases, uncovered: Rows) -> int:

@@ -14,7 +14,8 @@ from cuelearn.data._schema import Schema
 from cuelearn.data._values import Value
 from cuelearn.models._condition import OPERATORS, Condition
 from cuelearn.models._parser import parse_conditions, parse_rules
-from cuelearn.models._rules import Rule, RuleSet
+from cuelearn.models._rule import Rule
+from cuelearn.models._rules import RuleSet
 
 Rules: TypeAlias = str | Rule | RuleSet | Iterable[str | Rule]
 Items: TypeAlias = str | Condition | Iterable[str | Condition]

@@ -17,7 +17,7 @@ from cuelearn.learners.rules._language import Language, Limits
 from cuelearn.learners.rules._ripper import Ripper
 from cuelearn.learners.rules._slots import Slots
 from cuelearn.learners.rules._tidying import tidied
-from cuelearn.models._rules import Rule
+from cuelearn.models._rule import Rule
 
 _SHUFFLES = 2
 

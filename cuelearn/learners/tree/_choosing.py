@@ -90,7 +90,8 @@ class Chooser:
         """
         is_spent = (offers.gain == NO_OFFER).take(visits.sites, axis=1)
         is_spent[chosen, np.arange(len(chosen))] = True
-        return visits.usable > (is_spent & self.is_plain)
+        usable: Bools = visits.usable & ~(is_spent & self.is_plain)
+        return usable
 
 
 def first_row(is_true: Bools) -> Ints:
