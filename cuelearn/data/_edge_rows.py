@@ -6,16 +6,17 @@ import math
 
 import numpy as np
 
-from cuelearn._arrays import Ints
+from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import listed, warn
 from cuelearn._files import PathLike
-from cuelearn.data._columns import NominalColumn, NumericColumn
+from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature
 from cuelearn.data._spelling import spell, to_number
 
 _FEWEST_ROWS = 8
 _ROWS_PER_CLASS = 3  # with fewer, a label that occurs once is nothing unusual
+_ROUNDING = 0.05  # how far a mean, as shown, may be from the true one, in standard deviations
 
 
 def check_edge_rows(data: Dataset, path: PathLike, lines: Ints) -> None:
@@ -35,17 +36,26 @@ def check_edge_rows(data: Dataset, path: PathLike, lines: Ints) -> None:
 
 
 def _stands_apart(data: Dataset, row: int) -> bool:
-    """Say whether a row has no number, and a label and values that no other row has."""
+    """Say whether a row has no number but means, and a label and values that no other has."""
 
     def is_alone(codes: Ints) -> bool:
         return bool(codes[row] < 0 or np.count_nonzero(codes == codes[row]) == 1)
 
+    def is_summary(column: Column) -> bool:
+        if isinstance(column, NominalColumn):
+            return is_alone(column.codes)
+        return bool(column.missing[row]) or (
+            isinstance(column, NumericColumn) and _is_mean(column.numbers, row)
+        )
+
     if len(data.classes) * _ROWS_PER_CLASS > len(data) or not is_alone(data._class_codes):
         return False
-    return all(
-        is_alone(column.codes) if isinstance(column, NominalColumn) else column.missing[row]
-        for column in data._columns
-    )
+    return all(map(is_summary, data._columns))
+
+
+def _is_mean(numbers: Floats, row: int) -> bool:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(abs(numbers[row] - np.nanmean(numbers)) < _ROUNDING * np.nanstd(numbers))
 
 
 def _ends_with_sums(data: Dataset) -> bool:

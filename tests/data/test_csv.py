@@ -168,6 +168,7 @@ def test_doubtful_values_are_kept_with_a_warning_unless_they_are_nominal(read, c
         ("w,x,y\na,1,0\nb,2,1\nTotal,3,1\n", "line 4: .*totals"),
         ("x,n,y\n" + "2,1,a\n3,,b\n" * 4 + "20,,8\n", "line 10: .*totals"),
         ("w,n,y\n" + "a,1,a\nb,2,b\n" * 4 + "Summe,,Ende\n", "line 10: .*totals or a note"),
+        ("w,n,y\n" + "a,1,a\nb,2,b\nb,5,b\n" * 3 + ",2.7,Mittel\n", "line 11: .*totals"),
         ("w,n,y\n(word),,(use)\n" + "a,1,a\nb,2,b\n" * 4, "line 2: .*units"),
         ("Cues,2024\n\nw,y\n" + "a,a\nb,b\n" * 4, "line 3: .*skip_rows=2"),
         ("n;y\n250;a\n1.200;b\n", "line 3: .*'1.200', which is read as 1.2.*thousands"),
