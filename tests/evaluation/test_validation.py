@@ -123,7 +123,9 @@ def test_the_figures_for_each_class_are_scikit_learns(weighted):
     matrix = metrics.confusion_matrix(*pair, sample_weight=weights)
     np.testing.assert_allclose(estimate.confusion, matrix)
     ours = [list(each.values()) for each in (estimate.precision, estimate.recall, estimate.f1)]
-    theirs = metrics.precision_recall_fscore_support(*pair, sample_weight=weights, zero_division=0)
+    theirs = metrics.precision_recall_fscore_support(
+        *pair, average=None, sample_weight=weights, zero_division=0
+    )
     np.testing.assert_allclose(ours, theirs[:3])
     assert [record["rows"] for record in estimate.to_records()] == pytest.approx(theirs[3])
 
