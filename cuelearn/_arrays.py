@@ -26,6 +26,11 @@ def xlogx(counts: Floats | Ints) -> Floats:
     return terms
 
 
+def gather(table: NDArray[Any], places: Ints) -> NDArray[Any]:
+    """Return ``table[places]`` up to twice as fast, trusting that 0 <= place < len(table)."""
+    return table.take(places, 0, None, "clip")
+
+
 def starts_of(lengths: Ints) -> Ints:
     """Return where each run begins when runs of these lengths are laid end to end."""
     starts: Ints = np.add.accumulate(lengths) - lengths

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelearn._arrays import Ints, distinct
+from cuelearn._arrays import Ints, distinct, gather
 
 WIDEST_HASHED = 48
 """Characters. A dict is as fast for longer strings."""
@@ -55,9 +55,9 @@ def factorize_rows(characters: Ints) -> tuple[Ints, Ints]:
     examples = np.empty_like(filled)
     examples[codes] = np.arange(n_rows)
 
-    differs = words[0][examples].take(codes) != words[0]
+    differs = gather(words[0][examples], codes) != words[0]
     for word in words[1:]:
-        differs |= word[examples].take(codes) != word
+        differs |= gather(word[examples], codes) != word
     if not len(rows := differs.nonzero()[0]):
         return examples, codes
     keys = list(zip(*(word[rows].tolist() for word in words), strict=True))

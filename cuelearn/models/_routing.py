@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, ranges
+from cuelearn._arrays import Bools, Floats, Ints, gather, ranges
 
 _STEPS_BETWEEN_SWEEPS = 3
 
@@ -47,10 +47,10 @@ class Router:
         while len(nodes):
             # A stopped row treads water until the next sweep, and forks make many of them.
             for _ in range(_STEPS_BETWEEN_SWEEPS - (weights is not None)):
-                x = cells.take(column_start.take(nodes) + rows)
-                previous = nodes
-                nodes = self.moves.take(self.offset.take(nodes) + self._outcomes(x, nodes, has_nan))
-            is_inner = self._is_inner.take(nodes)
+                x = gather(cells, gather(column_start, nodes) + rows)
+                moves = gather(self.offset, nodes) + self._outcomes(x, nodes, has_nan)
+                previous, nodes = nodes, gather(self.moves, moves)
+            is_inner = gather(self._is_inner, nodes)
             is_stuck = is_inner & (nodes == previous)
             going, stuck = (is_inner ^ is_stuck).nonzero()[0], is_stuck.nonzero()[0]
             done = (~is_inner).nonzero()[0]
@@ -73,11 +73,11 @@ class Router:
         return np.arange(len(in_order)), in_order, None
 
     def _outcomes(self, x: Floats, nodes: Ints, has_nan: bool) -> Ints | Bools:
-        outcomes: Ints | Bools = x > self.threshold.take(nodes)
+        outcomes: Ints | Bools = x > gather(self.threshold, nodes)
         if self._reads_codes is not None:
-            codes = x * self._reads_codes.take(nodes)
+            codes: Floats = x * gather(self._reads_codes, nodes)
             if has_nan:
-                codes = np.fmax(codes, -self._is_inner.take(nodes).view(np.int8))
+                codes = np.fmax(codes, -gather(self._is_inner, nodes).view(np.int8))
             return codes.astype(np.intp) + outcomes
         if has_nan:
             return outcomes.view(np.int8) - np.isnan(x).view(np.int8)

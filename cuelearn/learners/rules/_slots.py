@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges, starts_of, sum_by_key
+from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, ranges, starts_of, sum_by_key
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.models._condition import Condition
@@ -145,7 +145,7 @@ class Slots:
 
     def _keys(self, rows: Ints) -> tuple[Ints, Floats | None]:
         """Return the slots of all the rows' cells and words, and the weight of each."""
-        keys = self._cells.take(rows, axis=0).ravel()
+        keys = gather(self._cells, rows).ravel()
         row_weights = None if self._weights is None else self._weights.take(rows)
         weights = None if row_weights is None else row_weights.repeat(len(self.columns))
         for words, starts, all_lengths in self._texts:

@@ -14,6 +14,7 @@ from cuelearn._arrays import (
     Floats,
     Ints,
     distinct,
+    gather,
     owners_of,
     ranges,
     run_starts,
@@ -64,7 +65,7 @@ class Cases:
     @property
     def classes(self) -> Ints:
         """The class of each case."""
-        return self.problem.classes.take(self.rows)
+        return gather(self.problem.classes, self.rows)
 
     @property
     def pair_keys(self) -> Ints:

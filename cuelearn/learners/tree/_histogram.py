@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define, frozen
 from numpy.typing import NDArray
 
-from cuelearn._arrays import TOLERANCE, Bools, Ints, run_starts, unpack
+from cuelearn._arrays import TOLERANCE, Bools, Ints, gather, run_starts, unpack
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._choosing import NARROW, first_row
 from cuelearn.learners.tree._offers import Cuts, Offers, Tables, side_minimum
@@ -119,9 +119,9 @@ class HistogramKernel:
         total: Any = None
         for start in range(0, len(lines), step):
             block = slice(start, start + step)
-            cells = self.codes.take(cases.rows[block], axis=0).astype(np.intp)
+            cells = gather(self.codes, cases.rows[block]).astype(np.intp)
             cells *= n_columns + 1
-            cells += columns.take(lines[block], axis=0)
+            cells += gather(columns, lines[block])
             weights = None if cases.weights is None else cases.weights[block].repeat(n_features)
             counts = np.bincount(cells.ravel(), weights, minlength=size)
             total = total + counts if start else counts

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, xlogx
+from cuelearn._arrays import Bools, Floats, Ints, gather, xlogx
 from cuelearn.data._columns import NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
 
@@ -139,7 +139,7 @@ class Problem:
     def xlogx(self, counts: Ints | Floats) -> Floats:
         """Return x·log2(x) for counts of cases, from a table if they are whole."""
         if counts.dtype.kind == "i":
-            return self._xlogx_table.take(cast(Ints, counts))
+            return gather(self._xlogx_table, cast(Ints, counts))
         return xlogx(counts)
 
     @cached_property

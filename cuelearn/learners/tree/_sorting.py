@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from attrs import astuple, frozen
 
-from cuelearn._arrays import Bools, Ints, xlogx
+from cuelearn._arrays import Bools, Ints, gather, xlogx
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._offers import Cuts, Offers, Tables
 from cuelearn.learners.tree._problem import Problem
@@ -67,7 +67,7 @@ class SortingKernel:
         codes = np.empty((len(self.features), len(rows)), dtype=self._row_codes.dtype)
         step = _CELLS_AT_ONCE // len(codes) + 16
         for start in range(0, len(rows), step):
-            codes[:, start : start + step] = self._row_codes.take(rows[start : start + step], 0).T
+            codes[:, start : start + step] = gather(self._row_codes, rows[start : start + step]).T
         return codes
 
     @cached_property
@@ -92,5 +92,5 @@ def _is_gap_after(cases: Cases, features: Ints, ranks: Ints) -> Bools:
             places = ranks[line]
             if len(table) > 1:
                 places = places + (cases.roots * table.shape[1]).repeat(cases.lengths)
-            np.greater_equal(steps[line], table.take(places), out=is_gap[line])
+            np.greater_equal(steps[line], table.take(places, mode="clip"), out=is_gap[line])
     return is_gap

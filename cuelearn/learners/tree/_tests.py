@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Ints, ranges, run_starts, starts_of
+from cuelearn._arrays import Bools, Ints, gather, ranges, run_starts, starts_of
 from cuelearn.learners.tree._cases import Cases
 from cuelearn.learners.tree._offers import Offers
 from cuelearn.learners.tree._problem import Problem
@@ -85,11 +85,11 @@ class Tests(Growing):
 
     def branches(self, tests: Ints, rows: Ints) -> Ints:
         """Return the branch that each row takes at its test."""
-        codes = self._codes.take(self._first_cell.take(tests) + rows)
-        places = self._addend.take(tests)
+        codes = gather(self._codes, gather(self._first_cell, tests) + rows)
+        places = gather(self._addend, tests)
         places += codes
-        places >>= self._shift.take(tests)
-        branches: Ints = self.routes.values.take(places)
+        places >>= gather(self._shift, tests)
+        branches: Ints = gather(self.routes.values, places)
         if not self._problem.cases_stay_whole:
             branches |= codes >> 31
         return branches
