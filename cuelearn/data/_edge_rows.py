@@ -55,7 +55,7 @@ def _stands_apart(data: Dataset, row: int) -> bool:
 
 def _is_mean(numbers: Floats, row: int) -> bool:
     with np.errstate(over="ignore", invalid="ignore"):
-        return bool(abs(numbers[row] - np.nanmean(numbers)) < _ROUNDING * np.nanstd(numbers))
+        return bool(abs(numbers[row] - np.nanmean(numbers)) <= _ROUNDING * np.nanstd(numbers))
 
 
 def _ends_with_sums(data: Dataset) -> bool:

@@ -169,6 +169,7 @@ def test_doubtful_values_are_kept_with_a_warning_unless_they_are_nominal(read, c
         ("x,n,y\n" + "2,1,a\n3,,b\n" * 4 + "20,,8\n", "line 10: .*totals"),
         ("w,n,y\n" + "a,1,a\nb,2,b\n" * 4 + "Summe,,Ende\n", "line 10: .*totals or a note"),
         ("w,n,y\n" + "a,1,a\nb,2,b\nb,5,b\n" * 3 + ",2.7,Mittel\n", "line 11: .*totals"),
+        ("c,n,y\n" + "1,1,a\n1,2,b\n1,5,b\n" * 3 + "1,2.7,Mittel\n", "line 11: .*totals"),
         ("w,n,y\n(word),,(use)\n" + "a,1,a\nb,2,b\n" * 4, "line 2: .*units"),
         ("Cues,2024\n\nw,y\n" + "a,a\nb,b\n" * 4, "line 3: .*skip_rows=2"),
         ("n;y\n250;a\n1.200;b\n", "line 3: .*'1.200', which is read as 1.2.*thousands"),
@@ -277,3 +278,9 @@ def test_a_blank_line_in_a_single_column_may_be_an_unknown_value(read, blank):
     assert len(read("durée\n1\n2\n\n", schema=EXPECTED.schema)) == 2
     with pytest.warns(CuelearnWarning, match="line 3: blank lines are skipped"):
         read(f"durée\n1\n{blank}\n2\n", schema=EXPECTED.schema)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("last", ["c,4,rare", "a,2.7,rare", "c,2.7,b"])
+def test_a_last_row_that_is_only_partly_like_means_is_data(read, last):
+    assert len(read("w,n,y\n" + "a,1,a\nb,2,b\nb,5,b\n" * 3 + last + "\n")) == 10
