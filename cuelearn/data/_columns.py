@@ -138,6 +138,8 @@ def _compact(codes: Ints, n_values: int) -> tuple[Ints, Ints]:
 
 
 def _rank(numbers: Floats) -> Ranking:
+    """Return the distinct numbers, ascending, and each row's place among them or UNKNOWN."""
+    # These bounds include 0, so an empty column has them too. Any NaN makes them NaN.
     lowest, highest = (end.reduce(numbers, initial=0).item() for end in (np.minimum, np.maximum))
     if math.isnan(lowest):
         known, codes = ~np.isnan(numbers), np.full(len(numbers), UNKNOWN, dtype=np.int32)

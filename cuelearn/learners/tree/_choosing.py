@@ -60,7 +60,12 @@ class Chooser:
         return cls(allowed, is_plain[:, np.newaxis], averaged, problem.settings.uses_ratio)
 
     def choose(self, offers: Offers, visits: Visits) -> Ints:
-        """Return the feature that each tree tests at its site, or -1 for none."""
+        """Return the feature that each tree tests at its site, or -1 for none.
+
+        With ``uses_ratio`` that is the highest gain / split_info among the usable features whose
+        gain is at least the mean gain − ε; otherwise the highest gain. The first wins a tie.
+        Offers are (features, sites), and taking ``sites`` makes them (features, visits).
+        """
         is_offered = offers.gain > TOLERANCE - EPSILON
         sites, trees, eligible = visits.sites, visits.trees, visits.usable
         if self.uses_ratio:

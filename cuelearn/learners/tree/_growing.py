@@ -86,6 +86,11 @@ class _Grower:
         return subtrees, errors
 
     def _grow_part(self, cases: Cases, visits: Visits) -> Recursive[tuple[Ints, Floats]]:
+        """Make every visit a leaf; split those that can; grow their children; prune.
+
+        ``at`` numbers the visits that split, and ``splits`` gives each one's place in ``tests``.
+        ``child_sites`` and ``children`` hold those visits' branches end to end.
+        """
         sites, tally = visits.sites, cases.tally()
         subtrees, errors = self.nodes.add_leaves(tally)[sites], tally.errors[sites]
         least = 2 * self._problem.settings.min_cases - TOLERANCE

@@ -92,5 +92,6 @@ def _is_gap_after(cases: Cases, features: Ints, ranks: Ints) -> Bools:
             places = ranks[line]
             if len(table) > 1:
                 places = places + (cases.roots * table.shape[1]).repeat(cases.lengths)
+            # An unknown's rank of -1 may read any step: no cut after an unknown is a candidate.
             np.greater_equal(steps[line], table.take(places, mode="clip"), out=is_gap[line])
     return is_gap
