@@ -9,9 +9,6 @@ from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
 from cuelearn.learners.tree._offers import NO_OFFER, Offers
 from cuelearn.learners.tree._problem import EPSILON, Problem
 
-NARROW = 256
-"""With fewer columns, one numpy call down the columns beats several along the rows."""
-
 
 @define(eq=False)
 class Visits:
@@ -100,9 +97,7 @@ class Chooser:
 
 
 def first_row(is_true: Bools) -> Ints:
-    """Return ``is_true.argmax(axis=0)`` for an array in which each column has a true."""
-    if is_true.shape[1] < NARROW:
-        return is_true.argmax(axis=0)  # type: ignore[no-any-return]
+    """Return ``is_true.argmax(axis=0)`` faster for a wide array; each column has a true."""
     countdown = np.arange(len(is_true), 0, -1, dtype=np.min_scalar_type(len(is_true)))
     highest: Ints = np.maximum.reduce(is_true * countdown[:, np.newaxis]).astype(np.intp)
     return len(is_true) - highest

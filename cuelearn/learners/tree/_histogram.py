@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import TOLERANCE, Bools, Ints, gather, run_starts, unpack
 from cuelearn.learners.tree._cases import Cases
-from cuelearn.learners.tree._choosing import NARROW, first_row
+from cuelearn.learners.tree._choosing import first_row
 from cuelearn.learners.tree._offers import Cuts, Offers, Tables, side_minimum
 from cuelearn.learners.tree._problem import Problem
 
@@ -144,11 +144,8 @@ def _best_cuts(tables: Tables, counts: _Counts) -> Cuts:
     problem = tables.cases.problem
     f, least = problem.xlogx, problem.settings.min_cases - TOLERANCE
     cells = counts.cells
-    if cells[0].size < NARROW:
-        np.add.accumulate(cells, out=cells)
-    else:
-        for previous, current in pairwise(cells):
-            current += previous
+    for previous, current in pairwise(cells):
+        current += previous
     class_terms = f(cells)
     class_terms += f(cells[-1] - cells)
     left = counts.sum_classes(cells)
