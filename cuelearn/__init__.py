@@ -11,25 +11,14 @@ from cuelearn._errors import *  # noqa: F403
 from cuelearn._version import __version__ as __version__
 
 if _typing.TYPE_CHECKING:
-    from cuelearn import discourse as discourse
-    from cuelearn import export as export
+    from cuelearn import discourse as discourse, export as export
     from cuelearn.data import *  # noqa: F403
     from cuelearn.evaluation import *  # noqa: F403
     from cuelearn.learners import *  # noqa: F403
-    from cuelearn.learners.rules import *  # noqa: F403
-    from cuelearn.learners.tree import *  # noqa: F403
     from cuelearn.models import *  # noqa: F403
 else:
     # In the order of their layers, so that the search imports little that the name does not need.
-    _HOMES = (
-        "_errors",
-        "data",
-        "models",
-        "learners",
-        "learners.tree",
-        "learners.rules",
-        "evaluation",
-    )
+    _HOMES = ("_errors", "data", "models", "learners", "evaluation")
     _NAMESPACES = ("discourse", "export")
 
     def _package(name: str) -> _typing.Any:

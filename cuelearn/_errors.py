@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
 
 _MOST_LISTED = 8
 _LONGEST_QUOTED = 60
@@ -22,8 +23,74 @@ __all__ = [
 ]
 
 
-class CuelearnError(Exception):
-    """The base of every error that cuelearn raises on purpose."""
+class Option(NamedTuple):
+    """An argument that a message names. Python words it ``skip_rows=2``; a shell, as a flag."""
+
+    name: str
+    value: object = ...  # by default the name stands alone
+    in_python: str = ""  # where Python's words are not ``name=value``
+
+    def __str__(self) -> str:
+        if self.in_python:
+            return self.in_python
+        return self.name if self.value is ... else f"{self.name}={quoted(self.value)}"
+
+
+class Wording(NamedTuple):
+    """Words that suit a Python caller alone, and what other front ends say in their place."""
+
+    in_python: str
+    elsewhere: str = ""
+
+    def __str__(self) -> str:
+        return self.in_python
+
+
+Part: TypeAlias = "str | Option | Wording | Message"
+
+
+class Message(Exception):
+    """What errors and warnings share: parts that each front end words, and the facts.
+
+    A part that is itself a message is quoted whole, and gives the facts that are not stated.
+    """
+
+    def __init__(
+        self, *parts: Part, file: object = None, line: int | None = None, column: str | None = None
+    ) -> None:
+        self.file: str | None = None if file is None else str(file)
+        self.line, self.column = line, column
+        place = ", ".join(filter(None, [self.file, f"line {line}" if line else None]))
+        self._parts: tuple[str | Option | Wording, ...] = tuple(
+            self._flattened((f"{place}: ", *parts) if place else parts)
+        )
+        super().__init__("".join(map(str, self._parts)))
+
+    @property
+    def options(self) -> dict[str, object]:
+        """The arguments that the message names, each with the value that it suggests, or None."""
+        named = (part for part in self._parts if isinstance(part, Option))
+        return {option.name: None if option.value is ... else option.value for option in named}
+
+    def _flattened(self, parts: Iterable[Part]) -> Iterator[str | Option | Wording]:
+        for part in parts:
+            if isinstance(part, Message):
+                self.file, self.line = self.file or part.file, self.line or part.line
+                self.column = self.column or part.column
+                yield from part._parts
+            else:
+                yield part
+
+
+class CuelearnError(Message):
+    """The base of every error that cuelearn raises on purpose.
+
+    Attributes:
+        file: The file at fault, or None.
+        line: The number of the line at fault, counted from 1, or None.
+        column: The name of the column at fault, or None.
+        options: The arguments that the message names, each with the value that it suggests.
+    """
 
 
 class DataError(CuelearnError, ValueError):
@@ -50,8 +117,11 @@ class MissingExtraError(CuelearnError, ImportError):
     """An optional dependency is not installed."""
 
 
-class CuelearnWarning(UserWarning):
-    """The input is usable, but probably not what was meant."""
+class CuelearnWarning(Message, UserWarning):
+    """The input is usable, but probably not what was meant.
+
+    It has the attributes of a :class:`CuelearnError`.
+    """
 
 
 class DataConversionWarning(CuelearnWarning):
@@ -93,9 +163,15 @@ def suggestion(wrong: object, choices: Iterable[object], lead: str = "The choice
     return f"{lead}: {listed(choices)}."
 
 
-def warn(message: str) -> None:
+def warn(
+    *parts: Part,
+    file: object = None,
+    line: int | None = None,
+    column: str | None = None,
+    kind: type[CuelearnWarning] = CuelearnWarning,
+) -> None:
     """Issue a :class:`CuelearnWarning` that points at the caller's own line."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("cuelearn."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, CuelearnWarning, stacklevel=level)
+    warnings.warn(kind(*parts, file=file, line=line, column=column), stacklevel=level)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from cuelearn._errors import SettingError, quoted
+from cuelearn._errors import Option, SettingError, Wording, quoted
+
+_SEEDS = 2**31 - 1
 
 
 @frozen
@@ -28,7 +30,15 @@ class Allowed:
 
     def check(self, value: object, name: str, owner: str) -> None:
         if not self.accepts(value):
-            raise SettingError(f"{owner}: {name} must be {self.description}, not {quoted(value)}.")
+            # Only Python has None and generators.
+            plain = self.description.partition(" or None")[0]
+            raise SettingError(
+                Wording(f"{owner}: "),
+                Option(name),
+                " must be ",
+                Wording(self.description, plain),
+                f", not {quoted(value)}.",
+            )
 
 
 BOOLEAN = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
@@ -58,3 +68,29 @@ def number(*, above: float, at_most: float = math.inf) -> Allowed:
 
 def _is_a(value: object, kind: type) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
+
+
+RandomState: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
+
+SEED = (
+    integer(at_least=0)
+    | NONE
+    | Allowed(
+        "a numpy RandomState or Generator",
+        lambda value: isinstance(value, np.random.RandomState | np.random.Generator),
+    )
+)
+
+
+def seed_of(random_state: RandomState) -> int:
+    """Return a whole number as it is, or else draw one: for None from numpy's global state.
+
+    This is scikit-learn's meaning of ``random_state``. Call it once for each fit or experiment.
+    """
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(_SEEDS))
+    if random_state is None:
+        return int(np.random.randint(_SEEDS))  # noqa: NPY002, as np.random.seed must govern it
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(_SEEDS))
+    return int(random_state)

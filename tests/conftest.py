@@ -15,6 +15,17 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="slow: pass --slow"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public corpora and reference outputs, which are not part of the project."""

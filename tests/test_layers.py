@@ -1,4 +1,4 @@
-"""A package imports only from those above it."""
+"""A package imports only from those above it, and only what their `__init__.py` offers."""
 
 import ast
 from pathlib import Path
@@ -56,3 +56,41 @@ def test_imports_flow_one_way(layer):
 )
 def test_an_import_against_the_flow_is_found(source):
     assert imports_against_the_flow(source, "models")
+
+
+def private_imports(source, layer):
+    """Return the modules inside other packages that a layer reaches into."""
+    found = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom):
+            private = [alias.name for alias in node.names if alias.name.startswith("_")]
+            names = [f"{node.module}.{name}" for name in private] or [node.module]
+        elif isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        else:
+            continue
+        for name in names:
+            root, package, *inside = [*name.split("."), None]
+            if root == "cuelearn" and package in LAYERS and package != layer and inside[:-1]:
+                found.append(name)
+    return found
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_package_is_used_through_its_interface(layer):
+    for path in (PACKAGE / layer).rglob("*.py"):
+        assert private_imports(path.read_text(encoding="utf-8"), layer) == [], path
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from cuelearn.data._dataset import Dataset",
+        "from cuelearn.data.formats import _csv",
+        "from cuelearn.data import _dataset",
+        "import cuelearn.data.files",
+    ],
+)
+def test_a_private_import_is_found(source):
+    assert private_imports(source, "models")
+    assert not private_imports(source, "data")

@@ -12,9 +12,9 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import discourse
-from cuelearn.discourse._corpora._conllu import read_conllu
+from cuelearn.discourse.corpora._conllu import read_conllu
 from cuelearn.export import to_python
-from cuelearn.models._json import to_json
+from cuelearn.models.json._files import to_json
 from tests.every_learner import LEARNERS, READABLE, each
 from tests.models.strategies import AWKWARD
 

@@ -18,7 +18,7 @@ from cuelearn.cli._parsing import (
     output,
     print_output,
 )
-from cuelearn.data._writing import delimiter_for, write_columns, write_header
+from cuelearn.data import delimiter_for, write_columns, write_header
 from cuelearn.discourse import STUDIES, run_study, tag_cues, to_ssml
 
 _CUE_FIELDS = ("token", "start", "end", "usage")

@@ -20,12 +20,16 @@ from cuelearn.cli._parsing import (
 )
 from cuelearn.cli._reports import Report, add_report, print_report
 from cuelearn.cli._tables import add_table, layout, read_table
-from cuelearn.data import Dataset, Schema
-from cuelearn.data._feature_set_files import read_feature_sets, split_names
-from cuelearn.data._for_models import read_test_set, with_types_of
-from cuelearn.data._formats import open_source
-from cuelearn.evaluation import compare, evaluate, plus_feature, single_feature_sets
-from cuelearn.evaluation._significance import METHODS
+from cuelearn.data import (
+    Dataset,
+    Schema,
+    open_source,
+    read_feature_sets,
+    read_test_set,
+    split_names,
+    with_types_of,
+)
+from cuelearn.evaluation import METHODS, compare, evaluate, plus_feature, single_feature_sets
 from cuelearn.models import Model
 
 

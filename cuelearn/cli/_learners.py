@@ -9,18 +9,18 @@ from typing import Any, TypeAlias
 from cuelearn._errors import SettingError, quoted, suggestion
 from cuelearn.cli._messages import flag
 from cuelearn.cli._parsing import Arguments, Parser, add_choice, add_names, add_seed, given
-from cuelearn.data import Dataset
-from cuelearn.data._spelling import spell
+from cuelearn.data import Dataset, spell
 from cuelearn.learners import (
     BayesClassifier,
+    C45Classifier,
+    C45RulesClassifier,
     Learner,
     MajorityClassifier,
     MemoryClassifier,
     NetworkClassifier,
+    RuleClassifier,
     StackedClassifier,
 )
-from cuelearn.learners.rules import C45RulesClassifier, RuleClassifier
-from cuelearn.learners.tree import C45Classifier
 from cuelearn.models import Model
 
 Learners: TypeAlias = dict[str, Learner[Model]]

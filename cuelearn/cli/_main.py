@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except CuelearnError as error:
-        report("error", str(error))
+        report("error", error)
         status = FAILED
     except MemoryError:
         report("error", "There is not enough memory. Use fewer rows, columns or classes.")

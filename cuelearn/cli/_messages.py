@@ -6,7 +6,7 @@ import re
 import sys
 from contextlib import suppress
 
-from cuelearn._errors import one_line
+from cuelearn._errors import Message, Option, Wording, one_line, quoted
 
 FAILED = 2
 """The exit status after an error."""
@@ -43,9 +43,24 @@ _ARGUMENT = re.compile(
 )
 
 
-def report(kind: str, message: str) -> None:
+def report(kind: str, message: object) -> None:
+    parts = message._parts if isinstance(message, Message) else [str(message)]
+    message = "".join(map(_worded, parts))
     with suppress(OSError):  # there is nowhere left to say so
         print(f"cuelearn: {kind}: {one_line(with_flags(message))}", file=sys.stderr)
+
+
+def _worded(part: str | Option | Wording) -> str:
+    if isinstance(part, str):
+        return part
+    if isinstance(part, Wording):
+        return part.elsewhere
+    if part.value is ... or part.value is True:
+        return flag(part.name)
+    if part.value is False:
+        return flag(f"no_{part.name}")
+    values = part.value if isinstance(part.value, list) else [part.value]
+    return " ".join(f"{flag(part.name)} {quoted(value)}" for value in values)
 
 
 def with_flags(message: str) -> str:
@@ -77,4 +92,4 @@ class WarningPrinter:
     def __call__(self, message: Warning | str, *where: object, **more: object) -> None:
         if str(message) not in self._shown:
             self._shown.add(str(message))
-            report("warning", str(message))
+            report("warning", message)

@@ -19,10 +19,9 @@ from cuelearn.cli._parsing import (
     print_output,
 )
 from cuelearn.cli._reports import Report
-from cuelearn.evaluation._tables import Table, percent
+from cuelearn.evaluation import Table, percent
 from cuelearn.export import to_dot, to_festival, to_html, to_python
-from cuelearn.models import Model, RuleSet, Tree, parse_model
-from cuelearn.models._json import MAX_CHARACTERS, from_json, to_json
+from cuelearn.models import MAX_CHARACTERS, Model, RuleSet, Tree, from_json, parse_model, to_json
 
 MODEL_HELP = "a saved model, or the text of a tree or a rule set"
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from cuelearn._errors import SettingError
 from cuelearn.cli._parsing import Arguments, given
-from cuelearn.data._dataset import name_list
-from cuelearn.data._formats import NOT_TEXT
+from cuelearn.data import NOT_TEXT, name_list
 
 _INPUTS = ("file", "files", "corpus", "model", "test", "baseline", "feature_sets")
 _OUTPUTS = ("output", "save", "destination", "report")

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TextIO, TypeAlias
 
 from cuelearn._errors import SettingError, quoted
 from cuelearn._files import STANDARD_INPUT, PathLike, writing
-from cuelearn.data._feature_set_files import split_names
+from cuelearn.data import split_names
 
 Group: TypeAlias = argparse._ActionsContainer
 Arguments: TypeAlias = argparse.Namespace

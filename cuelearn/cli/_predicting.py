@@ -22,11 +22,16 @@ from cuelearn.cli._parsing import (
     pair,
 )
 from cuelearn.cli._tables import add_layout, layout
-from cuelearn.data._for_models import read_chunks, read_record
-from cuelearn.data._formats import open_source
-from cuelearn.data._spelling import spell
-from cuelearn.data._values import value_array
-from cuelearn.data._writing import delimiter_for, write_columns, write_header
+from cuelearn.data import (
+    delimiter_for,
+    open_source,
+    read_chunks,
+    read_record,
+    spell,
+    value_array,
+    write_columns,
+    write_header,
+)
 from cuelearn.models import Model
 
 _MOST_PROBABILITIES = 2**19  # held at once, however many classes there are

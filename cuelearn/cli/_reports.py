@@ -9,7 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from cuelearn.cli._parsing import Arguments, Parser, add_output, print_output
-from cuelearn.evaluation._tables import Block, Tabular
+from cuelearn.evaluation import Block, Tabular
 
 _FORMATS: dict[str, Callable[[Tabular], str]] = {
     "text": str,

@@ -15,13 +15,13 @@ from cuelearn.cli._tables import add_table, read_table
 from cuelearn.data import Dataset
 from cuelearn.evaluation import (
     ForwardSearchClassifier,
+    Selection,
     SubsetSearchClassifier,
     cross_validate,
     forward_search,
     rank_features,
     search_subsets,
 )
-from cuelearn.evaluation._selection import Selection
 from cuelearn.learners import Learner
 from cuelearn.models import Model, save_model
 

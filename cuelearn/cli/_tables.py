@@ -16,8 +16,7 @@ from cuelearn.cli._parsing import (
     given,
     input_path,
 )
-from cuelearn.data import Dataset, read_dataset, write_arff
-from cuelearn.data._writing import write_csv
+from cuelearn.data import Dataset, read_dataset, write_arff, write_csv
 
 _WRITERS = {".arff": write_arff, ".csv": write_csv, ".tsv": write_csv}
 

@@ -1,8 +1,74 @@
 """Turn files and tables into a Dataset, and split its rows into folds."""
 
-from cuelearn.data._dataset import Dataset
-from cuelearn.data._reading import read_dataset
-from cuelearn.data._schema import Feature, Schema
-from cuelearn.data._writing import write_arff
+from cuelearn.data._columns import (
+    UNKNOWN as UNKNOWN,
+    Column as Column,
+    NominalColumn as NominalColumn,
+    NumericColumn as NumericColumn,
+    TextColumn as TextColumn,
+)
+from cuelearn.data._dataset import (
+    DEFAULT_TARGET as DEFAULT_TARGET,
+    Dataset,
+    labelled_dataset as labelled_dataset,
+    name_list as name_list,
+)
+from cuelearn.data._folds import (
+    DEFAULT_FOLDS as DEFAULT_FOLDS,
+    Folds as Folds,
+    FoldsLike as FoldsLike,
+    count_units as count_units,
+    make_folds as make_folds,
+    stratified_order as stratified_order,
+)
+from cuelearn.data._schema import (
+    Feature,
+    Kind as Kind,
+    Schema,
+    positional_names as positional_names,
+)
+from cuelearn.data._values import (
+    PUNCTUATION as PUNCTUATION,
+    Value as Value,
+    as_number as as_number,
+    as_tokens as as_tokens,
+    as_value as as_value,
+    is_missing as is_missing,
+    type_name as type_name,
+    value_array as value_array,
+    value_order as value_order,
+)
+from cuelearn.data.files._feature_sets import (
+    read_feature_sets as read_feature_sets,
+    split_names as split_names,
+)
+from cuelearn.data.files._reading import read_dataset
+from cuelearn.data.files._spelling import spell as spell
+from cuelearn.data.files._test_sets import (
+    read_chunks as read_chunks,
+    read_record as read_record,
+    read_test_set as read_test_set,
+    with_types_of as with_types_of,
+)
+from cuelearn.data.files._writing import (
+    delimiter_for as delimiter_for,
+    write_arff,
+    write_columns as write_columns,
+    write_csv as write_csv,
+    write_header as write_header,
+)
+from cuelearn.data.formats._extensions import NOT_TEXT as NOT_TEXT, open_source as open_source
+from cuelearn.data.formats._spreadsheet import as_text_cell as as_text_cell
+from cuelearn.data.tables._alignment import align as align, conform as conform
+from cuelearn.data.tables._encoding import (
+    encode as encode,
+    factorize as factorize,
+    sorted_nominal as sorted_nominal,
+)
+from cuelearn.data.tables._frames import (
+    absent_key as absent_key,
+    as_cells as as_cells,
+    as_table as as_table,
+)
 
 __all__ = ["Dataset", "Feature", "Schema", "read_dataset", "write_arff"]

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import DataConversionWarning, DataError, quoted, suggestion
 from cuelearn.data._columns import Column, NominalColumn
-from cuelearn.data._encoding import Cells, encode, encode_numeric, factorize, sorted_nominal
 from cuelearn.data._schema import Feature, Kind, Schema
-from cuelearn.data._tables import Table, as_cells, as_table
 from cuelearn.data._values import Value, value_array
+from cuelearn.data.tables._encoding import Cells, encode, encode_numeric, factorize, sorted_nominal
+from cuelearn.data.tables._frames import Table, as_cells, as_table
 
 DEFAULT_TARGET = "class"
 

@@ -1,26 +1,26 @@
 """Discourse cues: corpus readers, feature extractors, four studies and a tagger for raw text."""
 
-from cuelearn.discourse._conjunctions._dataset import conjunction_dataset, split_utterance
-from cuelearn.discourse._conjunctions._features import CONJUNCTION_FEATURE_SETS
-from cuelearn.discourse._conjunctions._frequencies import RelativeFrequencies
-from cuelearn.discourse._corpora._gum import read_gum
-from cuelearn.discourse._corpora._rst_segments import read_rst
-from cuelearn.discourse._corpora._switchboard import read_switchboard
-from cuelearn.discourse._corpora._textgrid import read_textgrid
-from cuelearn.discourse._corpora._treebank import read_treebank
-from cuelearn.discourse._cues._contexts import CUE_PHRASES
-from cuelearn.discourse._cues._dataset import cue_phrase_dataset
-from cuelearn.discourse._cues._feature_sets import CUE_FEATURE_SETS
-from cuelearn.discourse._cues._manual import hirschberg_litman_model
-from cuelearn.discourse._cues._sample import cue_phrase_sample
 from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse._passages import Passage, Token
-from cuelearn.discourse._relations._dataset import cue_occurrence_dataset, cue_placement_dataset
-from cuelearn.discourse._relations._planning import PlannedCue, plan_cues
 from cuelearn.discourse._segments import Contributor, Segment, Unit
-from cuelearn.discourse._studies._study import STUDIES, Study, run_study
-from cuelearn.discourse._tagger._ssml import to_ssml
-from cuelearn.discourse._tagger._tagging import Cue, tag_cues, tagger_model
+from cuelearn.discourse.conjunctions._dataset import conjunction_dataset, split_utterance
+from cuelearn.discourse.conjunctions._features import CONJUNCTION_FEATURE_SETS
+from cuelearn.discourse.conjunctions._frequencies import RelativeFrequencies
+from cuelearn.discourse.corpora._gum import read_gum
+from cuelearn.discourse.corpora._rst_segments import read_rst
+from cuelearn.discourse.corpora._switchboard import read_switchboard
+from cuelearn.discourse.corpora._textgrid import read_textgrid
+from cuelearn.discourse.corpora._treebank import read_treebank
+from cuelearn.discourse.cues._contexts import CUE_PHRASES
+from cuelearn.discourse.cues._dataset import cue_phrase_dataset
+from cuelearn.discourse.cues._feature_sets import CUE_FEATURE_SETS
+from cuelearn.discourse.cues._manual import hirschberg_litman_model
+from cuelearn.discourse.cues._sample import cue_phrase_sample
+from cuelearn.discourse.relations._dataset import cue_occurrence_dataset, cue_placement_dataset
+from cuelearn.discourse.relations._planning import PlannedCue, plan_cues
+from cuelearn.discourse.studies._study import STUDIES, Study, run_study
+from cuelearn.discourse.tagger._ssml import to_ssml
+from cuelearn.discourse.tagger._tagging import Cue, tag_cues, tagger_model
 
 __all__ = [
     "CONJUNCTION_FEATURE_SETS",

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from typing import TypeAlias
 
 from cuelearn._errors import ModelError, SettingError, listed, quoted
-from cuelearn.learners._learner import Learner
-from cuelearn.models._model import Model
+from cuelearn.learners import Learner
+from cuelearn.models import Model
 
 Classifier: TypeAlias = "Model | Learner[Model]"
 """A model, or a learner that has been fitted."""

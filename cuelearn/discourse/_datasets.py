@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from cuelearn._errors import DataError
-from cuelearn.data._dataset import Dataset
+from cuelearn.data import Dataset
 
 
 def as_dataset(

@@ -10,8 +10,8 @@ from typing import Any, Literal, TypeVar
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import read_text
 from cuelearn._settings import one_of
-from cuelearn.data._dataset import Dataset
-from cuelearn.discourse._corpora._sources import Paths, corpus_files
+from cuelearn.data import Dataset
+from cuelearn.discourse.corpora._sources import Paths, corpus_files
 
 T = TypeVar("T")
 

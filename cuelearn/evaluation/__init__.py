@@ -1,19 +1,39 @@
 """Error estimates, significance, experiments and feature selection."""
 
-from cuelearn.evaluation._agreement import Agreement, coder_agreement, merge_judgments
-from cuelearn.evaluation._compare import compare
-from cuelearn.evaluation._comparison import Comparison, PairwiseTests, RankedComparison
-from cuelearn.evaluation._coverage import LabelCoverage, label_coverage
-from cuelearn.evaluation._curves import LearningCurve, learning_curve
-from cuelearn.evaluation._estimate import Estimate
-from cuelearn.evaluation._feature_sets import plus_feature, single_feature_sets
-from cuelearn.evaluation._forward import ForwardSearch, forward_search
-from cuelearn.evaluation._ranking import FeatureRanking, rank_features
-from cuelearn.evaluation._search_learners import ForwardSearchClassifier, SubsetSearchClassifier
-from cuelearn.evaluation._selection import features_by_level
-from cuelearn.evaluation._significance import Significance, holm_correction, significance
-from cuelearn.evaluation._subsets import SubsetSearch, search_subsets
-from cuelearn.evaluation._validation import cross_validate, evaluate
+from cuelearn.evaluation._tables import (
+    Block as Block,
+    Table as Table,
+    Tabular as Tabular,
+    amount as amount,
+    as_html as as_html,
+    counted as counted,
+    percent as percent,
+    shortened as shortened,
+)
+from cuelearn.evaluation.estimates._estimate import OPTIMISTIC as OPTIMISTIC, Estimate
+from cuelearn.evaluation.estimates._validation import cross_validate, evaluate
+from cuelearn.evaluation.experiments._compare import compare
+from cuelearn.evaluation.experiments._comparison import (
+    Comparison,
+    PairwiseTests,
+    RankedComparison,
+    cell_names as cell_names,
+)
+from cuelearn.evaluation.experiments._coverage import LabelCoverage, label_coverage
+from cuelearn.evaluation.experiments._curves import LearningCurve, learning_curve
+from cuelearn.evaluation.experiments._feature_sets import plus_feature, single_feature_sets
+from cuelearn.evaluation.selection._forward import ForwardSearch, forward_search
+from cuelearn.evaluation.selection._learners import ForwardSearchClassifier, SubsetSearchClassifier
+from cuelearn.evaluation.selection._ranking import FeatureRanking, rank_features
+from cuelearn.evaluation.selection._results import Selection as Selection, features_by_level
+from cuelearn.evaluation.selection._subsets import SubsetSearch, search_subsets
+from cuelearn.evaluation.statistics._agreement import Agreement, coder_agreement, merge_judgments
+from cuelearn.evaluation.statistics._significance import (
+    METHODS as METHODS,
+    Significance,
+    holm_correction,
+    significance,
+)
 
 __all__ = [
     "Agreement",

@@ -14,7 +14,7 @@ from attrs import evolve, frozen
 
 from cuelearn._errors import SettingError, one_line
 from cuelearn._files import PathLike, write_text
-from cuelearn.data._spreadsheet import as_text_cell
+from cuelearn.data import as_text_cell
 
 _WIDEST_LABEL = 60
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")

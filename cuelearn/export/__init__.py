@@ -1,16 +1,18 @@
 """Models and results for other tools and for eyes."""
 
-from cuelearn.export._dot import to_dot
-from cuelearn.export._festival import to_festival
-from cuelearn.export._html import to_html
-from cuelearn.export._plots import (
+from cuelearn.export._common import exportable as exportable
+from cuelearn.export.code._python import to_python
+from cuelearn.export.festival._cart import to_festival
+from cuelearn.export.figures._dot import to_dot
+from cuelearn.export.figures._plots import (
     plot_confusion,
     plot_coverage,
     plot_intervals,
     plot_learning_curve,
 )
-from cuelearn.export._python import to_python
-from cuelearn.export._report import to_report
+from cuelearn.export.html._models import model_html as model_html, to_html
+from cuelearn.export.html._page import fragment as fragment
+from cuelearn.export.html._report import to_report
 
 __all__ = [
     "plot_confusion",

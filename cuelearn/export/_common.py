@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from cuelearn._errors import ModelError
-from cuelearn.data._values import Value
-from cuelearn.models import RuleSet, Tree
-from cuelearn.models._model import Model, as_model
+from cuelearn.data import Value
+from cuelearn.models import Model, RuleSet, Tree, as_model
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")

@@ -1,24 +1,47 @@
 """Settings plus a search that turns a Dataset into a model."""
 
-from cuelearn.learners._bayes import BayesClassifier
-from cuelearn.learners._chained import ChainedClassifier
-from cuelearn.learners._learner import Learner
+from cuelearn.learners._holdout import divisible as divisible
+from cuelearn.learners._labels import (
+    look_alikes as look_alikes,
+    warn_of_look_alikes as warn_of_look_alikes,
+)
+from cuelearn.learners._learner import Learner, check_some_weight as check_some_weight
 from cuelearn.learners._majority import MajorityClassifier
-from cuelearn.learners._memory import MemoryClassifier
-from cuelearn.learners._network import NetworkClassifier
-from cuelearn.learners._pipeline import PipelineClassifier
-from cuelearn.learners._stacked import StackedClassifier
-from cuelearn.learners._steps import BestWords, PoolRareValues
+from cuelearn.learners._trials import Split as Split, Trials as Trials
+from cuelearn.learners.composite._chained import ChainedClassifier
+from cuelearn.learners.composite._pipeline import (
+    Learned as Learned,
+    PipelineClassifier,
+    Step as Step,
+    applied as applied,
+)
+from cuelearn.learners.composite._stacked import StackedClassifier
+from cuelearn.learners.composite._steps import (
+    BestWords,
+    PoolRareValues,
+    mutual_information as mutual_information,
+)
+from cuelearn.learners.rules._classifier import RuleClassifier
+from cuelearn.learners.rules._knowledge import Knowledge
+from cuelearn.learners.rules.c45rules._classifier import C45RulesClassifier
+from cuelearn.learners.statistical._bayes import BayesClassifier
+from cuelearn.learners.statistical._memory import MemoryClassifier
+from cuelearn.learners.statistical._network import NetworkClassifier
+from cuelearn.learners.tree.c45._classifier import C45Classifier
 
 __all__ = [
     "BayesClassifier",
     "BestWords",
+    "C45Classifier",
+    "C45RulesClassifier",
     "ChainedClassifier",
+    "Knowledge",
     "Learner",
     "MajorityClassifier",
     "MemoryClassifier",
     "NetworkClassifier",
     "PipelineClassifier",
     "PoolRareValues",
+    "RuleClassifier",
     "StackedClassifier",
 ]

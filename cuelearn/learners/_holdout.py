@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from cuelearn._arrays import Ints
-from cuelearn.data._dataset import Dataset
-from cuelearn.data._folds import count_units, make_folds
+from cuelearn.data import Dataset, count_units, make_folds
 
 
 def divisible(data: Dataset) -> Dataset:

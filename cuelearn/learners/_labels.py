@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from cuelearn._errors import quoted, warn
-from cuelearn.data._values import Value
+from cuelearn.data import Value
 
 
 def warn_of_look_alikes(classes: Sequence[Value], labels: Sequence[Value]) -> None:

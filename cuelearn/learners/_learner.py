@@ -14,14 +14,11 @@ from typing_extensions import Self
 from cuelearn._arrays import Bools, Floats
 from cuelearn._errors import DataError
 from cuelearn._settings import Allowed
-from cuelearn.data._dataset import Dataset, labelled_dataset
-from cuelearn.data._schema import positional_names
-from cuelearn.data._values import Value, value_array
+from cuelearn.data import Dataset, Value, labelled_dataset, positional_names, value_array
 from cuelearn.learners._estimator import Estimator, not_fitted
 from cuelearn.learners._labels import warn_of_look_alikes
 from cuelearn.learners._trials import Split, Trials, run_one_by_one
-from cuelearn.models._model import Model, Record
-from cuelearn.models._readable import ReadableModel
+from cuelearn.models import Model, ReadableModel, Record
 
 ModelT = TypeVar("ModelT", bound=Model, covariant=True)
 
@@ -31,7 +28,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
     """Settings, and a search that turns labelled data into a model.
 
     A subclass is an attrs class with the options above. It lists what its settings allow in
-    ``_ALLOWED`` and implements ``_learn``. Settings are checked by ``fit``, not when they are set,
+    ``_ALLOWED`` and implements ``learn``. Settings are checked by ``fit``, not when they are set,
     as scikit-learn requires.
     """
 
@@ -113,7 +110,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         return self._model._repr_html_() if self.__sklearn_is_fitted__() else None
 
     @abstractmethod
-    def _learn(self, data: Dataset) -> ModelT:
+    def learn(self, data: Dataset) -> ModelT:
         """Return the model for labelled data in which every row has a positive weight."""
 
     def _fit_model(self, data: Dataset) -> ModelT:
@@ -124,7 +121,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             data = data.take(data._weights > 0)
         if data._weights is not None and (data._weights == 1).all():
             data = evolve(data, weights=None)
-        return self._learn(data)
+        return self.learn(data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
         """Return a learner for folds and subsets of these data, which may lack what it names."""

@@ -8,9 +8,9 @@ import numpy as np
 from attrs import define
 
 from cuelearn._arrays import first_maximum
-from cuelearn.data._dataset import Dataset
+from cuelearn.data import Dataset
 from cuelearn.learners._learner import Learner
-from cuelearn.models._tree import Tree
+from cuelearn.models import Tree
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -25,7 +25,7 @@ class MajorityClassifier(Learner[Tree]):
         tags.classifier_tags.poor_score = True
         return tags
 
-    def _learn(self, data: Dataset) -> Tree:
+    def learn(self, data: Dataset) -> Tree:
         counts = np.bincount(data._class_codes, data._weights, minlength=len(data.classes))
         root = counts.astype(np.float64)[np.newaxis]
         return Tree(data.schema, np.array([-1]), (None,), first_maximum(root), root)

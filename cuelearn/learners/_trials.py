@@ -10,9 +10,8 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn.data._dataset import Dataset
-from cuelearn.models._model import Model
-from cuelearn.models._tree import Tree
+from cuelearn.data import Dataset
+from cuelearn.models import Model, Tree
 
 if TYPE_CHECKING:
     from cuelearn.learners._learner import Learner

@@ -1,19 +1,84 @@
 """Frozen, picklable classifiers: they predict, explain, and have a text and a JSON form."""
 
-from cuelearn.models._bayes import BayesModel
-from cuelearn.models._chained import ChainedModel
-from cuelearn.models._condition import Condition
+from cuelearn.models._condition import (
+    INEQUALITIES as INEQUALITIES,
+    OPERATORS as OPERATORS,
+    Condition,
+    Operator as Operator,
+    conditions_text as conditions_text,
+)
 from cuelearn.models._explanation import Explanation
-from cuelearn.models._json import load_model, save_model
-from cuelearn.models._memory import MemoryModel, Neighbour
-from cuelearn.models._model import Model
-from cuelearn.models._network import NetworkModel
-from cuelearn.models._node import Node
-from cuelearn.models._parser import parse_model
-from cuelearn.models._pipeline import PipelineModel
-from cuelearn.models._rule import Rule
-from cuelearn.models._rules import RuleSet
-from cuelearn.models._tree import Tree
+from cuelearn.models._limits import check_cells as check_cells
+from cuelearn.models._model import (
+    Model,
+    Record as Record,
+    as_model as as_model,
+    class_shares as class_shares,
+)
+from cuelearn.models._readable import ReadableModel as ReadableModel
+from cuelearn.models.composite._chained import (
+    ChainedModel,
+    can_compose as can_compose,
+    is_pair as is_pair,
+)
+from cuelearn.models.composite._pipeline import PipelineModel, opened as opened
+from cuelearn.models.composite._transforms import (
+    Lookup as Lookup,
+    Probabilities as Probabilities,
+    Transform as Transform,
+    WordPresence as WordPresence,
+    conformed as conformed,
+)
+from cuelearn.models.json._files import (
+    MAX_CHARACTERS as MAX_CHARACTERS,
+    from_json as from_json,
+    load_model,
+    save_model,
+    to_json as to_json,
+)
+from cuelearn.models.rules._rule import Rule
+from cuelearn.models.rules._rule_set import STRATEGIES as STRATEGIES, Conflict as Conflict, RuleSet
+from cuelearn.models.statistical._bayes import LARGEST as LARGEST, BayesModel
+from cuelearn.models.statistical._inputs import (
+    LONGEST_NGRAM as LONGEST_NGRAM,
+    BinInputs as BinInputs,
+    Inputs as Inputs,
+    Ngram as Ngram,
+    NgramInputs as NgramInputs,
+    ScaledInputs as ScaledInputs,
+    SparseRows as SparseRows,
+    ValueInputs as ValueInputs,
+    ngrams_of as ngrams_of,
+    softmax as softmax,
+    vectors as vectors,
+)
+from cuelearn.models.statistical._memory import (
+    METRICS as METRICS,
+    VOTINGS as VOTINGS,
+    MemoryModel,
+    Neighbour,
+)
+from cuelearn.models.statistical._network import (
+    Layers as Layers,
+    NetworkModel,
+    dense_block as dense_block,
+)
+from cuelearn.models.text._literals import (
+    literal as literal,
+    operand as operand,
+    quote as quote,
+    rounded as rounded,
+    visible as visible,
+)
+from cuelearn.models.text._parser import (
+    parse_conditions as parse_conditions,
+    parse_model,
+    parse_rules as parse_rules,
+)
+from cuelearn.models.tree._compiler import nominal_targets as nominal_targets
+from cuelearn.models.tree._node import Node
+from cuelearn.models.tree._router import Router as Router, blend as blend
+from cuelearn.models.tree._tree import Tree
 
 __all__ = [
     "BayesModel",

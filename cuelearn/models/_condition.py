@@ -12,11 +12,18 @@ from attrs import field, frozen
 
 from cuelearn._arrays import Bools
 from cuelearn._errors import ModelError, listed, quoted, suggestion
-from cuelearn.data._columns import Column, NominalColumn, NumericColumn
-from cuelearn.data._schema import Feature
-from cuelearn.data._values import as_number, as_tokens, as_value, is_missing
-from cuelearn.models._literals import literal, operand
-from cuelearn.models._open_features import other_value_check, warn_of_typos
+from cuelearn.data import (
+    Column,
+    Feature,
+    NominalColumn,
+    NumericColumn,
+    as_number,
+    as_tokens,
+    as_value,
+    is_missing,
+)
+from cuelearn.models._typos import other_value_check, warn_of_typos
+from cuelearn.models.text._literals import literal, operand
 
 Operator: TypeAlias = Literal["=", "!=", "in", "not in", "<", "<=", ">", ">=", "has", "lacks"]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from attrs import frozen
 
-from cuelearn.data._values import Value
-from cuelearn.models._literals import literal
-from cuelearn.models._rule import Rule
+from cuelearn.data import Value
+from cuelearn.models.rules._rule import Rule
+from cuelearn.models.text._literals import literal
 
 _MOST_SHOWN = 8
 

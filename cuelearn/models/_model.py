@@ -13,13 +13,19 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import DataError, ModelError, quoted, suggestion
-from cuelearn.data._alignment import align, conform
-from cuelearn.data._dataset import Dataset, name_list
-from cuelearn.data._encoding import encode
-from cuelearn.data._schema import Schema
-from cuelearn.data._tables import absent_key
-from cuelearn.data._values import Value, value_array, value_order
-from cuelearn.models._json_reader import JsonReader
+from cuelearn.data import (
+    Dataset,
+    Schema,
+    Value,
+    absent_key,
+    align,
+    conform,
+    encode,
+    name_list,
+    value_array,
+    value_order,
+)
+from cuelearn.models.json._reader import JsonReader
 
 Record: TypeAlias = Mapping[str, Any]
 

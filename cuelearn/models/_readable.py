@@ -12,18 +12,24 @@ from numpy.typing import ArrayLike
 from typing_extensions import Self
 
 from cuelearn._errors import DataError, ModelError, quoted, suggestion
-from cuelearn.data._alignment import conform
-from cuelearn.data._columns import Column, NominalColumn, TextColumn
-from cuelearn.data._dataset import Dataset, labelled_dataset
-from cuelearn.data._encoding import encode
-from cuelearn.data._schema import Feature
-from cuelearn.data._tables import as_table
-from cuelearn.data._values import is_missing, type_name
+from cuelearn.data import (
+    Column,
+    Dataset,
+    Feature,
+    NominalColumn,
+    TextColumn,
+    as_table,
+    conform,
+    encode,
+    is_missing,
+    labelled_dataset,
+    type_name,
+)
 from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
-from cuelearn.models._literals import literal
 from cuelearn.models._model import Model, Record
-from cuelearn.models._open_features import check_values, warn_of_typos
+from cuelearn.models._typos import check_values, warn_of_typos
+from cuelearn.models.text._literals import literal
 
 _MOST_IN_NOTEBOOK = 5000
 
@@ -75,9 +81,7 @@ class ReadableModel(Model):
 
     def _repr_html_(self) -> str | None:
         """Return what Jupyter shows; nothing for a model that would stall the notebook."""
-        from cuelearn.export._common import exportable
-        from cuelearn.export._html import model_html
-        from cuelearn.export._page import fragment
+        from cuelearn.export import exportable, fragment, model_html
 
         is_small = (self.size or 0) <= _MOST_IN_NOTEBOOK
         return fragment(model_html(exportable(self))) if is_small else None

@@ -9,7 +9,7 @@ import pytest
 import cuelearn as cl
 from cuelearn import export
 from cuelearn.cli import _predicting
-from cuelearn.data import _csv
+from cuelearn.data.formats import _csv
 
 RULES = "if length = 1 then discourse\nif accent = L* then discourse\ndefault sentential\n"
 

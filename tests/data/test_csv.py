@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from cuelearn import CuelearnWarning, DataError, Dataset, SettingError, read_dataset
-from cuelearn.data._source import LONGEST_LINE, MOST_COLUMNS
+from cuelearn.data.formats._source import LONGEST_LINE, MOST_COLUMNS
 from tests.data.helpers import contents
 
 pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")

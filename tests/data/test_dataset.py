@@ -4,11 +4,10 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cuelearn import DataError, Dataset
-from cuelearn.data._encoding import factorize
+from cuelearn.data.tables._encoding import factorize
 from tests.data.helpers import contents, tables
 
 

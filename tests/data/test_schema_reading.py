@@ -1,8 +1,8 @@
 import pytest
 
 from cuelearn import CuelearnWarning, DataError, Dataset
-from cuelearn.data._for_models import read_chunks
-from cuelearn.data._formats import open_source
+from cuelearn.data.files._test_sets import read_chunks
+from cuelearn.data.formats._extensions import open_source
 
 pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")
 

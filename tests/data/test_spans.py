@@ -8,12 +8,12 @@ import warnings
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from cuelearn import DataError, read_dataset
-from cuelearn.data import _csv, _gathering
-from cuelearn.data._spans import split_block
+from cuelearn.data.files import _cells as _gathering
+from cuelearn.data.formats import _csv
+from cuelearn.data.formats._spans import split_block
 from tests.data.helpers import contents
 
 

@@ -3,12 +3,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from cuelearn import CuelearnWarning, DataError, Dataset, read_dataset, write_arff
-from cuelearn.data._spreadsheet import as_text_cell
-from cuelearn.data._writing import write_csv
+from cuelearn.data.files._writing import write_csv
+from cuelearn.data.formats._spreadsheet import as_text_cell
 from tests.data.helpers import contents, tables
 
 WEKA = Path("/usr/share/java/weka.jar")

@@ -45,8 +45,8 @@ def test_features_look_past_fillers_only_where_they_are_filtered(utterances):
 def test_frequencies_are_counted_in_the_training_documents_alone(utterances):
     data = discourse.conjunction_dataset(utterances)
     of_kari = data.take(data.groups == "kari")
-    _, alone = RelativeFrequencies(passages=utterances)._learn(of_kari)
-    _, both = RelativeFrequencies(passages=utterances)._learn(data)
+    _, alone = RelativeFrequencies(passages=utterances).learn(of_kari)
+    _, both = RelativeFrequencies(passages=utterances).learn(data)
     # "vi" ends one utterance. Kari says it once, and Ola twice more.
     assert alone.records()[-1]["previous_word_ends"] == 1
     assert both.records()[-1]["previous_word_ends"] == pytest.approx(1 / 3)

@@ -2,14 +2,13 @@ import re
 import warnings
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import cuelearn as cl
 from cuelearn import discourse
 from cuelearn.discourse import Cue, Passage, tag_cues
-from cuelearn.discourse._tagger import _training
-from cuelearn.discourse._tagger._tagging import MODEL_FILE
+from cuelearn.discourse.tagger import _training
+from cuelearn.discourse.tagger._tagging import MODEL_FILE
 
 WORDS = ["Now", "and", "so", "Okay", "similarly", "we", "cats", "left", "uh", "the", "İ", "😀"]
 GAPS = [" ", " ", " ", ", ", ". ", " -- ", "\n", "\r\n", "\u00a0", '" ']

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import cuelearn as cl
-from cuelearn.evaluation import _scores
+from cuelearn.evaluation.estimates import _scores
 from tests.evaluation.tables import HAND_WRITTEN, cue_columns, cues, untimed
 
 SETS = {"both": ["accent", "position"], "token": ["token"], "three": ["pause", "token", "accent"]}

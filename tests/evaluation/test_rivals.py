@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import cuelearn as cl
-from cuelearn.evaluation import _rivals
+from cuelearn.evaluation.estimates import _scikit_learn
 from tests.evaluation.tables import cues
 
 
@@ -56,7 +56,7 @@ def test_a_wide_matrix_is_sparse_with_the_same_results(monkeypatch):
     words = [f"w{row % 40} class{row % 2}" for row in range(80)]
     data = cl.Dataset.from_table({"words": words}, np.arange(80) % 2, text="words")
     dense = cl.cross_validate(MultinomialNB(), data, folds=2)
-    monkeypatch.setattr(_rivals, "_LARGEST_DENSE", 10)
+    monkeypatch.setattr(_scikit_learn, "_LARGEST_DENSE", 10)
     sparse = cl.cross_validate(MultinomialNB(), data, folds=2)
     assert sparse.models[0]._encoder.sparse
     assert sparse.error == dense.error == 0

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 import cuelearn as cl
-from cuelearn.evaluation import _running
-from cuelearn.evaluation._running import Runner
+from cuelearn.evaluation.estimates import _jobs
+from cuelearn.evaluation.estimates._jobs import Runner
 from tests.evaluation.tables import HAND_WRITTEN, cues, untimed
 
 SLOW_RUN = """
@@ -172,14 +172,14 @@ def test_workers_do_not_outlive_a_killed_run(slow_run):
 )
 def test_when_a_progress_bar_is_shown(monkeypatch, stream, progress, quiet_seconds, shown):
     monkeypatch.setattr(sys, "stderr", stream())
-    monkeypatch.setattr(_running, "_QUIET_SECONDS", quiet_seconds)
+    monkeypatch.setattr(_jobs, "_QUIET_SECONDS", quiet_seconds)
     cl.search_subsets(cl.C45Classifier(), cues(), progress=progress)
     assert ("/150 " in sys.stderr.getvalue()) == shown
 
 
 def test_the_bar_appears_during_a_long_first_job(monkeypatch):
     monkeypatch.setattr(sys, "stderr", Terminal())
-    monkeypatch.setattr(_running, "_QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(_jobs, "_QUIET_SECONDS", 0.05)
 
     def watch():
         deadline = time.monotonic() + 20

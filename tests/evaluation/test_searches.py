@@ -7,7 +7,7 @@ from scipy import stats
 
 import cuelearn as cl
 from benchmarks import workloads
-from cuelearn.evaluation import _subsets
+from cuelearn.evaluation.selection import _subsets
 from tests.evaluation.tables import HAND_WRITTEN, cues, noise
 from tests.learners.tree.tables import random_data, random_settings
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 import cuelearn as cl
 from cuelearn.export import to_dot
-from cuelearn.models._literals import literal
+from cuelearn.models.text._literals import literal
 from tests.models.strategies import AWKWARD, models
 
 pytestmark = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import cuelearn as cl
 from cuelearn.export import to_festival
-from cuelearn.models._literals import literal
+from cuelearn.models.text._literals import literal
 from tests.models.strategies import chain, records_for, rule_sets, schemas, strings, trees
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "cues.csv"

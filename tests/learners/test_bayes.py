@@ -3,13 +3,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import CategoricalNB, MultinomialNB
 
 import cuelearn as cl
-from cuelearn.learners._bayes import _SMOOTHINGS
+from cuelearn.learners.statistical._bayes import _SMOOTHINGS
 from tests.learners.texts import mixed_records, spoken, utterances
 
 

@@ -3,9 +3,9 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import workloads
-from cuelearn.learners._backpropagation import _gradients
-from cuelearn.models._inputs import SparseRows
-from cuelearn.models._network import Layers
+from cuelearn.learners.statistical._backpropagation import _gradients
+from cuelearn.models.statistical._inputs import SparseRows
+from cuelearn.models.statistical._network import Layers
 from tests.learners.texts import spoken
 
 

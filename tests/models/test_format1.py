@@ -8,7 +8,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn.models._model import _KINDS
-from cuelearn.models._transforms import TRANSFORMS
+from cuelearn.models.composite._transforms import TRANSFORMS
 
 FOLDER = Path(__file__).with_name("format1")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))

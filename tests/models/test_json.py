@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 
 import cuelearn as cl
-from cuelearn.models import _json
-from cuelearn.models._json import from_json, to_json
 from cuelearn.models._model import _KINDS
+from cuelearn.models.json import _files as _json
+from cuelearn.models.json._files import from_json, to_json
 from tests.models import kinds
 from tests.models.strategies import chain, models
 

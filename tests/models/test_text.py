@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 import cuelearn as cl
-from cuelearn.models._parser import parse_conditions, parse_rules
+from cuelearn.models.text._parser import parse_conditions, parse_rules
 from tests.models.strategies import chain, models, records_for
 
 TREE = """\

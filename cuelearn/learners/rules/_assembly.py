@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.data._schema import Schema
+from cuelearn.data import Schema
 from cuelearn.learners.rules._cases import Cases, Draft, Rows
-from cuelearn.models._rule import Rule
-from cuelearn.models._rules import Conflict, RuleSet
+from cuelearn.models import Conflict, Rule, RuleSet
 
 
 def default_label(cases: Cases, uncovered: Rows) -> int:

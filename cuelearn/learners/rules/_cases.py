@@ -11,8 +11,8 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE, Bools, Ints
-from cuelearn.data._dataset import Dataset
-from cuelearn.models._condition import Condition
+from cuelearn.data import Dataset
+from cuelearn.models import Condition
 
 Rows: TypeAlias = int
 """A set of training rows: bit i stands for row i."""

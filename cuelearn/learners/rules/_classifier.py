@@ -11,16 +11,14 @@ from typing_extensions import Self
 
 from cuelearn._errors import SettingError, quoted, suggestion, warn
 from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, one_of
-from cuelearn.data._dataset import Dataset
-from cuelearn.data._schema import Schema
-from cuelearn.data._values import Value
+from cuelearn.data import Dataset, Schema, Value
 from cuelearn.learners._learner import Learner
 from cuelearn.learners.rules._assembly import assemble
 from cuelearn.learners.rules._cases import Cases
 from cuelearn.learners.rules._knowledge import Guidance, Knowledge
-from cuelearn.learners.rules._language import Limits
-from cuelearn.learners.rules._search import Search, Settings
-from cuelearn.models._rules import Conflict, RuleSet
+from cuelearn.learners.rules.ripper._language import Limits
+from cuelearn.learners.rules.ripper._search import Search, Settings
+from cuelearn.models import Conflict, RuleSet
 
 _KNOWLEDGE = Allowed("a Knowledge", lambda value: isinstance(value, Knowledge | Guidance))
 _LEAST_TOTAL_WEIGHT = 4
@@ -63,7 +61,7 @@ class RuleClassifier(Learner[RuleSet]):
         "random_state": integer(at_least=0) | NONE,
     }
 
-    def _learn(self, data: Dataset) -> RuleSet:
+    def learn(self, data: Dataset) -> RuleSet:
         cases = Cases(data)
         if cases.total < _LEAST_TOTAL_WEIGHT <= len(data) and self.prune:
             warn(

@@ -9,13 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 from attrs import field, fields, frozen
 
 from cuelearn._errors import CuelearnError, SettingError, quoted, suggestion
-from cuelearn.data._dataset import name_list
-from cuelearn.data._schema import Schema
-from cuelearn.data._values import Value
-from cuelearn.models._condition import OPERATORS, Condition
-from cuelearn.models._parser import parse_conditions, parse_rules
-from cuelearn.models._rule import Rule
-from cuelearn.models._rules import RuleSet
+from cuelearn.data import Schema, Value, name_list
+from cuelearn.models import OPERATORS, Condition, Rule, RuleSet, parse_conditions, parse_rules
 
 Rules: TypeAlias = str | Rule | RuleSet | Iterable[str | Rule]
 Items: TypeAlias = str | Condition | Iterable[str | Condition]

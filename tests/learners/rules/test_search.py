@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.learners.rules import _slots
 from cuelearn.learners.rules._cases import Cases
-from cuelearn.learners.rules._choosing import _THEORY_WEIGHT, Chooser
-from cuelearn.learners.rules._language import Language, Limits
-from cuelearn.learners.rules._offers import Offers
-from cuelearn.learners.rules._subsets import cheapest_subset, condition_bits
+from cuelearn.learners.rules.c45rules._subsets import cheapest_subset, condition_bits
+from cuelearn.learners.rules.ripper import _slots
+from cuelearn.learners.rules.ripper._choosing import _THEORY_WEIGHT, Chooser
+from cuelearn.learners.rules.ripper._language import Language, Limits
+from cuelearn.learners.rules.ripper._offers import Offers
 from tests.learners.rules.tables import matching, single_conditions, table_with_text, weight_of
 
 

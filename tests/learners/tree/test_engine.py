@@ -6,15 +6,9 @@ import pytest
 import cuelearn as cl
 from benchmarks import workloads
 from cuelearn.learners._trials import run_one_by_one
-from cuelearn.learners.tree import (
-    _batch,
-    _grouping,
-    _growing,
-    _histogram,
-    _kernels,
-    _sorting,
-    _sparse,
-)
+from cuelearn.learners.tree.c45 import _growing, _trials
+from cuelearn.learners.tree.c45.grouping import _kernel as _grouping
+from cuelearn.learners.tree.c45.scoring import _histogram, _kernels, _sorting, _sparse
 from tests.learners.tree.slow_c45 import SlowC45
 from tests.learners.tree.tables import random_data, random_settings
 
@@ -36,7 +30,7 @@ def tiny_batches(monkeypatch):
     monkeypatch.setattr(_kernels, "_FEWEST_PADDED_CELLS", 0)
     monkeypatch.setattr(_growing, "_CASES_AT_ONCE", 30)
     monkeypatch.setattr(_sorting, "_CASES_AT_ONCE", 20)
-    monkeypatch.setattr(_batch, "_ROWS_AT_ONCE", 500)
+    monkeypatch.setattr(_trials, "_ROWS_AT_ONCE", 500)
 
 
 ENGINES = [usual, sorted_and_sparse, tiny_batches]

@@ -6,7 +6,7 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import suite
-from cuelearn.learners.tree._pessimism import Pessimism
+from cuelearn.learners.tree._pessimistic_error import Pessimism
 
 SETTINGS = {
     "default": {},

@@ -1,0 +1,1 @@
+"""Warnings and errors for tables that were probably misread."""

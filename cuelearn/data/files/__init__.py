@@ -1,0 +1,1 @@
+"""From a file's rows of text to a Dataset, and back."""

@@ -1,0 +1,147 @@
+"""Write a data set as ARFF or CSV."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from cuelearn._errors import DataError, listed, quoted, warn
+from cuelearn._files import PathLike, writing
+from cuelearn.data._columns import Column, NominalColumn, NumericColumn, TextColumn
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._values import as_tokens
+from cuelearn.data.files._spelling import booleans_or_words, spell
+from cuelearn.data.formats._arff import NOTE
+from cuelearn.data.formats._source import Cell, composed, rows_per_batch
+from cuelearn.data.formats._spreadsheet import as_text_cell
+
+_NEEDS_QUOTES = re.compile(r"""[\s\x00-\x1f\ufeff,'"%\\{}]|\A\??\Z""")
+_ESCAPES = str.maketrans(
+    {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", "'": r"\'", '"': r"\"", "%": r"\%"}
+)
+
+_Speller = Callable[[Any], str]
+
+
+def write_arff(data: Dataset, path: PathLike) -> None:
+    """Write a data set as ARFF, which Weka opens and :func:`read_dataset` reads back the same.
+
+    The features come first, then the groups, and the labels last. What ARFF cannot say, such as
+    that values are numbers or that a column holds the groups, goes in comments.
+    """
+    columns = _columns_of(data)
+    with writing(path) as file:
+        file.write(f"@relation {_quote(Path(path).stem)}\n\n")
+        spellers = [_declare(file, column, column is data._grouping) for column in columns]
+        file.write("\n@data\n")
+        weights = np.ones(len(data)) if data._weights is None else data._weights
+        rows = (
+            row for batch in _batches(columns, spellers, "?") for row in zip(*batch, strict=True)
+        )
+        for row, weight in zip(rows, map(float, weights), strict=True):
+            file.write(",".join(row) + ("\n" if weight == 1 else f",{{{spell(weight)}}}\n"))
+
+
+def write_csv(data: Dataset, path: PathLike) -> None:
+    """Write a data set for a spreadsheet, with tabs if the name ends in .tsv."""
+    columns = _columns_of(data)
+    if data._weights is not None:
+        warn(f"{path}: CSV has no place for the rows' weights, so they are left out.")
+    spellers: list[_Speller] = [" ".join if isinstance(c, TextColumn) else spell for c in columns]
+    with writing(path) as file:
+        delimiter = delimiter_for(path)
+        changed = write_header(file, [column.feature.name for column in columns], delimiter)
+        for batch in _batches(columns, spellers, ""):
+            changed |= write_columns(file, batch, delimiter)
+    if changed:
+        warn(
+            f"{path}: some cells are changed so that a spreadsheet shows them as text: "
+            f"{listed(sorted(changed))}. ARFF keeps every value as it is."
+        )
+
+
+def delimiter_for(path: PathLike | None) -> str:
+    return "\t" if Path(path or "").suffix.lower() == ".tsv" else ","
+
+
+def write_header(file: TextIO, names: Iterable[str], delimiter: str = ",") -> set[str]:
+    return write_columns(file, [[name] for name in names], delimiter)
+
+
+def write_columns(
+    file: TextIO, columns: Iterable[Sequence[Cell]], delimiter: str = ","
+) -> set[str]:
+    """Write some rows of CSV in which no cell is a formula. Return the cells that this changed."""
+    changed: set[str] = set()
+    safe_columns = []
+    for cells in columns:
+        # Before Python 3.13, a carriage return that is not in the line terminator is left unquoted.
+        safe = {cell: as_text_cell(cell).replace("\r", "\n") for cell in set(cells)}
+        changed.update(cell for cell, text in safe.items() if cell and cell != text)
+        safe_columns.append(map(safe.__getitem__, cells))
+    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    writer.writerows(zip(*safe_columns, strict=True))
+    return changed
+
+
+def _columns_of(data: Dataset) -> list[Column]:
+    if not isinstance(data, Dataset):
+        raise DataError(f"Expected a Dataset, not {quoted(data)}. Dataset.from_table makes one.")
+    columns = [c for c in (*data._columns, data._grouping, data._target) if c is not None]
+    if not columns:
+        raise DataError("The data have no columns to write.")
+    name, count = Counter(composed(column.feature.name) for column in columns).most_common(1)[0]
+    if count > 1:
+        raise DataError(f"Two columns, counting the labels and groups, are named {quoted(name)}.")
+    return columns
+
+
+def _declare(file: TextIO, column: Column, is_group: bool) -> _Speller:
+    """Write a column's attribute, and return the function that spells its cells."""
+    notes = {"group": is_group}
+    speller: _Speller
+    if isinstance(column, NumericColumn):
+        kind, speller = "numeric", spell
+    elif isinstance(column, NominalColumn):
+        values = column.feature.values
+        texts = [composed(spell(value)) or "" for value in values]
+        is_plain = repr(booleans_or_words(texts)) == repr(list(values))
+        notes |= {"inferred": not column.feature.declared, "json": not is_plain}
+        texts = list(map(_quote, texts if is_plain else map(json.dumps, values)))
+        kind, speller = f"{{{','.join(texts)}}}", dict(zip(values, texts, strict=True)).__getitem__
+    else:
+        is_plain = all(as_tokens(composed(word), "") == [word] for word in column.words)
+        notes |= {"text": True, "json": not is_plain}
+        kind, speller = "string", _quoting(" ".join if is_plain else json.dumps)
+    if any(notes.values()):
+        file.write(" ".join([NOTE, *filter(notes.__getitem__, notes)]) + "\n")
+    file.write(f"@attribute {_quote(column.feature.name)} {kind}\n")
+    return speller
+
+
+def _quoting(speller: _Speller) -> _Speller:
+    return lambda cell: _quote(speller(cell))
+
+
+def _quote(text: str) -> str:
+    return f"'{text.translate(_ESCAPES)}'" if _NEEDS_QUOTES.search(text) else text
+
+
+def _batches(
+    columns: Sequence[Column], spellers: Sequence[_Speller], missing: str
+) -> Iterator[list[list[str]]]:
+    """Yield the columns as text, a batch of rows at a time."""
+    n_rows, step = len(columns[0]), rows_per_batch(len(columns))
+    for start in range(0, n_rows, step):
+        rows = np.arange(start, min(start + step, n_rows))
+        yield [
+            [missing if cell is None else speller(cell) for cell in column.take(rows).cells()]
+            for column, speller in zip(columns, spellers, strict=True)
+        ]

@@ -1,0 +1,1 @@
+"""The file formats: each hands over column names and rows of text."""

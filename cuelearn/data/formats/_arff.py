@@ -1,0 +1,278 @@
+"""Read Weka's ARFF. Where Weka would silently drop or shift a value, this refuses the line."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from typing import TextIO, TypeAlias
+
+from attrs import define, evolve, field
+
+from cuelearn._errors import DataError, quoted
+from cuelearn._files import PathLike
+from cuelearn.data.formats._source import (
+    Cell,
+    Field,
+    Lines,
+    Row,
+    Source,
+    batched,
+    check_width,
+    composed,
+    fault,
+)
+
+NOTE = "% cuelearn:"
+"""Starts a comment that says what ARFF cannot about the next attribute."""
+
+MOST_SPARSE_CELLS = 5 * 10**7
+
+_TOKEN = re.compile(
+    r"""[ \t\n]*(?:
+        (?P<mark>[{},])
+      | (?P<token>'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*"|[^ \t\n{},%'"]+)
+        (?P<stuck>[^ \t\n{},%]?)
+      | (?P<end>%|\Z)
+      | .
+    )""",
+    re.VERBOSE,
+)
+_PLAIN_ROW = re.compile(r"""[^ \t\n{}%'"]*\n?""")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|.)")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"} | {mark: mark for mark in "\\'\"%"}
+_MARKS = ("{", "}", ",")
+_ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"
+_DATE_PARTS = {
+    "yyyy": "%Y", "yy": "%y", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d", "HH": "%H", "H": "%H",
+    "mm": "%M", "ss": "%S", "Z": "%z", "X": "%z", "XX": "%z", "XXX": "%z",
+}  # fmt: skip
+
+_NumberedLines: TypeAlias = Iterator[tuple[int, str]]
+
+
+def open_arff(file: TextIO, path: PathLike) -> Source:
+    lines = enumerate(Lines(file, path), 1)
+    header = _read_header(lines, path)
+    rows = _read_rows(lines, header, path)
+    return Source(path, tuple(header.fields), batched(rows, len(header.fields)))
+
+
+@define
+class _Header:
+    fields: list[Field] = field(factory=list)
+    date_formats: dict[int, str] = field(factory=dict)
+
+
+def _read_header(lines: _NumberedLines, path: PathLike) -> _Header:
+    header, names = _Header(), set()
+    notes: list[str] = []
+    for number, line in lines:
+        keyword = "".join(line.split(maxsplit=1)[:1]).partition("%")[0].lower()
+        if line.startswith(NOTE):
+            notes = line.removeprefix(NOTE).split()
+        try:
+            if keyword == "@attribute":
+                _add_attribute(header, _tokens(line)[1:], notes)
+                notes = []
+                if (name := header.fields[-1].name) in names:
+                    raise DataError(f"two attributes are named {quoted(name)}.")
+                names.add(name)
+            elif keyword == "@data":
+                if not header.fields or len(_tokens(line)) > 1:
+                    raise DataError("@data must follow the attributes, on a line of its own.")
+                return header
+            elif keyword not in ("", "@relation"):
+                found = quoted(line.strip())
+                raise DataError(f"expected @relation, @attribute or @data, not {found}.")
+        except DataError as error:
+            raise fault(path, number, str(error)) from None
+        check_width(len(header.fields), path)
+    raise DataError(f"{path}: there is no @data line, so this is not a whole ARFF file.")
+
+
+def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None:
+    if len(tokens) < 2 or tokens[0] in _MARKS:
+        raise DataError("@attribute needs a name and a type.")
+    name, kind, rest = composed(_text(tokens[0])) or "", tokens[1].lower(), tokens[2:]
+    if kind == "{" and rest[-1:] == ["}"]:
+        values = tuple(composed(_text(token)) or "" for token in _items(rest[:-1]))
+        if len(set(values)) < len(values):
+            raise DataError(f"{quoted(name)} lists a value twice.")
+        attribute = Field(name, "nominal", values, inferred="inferred" in notes)
+    elif kind in ("numeric", "real", "integer") and (not rest or rest[0][0] in "[("):
+        attribute = Field(name, "numeric")
+    elif kind == "string" and not rest:
+        attribute = Field(name, "text" if "text" in notes else "nominal")
+    elif kind == "date" and len(rest) <= 1:
+        attribute = Field(name, "numeric")
+        header.date_formats[len(header.fields)] = _date_format(_text(*rest) if rest else _ISO_DATE)
+    elif kind == "relational":
+        raise DataError(f"{quoted(name)} is relational, and only flat tables can be read.")
+    else:
+        raise DataError(
+            f"the type of {quoted(name)} must be numeric, string, date or {{a list}} on one line, "
+            f"not {quoted(' '.join(tokens[1:]))}. A name with spaces needs quotes."
+        )
+    header.fields.append(evolve(attribute, as_json="json" in notes, is_group="group" in notes))
+
+
+def _date_format(pattern: str) -> str:
+    """Translate one of Java's date patterns for ``strptime``."""
+
+    def translate(match: re.Match[str]) -> str:
+        part = match[0]
+        if part[0] in "'%":
+            return (part.strip("'") or "'").replace("%", "%%")
+        if part not in _DATE_PARTS:
+            raise DataError(
+                f"the date pattern {quoted(pattern)} has {quoted(part)}; "
+                f"only {', '.join(_DATE_PARTS)} can be read."
+            )
+        return _DATE_PARTS[part]
+
+    return re.sub(r"'[^']*'|%|([A-Za-z])\1*", translate, pattern)
+
+
+def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterator[Row]:
+    width = len(header.fields)
+    omitted = [
+        "0" if field.kind == "numeric" else next(iter(field.values or ()), None)
+        for field in header.fields
+    ]
+    n_sparse = 0
+    for number, line in lines:
+        if _PLAIN_ROW.fullmatch(line) and not header.date_formats:  # most rows need no tokeniser
+            plain = line.rstrip("\n").split(",")
+            if len(plain) == width and all(plain):
+                yield number, [None if cell == "?" else cell for cell in plain], 1.0
+                continue
+        try:
+            tokens = _tokens(line)
+            while tokens[-1:] == [","]:  # a row that is short without them is still refused
+                tokens.pop()
+            if not tokens:
+                continue
+            weight = _pop_weight(tokens)
+            if tokens[0] == "{":
+                n_sparse += width
+                if n_sparse > MOST_SPARSE_CELLS:
+                    raise DataError(f"the sparse rows fill over {MOST_SPARSE_CELLS:,} cells.")
+                cells = _sparse_cells(tokens, header, omitted)
+            else:
+                cells = _dense_cells(tokens, header)
+        except DataError as error:
+            raise fault(path, number, str(error)) from None
+        yield number, cells, weight
+
+
+def _pop_weight(tokens: list[str]) -> float:
+    if len(tokens) <= 3 or tokens[-3] != "{" or tokens[-1] != "}":
+        return 1.0
+    try:
+        weight = float(tokens[-2])
+    except ValueError:
+        weight = math.nan
+    if not 0 <= weight < math.inf:
+        raise DataError(f"a weight must be a number, 0 or more, not {quoted(tokens[-2])}.")
+    del tokens[-4 if tokens[-4] == "," and len(tokens) > 4 else -3 :]
+    return weight
+
+
+def _dense_cells(tokens: list[str], header: _Header) -> list[Cell]:
+    cells = list(map(_cell, _items(tokens)))
+    if len(cells) != len(header.fields):
+        raise DataError(
+            f"there are {len(cells)} values for {len(header.fields)} attributes. "
+            "Separate them by commas, and write ? for an unknown one."
+        )
+    for position, date_format in header.date_formats.items():
+        cells[position] = _milliseconds(cells[position], date_format)
+    return cells
+
+
+def _sparse_cells(tokens: list[str], header: _Header, omitted: list[Cell]) -> list[Cell]:
+    items = _items(tokens[1:-1])
+    if tokens[-1] != "}" or len(items) % 2:
+        raise DataError("a sparse row is written {index value, index value}.")
+    cells, given = omitted.copy(), set()
+    for index, token in zip(items[::2], items[1::2], strict=True):
+        position = int(index) if index.isdecimal() and len(index) < 10 else -1
+        if not 0 <= position < len(cells) or position in given:
+            raise DataError(
+                f"the index {quoted(index)} is repeated, or is not from 0 to {len(cells) - 1}."
+            )
+        given.add(position)
+        cells[position] = _cell(token)
+        if position in header.date_formats:
+            cells[position] = _milliseconds(cells[position], header.date_formats[position])
+    if None in omitted:
+        for position, default in enumerate(omitted):
+            if default is None and position not in given:
+                name = quoted(header.fields[position].name)
+                raise DataError(f"the sparse row omits {name}, which has no first value.")
+    return cells
+
+
+def _milliseconds(cell: Cell, date_format: str) -> Cell:
+    """Return a date as Weka's number: milliseconds since 1970, in UTC unless it has a zone."""
+    if cell is None:
+        return None
+    try:
+        moment = datetime.strptime(cell, date_format)
+    except (ValueError, re.error):
+        raise DataError(f"{quoted(cell)} is not a date of the declared pattern.") from None
+    return repr(moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp() * 1000)
+
+
+def _tokens(line: str) -> list[str]:
+    """Return a line's marks and values, the values still in their quotes."""
+    tokens = []
+    for match in _TOKEN.finditer(line):
+        if match["end"] is not None:
+            break
+        if match["stuck"] or not (token := match["mark"] or match["token"]):
+            raise DataError(
+                f"there is a stray or unclosed quote at {quoted(line[match.start() :].strip())}. "
+                r"Write it's as 'it\'s'."
+            )
+        tokens.append(token)
+    return tokens
+
+
+def _items(tokens: list[str]) -> list[str]:
+    """Return the values of a list whose separators are commas or spaces."""
+    for before, token in zip([",", *tokens], [*tokens, ","], strict=True) if tokens else ():
+        if token == before == ",":
+            raise DataError("a value is empty. Write ? if it is unknown.")
+        if token in ("{", "}"):
+            raise DataError(f"{token} is out of place. A value with braces needs quotes.")
+    return [token for token in tokens if token != ","]
+
+
+def _cell(token: str) -> Cell:
+    return None if token == "?" else _text(token)
+
+
+def _text(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    if "\\" not in token:
+        return token[1:-1]
+    text = _ESCAPE.sub(_unescape, token[1:-1])
+    try:  # Java writes a character beyond U+FFFF as two escapes.
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:
+        raise DataError(f"{quoted(token)} escapes half of a character.") from None
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    if code[0] in "01234567":
+        return chr(int(code, 8))
+    if len(code) > 1:
+        return chr(int(code[1:], 16))
+    if code not in _ESCAPED:
+        raise DataError(f"\\{code} is not an escape. Write a backslash as \\\\.")
+    return _ESCAPED[code]

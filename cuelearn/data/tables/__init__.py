@@ -1,0 +1,1 @@
+"""Tables in memory: dicts, records, arrays and dataframes."""

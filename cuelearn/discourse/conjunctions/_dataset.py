@@ -1,0 +1,104 @@
+"""A data set of conjunctions, and the splitting of an utterance by a model of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from cuelearn._errors import DataError, listed, quoted
+from cuelearn._settings import BOOLEAN
+from cuelearn.data import Dataset
+from cuelearn.discourse._classifiers import Classifier, checked_model, lexicon_of
+from cuelearn.discourse._datasets import as_dataset
+from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
+from cuelearn.discourse._tokenizer import folded, lexicon_entries
+from cuelearn.discourse.conjunctions._features import (
+    CONJUNCTIONS,
+    PAPER_FEATURES,
+    conjunction_records,
+)
+from cuelearn.discourse.conjunctions._words import UNIVERSAL_TAGS
+from cuelearn.discourse.corpora._sources import given_or_read
+from cuelearn.discourse.corpora._treebank import INDETERMINABLE, SYNTACTIC, read_treebank
+from cuelearn.models import Model
+
+
+def conjunction_dataset(
+    source: Passages, *, extra: bool = False, lexicon: Iterable[str] = CONJUNCTIONS
+) -> Dataset:
+    """Return Jørgensen's features 1 to 35 for each conjunction, grouped by document.
+
+    ``source`` is CoNLL-U files, or :class:`Passage` objects with Universal Dependencies tags. A
+    conjunction is a word of the lexicon that is tagged ``CCONJ``, or is not tagged. ``extra`` adds
+    features of our own, which look further along the tags.
+    """
+    BOOLEAN.check(extra, "extra", "conjunction_dataset")
+    words = _words(lexicon)
+    rows = [
+        (passage, passage.tokens[place], record)
+        for passage in given_or_read(source, Passage, read_treebank)
+        for place, record in conjunction_records(passage.tokens, words)
+    ]
+    if not rows:
+        raise DataError(
+            "The corpus has none of the lexicon's conjunctions, tagged CCONJ: "
+            f"{listed(sorted(words))}."
+        )
+    passages, tokens, records = zip(*rows, strict=True)
+    names = records[0] if extra else PAPER_FEATURES
+    return as_dataset(
+        {name: [record[name] for record in records] for name in names},
+        target="level",
+        labels=[token.label for token in tokens],
+        documents=[passage.document for passage in passages],
+        describe=lambda row: f"{quoted(tokens[row].text)} in {quoted(str(passages[row]))}",
+    )
+
+
+def split_utterance(
+    utterance: Passage | Iterable[Token],
+    model: Classifier,
+    *,
+    lexicon: Iterable[str] | None = None,
+) -> list[Passage]:
+    """Cut an utterance before each conjunction that the model calls ``"discourse"``.
+
+    The model is fitted on :func:`conjunction_dataset`. The parts hold all the tokens, in order.
+    The default ``lexicon`` is Norwegian, unless the model knows other conjunctions.
+    """
+    fitted = checked_model(model, "model", (DISCOURSE, SYNTACTIC, INDETERMINABLE))
+    passage = utterance if isinstance(utterance, Passage) else Passage(utterance)
+    if lexicon is None:
+        lexicon = lexicon_of(fitted, "conjunction", CONJUNCTIONS)
+    records = list(conjunction_records(passage.tokens, _words(lexicon)))
+    _check_tags(passage, fitted, has_conjunctions=bool(records))
+    cuts = [place for place, record in records if fitted.predict_one(record) == DISCOURSE]
+    return [
+        Passage(passage.tokens[start:end], passage.document)
+        for start, end in pairwise([0, *cuts, len(passage.tokens)])
+        if start < end
+    ]
+
+
+def _check_tags(passage: Passage, model: Model, *, has_conjunctions: bool) -> None:
+    """Refuse tags that would hide every conjunction, or none where the model relies on them."""
+    tags = {token.pos for token in passage.tokens} - {None}
+    if tags and tags.isdisjoint(UNIVERSAL_TAGS):
+        raise DataError(
+            "The tags must be those of Universal Dependencies, such as 'NOUN' and 'CCONJ', "
+            f"not {listed(sorted(tags, key=str))}."
+        )
+    if has_conjunctions and not tags and _knows_tags(model):
+        raise DataError(
+            f"The model was made from tagged words, but {quoted(str(passage))} has no tags. "
+            "Give each word as Token(word, pos=...)."
+        )
+
+
+def _knows_tags(model: Model) -> bool:
+    features = (feature for feature in model.schema.features if "pos" in feature.name.split("_"))
+    return any(not UNIVERSAL_TAGS.isdisjoint(feature.values) for feature in features)
+
+
+def _words(lexicon: Iterable[str]) -> frozenset[str]:
+    return frozenset(folded(" ".join(words)) for words in lexicon_entries(lexicon))

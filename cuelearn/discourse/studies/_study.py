@@ -1,0 +1,130 @@
+"""Run a study, and show what it found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from attrs import frozen
+
+from cuelearn import export
+from cuelearn._errors import SettingError, WriteError, quoted, suggestion
+from cuelearn._extras import require
+from cuelearn._files import PathLike, write_text
+from cuelearn.discourse.studies import _conjunctions, _cue_phrases, _cue_placement, _dialogue_acts
+from cuelearn.discourse.studies._method import Method, Part, Section, Summary
+from cuelearn.evaluation import Comparison, LabelCoverage, LearningCurve, Tabular
+from cuelearn.models import ReadableModel
+
+_SUMMARY = "Summary"
+_EXPERIMENTS = {
+    "cue-phrases": (_cue_phrases, "Discourse or sentential cue phrases (Litman 1996)"),
+    "cue-placement": (_cue_placement, "Cue occurrence and placement (Di Eugenio et al. 1997)"),
+    "conjunctions": (_conjunctions, "Conjunctions as clause boundaries (Jørgensen 2007)"),
+    "dialogue-acts": (_dialogue_acts, "Speech acts and domain actions (Levin et al. 2003)"),
+}
+
+STUDIES: Mapping[str, str] = MappingProxyType(
+    {name: title for name, (_, title) in _EXPERIMENTS.items()}
+)
+"""The title of each study that :func:`run_study` knows."""
+
+
+@frozen(eq=False, repr=False)
+class Study:
+    """What a study found. ``print`` shows all of it."""
+
+    title: str
+    _sections: Mapping[str, list[Part]]
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """The main result under each heading, such as a :class:`~cuelearn.Comparison`."""
+        return self._first(Tabular)
+
+    @property
+    def models(self) -> dict[str, Any]:
+        """The tree or rule set under each heading that has one, learned from all rows."""
+        return self._first(ReadableModel)
+
+    def to_html(self) -> str:
+        """Return one self-contained page: the summary, then the tables, plots and models."""
+        headings = sorted(self._sections, key=lambda heading: heading != _SUMMARY)
+        sections = {heading: list(_illustrated(self._sections[heading])) for heading in headings}
+        return export.to_report(self.title, sections)
+
+    def __str__(self) -> str:
+        return "\n".join(
+            _text(heading, parts, title=None if place else self.title)
+            for place, (heading, parts) in enumerate(self._sections.items())
+        )
+
+    def __repr__(self) -> str:
+        return f"<Study: {self.title}>"
+
+    def _first(self, kind: type) -> dict[str, Any]:
+        return {
+            heading: found[0]
+            for heading, parts in self._sections.items()
+            if (found := [part for part in parts if isinstance(part, kind)])
+        }
+
+
+def run_study(
+    name: str,
+    source: Any,
+    *,
+    report: PathLike | None = None,
+    show: Callable[[str], object] | None = None,
+    n_jobs: int = 1,
+    random_state: int = 0,
+    progress: bool | None = None,
+) -> Study:
+    """Run the experiments of one of :data:`STUDIES`, on whatever its ``*_dataset`` function takes.
+
+    Documents are sorted by name and dealt in turn into ten folds. ``report`` is an HTML file to
+    write. ``show``, such as ``print``, gets each section's text as soon as it is ready. The other
+    arguments are those of :func:`~cuelearn.cross_validate`.
+    """
+    if not isinstance(name, str) or name not in STUDIES:
+        raise SettingError(f"There is no study {quoted(name)}. {suggestion(name, STUDIES)}")
+    if report is not None:  # fail now, not after minutes of work
+        require("matplotlib", extra="plot")
+        if Path(report).is_dir() or not Path(report).parent.is_dir():
+            raise WriteError(f"{report}: cannot be written: name a file in a folder that exists.")
+    if show is not None and not callable(show):
+        raise SettingError(f"run_study: show must be a function, not {quoted(show)}.")
+    sections: dict[str, list[Part]] = {}
+    for heading, parts in _sections(name, source, Method(n_jobs, random_state, progress)):
+        if show is not None:
+            show(_text(heading, parts, title=None if sections else STUDIES[name]))
+        sections[heading] = parts
+    study = Study(STUDIES[name], sections)
+    if report is not None:
+        write_text(report, study.to_html())
+    return study
+
+
+def _sections(name: str, source: Any, method: Method) -> Iterator[Section]:
+    summary = Summary()
+    yield from _EXPERIMENTS[name][0].sections(source, method, summary)
+    yield _SUMMARY, [summary]
+
+
+def _text(heading: str, parts: list[Part], title: str | None) -> str:
+    """Return a section under the study's title, if it is the first, or else after a blank line."""
+    top = "" if title is None else f"{title}\n{'=' * len(title)}\n"
+    return "\n\n".join([f"{top}\n{heading}\n{'-' * len(heading)}", *map(str, parts)])
+
+
+def _illustrated(parts: list[Part]) -> Iterator[Any]:
+    for part in parts:
+        yield part
+        if isinstance(part, Comparison) and len(part.estimates) > 1:
+            yield export.plot_intervals(part)
+        elif isinstance(part, LearningCurve):
+            yield export.plot_learning_curve(part)
+        elif isinstance(part, LabelCoverage):
+            yield export.plot_coverage(part)

@@ -1,0 +1,1 @@
+"""Train and test a learner, and say how well it did."""

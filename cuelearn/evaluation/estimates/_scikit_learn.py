@@ -1,0 +1,200 @@
+"""Let a scikit-learn estimator learn from a Dataset."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from attrs import define, frozen
+from numpy.typing import NDArray
+
+from cuelearn._arrays import Floats, Ints
+from cuelearn._errors import SettingError, quoted
+from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
+from cuelearn.evaluation._tables import counted
+from cuelearn.learners import Learner
+from cuelearn.models import Model
+
+_LARGEST_DENSE = 10_000_000
+"""A matrix with more cells than this is sparse, if the estimator accepts that."""
+
+
+@frozen(eq=False)
+class MatrixEncoder:
+    """Turns columns into a numeric matrix, knowing only the training rows.
+
+    A nominal value has a column of 0 and 1, and a word a column of counts. A missing number stays
+    NaN if the estimator accepts that, and otherwise becomes the median.
+    """
+
+    words: dict[str, dict[str, int]]
+    fillers: dict[str, float]
+    sparse: bool = False
+
+    @classmethod
+    def fit(cls, data: Dataset, estimator: Any) -> MatrixEncoder:
+        words, fillers, width = {}, {}, 0
+        for column in data._columns:
+            if isinstance(column, NumericColumn):
+                known = column.numbers[~column.missing]
+                fillers[column.feature.name] = float(np.median(known)) if len(known) else 0.0
+                width += 1
+            elif isinstance(column, NominalColumn):
+                width += len(column.feature.values)
+            else:
+                words[column.feature.name] = column.word_codes
+                width += len(column.words)
+        if _accepts(estimator, "sparse") and len(data) * width > max(
+            _LARGEST_DENSE, 4 * len(data) * len(data._columns)
+        ):
+            return cls(words, fillers, sparse=True)
+        return cls(words, {} if _accepts(estimator, "allow_nan") else fillers)
+
+    def encode(self, data: Dataset) -> Any:
+        """Return the matrix for data that have the training schema."""
+        parts, width = [], 0
+        for column in data._columns:
+            rows, places, values, n_places = self._entries(column)
+            parts.append((rows, places + width, values))
+            width += n_places
+        if width == 0:
+            return np.zeros((len(data), 1))
+        rows, places, values = map(np.concatenate, zip(*parts, strict=True))
+        if self.sparse:
+            from scipy.sparse import csr_matrix  # type: ignore[import-untyped,unused-ignore]
+
+            return csr_matrix((values, (rows, places)), shape=(len(data), width))
+        cells = np.bincount(rows * width + places, values, minlength=len(data) * width)
+        return cells.reshape(len(data), width)
+
+    def _entries(self, column: Column) -> tuple[Ints, Ints, Floats, int]:
+        """Return the rows, places and values of a column's entries, and its number of places."""
+        name = column.feature.name
+        rows: Ints = np.arange(len(column))
+        if isinstance(column, NumericColumn):
+            values = np.where(column.missing, self.fillers.get(name, np.nan), column.numbers)
+            return rows, np.zeros_like(rows), values, 1
+        if isinstance(column, NominalColumn):
+            places, n_places = column.codes, len(column.feature.values)
+        else:
+            known = self.words[name]
+            lookup = np.array([known.get(word, -1) for word in column.words], dtype=np.intp)
+            rows, places, n_places = column.token_rows, lookup[column.codes], len(known)
+        seen = (places >= 0) & (places < n_places)
+        return rows[seen], places[seen], np.ones(seen.sum()), n_places
+
+
+@frozen(eq=False, repr=False)
+class RivalModel(Model):
+    """A fitted scikit-learn ``estimator`` behind the encoding that it was trained with."""
+
+    estimator: Any
+    _encoder: MatrixEncoder
+
+    @property
+    def features_used(self) -> tuple[str, ...]:
+        return self.schema.feature_names
+
+    @property
+    def size(self) -> int | None:
+        return getattr(getattr(self.estimator, "tree_", None), "node_count", None)
+
+    def _winners(self, data: Dataset) -> Ints:
+        if not len(data):  # scikit-learn refuses an empty matrix
+            return np.empty(0, dtype=np.intp)
+        with blaming(self.estimator, "predict"):
+            answers = self.estimator.predict(self._encoder.encode(data))
+        return self._codes(answers)
+
+    def _probabilities(self, data: Dataset) -> Floats:
+        shares = np.zeros((len(data), len(self.schema.classes)))
+        if hasattr(self.estimator, "predict_proba"):
+            theirs = self.estimator.predict_proba(self._encoder.encode(data))
+            shares[:, self._codes(self.estimator.classes_)] = theirs
+        else:
+            shares[np.arange(len(data)), self._winners(data)] = 1.0
+        return shares
+
+    def _codes(self, answers: Any) -> Ints:
+        places = {label: code for code, label in enumerate(_plain_labels(self.schema.classes))}
+        try:
+            return np.array([places[answer] for answer in np.ravel(answers).tolist()])
+        except KeyError as error:
+            raise SettingError(
+                f"{type(self.estimator).__name__} predicted {quoted(error.args[0])}, which is not "
+                "a class. Only classifiers can be evaluated."
+            ) from None
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class Rival(Learner[RivalModel]):
+    """Fits a fresh copy of an estimator. Seeds that were left open are set, so that runs repeat."""
+
+    estimator: Any
+
+    def learn(self, data: Dataset) -> RivalModel:
+        estimator = unfitted_copy(self.estimator)
+        settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+        for name, value in settings.items():
+            if name.rpartition("__")[2] == "random_state" and value is None:
+                estimator.set_params(**{name: 0})
+        encoder = MatrixEncoder.fit(data, estimator)
+        labels = _plain_labels(data.classes)[data._class_codes]
+        weights = {} if data._weights is None else {"sample_weight": data.weights}
+        rows = counted(len(data), "weighted row" if weights else "row")
+        with blaming(estimator, f"be fitted to {rows} of numbers"):
+            estimator.fit(encoder.encode(data), labels, **weights)
+        return RivalModel(data.schema, estimator, encoder)
+
+
+def check_classifier(estimator: Any, owner: str) -> None:
+    """Refuse a clusterer or a regressor, whose numbers could pass for classes."""
+    kind = getattr(_tags(estimator), "estimator_type", None)
+    if kind not in ("classifier", None):
+        raise SettingError(
+            f"{owner}: {type(estimator).__name__} is of the type {quoted(kind)}. "
+            "Only classifiers can be evaluated."
+        )
+
+
+def unfitted_copy(estimator: Any) -> Any:
+    """Return an estimator with the same settings, which later changes to this one do not reach."""
+    if hasattr(estimator, "__sklearn_clone__"):
+        return estimator.__sklearn_clone__()
+    if not isinstance(estimator, Learner):
+        return deepcopy(estimator)
+    settings = estimator.get_params(deep=False)
+    return type(estimator)(**{name: unfitted_copy(value) for name, value in settings.items()})
+
+
+@contextmanager
+def blaming(estimator: Any, action: str) -> Iterator[None]:
+    """Say which of the many estimators in an experiment has failed."""
+    try:
+        yield
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        raise SettingError(f"{type(estimator).__name__} could not {action}: {error}") from error
+
+
+def _plain_labels(classes: tuple[Any, ...]) -> NDArray[Any]:
+    """Return the classes if scikit-learn can take them, as class_weight needs; else their codes."""
+    if set(map(type, classes)) in ({str}, {int}, {bool}):
+        labels = np.array(classes)
+        if labels.dtype != object and tuple(labels.tolist()) == classes:
+            return labels
+    return np.arange(len(classes))
+
+
+def _accepts(estimator: Any, kind_of_input: str) -> bool:
+    tags = _tags(estimator)
+    return tags is not None and bool(getattr(tags.input_tags, kind_of_input, False))
+
+
+def _tags(estimator: Any) -> Any:
+    try:
+        return estimator.__sklearn_tags__()
+    except AttributeError:  # it is not scikit-learn's, or is from before tags
+        return None

@@ -1,0 +1,1 @@
+"""Rank features, and search for the best set of them."""

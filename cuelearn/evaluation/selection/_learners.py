@@ -1,0 +1,119 @@
+"""The feature searches as learners, so that cross-validating one gives the nested estimate."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from attrs import define, evolve
+from typing_extensions import Self
+
+from cuelearn._settings import NONE, Allowed, integer
+from cuelearn.data import Dataset, Value, count_units
+from cuelearn.evaluation.estimates._learners import as_learner
+from cuelearn.evaluation.experiments._feature_sets import FEATURE_NAME
+from cuelearn.evaluation.selection._forward import forward_search
+from cuelearn.evaluation.selection._ranking import MERIT, Merit
+from cuelearn.evaluation.selection._results import Selection
+from cuelearn.evaluation.selection._subsets import MAX_FEATURES, MEASURE, Measure, search_subsets
+from cuelearn.learners import Learned, Learner, PipelineClassifier, Step, divisible
+from cuelearn.models import PipelineModel
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class _Keep(Step):
+    features: tuple[str, ...]
+
+    def learn(self, data: Dataset) -> Learned:
+        return (), data.select(self.features)
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class _SearchClassifier(Learner[PipelineModel]):
+    learner: Any
+    folds: int = 10
+    repeats: int = 1
+    random_state: int = 0
+
+    _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
+        "learner": Allowed(
+            "a learner or a scikit-learn classifier",
+            lambda value: hasattr(value, "fit") and not isinstance(value, type),
+        ),
+        "folds": integer(at_least=2),
+        "repeats": integer(at_least=1),
+        "random_state": integer(at_least=0),
+    }
+
+    @property
+    def features_(self) -> tuple[str, ...]:
+        """The features that ``fit`` chose, in column order."""
+        return self.model_.final.schema.feature_names
+
+    @abstractmethod
+    def _search(self, data: Dataset, **resampling: Any) -> Selection: ...
+
+    def learn(self, data: Dataset) -> PipelineModel:
+        final = as_learner(self.learner, data, type(self).__name__)
+        keep = _Keep(features=self._choose(data))
+        return PipelineClassifier(steps=[keep], final=final)._fit_model(data)
+
+    def _for_parts_of(self, data: Dataset) -> Self:
+        return evolve(self, learner=as_learner(self.learner, data, type(self).__name__))
+
+    def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
+        return as_learner(self.learner, data, type(self).__name__)._possible_classes(data)
+
+    def _choose(self, data: Dataset) -> tuple[str, ...]:
+        if len(data) < 2 or not data.feature_names:
+            return data.feature_names
+        data = divisible(data)
+        folds = min(self.folds, count_units(data))
+        return self._search(
+            data, folds=folds, repeats=self.repeats, random_state=self.random_state, progress=False
+        ).best
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class SubsetSearchClassifier(_SearchClassifier):
+    """Run :func:`search_subsets` on the training rows, and fit ``learner`` on its choice.
+
+    The search has ``folds`` folds, or fewer if the training rows have fewer groups.
+    """
+
+    prefer_root: str | None = None
+    measure: Measure = "held_out"
+    max_features: int | None = None
+
+    _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
+        **_SearchClassifier._ALLOWED,
+        "prefer_root": FEATURE_NAME | NONE,
+        "measure": MEASURE,
+        "max_features": MAX_FEATURES,
+    }
+
+    def _search(self, data: Dataset, **resampling: Any) -> Selection:
+        return search_subsets(
+            self.learner,
+            data,
+            prefer_root=self.prefer_root,
+            measure=self.measure,
+            max_features=self.max_features,
+            **resampling,
+        )
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class ForwardSearchClassifier(_SearchClassifier):
+    """Run :func:`forward_search` on the training rows, and fit ``learner`` on its choice.
+
+    The search has ``folds`` folds, or fewer if the training rows have fewer groups.
+    """
+
+    rank_by: Merit = "gain"
+
+    _ALLOWED: ClassVar[Mapping[str, Allowed]] = {**_SearchClassifier._ALLOWED, "rank_by": MERIT}
+
+    def _search(self, data: Dataset, **resampling: Any) -> Selection:
+        return forward_search(self.learner, data, rank_by=self.rank_by, **resampling)

@@ -1,0 +1,275 @@
+"""Try every subset of the features, and choose as Di Eugenio et al. (1997, §4.3) do."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
+from cuelearn._errors import SettingError, quoted
+from cuelearn._settings import NONE, integer, one_of
+from cuelearn.data import Dataset, FoldsLike, labelled_dataset
+from cuelearn.evaluation._tables import Block, Table, UnknownName, amount, counted, with_margins
+from cuelearn.evaluation.estimates._estimate import Estimate, Exam
+from cuelearn.evaluation.estimates._jobs import Runner
+from cuelearn.evaluation.estimates._scores import (
+    MOST_ROWS_IN_A_JOB,
+    Scores,
+    Task,
+    score,
+    set_exam,
+    shares_work,
+)
+from cuelearn.evaluation.experiments._feature_sets import names_in
+from cuelearn.evaluation.selection._results import Selection, searching_learner
+from cuelearn.learners import Learner, Trials
+from cuelearn.models import Model, Tree
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Measure: TypeAlias = Literal["held_out", "held_out_overlap", "estimated"]
+Subset: TypeAlias = tuple[str, ...]
+
+MOST_SUBSETS = 100_000
+MEASURE = one_of("held_out", "held_out_overlap", "estimated")
+MAX_FEATURES = integer(at_least=1) | NONE
+
+_OWNER = "search_subsets"
+_MOST_ANSWERS_KEPT = 10_000_000
+_MOST_SHOWN = 10
+
+
+def search_subsets(
+    learner: Any,
+    data: Any,
+    y: Any = None,
+    *,
+    prefer_root: str | None = None,
+    measure: Measure = "held_out",
+    max_features: int | None = None,
+    folds: FoldsLike = None,
+    repeats: int = 1,
+    random_state: int = 0,
+    n_jobs: int = 1,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> SubsetSearch:
+    """Cross-validate every non-empty subset of at most ``max_features`` features, and choose one.
+
+    The leader is the subset with the lowest upper bound on its error. Of the subsets equivalent to
+    it, the choice is the simplest: fewest features, then smallest model on all rows, then lowest
+    error. If any of their trees tests ``prefer_root`` first, only those are considered.
+
+    ``measure`` says which subsets are equivalent to the leader:
+
+    - ``"held_out"``: those whose held-out error lies within its interval.
+    - ``"held_out_overlap"``: those whose held-out interval overlaps its interval. On little data
+      this is so lenient that a real signal is often dropped.
+    - ``"estimated"``: the same for the trees' own estimated errors, whose intervals are narrow like
+      the paper's. These come from training rows, and reward fitting noise.
+
+    The other arguments are those of :func:`cross_validate`.
+    """
+    runner = Runner(_OWNER, n_jobs, executor, progress)
+    MEASURE.check(measure, "measure", _OWNER)
+    MAX_FEATURES.check(max_features, "max_features", _OWNER)
+    data = labelled_dataset(data, y)
+    learner = searching_learner(learner, data, _OWNER)
+    masks = _all_subsets(len(data.feature_names), max_features)
+    root = None if prefer_root is None else data.schema.position(prefer_root)
+    exam = set_exam(data, folds, repeats, random_state, _OWNER)
+    _check_tree_options(learner, exam, measure, prefer_root)
+
+    keep_answers = len(masks) * len(exam.rows) <= _MOST_ANSWERS_KEPT
+    (scores,) = score([Task(learner, exam, masks, keep_answers)], runner)
+    errors, margins = _measured(scores, measure)
+    bound = (errors + margins).min() + TOLERANCE
+    lowest_plausible = errors if measure == "held_out" else errors - margins
+    equivalent = (lowest_plausible <= bound).nonzero()[0]
+
+    sizes, roots = _fit_all_rows(learner, data, masks[equivalent], runner)
+    lacks_root = np.zeros(len(roots)) if root is None else roots != root
+    levels = np.rint(errors[equivalent] / TOLERANCE)
+    order = np.lexsort((levels, np.nan_to_num(sizes), masks[equivalent].sum(axis=1), lacks_root))
+    return SubsetSearch(scores, equivalent[order], sizes[order], roots[order], measure, prefer_root)
+
+
+@frozen(eq=False, repr=False, slots=False)
+class SubsetSearch(Selection):
+    """The scores of all subsets, and the choice among them. A subset is a tuple in column order."""
+
+    _scores: Scores
+    _equivalent: Ints
+    """The numbers of the equivalent subsets, in order of preference."""
+    _sizes: Floats
+    _roots: Ints
+    """The size and the root of each equivalent subset's model on all rows."""
+    _measure: Measure
+    _prefer_root: str | None
+
+    @property
+    def equivalent(self) -> list[Subset]:
+        """The subsets that are as good as the leader, from the chosen one to the least simple."""
+        return [self._subset(number) for number in self._equivalent]
+
+    @cached_property
+    def estimates(self) -> Mapping[Subset, Estimate]:
+        """Each subset's estimate, built when it is looked up."""
+        return _Estimates(self._scores, self._chosen[1])
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """Return a record for each subset, from the smallest subsets to the largest."""
+        marks, exam = self._scores.marks, self._scores.task.exam
+        numbers = np.arange(len(marks.errors))
+        columns = {
+            "n_features": self._scores.task.masks.sum(axis=1),
+            "error": marks.errors.mean(axis=1),
+            "margin": exam.margins(marks.errors),
+            "estimated_error": marks.estimated_errors.mean(axis=1),
+            "size": marks.sizes.mean(axis=1),
+            "equivalent": np.isin(numbers, self._equivalent),
+            "chosen": numbers == self._chosen[1],
+        }
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        return [
+            {"features": self._subset(number)}
+            | {name: None if math.isnan(v) else v for name, v in zip(columns, row, strict=True)}
+            for number, row in enumerate(rows)
+        ]
+
+    @property
+    def _chosen(self) -> tuple[Scores, int]:
+        return self._scores, int(self._equivalent[0])
+
+    def _subset(self, number: int) -> Subset:
+        return names_in(self._scores.task.exam.data, self._scores.task.masks[number])
+
+    def _blocks(self) -> list[Block]:
+        task, shown = self._scores.task, self._equivalent[:_MOST_SHOWN]
+        names = [*task.exam.data.feature_names, "-"]
+        columns = [("features", [", ".join(self._subset(number)) for number in shown])]
+        if (self._roots >= 0).any():
+            columns.append(("root", [names[root] for root in self._roots[:_MOST_SHOWN]]))
+        n_labels = len(columns)
+        columns.append(("error", self._column("held_out", shown)))
+        if self._measure == "estimated":
+            columns.append(("estimated", self._column("estimated", shown)))
+        if not np.isnan(self._sizes).any():
+            columns.append(("size", list(map(amount, self._sizes[:_MOST_SHOWN]))))
+        title = (
+            f"Tried {counted(len(task.masks), 'subset')} on {task.exam}. "
+            f"Equivalent to the best: {len(self._equivalent):,}. The simplest"
+        )
+        if self._prefer_root is None:
+            title += ":"
+        elif names[self._roots[0]] == self._prefer_root:
+            title += f", preferring {self._prefer_root} at the root:"
+        else:
+            title += f" (none has {self._prefer_root} at the root):"
+        return [title, Table.of_columns(columns, n_labels), *self._choice("SubsetSearchClassifier")]
+
+    def _column(self, measure: Measure, numbers: Ints) -> list[str]:
+        errors, margins = _measured(self._scores, measure)
+        return with_margins(zip(errors[numbers], margins[numbers], strict=True))
+
+
+class _Estimates(Mapping[Subset, Estimate]):
+    def __init__(self, scores: Scores, chosen: int) -> None:
+        self._scores, self._chosen = scores, chosen
+        subsets = (names_in(scores.task.exam.data, mask) for mask in scores.task.masks)
+        self._numbers = {subset: number for number, subset in enumerate(subsets)}
+
+    def __getitem__(self, subset: Subset) -> Estimate:
+        if subset not in self:
+            raise UnknownName(
+                f"No subset {quoted(subset)} was tried. Give a tuple of names in column order."
+            )
+        number = self._numbers[subset]
+        return self._scores.estimate(number, optimistic=number == self._chosen)
+
+    def __contains__(self, subset: object) -> bool:
+        return isinstance(subset, tuple) and subset in self._numbers
+
+    def __iter__(self) -> Iterator[Subset]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __repr__(self) -> str:
+        return f"<the estimates of {counted(len(self), 'subset')}>"
+
+
+def _all_subsets(n_features: int, max_features: int | None) -> Bools:
+    """Return the masks of the subsets, smallest first."""
+    sizes = range(1, min(n_features, max_features or n_features) + 1)
+    count = 0
+    for size in sizes:
+        count += math.comb(n_features, size)
+        if count > MOST_SUBSETS:
+            cap = f", or set max_features={size - 1}" if size > 1 else ""
+            raise SettingError(
+                f"{_OWNER}: {n_features:,} features make more than the limit of {MOST_SUBSETS:,} "
+                f"subsets. Use forward_search{cap}."
+            )
+    blocks = []
+    for size in sizes:
+        members = np.array(list(combinations(range(n_features), size)))
+        blocks.append(np.zeros((len(members), n_features), dtype=bool))
+        np.put_along_axis(blocks[-1], members, True, axis=1)
+    return np.concatenate(blocks)
+
+
+def _check_tree_options(
+    learner: Learner[Model], exam: Exam, measure: Measure, prefer_root: str | None
+) -> None:
+    """Fit one small model to see whether the options that are only for trees can be met."""
+    if measure != "estimated" and prefer_root is None:
+        return
+    if measure == "estimated" and len(exam.folds) == 1:
+        raise SettingError(f"{_OWNER}: measure='estimated' needs several folds.")
+    model = learner._fit_model(exam.data.select(exam.data.feature_names[:1]))
+    if not isinstance(model, Tree):
+        option = "prefer_root" if prefer_root is not None else "measure='estimated'"
+        raise SettingError(f"{_OWNER}: {option} needs a learner of trees.")
+    if measure == "estimated" and model.estimated_error is None:
+        raise SettingError(f"{_OWNER}: these trees have no estimated error; use another measure.")
+
+
+def _measured(scores: Scores, measure: Measure) -> tuple[Floats, Floats]:
+    """Return each subset's error and margin."""
+    by_fold = scores.marks.estimated_errors if measure == "estimated" else scores.marks.errors
+    return by_fold.mean(axis=1), scores.task.exam.margins(by_fold)
+
+
+@frozen(eq=False)
+class _FitAllRows:
+    learner: Learner[Model]
+    data: Dataset
+    masks: Bools
+
+    @property
+    def n_fits(self) -> int:
+        return len(self.masks)
+
+    def run(self) -> Trials:
+        rows = np.arange(len(self.data))
+        return self.learner._run_trials(self.data, [(rows, rows[:0])], self.masks)
+
+
+def _fit_all_rows(
+    learner: Learner[Model], data: Dataset, masks: Bools, runner: Runner
+) -> tuple[Floats, Ints]:
+    """Return the size and the root of each subset's model on all rows."""
+    step = max(1, MOST_ROWS_IN_A_JOB // len(data)) if shares_work(learner) else 1
+    jobs = [_FitAllRows(learner, data, masks[n : n + step]) for n in range(0, len(masks), step)]
+    trials = runner.run(jobs)
+    sizes = np.concatenate([each.sizes[0] for each in trials])
+    return sizes, np.concatenate([each.root_features[0] for each in trials])

@@ -1,0 +1,1 @@
+"""Models as CART trees for the Festival speech synthesiser."""

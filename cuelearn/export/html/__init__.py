@@ -1,0 +1,1 @@
+"""Models and reports as web pages."""

@@ -1,0 +1,141 @@
+"""Show a tree as collapsible rows, and a rule set as a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import frozen
+
+from cuelearn.data import Value
+from cuelearn.export._common import class_colours, exportable
+from cuelearn.export.html._page import escape, page
+from cuelearn.models import (
+    STRATEGIES,
+    Node,
+    Rule,
+    RuleSet,
+    Tree,
+    conditions_text,
+    literal,
+    operand,
+    rounded,
+)
+
+_ROWS_OPEN = 40
+_DEEPEST_NESTING = 30  # a deeper subtree continues below: browsers limit nesting, screens width
+_MOST_IN_LEGEND = 8
+_MOST_IN_BAR = 12
+
+
+def to_html(model: Any, title: str | None = None) -> str:
+    """Return one self-contained page with a collapsible tree or a table of rules."""
+    model = exportable(model)
+    default_title = "Decision tree" if isinstance(model, Tree) else "Rule set"
+    return page(default_title if title is None else title, model_html(model))
+
+
+def model_html(model: Tree | RuleSet) -> str:
+    """Return the HTML of a model, to go inside a ``page`` or a ``fragment``."""
+    painter = _Painter(class_colours(model))
+    summary = model._summary
+    if isinstance(model, RuleSet):
+        summary += f"; the {STRATEGIES[model.conflict]}"
+    legend = (
+        "".join(map(painter.label, model.classes)) if len(model.classes) <= _MOST_IN_LEGEND else ""
+    )
+    body = _tree_lines(model, painter) if isinstance(model, Tree) else _rule_lines(model, painter)
+    return "\n".join([f'<p>{legend} <span class="cl-quiet">{summary}</span></p>', *body])
+
+
+@frozen
+class _Painter:
+    colours: dict[Value, str]
+
+    def label(self, label: Value) -> str:
+        swatch = f'<i style="background:{self.colours[label]}"></i>'
+        return f'<span class="cl-class">{swatch}<bdi>{escape(literal(label))}</bdi></span>'
+
+    def figures(self, part: Node | Rule) -> list[str]:
+        """Return the cases covered, the share of them that is right, and a bar of class shares."""
+        covered, errors = part.covered, part.errors
+        if not covered or errors is None:
+            return ["" if covered is None else "0", "", '<span class="cl-bar"></span>']
+        heaviest = sorted(dict(part.counts or ()).items(), key=lambda pair: -pair[1])[:_MOST_IN_BAR]
+        tip = ", ".join(f"{literal(label)}: {_amount(weight)}" for label, weight in heaviest)
+        segments = "".join(
+            f'<i style="width:{weight / covered:.1%};background:{self.colours[label]}"></i>'
+            for label, weight in sorted(heaviest, key=lambda pair: self.colours[pair[0]])
+        )
+        bar = f'<span class="cl-bar" role="img" title="{escape(tip)}">{segments}</span>'
+        return [_amount(covered), f"{1 - errors / covered:.0%}", bar]
+
+
+def _tree_lines(tree: Tree, painter: _Painter) -> Iterator[str]:
+    headings = (
+        _figure_cells("Cases", "Right", "<span>Class shares</span>") if tree._has_counts else ""
+    )
+    yield f'<div class="cl-row cl-head"><span>Test</span>{headings}</div>'
+    opened = _opened(tree)
+    parts = [tree.root]
+    for number, top in enumerate(parts, start=1):  # grows as deep subtrees are put off
+        pending: list[Node | str] = [top]
+        while pending:
+            if isinstance(node := pending.pop(), str):
+                yield node
+                continue
+            test = f"<code>{escape(node.condition)}</code>"
+            if node is top:
+                test = "all cases" if number == 1 else f"<b>Part {number}</b>"
+            if node.is_leaf:
+                yield _row("div", f"{test} → {painter.label(node.label)}", node, painter)
+            elif node.depth - top.depth == _DEEPEST_NESTING:
+                parts.append(node)
+                yield _row("div", f"{test} → see part {len(parts)}", node, painter)
+            else:
+                yield f"<details{' open' * (node._index in opened)}>"
+                if node.covered:  # the class that "Right" speaks of
+                    test += f' <bdi class="cl-quiet">({escape(literal(node.label))})</bdi>'
+                yield _row("summary", test, node, painter) + '<div class="cl-branches">'
+                pending += ["</div></details>", *reversed(node.children)]
+
+
+def _opened(tree: Tree) -> set[int]:
+    """Return the tests that start unfolded: the heaviest, as far as about one screen goes."""
+    opened, room = {0}, _ROWS_OPEN - len(tree.root.children)
+    tests = (node for node in tree.nodes() if node.depth and not node.is_leaf)
+    for node in sorted(tests, key=lambda node: (-(node.covered or 0), node.depth)):
+        if int(tree._parents[node._index]) in opened and len(node.children) <= room:
+            opened.add(node._index)
+            room -= len(node.children)
+    return opened
+
+
+def _row(tag: str, text: str, node: Node, painter: _Painter) -> str:
+    figures = "" if node.counts is None else _figure_cells(*painter.figures(node))
+    return f'<{tag} class="cl-row"><span>{text}</span>{figures}</{tag}>'
+
+
+def _figure_cells(covered: str, right: str, bar: str) -> str:
+    return f'<span class="cl-number">{covered}</span><span class="cl-number">{right}</span>{bar}'
+
+
+def _rule_lines(model: RuleSet, painter: _Painter) -> Iterator[str]:
+    def row(tag: str, *cells: str) -> str:
+        styles = [' class="cl-number"' * (place in (0, 3, 4)) for place in range(len(cells))]
+        tagged = [
+            f"<{tag}{style}>{cell}</{tag}>" for style, cell in zip(styles, cells, strict=True)
+        ]
+        return f"<tr>{''.join(tagged if model._has_counts else tagged[:3])}</tr>"
+
+    yield "<table>" + row("th", "#", "If", "Then", "Cases", "Right", "Class shares")
+    for number, rule in enumerate(model.rules, start=1):
+        test = f"<code>{escape(conditions_text(rule.conditions) or 'always')}</code>"
+        yield row("td", str(number), test, painter.label(rule.label), *painter.figures(rule))
+    default = model.default_rule
+    yield row("td", "", "no rule matches", painter.label(default.label), *painter.figures(default))
+    yield "</table>"
+
+
+def _amount(weight: float) -> str:
+    return f"{weight:,.1f}".removesuffix(".0") if weight >= 1 else operand(rounded(weight))

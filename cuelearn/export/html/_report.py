@@ -1,0 +1,66 @@
+"""Gather results, plots and models on one page."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections.abc import Mapping
+from typing import Any
+
+from cuelearn._errors import SettingError, quoted
+from cuelearn._extras import require
+from cuelearn.evaluation import Table, Tabular, as_html
+from cuelearn.export._common import exportable
+from cuelearn.export.html._models import model_html
+from cuelearn.export.html._page import escape, page
+from cuelearn.models import Model
+
+_STYLE = """\
+.cuelearn h2 { font-size: 1.2em; margin: 1.8em 0 0.4em; }
+.cuelearn img { display: block; max-width: 100%; margin: 1em 0; border-radius: 4px; }
+"""
+# Text stays text, so that the browser finds a font for any script; the salt makes ids repeat.
+_SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "cuelearn"}
+
+
+def to_report(title: str, sections: Mapping[str, Any]) -> str:
+    """Return one self-contained HTML page with a part, or a list of parts, under each heading.
+
+    A part is a paragraph, any result of evaluation, a tree, a rule set or a matplotlib figure.
+    """
+    if not isinstance(sections, Mapping):
+        raise SettingError(
+            f"to_report: sections must be a dict from a heading to its parts, "
+            f"not {quoted(sections)}."
+        )
+    lines = []
+    for heading, parts in sections.items():
+        lines.append(f"<h2>{escape(heading)}</h2>")
+        lines += map(_part_html, parts if isinstance(parts, list | tuple) else [parts])
+    return page(title, "\n".join(lines), _STYLE)
+
+
+def _part_html(part: Any) -> str:
+    if isinstance(part, str):
+        return as_html([" ".join(part.split())])
+    if isinstance(part, Table):
+        return as_html([part])
+    if isinstance(part, Tabular):
+        return as_html(part._blocks())
+    if hasattr(part, "savefig"):
+        return _image(part)
+    if isinstance(part, Model) or hasattr(type(part), "model_"):
+        return model_html(exportable(part))
+    raise SettingError(
+        f"to_report: a part must be text, a result, a model or a figure, not {quoted(part)}."
+    )
+
+
+def _image(figure: Any) -> str:
+    picture = io.BytesIO()
+    with require("matplotlib", extra="plot").rc_context(_SVG_SETTINGS):
+        figure.savefig(picture, format="svg", metadata={"Date": None})
+    axes = (label for ax in figure.axes for label in (ax.get_xlabel(), ax.get_ylabel()) if label)
+    described = escape(" ".join(f"Plot: {'; '.join(axes)}".split()))
+    source = base64.b64encode(picture.getvalue()).decode("ascii")
+    return f'<img alt="{described}" src="data:image/svg+xml;base64,{source}">'

@@ -1,0 +1,92 @@
+"""The c4.5rules learner."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+from attrs import define
+
+from cuelearn._arrays import TOLERANCE
+from cuelearn._settings import NONE, Allowed, integer
+from cuelearn.data import Dataset
+from cuelearn.learners._learner import Learner
+from cuelearn.learners.rules._assembly import assemble, default_label
+from cuelearn.learners.rules._cases import Cases, Draft, first_highest, union
+from cuelearn.learners.rules.c45rules._paths import Rated, rules_of
+from cuelearn.learners.rules.c45rules._subsets import cheapest_subset, condition_bits
+from cuelearn.learners.tree._pessimistic_error import Pessimism
+from cuelearn.learners.tree.c45._classifier import C45Classifier
+from cuelearn.models import RuleSet
+
+_WORST_ERROR = 0.7
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class C45RulesClassifier(Learner[RuleSet]):
+    """An ordered list of rules drawn from an unpruned tree, as c4.5rules does it (Quinlan 1993).
+
+    Each path loses the tests that it does as well without. Each class keeps the subset of its rules
+    with the shortest description, and the classes that claim the fewest other rows go first.
+    """
+
+    confidence: float = 0.25
+    """The confidence factor for dropping tests, as a fraction. Lower values drop more."""
+    min_cases: float = 2
+    """The weight that at least two branches of a test in the tree must have."""
+    grouping: bool = False
+    """Whether a test may take a set of nominal values."""
+    random_state: int | None = 0
+    """Seeds the search for a subset, which is random only for a class with over ten rules."""
+
+    _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
+        **{name: C45Classifier._ALLOWED[name] for name in ("confidence", "min_cases", "grouping")},
+        "random_state": integer(at_least=0) | NONE,
+    }
+
+    def learn(self, data: Dataset) -> RuleSet:
+        grower = C45Classifier(min_cases=self.min_cases, grouping=self.grouping, prune=False)
+        cases = Cases(data)
+        rated = rules_of(grower.learn(data), cases, Pessimism(self.confidence), self.grouping)
+        rules = _ordered(self._chosen_by_class(rated, cases), cases)
+        default = default_label(cases, cases.everything & ~union(rules))
+        return assemble(cases, _polished(rules, default, cases), default, "first")
+
+    def _chosen_by_class(self, rated: list[Rated], cases: Cases) -> list[list[Draft]]:
+        """Return the rules that each class keeps, the most accurate first."""
+        bits, random = (
+            condition_bits(cases, self.grouping),
+            np.random.default_rng(self.random_state),
+        )
+        by_class: dict[int, dict[Draft, float]] = {}
+        for rule, error in rated:
+            if error <= _WORST_ERROR:
+                by_class.setdefault(rule.label, {})[rule] = round(error, 9)
+        return [
+            sorted(cheapest_subset(list(errors), cases, bits, random), key=errors.__getitem__)
+            for _, errors in sorted(by_class.items())
+        ]
+
+
+def _ordered(by_class: list[list[Draft]], cases: Cases) -> list[Draft]:
+    """Keep taking the class that would claim the fewest unmatched rows of other classes."""
+    waiting = [(rules, union(rules)) for rules in by_class if rules]
+    ordered, unmatched = [], cases.everything
+    while waiting:
+        claims = [rows & unmatched & ~cases.of_class[rules[0].label] for rules, rows in waiting]
+        rules, rows = waiting.pop(first_highest([-cases.weigh(claim) for claim in claims]))
+        ordered += rules
+        unmatched &= ~rows
+    return ordered
+
+
+def _polished(rules: list[Draft], default: int, cases: Cases) -> list[Draft]:
+    """Keep dropping the earliest rule that does more harm than good."""
+    rules = list(rules)
+    while True:
+        benefits = cases.benefits(rules, default)
+        harmful = next((i for i, benefit in enumerate(benefits) if benefit < -TOLERANCE), None)
+        if harmful is None:
+            return rules
+        del rules[harmful]

@@ -1,0 +1,1 @@
+"""Separate and conquer: RIPPER, and the search built on it."""

@@ -1,0 +1,108 @@
+"""Grow one class's rules a condition at a time."""
+
+from __future__ import annotations
+
+import math
+
+from cuelearn._arrays import TOLERANCE
+from cuelearn.learners.rules._cases import Body, Cases, Draft, Rows, Term, size_of
+from cuelearn.learners.rules._description_length import entropy_bits, rule_bits
+from cuelearn.learners.rules.ripper._language import Language
+from cuelearn.learners.rules.ripper._offers import Offer, Offers, better
+from cuelearn.learners.rules.ripper._slots import Slots
+
+
+class Grower:
+    """Makes rules for one class, and only such as its language has."""
+
+    def __init__(self, cases: Cases, slots: Slots, language: Language, label: int) -> None:
+        self.cases, self.language, self.label = cases, language, label
+        self.members = cases.of_class[label]
+        self._slots = slots
+        self.grown: list[Body] = []
+        """Every body that ``grow`` has returned."""
+
+    def grow(self, body: Body, rows: Rows, least: float | None = 2.0) -> Body:
+        """Add conditions until the body matches none of the given rows of other classes.
+
+        Stop sooner if the best condition gains nothing, or leaves less than ``least`` of the
+        class. If that is None, go on while any condition loses a row of another class.
+        """
+        rows &= self.cases.matching(body)
+        positives, negatives = rows & self.members, rows & ~self.members
+        while positives and negatives and (offer := self._next(body, positives, negatives)):
+            positives &= offer.term.rows
+            negatives &= offer.term.rows
+            if least is not None and (
+                offer.gain <= TOLERANCE or self.cases.weigh(positives) < least - TOLERANCE
+            ):
+                break
+            body += (offer.term,)
+        self.grown.append(self._completed(body))
+        return self.grown[-1]
+
+    def repaired(self, rule: Draft) -> Draft:
+        """Return as much of a given rule as the language can say."""
+        body: Body = ()
+        for term in filter(self.language.permits, rule.body):
+            if size_of(body) + term.size <= self.language.max_conditions:
+                body += (term,)
+        return self.cases.draft(self._completed(body), self.label)
+
+    def prefixes(self, body: Body) -> list[Draft]:
+        """Return the rules that a body starts with, from the shortest that has a condition."""
+        rules, rows = [], self.cases.everything
+        for length, term in enumerate(body, start=1):
+            rows &= term.rows
+            if not self.language.missing(body[:length]):
+                rules.append(Draft(body[:length], self.label, rows))
+        return rules
+
+    def generalisations(self, body: Body) -> list[Draft]:
+        """Return the rules that lack one condition of a body."""
+        shorter = (body[:place] + body[place + 1 :] for place in range(len(body)))
+        return [
+            Draft(rest, self.label, rows)
+            for rest, rows in zip(shorter, self.cases.matching_all_but_one(body), strict=True)
+            if rest and not self.language.missing(rest)
+        ]
+
+    def favours(self, term: Term, rows: Rows) -> bool:
+        """Say whether a condition is preferred, and tells more of the class than noise would.
+
+        It must raise the class's share of the rows, and save more bits than it takes to name it.
+        """
+        if term.condition.feature not in self.language.preferred:
+            return False
+        (met, met_own), (rest, rest_own) = (
+            (self.cases.weigh(part), self.cases.weigh(part & self.members))
+            for part in (rows & term.rows, rows & ~term.rows)
+        )
+        saving = (
+            entropy_bits(met + rest, met_own + rest_own)
+            - entropy_bits(met, met_own)
+            - entropy_bits(rest, rest_own)
+        )
+        return met_own * rest > rest_own * met and saving > math.log2(self.language.n_possible + 1)
+
+    def bits(self, rule: Draft) -> float:
+        return rule_bits(rule.size, self.language.n_possible)
+
+    def _completed(self, body: Body) -> Body:
+        """Return the longest prefix that tests all the features that it requires."""
+        while self.language.missing(body):
+            body = body[:-1]
+        return body
+
+    def _next(self, body: Body, positives: Rows, negatives: Rows) -> Offer | None:
+        language = self.language
+        if (room := language.max_conditions - size_of(body)) < 1:
+            return None
+        offers = Offers(self.cases, self._slots, language, positives, negatives, room)
+        features = language.next_features(body)
+        if not language.preferred:
+            return offers.best(features)
+        first = offers.best(language.preferred & (language.names if features is None else features))
+        if first is not None and self.favours(first.term, positives | negatives):
+            return first
+        return better(first, offers.best(features))

@@ -1,0 +1,158 @@
+"""What the rules of one class may say."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cuelearn.data import Value
+from cuelearn.learners.rules._cases import Body, Cases, Term, size_of
+from cuelearn.learners.rules._knowledge import Guidance, plain_operator
+from cuelearn.learners.rules.ripper._slots import Slots
+from cuelearn.models import Condition, Operator
+
+_SIDES = {"nominal": ("=", "!="), "numeric": ("<=", ">="), "text": ("has", "lacks")}
+_SET_SIDES = ("in", "not in")
+_NEGATIONS = ("!=", "not in", "lacks")
+
+
+class Limits(NamedTuple):
+    """The settings that shape a rule."""
+
+    negation: bool
+    grouping: bool
+    max_conditions: int | None
+    guidance: Guidance
+
+
+class Language:
+    """The conditions that one class's rules may use, and the bodies that they may form."""
+
+    def __init__(self, cases: Cases, slots: Slots, limits: Limits, label: Value | None) -> None:
+        guidance, keys = limits.guidance, dict.fromkeys([None, label])
+        self.max_conditions = limits.max_conditions or math.inf
+        self.names = frozenset(cases.data.feature_names)
+        self.preferred = guidance.prefer & self.names
+        self._limits, self._cases, self._requires = limits, cases, guidance.requires
+        self._allow = [guidance.allow[key] for key in keys if key in guidance.allow]
+        self._forbid = [guidance.forbid[key] for key in keys if key in guidance.forbid]
+        self._forbidden = [
+            cases.term(part)
+            for selection in self._forbid
+            for condition in selection.conditions
+            if condition.feature in self.names
+            for part in _parts(condition)
+        ]
+        named = (c for each in self._allow for c in each.conditions if c.feature in self.names)
+        self.listed = [term for term in map(cases.term, named) if self.offers(term)]
+        """The conditions that are allowed by name, which the slots need not be able to express."""
+
+        self.singles, self.sets = np.zeros((2, 2, len(slots)), dtype=bool)
+        """(2, slots): whether a test may be for, or against, a slot: alone, and in a set."""
+        for place, column in enumerate(slots.columns):
+            name, kind, run = column.feature.name, column.feature.kind, slots.of_column(place)
+            inside, outside = (self._offers_all(name, operator) for operator in _SIDES[kind])
+            is_pair = kind == "nominal" and slots.widths[place] <= 2
+            self.singles[0, run], self.singles[1, run] = (
+                inside,
+                outside and not (is_pair and inside),
+            )
+            if limits.grouping and kind == "nominal" and not is_pair:
+                self.sets[:, run] = [[self._offers_all(name, operator)] for operator in _SET_SIDES]
+        for condition in (term.condition for term in self._forbidden):
+            place = cases.data.schema.position(condition.feature)
+            if (code := slots.columns[place].feature._codes.get(condition.value)) is not None:
+                self.sets[int(condition._is_negative), slots.starts[place] + code] = False
+        self.has_sets = bool(self.sets.any())
+        self.n_possible = int((self.singles | self.sets).sum()) + len(self.listed)
+
+    def permits(self, term: Term) -> bool:
+        """Say whether the knowledge lets a rule have this condition."""
+        condition = term.condition
+        return self._permits_test(condition.feature, condition.operator, condition) and self.clears(
+            term
+        )
+
+    def offers(self, term: Term) -> bool:
+        """Say whether the settings, too, let the search add this condition."""
+        condition = term.condition
+        is_listed = any(condition in selection.conditions for selection in self._allow)
+        return (
+            (self._limits.negation or not condition._is_negative)
+            and (self._limits.grouping or not condition._takes_set or is_listed)
+            and self.permits(term)
+        )
+
+    def clears(self, term: Term) -> bool:
+        """Say whether a condition is, or contains, none of those that are forbidden by name."""
+        return not any(
+            _is_same_test(self._cases.term(part), other)
+            for other in self._forbidden
+            for part in _parts(term.condition)
+        )
+
+    def missing(self, body: Body) -> frozenset[str]:
+        """Return the features that a body's own features require, and that it does not test."""
+        if not self._requires:
+            return frozenset()
+        tested = {term.condition.feature for term in body}
+        return frozenset().union(*(self._requires.get(name, ()) for name in tested)) - tested
+
+    def next_features(self, body: Body) -> frozenset[str] | None:
+        """Return the features that may be tested next, or None for all.
+
+        A feature waits for those that it requires. Features that require each other come in a row.
+        """
+        if not self._requires:
+            return None
+        tested, needs = {term.condition.feature for term in body}, self._requires
+        return self.missing(body) or self.names.difference(
+            name
+            for name, others in needs.items()
+            if any(name not in needs.get(other, ()) for other in others - tested)
+        )
+
+    def fault(self, body: Body) -> str | None:
+        """Return why a rule cannot have this body, if it cannot."""
+        for term in body:
+            if not self.permits(term):
+                return f"allow or forbid rules out '{term.condition}'"
+        if missing := self.missing(body):
+            return f"it does not test {min(missing)!r}, which one of its features requires"
+        if size_of(body) > self.max_conditions:
+            return f"it has {size_of(body)} conditions and max_conditions is {self.max_conditions}"
+        return None
+
+    def _offers_all(self, name: str, operator: str) -> bool:
+        is_on = self._limits.negation or operator not in _NEGATIONS
+        return is_on and self._permits_test(name, operator, None)
+
+    def _permits_test(self, name: str, operator: str, condition: Condition | None) -> bool:
+        operator = plain_operator(operator)
+        for operators, tests, conditions in self._allow:
+            if operators and operator not in operators:
+                return False
+            names_only_operators = operators and not tests and not conditions
+            if not (names_only_operators or (name, operator) in tests or condition in conditions):
+                return False
+        return not any(
+            operator in operators or (name, operator) in tests
+            for operators, tests, _ in self._forbid
+        )
+
+
+def _parts(condition: Condition) -> list[Condition]:
+    """Return a test on a set as one test for each value."""
+    if not condition._takes_set:
+        return [condition]
+    operator: Operator = "!=" if condition._is_negative else "="
+    return [Condition(condition.feature, operator, value) for value in condition.value]
+
+
+def _is_same_test(one: Term, other: Term) -> bool:
+    """Say whether two conditions differ at most in wording, as ``n < 4`` and ``n <= 3`` may."""
+    if one.condition.operator in _SIDES["text"]:
+        return one is other
+    return one.condition.feature == other.condition.feature and one.rows == other.rows

@@ -1,0 +1,87 @@
+"""Memory-based learning: weigh the features, and keep the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar, Literal
+
+import numpy as np
+from attrs import define, evolve
+
+from cuelearn._arrays import Floats, Ints, sum_by_key, xlogx
+from cuelearn._errors import DataError, quoted
+from cuelearn._settings import Allowed, integer, one_of
+from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
+from cuelearn.learners._learner import Learner
+from cuelearn.models import METRICS, VOTINGS, MemoryModel, opened
+
+_BINS = 20
+_NOISE = 1e-13  # bits; rounding leaves less than this where the true figure is 0
+
+
+@define(slots=False, eq=False, kw_only=True, repr=False)
+class MemoryClassifier(Learner[MemoryModel]):
+    """Classify by the nearest training rows, as TiMBL's IB1 does.
+
+    ``k`` counts distances, not rows: all rows at the k smallest distances vote. ``metric`` compares
+    nominal values: ``"overlap"`` by identity, ``"mvdm"`` by the classes they occur with.
+    """
+
+    k: int = 1
+    metric: Literal["overlap", "mvdm"] = "overlap"
+    weighting: Literal["gain_ratio", "gain", "none"] = "gain_ratio"
+    voting: Literal["majority", "inverse_linear", "inverse_distance"] = "majority"
+
+    _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
+        "k": integer(at_least=1),
+        "metric": one_of(*METRICS),
+        "voting": one_of(*VOTINGS),
+        "weighting": one_of("gain_ratio", "gain", "none"),
+    }
+
+    def learn(self, data: Dataset) -> MemoryModel:
+        for feature in data.schema.features:
+            if feature.kind == "text":
+                raise DataError(
+                    f"MemoryClassifier cannot compare texts such as {quoted(feature.name)}. Use "
+                    "PipelineClassifier(steps=[BestWords()], final=MemoryClassifier()) or "
+                    "StackedClassifier(), or leave the column out."
+                )
+        weights = tuple(self._weigh(column, data) for column in data._columns)
+        examples = evolve(data, grouping=None)
+        # A missing value is a value here, so one that training never saw must not pass for it.
+        gappy = {
+            c.feature.name
+            for c in data._columns
+            if isinstance(c, NominalColumn) and c.missing.any()
+        }
+        schema = opened(data.schema, gappy)
+        return MemoryModel(schema, examples, weights, int(self.k), self.metric, self.voting)
+
+    def _weigh(self, column: Column, data: Dataset) -> float:
+        """Return H(class) + H(value) − H(value, class), over H(value) for the gain ratio."""
+        if self.weighting == "none":
+            return 1.0
+        values = _categories(column)
+        n_classes, classes, weights = len(data.classes), data._class_codes, data._weights
+        bound = (int(values.max()) + 1) * n_classes
+        keys, joint = sum_by_key(values * n_classes + classes, weights, bound)
+        joint = joint / joint.sum()
+        own_entropy = _entropy(np.bincount(keys // n_classes, joint))
+        gain = _entropy(np.bincount(keys % n_classes, joint)) + own_entropy - _entropy(joint)
+        if gain < _NOISE:
+            return 0.0
+        return gain if self.weighting == "gain" else gain / own_entropy
+
+
+def _categories(column: Column) -> Ints:
+    """Return each row's value or bin, with 0 for missing. Bins share out the distinct numbers."""
+    if not isinstance(column, NumericColumn):
+        return column.codes.astype(np.intp) + 1
+    size, larger = divmod(len(column.ranking.levels), _BINS)
+    bins = np.arange(1, _BINS + 1).repeat(size + (np.arange(_BINS) < larger))
+    return np.append(bins, 0).take(column.ranking.codes)
+
+
+def _entropy(shares: Floats | Ints) -> float:
+    return -float(xlogx(shares).sum())

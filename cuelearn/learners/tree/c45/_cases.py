@@ -1,0 +1,164 @@
+"""The training cases of a batch of nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+from attrs import define
+
+from cuelearn._arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    gather,
+    owners_of,
+    ranges,
+    run_starts,
+    starts_of,
+    sum_by_key,
+    unpack,
+)
+from cuelearn.learners.tree.c45._problem import Problem
+
+
+@define(eq=False)
+class Cases:
+    """Weighted rows, in one non-empty run for each *site*.
+
+    A site is a root and a path of tests. Every tree that takes that path has the same cases there,
+    so the trees share the site and all that is computed for it.
+    """
+
+    problem: Problem
+    rows: Ints
+    weights: Floats | None  # None while every case weighs 1
+    lengths: Ints
+    roots: Ints
+
+    @classmethod
+    def at_roots(cls, problem: Problem) -> Cases:
+        rows, weights = np.concatenate(problem.root_rows), problem.data._weights
+        lengths = np.array(list(map(len, problem.root_rows)))
+        roots = np.arange(len(lengths))
+        return cls(problem, rows, None if weights is None else weights[rows], lengths, roots)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def starts(self) -> Ints:
+        return starts_of(self.lengths)
+
+    @property
+    def totals(self) -> Floats | Ints:
+        return self.lengths if self.weights is None else np.add.reduceat(self.weights, self.starts)
+
+    @property
+    def sites(self) -> Ints:
+        """The site of each case."""
+        return owners_of(self.lengths)
+
+    @property
+    def classes(self) -> Ints:
+        """The class of each case."""
+        return gather(self.problem.classes, self.rows)
+
+    @property
+    def pair_keys(self) -> Ints:
+        """site · classes + class, for each case."""
+        n_classes = self.problem.n_classes
+        keys = np.arange(0, len(self) * n_classes, n_classes).repeat(self.lengths)
+        keys += self.classes
+        return keys
+
+    def select(self, sites: Ints) -> Cases:
+        """Return the cases of these sites, which may repeat."""
+        if len(sites) == len(self) and not np.count_nonzero(sites - np.arange(len(sites))):
+            return self
+        lengths = self.lengths[sites]
+        chosen = ranges(self.starts[sites], lengths)
+        weights = None if self.weights is None else self.weights[chosen]
+        return Cases(self.problem, self.rows[chosen], weights, lengths, self.roots[sites])
+
+    def parts(self, costs: Ints, budget: int) -> Iterator[tuple[slice, Cases]]:
+        """Cut the sites into consecutive parts that each cost about the budget, or are one site."""
+        spent = np.add.accumulate(costs)
+        if spent[-1] <= budget or len(self) == 1:
+            yield slice(0, len(self)), self
+            return
+        cuts = run_starts(spent // budget).tolist()
+        for first, end in pairwise([*cuts, len(self)]):
+            sites = slice(first, end)
+            span = slice(self.starts[first], self.starts[end - 1] + self.lengths[end - 1])
+            weights = None if self.weights is None else self.weights[span]
+            rows, lengths, roots = self.rows[span], self.lengths[sites], self.roots[sites]
+            yield sites, Cases(self.problem, rows, weights, lengths, roots)
+
+    def class_pairs(self) -> tuple[Ints, Ints]:
+        """Return the site of each (site, class) pair that occurs, and the pair of each case."""
+        n_classes = self.problem.n_classes
+        pairs, places = distinct(self.pair_keys, len(self) * n_classes)
+        return pairs // n_classes, places
+
+    def tally(self) -> Tally:
+        n_classes = self.problem.n_classes
+        pairs, weights = sum_by_key(self.pair_keys, self.weights, len(self) * n_classes)
+        sites, classes = unpack(pairs, n_classes)
+        starts = run_starts(sites)
+        heaviest = np.maximum.reduceat(weights, starts)
+        is_heaviest = weights >= (heaviest * (1 - TOLERANCE))[sites]
+        classes[~is_heaviest] = n_classes
+        labels = np.minimum.reduceat(classes, starts)
+        totals = np.add.reduceat(weights, starts)
+        return Tally(pairs, weights, totals, totals - heaviest, labels)
+
+    def split(self, branches: Ints, n_branches: Ints) -> tuple[Cases, Ints]:
+        """Send each case down its branch, or if that is -1 down all of its site's, in fractions.
+
+        Return the sites of the branches that get cases, and their places among all the branches.
+        """
+        parents = owners_of(n_branches)
+        edges: Ints = starts_of(n_branches).repeat(self.lengths) + branches
+        rows, weights = self.rows, self.weights
+        if weights is not None or (not self.problem.cases_stay_whole and branches.min() < 0):
+            rows, weights, edges = self._share_out(branches >= 0, edges, parents)
+        lengths = np.bincount(edges)
+        filled = (lengths > 0).nonzero()[0]
+        # Small integers get numpy's radix sort.
+        order = edges.astype(np.min_scalar_type(len(parents))).argsort(kind="stable")
+        weights = None if weights is None else weights[order]
+        roots = self.roots[parents[filled]]
+        return Cases(self.problem, rows[order], weights, lengths[filled], roots), filled
+
+    def _share_out(self, is_known: Bools, edges: Ints, parents: Ints) -> tuple[Ints, Floats, Ints]:
+        """Give each branch the unknown cases, weighted by its share of the known ones."""
+        weights = np.ones(len(edges)) if self.weights is None else self.weights
+        known, unknown = is_known.nonzero()[0], (~is_known).nonzero()[0]
+        counts = np.bincount(edges[known], weights[known], minlength=len(parents))
+        known = known[counts[edges[known]] > TOLERANCE]
+        filled = (counts > TOLERANCE).nonzero()[0]
+        shares = counts[filled] / np.bincount(parents, counts)[parents[filled]]
+
+        n_unknown = np.bincount(self.sites[unknown], minlength=len(self))
+        copies = n_unknown[parents[filled]]
+        shared = unknown[ranges(starts_of(n_unknown)[parents[filled]], copies)]
+        return (
+            self.rows[np.concatenate([known, shared])],
+            np.concatenate([weights[known], weights[shared] * shares.repeat(copies)]),
+            np.concatenate([edges[known], filled.repeat(copies)]),
+        )
+
+
+@define(eq=False)
+class Tally:
+    """The class weights of some sites, and each site's figures as a leaf."""
+
+    pairs: Ints  # site · classes + class, ascending, for those that occur
+    weights: Floats
+    totals: Floats
+    errors: Floats
+    labels: Ints

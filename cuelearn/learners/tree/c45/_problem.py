@@ -1,0 +1,169 @@
+"""The table and the settings, in the form that the engine works on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import Bools, Floats, Ints, gather, xlogx
+from cuelearn.data import Dataset, NominalColumn, NumericColumn
+
+EPSILON = 0.001
+"""Release 8's allowance when it compares gains, split information and errors."""
+
+WIDEST_GAP = 0.00001
+"""Numbers closer than this are not cut apart, unless their whole range is tiny."""
+
+
+@frozen
+class Settings:
+    confidence: float
+    min_cases: float
+    grouping: bool
+    uses_ratio: bool
+    prune: bool
+
+
+@frozen(eq=False)
+class Problem:
+    """A table of codes, and the training sets, called *roots*, that are drawn from it.
+
+    All roots share the codes. Whatever C4.5 reads off its whole training set is kept for each root
+    apart, so a root gives the tree that its rows alone would give, and no other row leaks in.
+    """
+
+    data: Dataset
+    root_rows: Sequence[Ints]
+    settings: Settings
+
+    @cached_property
+    def codes(self) -> Ints:
+        """(features, rows): a nominal value's code or a number's rank; -1 if unknown."""
+        codes = np.full((len(self.levels), len(self.data)), -1, dtype=np.int32)
+        for feature, column in enumerate(self.data._columns):
+            if isinstance(column, NominalColumn):
+                codes[feature] = column.codes
+            elif isinstance(column, NumericColumn):
+                codes[feature] = column.ranking.codes
+        return codes
+
+    @cached_property
+    def levels(self) -> list[Floats]:
+        """The distinct numbers of each feature, ascending; none if it is not numeric."""
+        return [
+            column.ranking.levels if isinstance(column, NumericColumn) else np.empty(0)
+            for column in self.data._columns
+        ]
+
+    @cached_property
+    def is_numeric(self) -> Bools:
+        return np.array([feature.kind == "numeric" for feature in self.data.schema.features], bool)
+
+    @cached_property
+    def widths(self) -> Ints:
+        """The number of codes of each feature."""
+        pairs = zip(self.data.schema.features, self.levels, strict=True)
+        return np.array([len(feature.values) + len(levels) for feature, levels in pairs], np.intp)
+
+    @cached_property
+    def has_unknowns(self) -> Bools:
+        """Whether each feature that can be tested has a missing value."""
+        return np.asarray((self.codes.min(axis=1) < 0) & (self.widths > 1))
+
+    @cached_property
+    def cases_stay_whole(self) -> bool:
+        return not self.has_unknowns.any()
+
+    @cached_property
+    def classes(self) -> Ints:
+        return self.data._class_codes.astype(np.min_scalar_type(-self.n_classes))
+
+    @cached_property
+    def n_classes(self) -> int:
+        return len(self.data.classes)
+
+    @cached_property
+    def root_weights(self) -> Floats:
+        weights = self.data._weights
+        totals = [len(rows) if weights is None else weights[rows].sum() for rows in self.root_rows]
+        return np.array(totals, dtype=np.float64)
+
+    @cached_property
+    def root_classes(self) -> Ints:
+        """The number of classes that each root knows of."""
+        known = self._known(self.classes, self.n_classes, self.data.schema.target.declared)
+        return np.asarray(known.sum(axis=1))
+
+    @cached_property
+    def known_codes(self) -> list[Bools]:
+        """For each feature, (roots, codes): whether the root has, or declares, that value."""
+        features = zip(self.codes, self.widths.tolist(), self.data.schema.features, strict=True)
+        return [self._known(codes, width, feature.declared) for codes, width, feature in features]
+
+    @cached_property
+    def n_values(self) -> Ints:
+        """(roots, features): the number of values that a root knows of."""
+        if self.is_whole:
+            return self.widths[np.newaxis]
+        counts = [known.sum(axis=1) for known in self.known_codes]
+        return np.array(counts, dtype=np.intp).reshape(-1, len(self.root_rows)).T
+
+    @cached_property
+    def is_grouped(self) -> Bools:
+        """(roots, features): whether the feature's values are merged into groups."""
+        return (self.n_values > 2) & ~self.is_numeric & bool(self.settings.grouping)
+
+    @cached_property
+    def least_steps(self) -> dict[int, Ints]:
+        """How many ranks above each number the nearest one lies that can be cut apart from it.
+
+        Each table is (roots, ranks), or (1, ranks) if the roots agree. A feature without one has no
+        close numbers.
+        """
+        tables = {}
+        for feature in self.is_numeric.nonzero()[0].tolist():
+            levels = self.levels[feature]
+            if (levels[:-1] >= levels[1:] - WIDEST_GAP).any():
+                known, scaled = self.known_codes[feature], levels / 1000
+                spread = scaled[-1 - known[:, ::-1].argmax(axis=1)] - scaled[known.argmax(axis=1)]
+                gaps, places = np.unique(np.minimum(spread, WIDEST_GAP), return_inverse=True)
+                steps = np.array([_least_steps(levels, gap) for gap in gaps])
+                tables[feature] = steps if len(steps) == 1 else steps[places]
+        return tables
+
+    def xlogx(self, counts: Ints | Floats) -> Floats:
+        """Return x·log2(x) for counts of cases, from a table if they are whole."""
+        if counts.dtype.kind == "i":
+            return gather(self._xlogx_table, cast(Ints, counts))
+        return xlogx(counts)
+
+    @cached_property
+    def _xlogx_table(self) -> Floats:
+        return xlogx(np.arange(max(map(len, self.root_rows)) + 1))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether the only root is the whole table, and so has every inferred value."""
+        first, *others = self.root_rows
+        return not others and np.array_equal(first, np.arange(len(self.data)))
+
+    def _known(self, codes: Ints, width: int, declared: bool) -> Bools:
+        if declared or self.is_whole:
+            return np.ones((len(self.root_rows), width), dtype=bool)
+        known = np.zeros((len(self.root_rows), width + 1), dtype=bool)
+        for root, rows in enumerate(self.root_rows):
+            known[root, codes[rows]] = True
+        return known[:, :width]
+
+
+def _least_steps(levels: Floats, gap: float) -> Ints:
+    lowered = levels - gap
+    close = (levels[:-1] >= lowered[1:]).nonzero()[0]
+    far = lowered.searchsorted(levels[close], side="right") - close
+    steps = np.ones(len(levels), dtype=np.min_scalar_type(-1 - far.max(initial=0)))
+    steps[close] = far
+    return steps

@@ -1,0 +1,167 @@
+"""Pessimistic pruning with subtree raising."""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import define, frozen
+
+from cuelearn._arrays import (
+    TOLERANCE,
+    Floats,
+    Ints,
+    owners_of,
+    ranges,
+    run_starts,
+    starts_of,
+    sum_by_key,
+    unpack,
+)
+from cuelearn.learners.tree.c45._cases import Cases
+from cuelearn.learners.tree.c45._problem import Problem
+from cuelearn.learners.tree.c45._recursion import Recursive
+from cuelearn.learners.tree.c45._store import LEAF, Nodes
+from cuelearn.learners.tree.c45._tests import Tests
+
+_SLACK = 0.1 + TOLERANCE  # the simpler tree wins unless it is worse by more than this
+
+
+@define(eq=False)
+class Forks:
+    """Would-be inner nodes whose children are finished. The last two arrays are by branch."""
+
+    sites: Ints
+    leaves: Ints
+    tests: Ints
+    n_branches: Ints
+    children: Ints
+    child_sites: Ints  # -1 for a branch without cases
+
+    def take(self, chosen: Ints) -> Forks:
+        n_branches = self.n_branches[chosen]
+        edges = ranges(starts_of(self.n_branches)[chosen], n_branches)
+        return Forks(
+            self.sites[chosen], self.leaves[chosen], self.tests[chosen], n_branches,
+            self.children[edges], self.child_sites[edges],
+        )  # fmt: skip
+
+
+@frozen(eq=False)
+class Pruner:
+    problem: Problem
+    nodes: Nodes
+    tests: Tests
+
+    def settle(self, forks: Forks, cases: Cases, child_cases: Cases) -> Recursive[Ints]:
+        """Return what takes each fork's place: a leaf, its largest branch, or the fork itself."""
+        nodes = self.nodes
+        if not self.problem.settings.prune:
+            return nodes.add_inner(forks.leaves, forks.tests, forks.children, forks.n_branches)
+        starts, totals = starts_of(forks.n_branches), nodes.total[forks.children]
+        floor = (np.maximum.reduceat(totals, starts) - TOLERANCE).repeat(forks.n_branches)
+        largest_edges = np.maximum.reduceat((totals >= floor) * np.arange(len(totals)), starts)
+        largest = forks.children[largest_edges]
+
+        as_is = np.add.reduceat(nodes.estimate[forks.children], starts)
+        as_leaf = nodes.estimate[forks.leaves]
+        if_raised = as_leaf.copy()
+        if len(deep := (nodes.test[largest] != LEAF).nonzero()[0]):
+            if self.problem.cases_stay_whole:
+                others = forks.child_sites.copy()
+                others[largest_edges] = -1
+                others = others[ranges(starts[deep], forks.n_branches[deep])]
+                owners = owners_of(forks.n_branches[deep])[others >= 0]
+                newcomers = child_cases.select(others[others >= 0])
+                if_raised[deep] = self._estimate_with(largest[deep], newcomers, owners)
+            else:
+                if_raised[deep] = self._estimate_on(largest[deep], cases.select(forks.sites[deep]))
+
+        results = forks.leaves.copy()
+        survives = as_leaf > np.minimum(as_is, if_raised) + _SLACK
+        is_raised = survives & (if_raised <= as_is + _SLACK)
+        if len(chosen := (survives & ~is_raised).nonzero()[0]):
+            kept = forks.take(chosen)
+            results[chosen] = nodes.add_inner(
+                kept.leaves, kept.tests, kept.children, kept.n_branches
+            )
+        if len(chosen := is_raised.nonzero()[0]):
+            results[chosen] = yield self._prune_again(
+                largest[chosen], cases.select(forks.sites[chosen])
+            )
+        return results
+
+    def _prune_again(self, subtrees: Ints, cases: Cases) -> Recursive[Ints]:
+        """Return pruned subtrees as they are once pruned with more cases, a site for each."""
+        nodes = self.nodes
+        results = nodes.add_leaves(cases.tally())
+        is_open = nodes.test[subtrees] != LEAF
+        if self.problem.cases_stay_whole:  # pruning twice with the same cases changes nothing
+            is_same = nodes.total[subtrees] == nodes.total[results]
+            results[is_same] = subtrees[is_same]
+            is_open &= ~is_same
+        if len(sites := is_open.nonzero()[0]):
+            tests = nodes.test[subtrees[sites]]
+            n_branches = self.tests.n_branches[tests]
+            children = nodes.children(subtrees[sites], n_branches)
+            child_cases, filled = self.tests.split(cases.select(sites), tests)
+            children[filled] = yield self._prune_again(children[filled], child_cases)
+            child_sites = np.full(len(children), -1)
+            child_sites[filled] = np.arange(len(filled))
+            forks = Forks(sites, results[sites], tests, n_branches, children, child_sites)
+            results[sites] = yield self.settle(forks, cases, child_cases)
+        return results
+
+    def _estimate_on(self, subtrees: Ints, cases: Cases) -> Floats:
+        """Return the estimate that each inner node would have on the cases of its site."""
+        nodes, owners = self.nodes, np.arange(len(subtrees))
+        estimates = np.zeros(len(subtrees))
+        while len(subtrees):
+            tests = nodes.test[subtrees]
+            n_branches = self.tests.n_branches[tests]
+            cases, filled = self.tests.split(cases, tests)
+            subtrees = nodes.children(subtrees, n_branches)[filled]
+            owners = owners.repeat(n_branches)[filled]
+            is_leaf, tally = nodes.test[subtrees] == LEAF, cases.tally()
+            charges = nodes.pessimism.charge(tally.totals, tally.errors) * is_leaf
+            estimates += np.bincount(owners, charges, minlength=len(estimates))
+            inner = (~is_leaf).nonzero()[0]
+            subtrees, owners, cases = subtrees[inner], owners[inner], cases.select(inner)
+        return estimates
+
+    def _estimate_with(self, subtrees: Ints, newcomers: Cases, owners: Ints) -> Floats:
+        """Return the estimate of each inner node if it also had the cases of the sites it owns.
+
+        With no unknown values its own cases stay where they are, so only the leaves that the
+        newcomers reach need a new charge. A leaf is known by its edge, as empty leaves are shared.
+        """
+        nodes, n_classes = self.nodes, self.problem.n_classes
+        owners, n_edges = owners.repeat(newcomers.lengths), nodes.edges.count
+        edges = self._descend(subtrees[owners], newcomers.rows)
+        keys = (owners * n_edges + edges) * n_classes + newcomers.classes
+        pairs, added = sum_by_key(keys, newcomers.weights, len(subtrees) * n_edges * n_classes)
+        places, classes = unpack(pairs, n_classes)
+        owners, edges = unpack(places, n_edges)
+        leaves, starts = nodes.edges.values[edges], run_starts(places)
+        heaviest = np.maximum.reduceat(nodes.class_weight(leaves, classes) + added, starts)
+
+        leaves = leaves[starts]
+        totals = nodes.total[leaves]
+        heaviest = np.maximum(heaviest, totals - nodes.errors[leaves])
+        totals += np.add.reduceat(added, starts)
+        changes = nodes.pessimism.charge(totals, totals - heaviest) - nodes.estimate[leaves]
+        increase = np.bincount(owners[starts], changes, minlength=len(subtrees))
+        return nodes.estimate[subtrees] + increase
+
+    def _descend(self, subtrees: Ints, rows: Ints) -> Ints:
+        """Return the edge by which each row arrives at a leaf from its inner node."""
+        nodes = self.nodes
+        arrivals, moving = np.empty_like(rows), np.arange(len(rows))
+        tests = nodes.test[subtrees]
+        while len(moving):
+            edges = nodes.first_edge[subtrees] + self.tests.branches(tests, rows)
+            subtrees = nodes.edges.values[edges]
+            tests = nodes.test[subtrees]
+            if len(inner := (tests != LEAF).nonzero()[0]) < len(moving):
+                arrivals[moving] = edges
+                moving, rows = moving[inner], rows[inner]
+                subtrees, tests = subtrees[inner], tests[inner]
+        return arrivals

@@ -1,0 +1,123 @@
+"""Train and test many trees at once, without making models of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cuelearn._arrays import Bools, Ints, first_maximum, owners_of, ranges, starts_of
+from cuelearn.data import Dataset
+from cuelearn.learners._trials import Split, Trials
+from cuelearn.learners.tree.c45._extraction import Harvester
+from cuelearn.learners.tree.c45._growing import Forest, grow_forest
+from cuelearn.learners.tree.c45._problem import Problem, Settings
+from cuelearn.learners.tree.c45._store import LEAF
+from cuelearn.learners.tree.c45._tests import NO_CUT
+from cuelearn.models import Router, blend, class_shares
+
+_ROWS_AT_ONCE = 1_000_000  # summed over the trees of one forest; this bounds the memory
+
+
+def run_together(
+    data: Dataset, splits: Sequence[Split], feature_sets: Bools, settings: Settings
+) -> Trials:
+    """Return the trials for splits whose training rows all have a positive weight."""
+    trials = Trials.blank(splits, len(feature_sets))
+    used = np.flatnonzero(feature_sets.any(axis=0))
+    data = data.select(data.feature_names[feature] for feature in used)
+    for roots, sets in _blocks(data, splits, len(feature_sets)):
+        problem = Problem(data, [train for train, _ in splits[roots]], settings)
+        forest = grow_forest(problem, feature_sets[sets][:, used])
+        nodes, trees = forest.nodes, forest.trees
+        trials.sizes[roots, sets] = _sizes(forest)
+        trials.estimated_errors[roots, sets] = nodes.estimate[trees] / problem.root_weights[:, None]
+        tests = nodes.test[trees]
+        columns = np.append(used, -1)[np.where(tests == LEAF, -1, forest.tests.feature[tests])]
+        trials.root_features[roots, sets] = columns
+        predicted = _predict(forest, [test for _, test in splits[roots]])
+        for predictions, block in zip(trials.predictions[roots], predicted, strict=True):
+            predictions[sets] = block
+    return trials
+
+
+def _blocks(data: Dataset, splits: Sequence[Split], n_sets: int) -> Iterator[tuple[slice, slice]]:
+    """Yield the splits and sets of each forest. Only trees of one split can share their nodes."""
+    rows = max(
+        (len(train) + len(test) * len(data.classes) // 2 for train, test in splits), default=1
+    )
+    n_trees = max(_ROWS_AT_ONCE // rows, 1)
+    set_step = max(min(n_trees, n_sets), 1)
+    root_step = n_trees // set_step
+    for root in range(0, len(splits), root_step):
+        for first_set in range(0, n_sets, set_step):
+            yield slice(root, root + root_step), slice(first_set, first_set + set_step)
+
+
+def _sizes(forest: Forest) -> Ints:
+    settings = forest.problem.settings
+    if not (settings.grouping and settings.prune):
+        return forest.nodes.size[forest.trees]
+    trees, places = np.unique(forest.trees.ravel(), return_inverse=True)
+    sizes = np.array(list(map(Harvester(forest).size, trees.tolist())))
+    return sizes[places].reshape(forest.trees.shape)
+
+
+def _predict(forest: Forest, test_rows: Sequence[Ints]) -> Iterator[Ints]:
+    """Yield each root's (sets, test rows) classes. Each distinct tree is asked once."""
+    problem, nodes = forest.problem, forest.nodes
+    stored, router = _router(forest)
+    labels = nodes.label[nodes.leaf[stored]]
+    shares = None
+    for trees, rows in zip(forest.trees, test_rows, strict=True):
+        matrix = (
+            problem.codes[:, rows].astype(np.float64) if len(problem.codes) else rows[None] * 0.0
+        )
+        if len(problem.codes):
+            matrix[(matrix < 0) & problem.is_numeric[:, np.newaxis]] = np.nan
+        asked, places = np.unique(stored.searchsorted(trees), return_inverse=True)
+        positions = np.tile(np.arange(len(rows)), len(asked))
+        journeys, leaves, weights = router.route(matrix, positions, asked.repeat(len(rows)))
+        if weights is None:
+            winners = labels[leaves]
+        else:
+            if shares is None:
+                shares = class_shares(nodes.class_weights(stored), labels)
+            winners = first_maximum(blend(journeys, leaves, weights, shares, len(positions)))
+        yield winners.reshape(len(asked), len(rows))[places]
+
+
+def _router(forest: Forest) -> tuple[Ints, Router]:
+    """Return the nodes of the finished trees, and a router that numbers them in that order."""
+    nodes, tests = forest.nodes, forest.tests
+    is_used = np.zeros(nodes.count, dtype=bool)
+    level = np.unique(forest.trees)
+    while len(level):
+        is_used[level] = True
+        inner = level[nodes.test[level] != LEAF]
+        level = np.unique(nodes.children(inner, tests.n_branches[nodes.test[inner]]))
+    stored, numbers = is_used.nonzero()[0], is_used.cumsum() - 1
+
+    test = nodes.test[stored]
+    is_inner, is_nominal = test != LEAF, (test != LEAF) & (tests.cut[test] == NO_CUT)
+    column = tests.feature[test] * is_inner
+    n_branches = tests.n_branches[test] * is_inner
+    widths = np.full(len(stored), 3)
+    widths[is_nominal] = forest.problem.widths[column[is_nominal]] + 1
+    owners = owners_of(widths)
+    branches = tests.routes.values[ranges(np.where(is_inner, tests.offset[test] - 1, 0), widths)]
+    targets = numbers[nodes.edges.values[nodes.first_edge[stored][owners] + branches]]
+
+    children, parents = nodes.children(stored, n_branches), owners_of(n_branches)
+    filled = nodes.total[children] > 0
+    n_children = np.bincount(parents[filled], minlength=len(stored))
+    return stored, Router(
+        column=column,
+        threshold=np.where(is_nominal, np.nan, np.where(is_inner, tests.cut[test], np.inf)),
+        offset=starts_of(widths) + 1,
+        moves=np.where(is_inner[owners] & (branches >= 0), targets, owners),
+        first_child=starts_of(n_children),
+        n_children=n_children,
+        children=numbers[children[filled]],
+        share=nodes.total[children[filled]] / nodes.total[stored[parents[filled]]],
+    )

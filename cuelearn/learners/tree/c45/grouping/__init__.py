@@ -1,0 +1,1 @@
+"""Tests on groups of nominal values, as ``c4.5 -s`` makes them."""

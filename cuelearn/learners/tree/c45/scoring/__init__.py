@@ -1,0 +1,1 @@
+"""The best test of each feature at each node."""

@@ -1,0 +1,81 @@
+"""Catch a hand-written model's typos and wrong types when it meets data.
+
+A value that the model mentions and the data lack may be a typo or merely rare, so that is a
+warning. What cannot be right is an error.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+
+from cuelearn._errors import DataError, listed, quoted, suggestion, warn
+from cuelearn.data import Feature, Value, type_name
+
+_ENOUGH_ROWS = 30  # with fewer, a value's absence says little
+_MOST_COMPARISONS = 100_000
+_ADVICE = "If the model is right, give parse_model the schema of data that have the value."
+
+
+def check_values(mentioned: Sequence[Value], found: Feature, n_rows: int) -> None:
+    """Compare the values that a model mentions with those of a nominal column."""
+    if mentioned and found.values:
+        if set(map(type_name, mentioned)).isdisjoint(map(type_name, found.values)):
+            raise DataError(
+                f"The model compares {quoted(found.name)} with {listed(mentioned)}, but the data "
+                f"hold another type: {listed(found.values)}. In a model's text, 1 and true are "
+                'not "1" and "true".'
+            )
+        absent = [value for value in mentioned if value not in found._codes]
+        if absent and found.declared:
+            hint = suggestion(absent[0], found.values)
+            raise DataError(f"{quoted(found.name)} has no value {quoted(absent[0])}. {hint}")
+        warn_of_typos(found.name, mentioned, found.values, n_rows)
+
+
+@lru_cache(maxsize=256)
+def other_value_check(feature: Feature) -> Callable[[Value], None]:
+    """Return a check for a record's value that an open feature does not list. It runs once."""
+
+    @lru_cache(maxsize=4096, typed=True)
+    def check(value: Value) -> None:
+        check_values(feature.values, Feature(feature.name, "nominal", (value,)), n_rows=1)
+
+    return check
+
+
+def warn_of_typos(
+    name: str, mentioned: Sequence[Value], found: Collection[Value], n_rows: int
+) -> None:
+    """Warn if a mentioned value is absent and resembles another, or if all are absent."""
+    from difflib import get_close_matches  # slow to import
+
+    present, own = set(found), set(mentioned)
+    absent = [value for value in mentioned if value not in present]
+    others = {_folded(value): value for value in found if value not in own} if absent else {}
+    if not others:
+        return
+    cutoff = 0.6 if n_rows >= _ENOUGH_ROWS else 0.8
+    for value in absent[: 1 + _MOST_COMPARISONS // len(others)]:
+        for near in get_close_matches(_folded(value), others, n=1, cutoff=cutoff):
+            if not _numbered_alike(_folded(value), near):
+                _warn(name, value, f"Did you mean {quoted(others[near])}?")
+                return
+    if n_rows >= _ENOUGH_ROWS and len(absent) == len(mentioned):
+        _warn(name, absent[0], f"The data have: {listed(found)}.")
+
+
+def _folded(value: Value) -> str:
+    return str(value).casefold().strip()[:60]
+
+
+def _numbered_alike(one: str, other: str) -> bool:
+    """Say whether these are two of a series, as v1 and v2 are."""
+    return one != other and re.sub(r"\d+", "0", one) == re.sub(r"\d+", "0", other)
+
+
+def _warn(name: str, value: Value, hint: str) -> None:
+    warn(
+        f"The model mentions {quoted(value)}, which {quoted(name)} never is here. {hint} {_ADVICE}"
+    )

@@ -1,0 +1,145 @@
+"""Save a model as JSON, and load it without running any code."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from cuelearn._errors import ModelError, quoted
+from cuelearn._files import PathLike, read_text, write_text
+from cuelearn.data import Feature, Schema
+from cuelearn.models._model import Model, as_model
+from cuelearn.models.json._reader import MAX_NESTING, Flaw, JsonReader
+
+FORMAT = "cuelearn model"
+VERSION = 1
+MAX_CHARACTERS = 256_000_000
+
+_WIDTH = 120
+_on_one_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    """Write a model, or a fitted learner's model, as JSON. The file is replaced atomically."""
+    text = to_json(as_model(model))
+    try:
+        from_json(text)
+    except ModelError as error:
+        raise ModelError(f"{path}: not saved, because it could not be loaded: {error}") from None
+    write_text(path, text)
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a file that :func:`save_model` wrote."""
+    text = read_text(path, most=MAX_CHARACTERS)
+    try:
+        return from_json(text)
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from None
+
+
+def to_json(model: Model) -> str:
+    text = _laid_out({"format": FORMAT, "version": VERSION, **_plain(model)}) + "\n"
+    return text.encode(errors="backslashreplace").decode()  # JSON's escape for a lone surrogate
+
+
+def from_json(text: str) -> Model:
+    saved = JsonReader(_parse(text))
+    if (name := saved.get("format")) is None or name.content != FORMAT:
+        raise ModelError(f'this is not a saved model: it lacks "format": "{FORMAT}".')
+    if (version := saved["version"].integer(at_least=1)) > VERSION:
+        raise ModelError(
+            f"this model is in format {version}, and this cuelearn reads formats up to {VERSION}. "
+            "Upgrade cuelearn to load it."
+        )
+    model = Model._load(saved)
+    saved.check_all_read()
+    return model
+
+
+def _parse(text: str) -> Any:
+    if len(text) > MAX_CHARACTERS:
+        raise ModelError(f"a model file may have at most {MAX_CHARACTERS:,} characters.")
+    if not (text := text.rstrip()):
+        raise ModelError("the file is empty.")
+    if not text.lstrip().startswith("{"):
+        raise ModelError(
+            "this is not a saved model, which starts with '{'. For a model's text, use parse_model."
+        )
+    try:
+        return json.loads(text, object_pairs_hook=_object, parse_constant=_constant)
+    except json.JSONDecodeError as error:
+        raise ModelError(f"line {error.lineno}, column {error.colno}: {_cause(error)}.") from None
+    except RecursionError:
+        raise ModelError(f"the JSON is nested more than {MAX_NESTING} deep.") from None
+    except MemoryError:
+        raise ModelError("there is not enough memory to read this model.") from None
+    except ValueError:
+        raise ModelError("a number has too many digits.") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos :]
+    is_last_word = error.msg != "Extra data" and {*"\n}"}.isdisjoint(rest)
+    if is_last_word or error.msg.startswith("Unterminated string"):
+        return "the file is cut short"
+    return f"this is not valid JSON ({error.msg})"
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any] | Flaw:
+    members = dict(pairs)
+    if len(members) == len(pairs):
+        return members
+    repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+    return Flaw(f"this has the key {quoted(repeated)} twice.")
+
+
+def _constant(name: str) -> Flaw:
+    return Flaw(f"{name} is not a number that JSON allows.")
+
+
+def _plain(item: Any) -> Any:
+    """Return what ``_to_json`` gave in JSON's own types, without the members that are None."""
+    if isinstance(item, list | tuple):
+        return [_plain(member) for member in item]
+    if isinstance(item, dict):
+        return {key: _plain(member) for key, member in item.items() if member is not None}
+    if isinstance(item, np.ndarray | np.generic):
+        has_nan = item.dtype.kind == "f" and np.isnan(item).any()
+        return (np.where(np.isnan(item), np.array(None), item) if has_nan else item).tolist()
+    if isinstance(item, Model):
+        members = item._to_json()
+        return _plain({"kind": item._KIND, "schema": item.schema, **members})
+    if isinstance(item, Schema):
+        return _plain({"target": item.target, "features": item.features})
+    if isinstance(item, Feature):
+        values = item.values if item.kind == "nominal" else None
+        flags = {"declared": item.declared or None, "open": item.open or None}
+        return _plain({"name": item.name, "kind": item.kind, "values": values, **flags})
+    return item
+
+
+def _laid_out(item: Any, indent: str = "") -> str:
+    """Return JSON in which a node, a rule, a feature or a row of numbers has a line of its own."""
+    if not item or not isinstance(item, dict | list) or _stays_on_one_line(item, indent):
+        return _on_one_line(item)
+    inner = indent + "  "
+    if isinstance(item, dict):
+        members = [f"{_on_one_line(key)}: {_laid_out(item[key], inner)}" for key in item]
+    else:
+        members = [_laid_out(member, inner) for member in item]
+    opening, closing = "{}" if isinstance(item, dict) else "[]"
+    return f"{opening}\n{inner}" + f",\n{inner}".join(members) + f"\n{indent}{closing}"
+
+
+def _stays_on_one_line(item: dict[str, Any] | list[Any], indent: str) -> bool:
+    if isinstance(item, list):
+        types = set(map(type, item))
+        if dict in types:
+            return False
+        if types.isdisjoint((str, list)):
+            return True
+    return len(item) < _WIDTH and len(indent) + len(_on_one_line(item)) <= _WIDTH

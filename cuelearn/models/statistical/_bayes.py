@@ -1,0 +1,147 @@
+"""Multinomial naive Bayes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from attrs import evolve, frozen
+
+from cuelearn._arrays import Floats, Ints, first_maximum, owners_of, run_starts
+from cuelearn.data import Dataset, Feature, Schema
+from cuelearn.models._limits import check_cells
+from cuelearn.models.json._reader import JsonReader
+from cuelearn.models.statistical._blockwise import BLOCK_CELLS, BlockwiseModel
+from cuelearn.models.statistical._inputs import (
+    BinInputs,
+    Inputs,
+    NgramInputs,
+    SparseRows,
+    ValueInputs,
+    softmax,
+    vectors,
+)
+from cuelearn.models.statistical._term_table import TermTable
+
+LARGEST = 1e100
+"""Counts are at most this, and smoothing is between it and its inverse, so ratios are finite."""
+
+
+@frozen(eq=False, repr=False)
+class BayesModel(BlockwiseModel):
+    """P(class | row) ∝ P(class) Π P(term | class), over the row's known terms.
+
+    A term is an n-gram, a nominal value or an interval of a number. For a feature with V terms,
+    P(term | class) = (n(term, class) + smoothing) / (n(any of the V, class) + smoothing · V).
+    """
+
+    _KIND: ClassVar[str] = "bayes"
+
+    _inputs: tuple[Inputs, ...]
+    _class_counts: Floats
+    _counts: SparseRows
+    """(terms, classes)"""
+    smoothing: float
+
+    def __attrs_post_init__(self) -> None:
+        check_cells(len(self._inputs) * len(self._class_counts), "features × classes")
+
+    def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
+        for _, scores in self._scores(vectors(self._inputs, data)):
+            probabilities = softmax(scores)
+            yield probabilities, first_maximum(probabilities)
+
+    def _scores(self, terms: SparseRows) -> Iterator[tuple[Ints, Floats]]:
+        """Yield a few rows' numbers at a time, and their (rows, classes) scores.
+
+        With s the smoothing, a score is the log-probability up to a constant of the row:
+        log n(class) + Σ_terms log(1 + n(term, class) / s) − Σ_terms log(n(any, class) + s·V).
+        """
+        support, (n_features, n_classes) = self._support, self._totals.shape
+        cells = support.cells_needed(terms) + n_features + n_classes
+        blocks = (cells.cumsum() // BLOCK_CELLS).astype(np.intp)
+        for rows in np.split(np.arange(len(terms)), run_starts(blocks)[1:]):
+            block = terms.take(rows)
+            by_feature = block.rows * n_features + self._feature_of_term[block.columns]
+            lengths = np.bincount(by_feature, block.values, len(rows) * n_features)
+            penalties = lengths.reshape(len(rows), n_features) @ self._log_denominators
+            yield rows, self._log_priors + support.sums(block) - penalties
+
+    def _to_json(self) -> dict[str, Any]:
+        return {
+            "smoothing": self.smoothing,
+            "class_counts": self._class_counts,
+            "inputs": [own.to_json() for own in self._inputs],
+            "terms": self._counts.rows,
+            "classes": self._counts.columns,
+            "counts": self._counts.values,
+        }
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> BayesModel:
+        items = saved["inputs"].items(len(schema.features))
+        inputs = tuple(map(_read_inputs, items, schema.features))
+        n_terms, n_classes = sum(own.size for own in inputs), len(schema.classes)
+        class_counts = saved["class_counts"].floats(n_classes, at_least=0)
+        if not class_counts.any():
+            raise saved["class_counts"].error("some class must have a count above 0.")
+        terms = saved["terms"].integers(None, at_most=n_terms - 1)
+        classes = saved["classes"].integers(len(terms), at_most=n_classes - 1)
+        if len(np.unique(terms * n_classes + classes)) < len(terms):
+            raise saved["terms"].error("a term is counted twice for one class.")
+        counts = saved["counts"].floats(len(terms), at_least=0)
+        if (counts > LARGEST).any():
+            raise saved["counts"].error(f"a count may be at most {LARGEST:g}.")
+        table = SparseRows.of((terms, classes, counts), n_terms)
+        smoothing = saved["smoothing"].number(1 / LARGEST, LARGEST)
+        return cls(schema, inputs, class_counts, table, smoothing)
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        """Each feature's V; 1 for a feature without terms, so that its logarithm is finite."""
+        return np.array([max(own.size, 1) for own in self._inputs], dtype=np.intp)
+
+    @cached_property
+    def _feature_of_term(self) -> Ints:
+        return owners_of(np.array([own.size for own in self._inputs], dtype=np.intp))
+
+    @cached_property
+    def _totals(self) -> Floats:
+        """(features, classes): n(any of the feature's terms, class)."""
+        shape = len(self._inputs), len(self._class_counts)
+        keys = self._feature_of_term[self._counts.rows] * shape[1] + self._counts.columns
+        totals = np.bincount(keys, self._counts.values, shape[0] * shape[1])
+        return totals.astype(np.float64).reshape(shape)
+
+    @cached_property
+    def _term_totals(self) -> Floats:
+        """n(term, any class)."""
+        counts = self._counts
+        return np.bincount(counts.rows, counts.values, len(counts)).astype(np.float64)
+
+    @cached_property
+    def _support(self) -> TermTable:
+        """log(1 + n(term, class) / s), which is 0 where the two never met."""
+        logarithms = evolve(self._counts, values=np.log1p(self._counts.values / self.smoothing))
+        shares = self._term_totals / np.maximum(self._term_totals, self._class_counts.sum())
+        return TermTable.of(logarithms, len(self._class_counts), shares)
+
+    @cached_property
+    def _log_denominators(self) -> Floats:
+        logarithms: Floats = np.log(self._totals + self.smoothing * self._sizes[:, np.newaxis])
+        return logarithms
+
+    @cached_property
+    def _log_priors(self) -> Floats:
+        with np.errstate(divide="ignore"):  # a declared class may have no rows
+            return np.log(self._class_counts)
+
+
+def _read_inputs(saved: JsonReader, feature: Feature) -> Inputs:
+    if feature.kind == "nominal":
+        return ValueInputs.from_json(saved, feature)
+    if feature.kind == "numeric":
+        return BinInputs.from_json(saved)
+    return NgramInputs.from_json(saved, counted=True)

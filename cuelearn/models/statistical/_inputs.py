@@ -1,0 +1,208 @@
+"""Rows as sparse vectors of numbered inputs, which naive Bayes and the network read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges, sum_by_key
+from cuelearn.data import Dataset, Feature, NominalColumn, NumericColumn, TextColumn
+from cuelearn.models.json._reader import JsonReader
+
+Ngram: TypeAlias = tuple[str, ...]
+Entries: TypeAlias = tuple[Ints, Ints, Floats]
+"""The row, the column and the value of each cell that is not zero."""
+
+LONGEST_NGRAM = 10
+
+_MOST_SPREADS = 100.0  # a wilder number would only swamp the other inputs
+
+
+@frozen(eq=False)
+class SparseRows:
+    """A table whose row r holds the entries from ``offsets[r]`` up to ``offsets[r + 1]``."""
+
+    offsets: Ints
+    columns: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, entries: Entries, n_rows: int) -> SparseRows:
+        rows, columns, values = entries
+        order = rows.argsort(kind="stable")
+        offsets = np.append(0, np.bincount(rows, minlength=n_rows).cumsum())
+        return cls(offsets, columns[order], values[order])
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The row of each entry."""
+        return owners_of(self.lengths)
+
+    def take(self, rows: Ints) -> SparseRows:
+        lengths = self.lengths[rows]
+        entries = ranges(self.offsets[rows], lengths)
+        return SparseRows(
+            np.append(0, lengths.cumsum()), self.columns[entries], self.values[entries]
+        )
+
+    def keep(self, entries: Bools) -> SparseRows:
+        offsets = np.append(0, entries.cumsum())[self.offsets]
+        return SparseRows(offsets, self.columns[entries], self.values[entries])
+
+
+@frozen(eq=False)
+class ValueInputs:
+    """One input for each value of a nominal feature."""
+
+    size: int
+
+    def encode(self, column: NominalColumn) -> Entries:
+        rows = ((column.codes >= 0) & (column.codes < self.size)).nonzero()[0]
+        return rows, column.codes[rows], np.ones(len(rows))
+
+    def to_json(self) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def from_json(cls, saved: JsonReader, feature: Feature) -> ValueInputs:
+        if saved.content != {}:
+            raise saved.error("expected {} for a nominal feature, whose values are its inputs.")
+        return cls(len(feature.values))
+
+
+@frozen(eq=False)
+class BinInputs:
+    """One input for each interval of a numeric feature. A cut belongs to the interval below it."""
+
+    cuts: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.cuts) + 1
+
+    def encode(self, column: NumericColumn) -> Entries:
+        rows = (~column.missing).nonzero()[0]
+        return rows, self.cuts.searchsorted(column.numbers[rows]), np.ones(len(rows))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"cuts": self.cuts}
+
+    @classmethod
+    def from_json(cls, saved: JsonReader) -> BinInputs:
+        cuts = saved["cuts"].floats(None)
+        if (cuts[1:] <= cuts[:-1]).any():
+            raise saved["cuts"].error("the cuts must ascend.")
+        return cls(cuts)
+
+
+@frozen(eq=False)
+class ScaledInputs:
+    """Two inputs for a numeric feature: (number − centre) / spread, and 1 if it is missing."""
+
+    centre: float
+    spread: float
+
+    @property
+    def size(self) -> int:
+        return 2
+
+    def encode(self, column: NumericColumn) -> Entries:
+        with np.errstate(over="ignore"):
+            scaled = (column.numbers - self.centre) / self.spread
+        values = np.where(column.missing, 1.0, scaled.clip(-_MOST_SPREADS, _MOST_SPREADS))
+        return np.arange(len(column)), column.missing.astype(np.intp), values
+
+    def to_json(self) -> dict[str, Any]:
+        return {"centre": self.centre, "spread": self.spread}
+
+    @classmethod
+    def from_json(cls, saved: JsonReader) -> ScaledInputs:
+        if not (spread := saved["spread"].number(at_least=0)):
+            raise saved["spread"].error("the spread must be above 0.")
+        return cls(saved["centre"].number(), spread)
+
+
+@frozen(eq=False)
+class NgramInputs:
+    """One input for each of some runs of words: its count in a text, or else its presence."""
+
+    ngrams: tuple[Ngram, ...]
+    counted: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.ngrams)
+
+    def encode(self, column: TextColumn) -> Entries:
+        texts = [
+            list(map(self._numbers.get, ngrams_of(tokens, self._longest), repeat(-1)))
+            for tokens in column.cells()
+        ]
+        numbers = np.fromiter(chain.from_iterable(texts), dtype=np.intp)
+        rows = owners_of(np.fromiter(map(len, texts), dtype=np.intp))
+        known = (rows * self.size + numbers)[numbers >= 0]
+        keys, counts = sum_by_key(known, None, len(column) * self.size)
+        rows, numbers = np.divmod(keys, max(self.size, 1))
+        return rows, numbers, counts if self.counted else np.ones(len(keys))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ngrams": self.ngrams}
+
+    @classmethod
+    def from_json(cls, saved: JsonReader, *, counted: bool) -> NgramInputs:
+        ngrams = []
+        for item in saved["ngrams"]:
+            ngrams.append(ngram := tuple(word.string() for word in item))
+            if not 1 <= len(ngram) <= LONGEST_NGRAM:
+                raise item.error(f"an n-gram must have from 1 to {LONGEST_NGRAM} words.")
+        saved["ngrams"].check_distinct(ngrams)
+        return cls(tuple(ngrams), counted)
+
+    @cached_property
+    def _numbers(self) -> dict[Ngram, int]:
+        return {ngram: number for number, ngram in enumerate(self.ngrams)}
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self.ngrams), default=0)
+
+
+Inputs: TypeAlias = ValueInputs | BinInputs | ScaledInputs | NgramInputs
+
+
+def ngrams_of(tokens: Sequence[str] | None, longest: int) -> Iterator[Ngram]:
+    """Return every run of up to ``longest`` tokens."""
+    tails = [tokens[start:] for start in range(longest)] if tokens else []
+    return chain.from_iterable(zip(*tails[: n + 1], strict=False) for n in range(len(tails)))
+
+
+def vectors(inputs: Sequence[Inputs], data: Dataset) -> SparseRows:
+    """Return aligned data as a (rows, inputs) table, with each feature's inputs in turn."""
+    parts: list[Entries] = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))]
+    first = 0
+    for own, column in zip(inputs, data._columns, strict=True):
+        rows, numbers, values = own.encode(column)  # type: ignore[arg-type]
+        parts.append((rows, numbers + first, values))
+        first += own.size
+    rows, numbers, values = map(np.concatenate, zip(*parts, strict=True))
+    return SparseRows.of((rows, numbers, values), len(data))
+
+
+def softmax(scores: Floats) -> Floats:
+    """Turn (rows, classes) logarithms into probabilities, in place."""
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=1, keepdims=True)
+    return scores

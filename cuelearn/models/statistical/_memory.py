@@ -1,0 +1,276 @@
+"""A classifier that remembers its training rows: IB1, as in TiMBL (Daelemans et al.)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, run_starts
+from cuelearn.data import (
+    UNKNOWN,
+    Column,
+    Dataset,
+    Feature,
+    NominalColumn,
+    NumericColumn,
+    Schema,
+    Value,
+)
+from cuelearn.models._limits import check_cells
+from cuelearn.models._model import Record
+from cuelearn.models.json._reader import JsonReader
+from cuelearn.models.statistical._blockwise import BLOCK_CELLS, BlockwiseModel
+from cuelearn.models.statistical._distances import Exemplars, cells_of
+
+METRICS = ("overlap", "mvdm")
+VOTINGS = ("majority", "inverse_linear", "inverse_distance")
+
+_EPSILON = float(np.finfo(np.float64).eps)
+_HEAVIEST = 1e100  # of a saved weight, so that distances and votes stay finite
+_FEWEST_QUERIES = 16  # in a block; numpy is slow on shorter rows
+
+
+@frozen
+class Neighbour:
+    """A training row near a record. ``row`` counts the training rows of positive weight."""
+
+    row: int
+    distance: float
+    label: Value
+    record: dict[str, Any]
+
+
+@frozen(eq=False)
+class _Rings:
+    """Pairs of a query and an exemplar near it, sorted by query and then by distance.
+
+    A ring is all the exemplars at one distance from a query. The nearest ring is number 0.
+    """
+
+    queries: Ints
+    exemplars: Ints
+    distances: Floats
+    """The distance of the pair's ring."""
+    numbers: Ints
+    n_queries: int
+
+    def keep(self, pairs: Bools) -> _Rings:
+        return _Rings(
+            self.queries[pairs],
+            self.exemplars[pairs],
+            self.distances[pairs],
+            self.numbers[pairs],
+            self.n_queries,
+        )
+
+    def distance_of(self, number: int) -> Floats:
+        """Return, for each pair, the distance of its query's ring of this number, or else NaN."""
+        distances = np.full(self.n_queries, np.nan)
+        chosen = self.numbers == number
+        distances[self.queries[chosen]] = self.distances[chosen]
+        return distances[self.queries]
+
+
+@frozen(eq=False, repr=False)
+class MemoryModel(BlockwiseModel):
+    """The training rows at the ``k`` smallest distances from a record vote on its class.
+
+    A tie is put to a vote with one more distance. If that has no single winner either, the tied
+    class that is heaviest in training wins, and then the one that training met first.
+    """
+
+    _KIND: ClassVar[str] = "memory"
+
+    _examples: Dataset
+    _feature_weights: tuple[float, ...]
+    k: int
+    metric: str
+    voting: str
+
+    def __attrs_post_init__(self) -> None:
+        if self.metric == "mvdm":
+            n_values = sum(len(feature.values) for feature in self.schema.features)
+            check_cells(n_values * len(self.schema.classes), "values × classes, for mvdm,")
+
+    @property
+    def feature_weights(self) -> dict[str, float]:
+        """How much a difference in each feature adds to a distance."""
+        return dict(zip(self.schema.feature_names, self._feature_weights, strict=True))
+
+    def neighbours(self, record: Record) -> list[Neighbour]:
+        """Return the training rows at the ``k`` smallest distances, nearest first."""
+        _, rings = next(self._blocks(self._align([record])))
+        rings = rings.keep(rings.numbers < self.k)
+        of_exemplar = np.full(len(self._exemplars.rows), np.inf)
+        of_exemplar[rings.exemplars] = rings.distances
+        distances = of_exemplar[self._exemplars.of_row]
+        rows = distances.argsort(kind="stable")[: np.isfinite(distances).sum()]
+        near = self._examples.take(rows)
+        labels = [near.classes[code] for code in near._class_codes]
+        return list(map(Neighbour, rows.tolist(), distances[rows].tolist(), labels, near.records()))
+
+    def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
+        for cells, rings in self._blocks(data):
+            votes, winners = self._elect(cells, rings)
+            yield votes / votes.sum(axis=1, keepdims=True), winners
+
+    def _blocks(self, data: Dataset) -> Iterator[tuple[list[Floats | Ints], _Rings]]:
+        """Yield, for a few rows at a time, each feature's cells and the k + 1 nearest rings."""
+        widest = max(len(self._exemplars.rows), len(self.schema.classes))
+        step = max(_FEWEST_QUERIES, BLOCK_CELLS // widest)
+        tolerance = 1e-12 * max(1.0, sum(self._feature_weights))
+        columns = list(map(cells_of, data._columns))
+        for start in range(0, len(data), step):
+            cells = [column[start : start + step] for column in columns]
+            distances = self._exemplars.distances(cells, min(step, len(data) - start))
+            yield cells, _nearest_rings(distances, min(self.k + 1, len(distances)), tolerance)
+
+    def _elect(self, cells: Sequence[Floats | Ints], rings: _Rings) -> tuple[Floats, Ints]:
+        """Return a block's (queries, classes) votes, and each query's class."""
+        voters = self._prefer_copies(cells, rings) if self.k == 1 else rings
+        votes = self._votes(voters, self.k)
+        leaders = self._leaders(votes)
+        tied = leaders.sum(axis=1) > 1
+        if tied.any():
+            wider = self._votes(rings, self.k + 1)
+            wider_leaders = self._leaders(wider)
+            settled = tied & (wider_leaders.sum(axis=1) == 1)
+            votes[settled], leaders[settled] = wider[settled], wider_leaders[settled]
+            votes = np.where(leaders, votes.max(axis=1, keepdims=True), votes)
+        return votes, self._precedence[leaders[:, self._precedence].argmax(axis=1)]
+
+    def _prefer_copies(self, cells: Sequence[Floats | Ints], rings: _Rings) -> _Rings:
+        """Keep, for a query that training has verbatim, only those copies of it."""
+        pairs = (rings.distances == 0).nonzero()[0]
+        points = self._exemplars.points[rings.exemplars[pairs]]
+        if not np.diff(points)[np.diff(rings.queries[pairs]) == 0].any():
+            return rings  # no query has a copy and also another row at distance 0
+        for column, asked in zip(self._examples._columns, cells, strict=True):
+            ours = cells_of(column)[self._exemplars.rows[rings.exemplars[pairs]]]
+            theirs = asked[rings.queries[pairs]]
+            pairs = pairs[(ours == theirs) | ((ours != ours) & (theirs != theirs))]
+        kept = ~np.isin(rings.queries, rings.queries[pairs])
+        kept[pairs] = True
+        return rings.keep(kept)
+
+    def _votes(self, rings: _Rings, k: int) -> Floats:
+        """Return the (queries, classes) votes of the nearest ``k`` rings."""
+        rings = rings.keep(rings.numbers < k)
+        votes = self._exemplars.weights[rings.exemplars]
+        if self.voting == "inverse_distance":
+            votes = votes / (rings.distances + _EPSILON)
+        elif self.voting == "inverse_linear" and k > 1:
+            nearest, farthest = rings.distance_of(0), rings.distance_of(k - 1)
+            # With fewer than k rings the farthest is NaN, and all vote alike.
+            votes = votes * np.nan_to_num(
+                (farthest - rings.distances) / (farthest - nearest), nan=1
+            )
+        n_classes = len(self.schema.classes)
+        keys = rings.queries * n_classes + self._exemplars.classes[rings.exemplars]
+        sums = np.bincount(keys, votes, rings.n_queries * n_classes)
+        return sums.astype(np.float64, copy=False).reshape(-1, n_classes)
+
+    def _leaders(self, votes: Floats) -> Bools:
+        # Not relative to a huge vote: under inverse distance, small ones decide between copies.
+        most = votes.max(axis=1, keepdims=True)
+        leaders: Bools = votes >= most - TOLERANCE * np.minimum(most, 1.0)
+        return leaders
+
+    def _to_json(self) -> dict[str, Any]:
+        return {
+            "k": self.k,
+            "metric": self.metric,
+            "voting": self.voting,
+            "feature_weights": self._feature_weights,
+            "labels": self._examples._class_codes,
+            "row_weights": self._examples._weights,
+            "columns": list(map(cells_of, self._examples._columns)),
+        }
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> MemoryModel:
+        labels = saved["labels"].integers(None, at_most=len(schema.classes) - 1)
+        n_rows, n_features = len(labels), len(schema.features)
+        if not n_rows:
+            raise saved["labels"].error("there must be at least one row.")
+        row_weights = None
+        if given := saved.get("row_weights"):
+            row_weights = np.array([item.number(0, _HEAVIEST) for item in given.items(n_rows)])
+            if not row_weights.all():
+                raise given.error("every row must weigh more than 0.")
+        columns = tuple(
+            _read_column(cells, feature, n_rows)
+            for cells, feature in zip(
+                saved["columns"].items(n_features), schema.features, strict=True
+            )
+        )
+        return cls(
+            schema,
+            Dataset(columns, n_rows, NominalColumn(schema.target, labels), None, row_weights),
+            tuple(item.number(0, _HEAVIEST) for item in saved["feature_weights"].items(n_features)),
+            saved["k"].integer(at_least=1),
+            saved["metric"].choice(METRICS, "metric"),
+            saved["voting"].choice(VOTINGS, "kind of voting"),
+        )
+
+    @cached_property
+    def _exemplars(self) -> Exemplars:
+        return Exemplars.of(self._examples, self.metric, self._feature_weights)
+
+    @cached_property
+    def _precedence(self) -> Ints:
+        """The classes that training has, in the order in which they win ties."""
+        codes = self._examples._class_codes
+        classes, first_rows = np.unique(codes, return_index=True)
+        weights = np.bincount(codes, self._examples._weights)[classes]
+        return classes[np.lexsort((first_rows, -np.rint(weights / weights.max() / TOLERANCE)))]
+
+
+def _read_column(saved: JsonReader, feature: Feature, n_rows: int) -> Column:
+    if feature.kind == "text":
+        raise saved.error("a memory-based model cannot have a text feature.")
+    if feature.kind == "numeric":
+        return NumericColumn(feature, saved.floats(n_rows, missing=True))
+    codes = saved.integers(n_rows, at_least=UNKNOWN, at_most=len(feature.values) - 1)
+    return NominalColumn(feature, codes)
+
+
+def _nearest_rings(distances: Floats, count: int, tolerance: float) -> _Rings:
+    """Return each query's ``count`` nearest rings, given (exemplars, queries) distances.
+
+    Distances share a ring when no gap above the tolerance parts them.
+    """
+    n_exemplars, n_queries = distances.shape
+    reach = _reach(distances, count, gap=tolerance * n_exemplars)
+    pairs = np.flatnonzero(distances <= reach)
+    near = distances.take(pairs)
+    order = np.lexsort((near, pairs % n_queries))
+    near = near[order]
+    exemplars, queries = np.divmod(pairs[order], n_queries)
+
+    firsts = run_starts(queries)
+    begins = np.diff(near, prepend=0.0) > tolerance
+    begins[firsts] = True
+    ring = begins.cumsum() - 1
+    rings = _Rings(queries, exemplars, near[begins][ring], ring - ring[firsts][queries], n_queries)
+    return rings.keep(rings.numbers < count)
+
+
+def _reach(distances: Floats, count: int, gap: float) -> Floats:
+    """Return, for each query, a distance within which its ``count`` nearest rings lie.
+
+    Any ``count`` distances that are a gap apart lie in different rings, so the last is such a
+    bound. Taking them from the minima of groups of exemplars makes it tight, and spares a sort.
+    """
+    n_groups = 16 * count
+    whole = len(distances) // n_groups * n_groups
+    if whole:
+        distances = distances[:whole].reshape(-1, n_groups, distances.shape[1]).min(axis=0)
+    sample = np.sort(distances.T, axis=1)
+    rings_passed = (np.diff(sample, axis=1, prepend=-np.inf) > gap).cumsum(axis=1)
+    reach: Floats = np.where(rings_passed >= count, sample, np.inf).min(axis=1) + gap
+    return reach

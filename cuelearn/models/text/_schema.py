@@ -1,0 +1,85 @@
+"""The features and classes that a model's text mentions: inferred from it, or checked."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Sequence
+from typing import Any
+from unicodedata import normalize
+
+from cuelearn._errors import CuelearnError, quoted, suggestion
+from cuelearn.data import DEFAULT_TARGET, Feature, Schema, Value, value_order
+from cuelearn.models._condition import INEQUALITIES, Condition, is_number
+from cuelearn.models.text._literals import Counts
+from cuelearn.models.text._syntax import Outcome, Statement, Test
+
+
+def infer_schema(statements: Sequence[Statement]) -> Schema:
+    """Return open features of the kinds that their tests imply, but for those declared."""
+    declared: dict[str, Feature] = {}
+    uses: dict[str, list[Condition]] = {}
+    classes: list[Value] = []
+    for statement in statements:
+        for condition, token in statement.tests:
+            name = condition.feature
+            if statement.keyword != "feature":
+                uses.setdefault(name, []).append(condition)
+            elif condition.operator != "in" or name in declared:
+                raise token.error("Declare a feature once, as in: feature x in {a, b}")
+            else:
+                declared[name] = Feature(name, "nominal", condition.value)
+        if (outcome := statement.outcome) is not None:
+            classes += [outcome.label, *dict(outcome.counts or ())]
+    features = tuple(declared.get(name) or _open_feature(name, uses[name]) for name in uses)
+    return Schema(features, Feature(DEFAULT_TARGET, "nominal", _sorted(classes), open=True))
+
+
+def checked_condition(test: Test, schema: Schema) -> Condition:
+    """Return a condition with its values as the schema has them, or say what does not fit."""
+    condition = test.condition
+    try:
+        feature = schema.feature(_as_in(schema._positions, condition.feature))
+        values = tuple(_as_in(feature._codes, value) for value in condition._operands)
+        value = values if condition._takes_set else values[0]
+        return Condition(feature.name, condition.operator, value)._for(feature)
+    except CuelearnError as error:
+        raise test.token.error(error) from None
+
+
+def checked_outcome(outcome: Outcome, schema: Schema) -> tuple[Value, Counts | None]:
+    """Return a label and its counts with the schema's own classes, or say which is unknown."""
+    codes = schema.target._codes
+    chosen = _as_in(codes, outcome.label)
+    counts = tuple({_as_in(codes, label): n for label, n in outcome.counts or ()}.items())
+    for label in (chosen, *dict(counts)):
+        if label not in codes:
+            hint = suggestion(label, codes)
+            raise outcome.token.error(f"There is no class {quoted(label)}. {hint}")
+    in_order = sorted((codes[label], weight) for label, weight in counts)
+    counts = tuple((schema.classes[code], weight) for code, weight in in_order)
+    return schema.classes[codes[chosen]], None if outcome.counts is None else counts
+
+
+def _as_in(known: Container[Any], typed: Any) -> Any:
+    """Return a name or a value with its accents composed, or not, as the schema has it."""
+    if typed in known or not isinstance(typed, str):
+        return typed
+    spellings = normalize("NFC", typed), normalize("NFD", typed)
+    return next(filter(known.__contains__, spellings), typed)
+
+
+def _open_feature(name: str, conditions: list[Condition]) -> Feature:
+    """Return the feature that the first test implies; a later one that differs is then refused."""
+    first = conditions[0]
+    if first.operator in ("has", "lacks"):
+        return Feature(name, "text", open=True)
+    values = [value for condition in conditions for value in condition._operands]
+    is_ordered = any(condition.operator in INEQUALITIES for condition in conditions)
+    if first.operator in INEQUALITIES or (is_ordered and all(map(is_number, first._operands))):
+        return Feature(name, "numeric", open=True)
+    if values and all(is_number(value) and float(value) == value for value in values):
+        return Feature(name, "numeric", open=True)
+    return Feature(name, "nominal", _sorted(values), open=True)
+
+
+def _sorted(values: Iterable[Value]) -> tuple[Value, ...]:
+    return tuple(sorted(dict.fromkeys(values), key=value_order))

@@ -1,0 +1,1 @@
+"""The decision tree, and how rows travel down it."""

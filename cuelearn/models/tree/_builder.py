@@ -1,0 +1,71 @@
+"""Collect a tree's nodes as a file or a text lists them, and check that they form a tree."""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import define, field
+
+from cuelearn._arrays import Floats, Ints
+from cuelearn._errors import ModelError, quoted
+from cuelearn.data import Schema, Value
+from cuelearn.models._condition import Condition
+from cuelearn.models._limits import check_cells
+from cuelearn.models.text._literals import Counts
+
+
+@define
+class TreeBuilder:
+    """Takes the nodes depth first, each with its depth."""
+
+    parents: list[int] = field(factory=list)
+    conditions: list[Condition | None] = field(factory=list)
+    labels: list[Value] = field(factory=list)
+    counts: list[Counts | None] = field(factory=list)
+    _path: list[int] = field(factory=list)
+    _tested: dict[int, str] = field(factory=dict)
+
+    def add(
+        self, depth: int, condition: Condition | None, label: Value, counts: Counts | None
+    ) -> None:
+        is_root = not self.parents
+        if (depth == 0) != is_root or (condition is None) != is_root:
+            raise ModelError("The first node, and no other, has depth 0 and no condition.")
+        if depth > len(self._path):
+            raise ModelError(f"A node at depth {depth} cannot follow one at {len(self._path) - 1}.")
+        if not is_root and (counts is None) != (self.counts[0] is None):
+            raise ModelError("Either every node has counts, or none has.")
+        del self._path[depth:]
+        parent = -1 if is_root else self._path[-1]
+        if (
+            condition is not None
+            and self._tested.setdefault(parent, condition.feature) != condition.feature
+        ):
+            raise ModelError(
+                f"This branch tests {quoted(condition.feature)}, but the one before it at the same "
+                f"depth tests {quoted(self._tested[parent])}. A node's branches test one feature."
+            )
+        self._path.append(len(self.parents))
+        self.parents.append(parent)
+        self.conditions.append(condition)
+        self.labels.append(label)
+        self.counts.append(counts)
+
+    def arrays(
+        self, schema: Schema
+    ) -> tuple[Ints, tuple[Condition | None, ...], Ints, Floats | None]:
+        """Return a tree's parents, conditions, labels and counts."""
+        if not self.parents:
+            raise ModelError("A tree needs at least one node.")
+        check_cells(len(self.parents) * len(schema.classes), "nodes × classes")
+        # Routing has a table of values for each test, and walks it for each negative branch.
+        negated = (c.feature for c in self.conditions if c is not None and c._is_negative)
+        tested = (*self._tested.values(), *negated)
+        check_cells(sum(len(schema.feature(name).values) for name in tested), "tests × values")
+        codes = schema.target._codes
+        table = np.zeros((len(self.parents), len(codes)))
+        for node, counts in enumerate(self.counts):
+            for label, weight in counts or ():
+                table[node, codes[label]] = weight
+        labels = np.array([codes[label] for label in self.labels])
+        has_counts = self.counts[0] is not None
+        return np.array(self.parents), tuple(self.conditions), labels, table if has_counts else None
