@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import field, frozen
 
@@ -31,9 +31,16 @@ _TOKEN_FIELDS = {
 class Token:
     """A word or a punctuation mark, and whatever is known about it.
 
-    ``label`` is the class to learn, such as ``"discourse"``. ``accent`` is the word's pitch accent,
-    and ``boundary`` the largest prosodic phrase that ends with it. In a passage with any accent or
-    boundary, a word without an accent is deaccented.
+    Args:
+        text: The word or mark.
+        pos: Its part of speech.
+        lemma: Its dictionary form.
+        label: The class to learn, such as ``"discourse"``. A token without one is context.
+        accent: Its pitch accent: ``"H*"``, ``"L*"``, ``"L*+H"``, ``"L+H*"``, ``"H*+L"``,
+            ``"H+L*"``, ``"deaccented"`` or ``"ambiguous"``. In a passage with any accent or
+            boundary, a word without an accent is deaccented.
+        boundary: The largest prosodic phrase that ends with it: ``"intermediate"`` or
+            ``"intonational"``.
     """
 
     text: str
@@ -62,16 +69,43 @@ def _as_tokens(given: str | Iterable[Token | str]) -> tuple[Token, ...]:
     return tuple(item if isinstance(item, Token) else Token(item) for item in items)
 
 
+def _as_metadata(given: Mapping[str, Any] | None) -> dict[str, Any]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+        raise DataError(
+            f"A passage's metadata is a dict such as {{'speaker': 'A'}}, not {quoted(given)}."
+        )
+    return dict(given)
+
+
 @frozen
 class Passage:
     """A paragraph, turn or utterance: no feature looks beyond it.
 
-    ``tokens`` are :class:`Token` objects or plain words, or one string to cut into them. Folds keep
-    the passages of one ``document`` together.
+    Args:
+        tokens: :class:`Token` objects or plain words, or one string to cut into them.
+        document: The text or recording that it is from. Folds keep a document together.
+        metadata: Facts about the whole passage, such as its speaker. Data sets keep them for
+            folds and error analysis, and make them features only on request.
+
+    Example:
+        >>> from cuelearn.discourse import Passage
+        >>> turn = Passage("Well, it works.", "call 1", metadata={"speaker": "A"})
+        >>> print(turn, turn.metadata)
+        Well , it works . {'speaker': 'A'}
     """
 
     tokens: tuple[Token, ...] = field(converter=_as_tokens)
     document: str | None = None
+    metadata: dict[str, Any] = field(factory=dict, converter=_as_metadata, kw_only=True, hash=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"tokens": self.tokens, "document": self.document, "metadata": self.metadata}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in ({"metadata": {}} | state).items():  # older pickles have no metadata
+            object.__setattr__(self, name, value)
 
     def __str__(self) -> str:
         return " ".join(token.text for token in self.tokens)

@@ -27,6 +27,11 @@ def test_switchboard_labels_follow_the_innermost_brace_and_no_markup_is_left(sam
     ]
 
 
+def test_switchboard_turns_keep_their_speaker(samples):
+    turns = discourse.read_switchboard(samples)
+    assert [turn.metadata for turn in turns] == [{"speaker": name} for name in "ABA"]
+
+
 def test_gum_labels_come_from_signals_and_from_the_discourse_relation(samples):
     assert list(map(marked, discourse.read_gum(samples / "rain.rs4"))) == [
         "[Although] it rained , we left [because] it 's late . Cats and dogs stayed .",

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import pairwise
 
+from attrs import evolve
+
 from cuelearn._errors import DataError, listed, quoted
 from cuelearn._settings import BOOLEAN
 from cuelearn.data import Dataset
@@ -74,7 +76,7 @@ def split_utterance(
     _check_tags(passage, fitted, has_conjunctions=bool(records))
     cuts = [place for place, record in records if fitted.predict_one(record) == DISCOURSE]
     return [
-        Passage(passage.tokens[start:end], passage.document)
+        evolve(passage, tokens=passage.tokens[start:end])
         for start, end in pairwise([0, *cuts, len(passage.tokens)])
         if start < end
     ]

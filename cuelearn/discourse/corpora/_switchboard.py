@@ -12,7 +12,7 @@ from cuelearn._files import reading
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, Passage, Token
 from cuelearn.discourse.corpora._sources import Paths, corpus_files
 
-_TURN = re.compile(r"\W*[AB]\. ?0*([0-9]+) ?:", re.IGNORECASE)
+_TURN = re.compile(r"\W*([AB])\. ?0*([0-9]+) ?:", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!<)<+[^<>]*>+")
 _PIECE = re.compile(r"\{[A-Z]|\}|-?/|--|\.\.\.|[^\W_][\w'&]*(?:-[\w'&]+)*-?|[,.?!;:-]")
 _UNKNOWN_BRACE = re.compile(r"\{(?![ACDEF])")
@@ -32,14 +32,15 @@ def read_switchboard(source: Paths) -> list[Passage]:
     n_calls = 0
     for path in files:
         turns = list(_turns(path))
-        if not any("{" in markup for _, markup in turns):
+        if not any("{" in markup for *_, markup in turns):
             raise DataError(
                 f"{path}, line 1: this has no disfluency markup, such as '{{D Well, }}', from "
                 "which labels could be read. Switchboard's is in the file named 'disfluency'."
             )
-        for place, (number, markup) in enumerate(turns):
+        for place, (speaker, number, markup) in enumerate(turns):
             n_calls += place == 0 or number == "1"
-            passages.append(Passage(_tokens(markup), f"call {n_calls:04}"))
+            call = f"call {n_calls:04}"
+            passages.append(Passage(_tokens(markup), call, metadata={"speaker": speaker}))
     return passages
 
 
@@ -47,9 +48,9 @@ def is_switchboard(path: Path) -> bool:
     return path.stem.lower() == "disfluency"
 
 
-def _turns(path: Path) -> Iterator[tuple[str, str]]:
-    """Yield the number and the markup of each turn. A line without a speaker continues a turn."""
-    turns: list[tuple[str, list[str]]] = []
+def _turns(path: Path) -> Iterator[tuple[str, str, str]]:
+    """Yield each turn's speaker, number and markup. A line without a speaker continues a turn."""
+    turns: list[tuple[str, str, list[str]]] = []
     with reading(path) as file:
         for line_number, line in enumerate(file, start=1):
             typed = unicodedata.normalize("NFKC", line).translate(_AS_TYPED)
@@ -60,15 +61,15 @@ def _turns(path: Path) -> Iterator[tuple[str, str]]:
                     f"or F, as in '{{D Well, }}', unlike {quoted(text[brace.start() :])}."
                 )
             if start := _TURN.match(text):
-                turns.append((start[1], [text[start.end() :]]))
+                turns.append((start[1].upper(), start[2], [text[start.end() :]]))
             elif turns:
-                turns[-1][1].append(text)
+                turns[-1][2].append(text)
             elif text:
                 raise DataError(
                     f"{path}, line {line_number}: expected a Switchboard turn, which begins like "
                     f"'A.1:', but found {quoted(text)}."
                 )
-    return ((number, " ".join(lines)) for number, lines in turns)
+    return ((speaker, number, " ".join(lines)) for speaker, number, lines in turns)
 
 
 def _tokens(markup: str) -> Iterator[Token]:
