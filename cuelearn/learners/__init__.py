@@ -7,6 +7,13 @@ from cuelearn.learners._labels import (
 )
 from cuelearn.learners._learner import Learner, check_some_weight as check_some_weight
 from cuelearn.learners._majority import MajorityClassifier
+from cuelearn.learners._scikit_learn import (
+    CLASSIFIER as CLASSIFIER,
+    adapted as adapted,
+    blaming as blaming,
+    check_classifier as check_classifier,
+    unfitted_copy as unfitted_copy,
+)
 from cuelearn.learners._trials import Split as Split, Trials as Trials
 from cuelearn.learners.composite._chained import ChainedClassifier
 from cuelearn.learners.composite._pipeline import (

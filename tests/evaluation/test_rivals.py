@@ -5,7 +5,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import cuelearn as cl
-from cuelearn.evaluation.estimates import _scikit_learn
+from cuelearn.learners import _scikit_learn
 from tests.evaluation.tables import cues
 
 
@@ -63,6 +63,25 @@ def test_a_wide_matrix_is_sparse_with_the_same_results(monkeypatch):
     assert not cl.cross_validate(GaussianNB(), data, folds=2).models[0]._encoder.sparse
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda final: make_pipeline(StandardScaler(), "passthrough", final),
+        lambda final: make_pipeline(make_pipeline(StandardScaler()), make_pipeline(final)),
+        lambda final: GridSearchCV(make_pipeline(StandardScaler(), final), {}, cv=2),
+    ],
+)
+def test_weights_reach_every_step_of_a_pipeline(wrap):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.random((40, 2)), np.arange(40) % 2, rng.integers(1, 9, 40)
+    data = cl.Dataset.from_table(X, y, sample_weight=weights)
+    rival = wrap(LogisticRegression(tol=1e-9))
+    (model,) = cl.cross_validate(rival, data, folds=[(range(30), range(30, 40))]).models
+    repeated = np.arange(30).repeat(weights[:30])
+    expected = rival.fit(X[repeated], y[repeated]).predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-5)
+
+
 def test_an_unseeded_rival_repeats_itself():
     first, second = (cl.cross_validate(DummyClassifier(strategy="uniform"), cues()) for _ in "12")
     assert first.predictions.tolist() == second.predictions.tolist()
@@ -93,6 +112,7 @@ def test_a_fitted_estimator_is_evaluated_on_its_own_kind_of_table():
     [
         (LinearRegression(), None, "Only classifiers"),
         (KNeighborsClassifier(), [2] * 20, "could not be fitted to 18 weighted rows"),
+        (make_pipeline(StandardScaler(), KNeighborsClassifier()), [2] * 20, "no sample_weight"),
         (KMeans(2), None, "Only classifiers"),
         (make_pipeline(CountVectorizer(), SVC()), None, "fitted to 18 rows of numbers"),
         (KNeighborsClassifier(50), None, "KNeighborsClassifier could not predict"),

@@ -11,9 +11,8 @@ from attrs import define
 from cuelearn._arrays import Bools
 from cuelearn._errors import DataError, SettingError, listed, quoted
 from cuelearn.data import Dataset, Value
-from cuelearn.evaluation.estimates._scikit_learn import Rival, check_classifier, unfitted_copy
 from cuelearn.evaluation.experiments._feature_sets import check_names
-from cuelearn.learners import Learner, Split, Trials, warn_of_look_alikes
+from cuelearn.learners import Learner, Split, Trials, adapted, unfitted_copy, warn_of_look_alikes
 from cuelearn.models import Model
 
 
@@ -59,8 +58,7 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
             f"{owner}: expected a learner, a model or a scikit-learn classifier, "
             f"not {quoted(entrant)}."
         )
-    check_classifier(entrant, owner)
-    return Rival(estimator=unfitted_copy(entrant))
+    return adapted(entrant, owner)
 
 
 def named_learners(entrants: Any, data: Dataset, owner: str) -> dict[str, Learner[Model]]:

@@ -13,10 +13,9 @@ from cuelearn.data import Dataset, FoldsLike, labelled_dataset
 from cuelearn.evaluation.estimates._estimate import Estimate, Exam
 from cuelearn.evaluation.estimates._jobs import Runner
 from cuelearn.evaluation.estimates._learners import as_learner, check_labels_meet
-from cuelearn.evaluation.estimates._scikit_learn import blaming, check_classifier
 from cuelearn.evaluation.estimates._scores import Task, score, set_exam
 from cuelearn.evaluation.experiments._feature_sets import all_features
-from cuelearn.learners import Learner
+from cuelearn.learners import Learner, blaming, check_classifier
 from cuelearn.models import Model
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from cuelearn.evaluation.selection._forward import forward_search
 from cuelearn.evaluation.selection._ranking import MERIT, Merit
 from cuelearn.evaluation.selection._results import Selection
 from cuelearn.evaluation.selection._subsets import MAX_FEATURES, MEASURE, Measure, search_subsets
-from cuelearn.learners import Learned, Learner, PipelineClassifier, Step, divisible
+from cuelearn.learners import CLASSIFIER, Learned, Learner, PipelineClassifier, Step, divisible
 from cuelearn.models import PipelineModel
 
 
@@ -37,10 +37,7 @@ class _SearchClassifier(Learner[PipelineModel]):
     random_state: int = 0
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
-        "learner": Allowed(
-            "a learner or a scikit-learn classifier",
-            lambda value: hasattr(value, "fit") and not isinstance(value, type),
-        ),
+        "learner": CLASSIFIER,
         "folds": integer(at_least=2),
         "repeats": integer(at_least=1),
         "random_state": integer(at_least=0),

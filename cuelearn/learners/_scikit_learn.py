@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -13,10 +15,16 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import SettingError, quoted
+from cuelearn._settings import Allowed
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
-from cuelearn.evaluation._tables import counted
-from cuelearn.learners import Learner
+from cuelearn.learners._learner import Learner
 from cuelearn.models import Model
+
+CLASSIFIER = Allowed(
+    "a learner or a scikit-learn classifier",
+    lambda value: hasattr(value, "fit") and not isinstance(value, type),
+)
+"""What :func:`adapted` takes."""
 
 _LARGEST_DENSE = 10_000_000
 """A matrix with more cells than this is sparse, if the estimator accepts that."""
@@ -143,11 +151,26 @@ class Rival(Learner[RivalModel]):
                 estimator.set_params(**{name: 0})
         encoder = MatrixEncoder.fit(data, estimator)
         labels = _plain_labels(data.classes)[data._class_codes]
-        weights = {} if data._weights is None else {"sample_weight": data.weights}
-        rows = counted(len(data), "weighted row" if weights else "row")
-        with blaming(estimator, f"be fitted to {rows} of numbers"):
+        weights = {}
+        if data._weights is not None:
+            weights = dict.fromkeys(_weight_arguments(estimator), data.weights)
+            if not weights:
+                raise SettingError(
+                    f"{type(estimator).__name__} could not be fitted to {len(data):,} weighted "
+                    "rows: its classifier takes no sample_weight. Choose one that does, or use "
+                    "data without weights."
+                )
+        with blaming(estimator, f"be fitted to {len(data):,} rows of numbers"):
             estimator.fit(encoder.encode(data), labels, **weights)
         return RivalModel(data.schema, estimator, encoder)
+
+
+def adapted(classifier: Any, owner: str) -> Learner[Model]:
+    """Return a learner as it is, and a copy of a scikit-learn classifier as a learner."""
+    if isinstance(classifier, Learner):
+        return classifier
+    check_classifier(classifier, owner)
+    return Rival(estimator=unfitted_copy(classifier))
 
 
 def check_classifier(estimator: Any, owner: str) -> None:
@@ -177,6 +200,38 @@ def blaming(estimator: Any, action: str) -> Iterator[None]:
         yield
     except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise SettingError(f"{type(estimator).__name__} could not {action}: {error}") from error
+
+
+def _weight_arguments(estimator: Any) -> list[str]:
+    """Return the arguments of ``fit`` that carry weights; none if the classifier takes none.
+
+    A Pipeline takes them as ``step__sample_weight``, and a search passes on what it is given,
+    unless the user has turned on scikit-learn's metadata routing.
+    """
+    parameters = inspect.signature(estimator.fit).parameters
+    is_open = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    sklearn = sys.modules.get("sklearn")
+    is_routed = sklearn is not None and sklearn.get_config().get("enable_metadata_routing")
+    if "sample_weight" in parameters or (is_open and is_routed):
+        return ["sample_weight"]
+    if hasattr(estimator, "steps"):
+        by_step = [
+            [f"{name}__{argument}" for argument in _step_weights(step)]
+            for name, step in estimator.steps
+        ]
+        return [name for names in by_step for name in names] if by_step[-1] else []
+    if is_open and hasattr(getattr(estimator, "estimator", None), "fit"):
+        return _weight_arguments(estimator.estimator)
+    return ["sample_weight"] if is_open else []
+
+
+def _step_weights(step: Any) -> list[str]:
+    """Return a step's arguments for weights. A transformer gets them only if it names them."""
+    if not hasattr(step, "fit"):  # "passthrough"
+        return []
+    if hasattr(step, "predict") or hasattr(step, "steps"):
+        return _weight_arguments(step)
+    return ["sample_weight"] if "sample_weight" in inspect.signature(step.fit).parameters else []
 
 
 def _plain_labels(classes: tuple[Any, ...]) -> NDArray[Any]:
