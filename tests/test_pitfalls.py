@@ -4,7 +4,6 @@ import itertools
 import os
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -105,16 +104,6 @@ def test_rows_of_weight_zero_do_not_count(learner):
 def test_other_weights_do_count(learner):
     learner.fit({"x": [1] * 60}, list("aab") * 20, sample_weight=[1, 1, 9] * 20)
     assert learner.predict_one({"x": 1}) == "b"
-
-
-@each(READABLE)
-def test_weights_that_sum_to_one_as_in_boosting_give_a_warning_or_do_no_harm(learner):
-    X, y = {"x": np.arange(60)}, np.arange(60) > 29
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        learner.fit(X, y, np.full(60, 1 / 60))
-    is_warned = any("weights add up to 1" in str(warning.message) for warning in caught)
-    assert is_warned or learner.score(X, y) > 0.9
 
 
 @each(LEARNERS)

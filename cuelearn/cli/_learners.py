@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import BooleanOptionalAction
+from argparse import ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from cuelearn._errors import SettingError, quoted, suggestion
 from cuelearn.cli._messages import flag
 from cuelearn.cli._parsing import Arguments, Parser, add_choice, add_names, add_seed, given
-from cuelearn.data import Dataset, spell
+from cuelearn.data import Dataset, spell, split_names
 from cuelearn.learners import (
     BayesClassifier,
     C45Classifier,
@@ -37,12 +37,27 @@ LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
 }
 _USUAL = ("tree", "rules")
 
-_SETTINGS: dict[str, tuple[type | str, str]] = {  # a type, or the choices
+
+def _class_weight(text: str) -> str | dict[str, float]:
+    if text == "balanced":
+        return text
+    try:
+        pairs = [item.rsplit("=", 1) for item in split_names(text)]
+        return {label.strip(): float(weight) for label, weight in pairs}
+    except ValueError:
+        raise ArgumentTypeError(
+            f"expected balanced, or weights such as yes=5,no=1, not {quoted(text)}"
+        ) from None
+
+
+_SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, or the choices
     "confidence": (float, "of pruning, as a fraction; lower prunes more"),
     "min_cases": (float, "the rows that at least two branches of a test must have"),
     "criterion": ("gain_ratio gain", "what a test is chosen by"),
     "grouping": (bool, "let a test take a set of values"),
     "prune": (bool, "prune after growing"),
+    "max_depth": (int, "the most tests on the way to a leaf"),
+    "class_weight": (_class_weight, "balanced, or a weight for some classes, as in yes=5,no=1"),
     "conflict": ("most_accurate first", "which matching rule wins"),
     "default_class": (str, "the class when no rule matches"),
     "negation": (bool, "allow conditions with !="),
@@ -57,7 +72,7 @@ _SETTINGS: dict[str, tuple[type | str, str]] = {  # a type, or the choices
     "hidden": (int, "the units of the hidden layer"),
     "max_epochs": (int, "the most passes over the rows"),
 }
-_METAVARS: dict[type, str] = {int: "N", float: "X", str: "NAME"}
+_METAVARS: dict[object, str] = {int: "N", float: "X", str: "NAME", _class_weight: "WEIGHTS"}
 
 
 def add_learners(parser: Parser, default: str = "tree,rules") -> None:
@@ -109,11 +124,13 @@ def one_learner(arguments: Arguments, user: str) -> Learners:
 
 
 def match_default_class(learners: Mapping[str, Any], data: Dataset) -> None:
-    """Give ``--default-class``, which is typed as text, the type of the data's classes."""
+    """Give the classes that flags name, which are typed as text, the type of the data's."""
     classes = {spell(label): label for label in data.classes}
     for learner in learners.values():
         if (typed := getattr(learner, "default_class", None)) in classes:
             learner.set_params(default_class=classes[typed])
+        if isinstance(weights := getattr(learner, "class_weight", None), dict):
+            learner.set_params(class_weight={classes.get(k, k): w for k, w in weights.items()})
 
 
 def _owners(setting: str) -> list[str]:

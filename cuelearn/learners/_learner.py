@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from attrs import define, evolve
+from attrs import define
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
@@ -18,6 +18,7 @@ from cuelearn.data import Dataset, Value, labelled_dataset, positional_names, va
 from cuelearn.learners._estimator import Estimator, not_fitted
 from cuelearn.learners._labels import warn_of_look_alikes
 from cuelearn.learners._trials import Split, Trials, run_one_by_one
+from cuelearn.learners._weights import as_counts
 from cuelearn.models import Model, ReadableModel, Record
 
 ModelT = TypeVar("ModelT", bound=Model, covariant=True)
@@ -117,11 +118,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         """Return the model for labelled data, leaving this learner as it is."""
         self._check_settings()
         check_some_weight(data)
-        if data._weights is not None and not data._weights.all():
-            data = data.take(data._weights > 0)
-        if data._weights is not None and (data._weights == 1).all():
-            data = evolve(data, weights=None)
-        return self.learn(data)
+        return self.learn(as_counts(data))
 
     def _for_parts_of(self, data: Dataset) -> Self:
         """Return a learner for folds and subsets of these data, which may lack what it names."""

@@ -7,14 +7,21 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
+from typing_extensions import Self
 
 from cuelearn._arrays import Bools
 from cuelearn._errors import CuelearnWarning, DataError, listed, quoted
-from cuelearn._settings import BOOLEAN, Allowed, number, one_of
+from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, number, one_of
 from cuelearn.data import Dataset, Feature
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._trials import Split, Trials
+from cuelearn.learners._weights import (
+    CLASS_WEIGHT,
+    ClassWeight,
+    class_weight_for_parts,
+    class_weighted,
+)
 from cuelearn.learners.tree.c45._extraction import MOST_COUNTS, Harvester
 from cuelearn.learners.tree.c45._growing import grow_forest
 from cuelearn.learners.tree.c45._problem import Problem, Settings
@@ -38,6 +45,8 @@ class C45Classifier(Learner[Tree]):
     """Whether a branch may take a set of nominal values."""
     criterion: Literal["gain_ratio", "gain"] = "gain_ratio"
     prune: bool = True
+    max_depth: int | None = None
+    class_weight: ClassWeight = None
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
         "confidence": number(above=0, at_most=1),
@@ -45,16 +54,29 @@ class C45Classifier(Learner[Tree]):
         "grouping": BOOLEAN,
         "criterion": one_of("gain_ratio", "gain"),
         "prune": BOOLEAN,
+        "max_depth": integer(at_least=1) | NONE,
+        "class_weight": CLASS_WEIGHT,
     }
 
     def learn(self, data: Dataset) -> Tree:
+        data = class_weighted(data, self.class_weight)
         self._check_data(data, data.schema.features)
         problem = Problem(data, [np.arange(len(data))], self._settings())
         forest = grow_forest(problem, np.ones((1, len(data.feature_names)), dtype=bool))
         return Harvester(forest).tree(forest.trees.item())
 
+    def _for_parts_of(self, data: Dataset) -> Self:
+        if not isinstance(self.class_weight, Mapping):
+            return self
+        return evolve(self, class_weight=class_weight_for_parts(self.class_weight, data))
+
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
         self._check_settings()
+        weights = data._weights
+        if self.class_weight is not None or (
+            weights is not None and any(weights[train].sum() < 2 for train, _ in splits)
+        ):
+            return super()._run_trials(data, splits, feature_sets)
         if data._weights is not None:
             splits = [(train[data._weights[train] > 0], test) for train, test in splits]
         if not all(len(train) for train, _ in splits):
@@ -70,6 +92,7 @@ class C45Classifier(Learner[Tree]):
             grouping=bool(self.grouping),
             uses_ratio=self.criterion == "gain_ratio",
             prune=bool(self.prune),
+            max_depth=self.max_depth,
         )
 
     def _check_data(self, data: Dataset, features: Sequence[Feature]) -> None:

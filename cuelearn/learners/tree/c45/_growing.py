@@ -48,7 +48,7 @@ def grow_forest(problem: Problem, feature_sets: Bools) -> Forest:
     shape = (len(problem.root_rows), len(feature_sets))
     trees = np.arange(shape[0] * shape[1])
     visits = Visits(trees // shape[1], trees, grower.chooser.allowed)
-    subtrees, _ = run(grower.grow(Cases.at_roots(problem), visits))
+    subtrees, _ = run(grower.grow(Cases.at_roots(problem), visits, 0))
     return Forest(problem, grower.nodes, grower.tests, subtrees.reshape(shape))
 
 
@@ -69,23 +69,27 @@ class _Grower:
         self._kernels = kernels_for(problem)
         self._pruner = Pruner(problem, self.nodes, self.tests)
 
-    def grow(self, cases: Cases, visits: Visits) -> Recursive[tuple[Ints, Floats]]:
+    def grow(self, cases: Cases, visits: Visits, depth: int) -> Recursive[tuple[Ints, Floats]]:
         """Return the finished subtree of each visit, and its training errors before pruning."""
         if len(cases.rows) <= _CASES_AT_ONCE:
-            return self._grow_part(cases, visits)
-        return self._grow_in_parts(cases, visits)
+            return self._grow_part(cases, visits, depth)
+        return self._grow_in_parts(cases, visits, depth)
 
-    def _grow_in_parts(self, cases: Cases, visits: Visits) -> Recursive[tuple[Ints, Floats]]:
+    def _grow_in_parts(
+        self, cases: Cases, visits: Visits, depth: int
+    ) -> Recursive[tuple[Ints, Floats]]:
         sites = visits.sites
         subtrees, errors = np.empty(len(sites), dtype=np.intp), np.empty(len(sites))
         for span, part in cases.parts(cases.lengths, _CASES_AT_ONCE):
             at = ((sites >= span.start) & (sites < span.stop)).nonzero()[0]
             subtrees[at], errors[at] = yield self._grow_part(
-                part, visits.take(at, sites[at] - span.start)
+                part, visits.take(at, sites[at] - span.start), depth
             )
         return subtrees, errors
 
-    def _grow_part(self, cases: Cases, visits: Visits) -> Recursive[tuple[Ints, Floats]]:
+    def _grow_part(
+        self, cases: Cases, visits: Visits, depth: int
+    ) -> Recursive[tuple[Ints, Floats]]:
         """Make every visit a leaf; split those that can; grow their children; prune.
 
         ``at`` numbers the visits that split, and ``splits`` gives each one's place in ``tests``.
@@ -96,7 +100,7 @@ class _Grower:
         least = 2 * self._problem.settings.min_cases - TOLERANCE
         can_split = (tally.errors > TOLERANCE) & (tally.totals >= least)
         opened = (can_split[sites] & np.logical_or.reduce(visits.usable)).nonzero()[0]
-        if not len(opened):
+        if not len(opened) or depth == self._problem.settings.max_depth:
             return subtrees, errors
         open_sites, places = distinct(sites[opened], len(cases))
         visits = visits.take(opened, places)
@@ -115,7 +119,7 @@ class _Grower:
         parents, at = owners_of(n_branches)[filled], opened[splitting]
         children = tally.labels[sites[at]].repeat(n_branches)  # empty leaves, for a start
         children[filled], child_errors = yield self.grow(
-            child_cases, visits.take(splitting[parents], child_sites[filled])
+            child_cases, visits.take(splitting[parents], child_sites[filled]), depth + 1
         )
         errors_below = np.bincount(parents, child_errors)
         helps = (errors_below < errors[at] - (EPSILON + TOLERANCE)).nonzero()[0]

@@ -26,6 +26,7 @@ class Settings:
     grouping: bool
     uses_ratio: bool
     prune: bool
+    max_depth: int | None
 
 
 @frozen(eq=False)

@@ -1,0 +1,100 @@
+"""Turn sample weights and class weights into the number of rows that each row counts as."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from attrs import evolve
+
+from cuelearn._arrays import Floats
+from cuelearn._errors import Option, SettingError, quoted, suggestion
+from cuelearn._settings import NONE, Allowed, one_of
+from cuelearn.data import Dataset
+
+ClassWeight: TypeAlias = "Literal['balanced'] | Mapping[Any, float] | None"
+
+_ROUNDING = 1e-4  # shares that were computed in float32 can add up to a little over 1
+
+
+def _is_weight(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf
+
+
+CLASS_WEIGHT = (
+    one_of("balanced")
+    | Allowed(
+        "a mapping from classes to weights of 0 or more",
+        lambda value: isinstance(value, Mapping) and all(map(_is_weight, value.values())),
+    )
+    | NONE
+)
+
+
+def as_counts(data: Dataset) -> Dataset:
+    """Return the rows that count, with weights that stand for numbers of rows."""
+    return class_weighted(data, None)
+
+
+def class_weighted(data: Dataset, class_weight: ClassWeight) -> Dataset:
+    """Return the data as if each row's class weight had been part of its sample weight."""
+    weights = row_weights(data, class_weight)
+    if weights is None:
+        return data
+    if not weights.all():
+        data, weights = data.take(weights > 0), weights[weights > 0]
+    return evolve(data, weights=None if (weights == 1).all() else weights)
+
+
+def row_weights(data: Dataset, class_weight: ClassWeight) -> Floats | None:
+    """Return how many rows each row counts as, or None if nothing weights them."""
+    weights = None if data._weights is None else _scaled_up(data._weights)
+    if class_weight is None:
+        return weights
+    if isinstance(class_weight, str):
+        # total / (classes · the class's total), over the classes that occur
+        totals = np.bincount(data._class_codes, weights)
+        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+    else:
+        named = _naming_every_class(class_weight, data)
+        factors = np.array([named[label] for label in data.classes], dtype=np.float64)
+    weights = factors[data._class_codes] * (1 if weights is None else weights)
+    if not weights.any():
+        raise SettingError(Option("class_weight"), " gives every row a weight of zero.")
+    return _scaled_up(weights)
+
+
+def class_weight_for_parts(class_weight: ClassWeight, data: Dataset) -> ClassWeight:
+    """Check class weights against the whole data, and return ones that suit any of its folds."""
+    if isinstance(class_weight, Mapping):
+        return _naming_every_class(class_weight, data)
+    return class_weight
+
+
+def _naming_every_class(class_weight: Mapping[Any, float], data: Dataset) -> dict[Any, float]:
+    """Add a weight of 1 for each class that has none.
+
+    A fold may lack a class, so an unknown name is a typo only if some class has no weight.
+    """
+    unnamed = [label for label in data.classes if label not in class_weight]
+    known = set(data.classes)
+    unknown = [label for label in class_weight if label not in known]
+    if unnamed and unknown:
+        raise SettingError(
+            Option("class_weight"),
+            f" names {quoted(unknown[0])}, but there is no such class. ",
+            suggestion(unknown[0], data.classes, "The classes are"),
+        )
+    return {**dict.fromkeys(unnamed, 1.0), **class_weight}
+
+
+def _scaled_up(weights: Floats) -> Floats:
+    """Give weights that add up to 1 or less a mean of 1: they are shares, not numbers of rows."""
+    if not 0 < weights.sum() <= 1 + _ROUNDING:
+        return weights
+    relative: Floats = weights / weights.max()  # equal shares become exactly 1
+    relative *= np.count_nonzero(relative) / relative.sum()
+    return relative
