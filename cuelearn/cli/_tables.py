@@ -50,6 +50,7 @@ def add_table(parser: Parser, nargs: str | None = None) -> None:
     add_names(group, "--nominal", "columns to read as categories, just as they are written")
     add_names(group, "--text", "columns of running text")
     add_names(group, "--ignore", "columns to leave out")
+    add_names(group, "--metadata", "columns to keep for error analysis, but not as features")
     add_layout(parser)
 
 
@@ -77,5 +78,5 @@ def layout(arguments: Arguments) -> dict[str, Any]:
 
 
 def read_table(arguments: Arguments, path: PathLike) -> Dataset:
-    columns = given(arguments, "target", "group", "nominal", "text", "ignore")
+    columns = given(arguments, "target", "group", "nominal", "text", "ignore", "metadata")
     return read_dataset(path, **columns, **layout(arguments))

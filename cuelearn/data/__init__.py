@@ -70,5 +70,6 @@ from cuelearn.data.tables._frames import (
     as_cells as as_cells,
     as_table as as_table,
 )
+from cuelearn.data.tables._windows import windows
 
-__all__ = ["Dataset", "Feature", "Schema", "read_dataset", "write_arff"]
+__all__ = ["Dataset", "Feature", "Schema", "read_dataset", "windows", "write_arff"]

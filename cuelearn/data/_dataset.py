@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 from numpy.typing import ArrayLike, NDArray
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import DataConversionWarning, DataError, quoted, suggestion
+from cuelearn._errors import DataConversionWarning, DataError, quoted, suggestion, warn
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._schema import Feature, Kind, Schema
 from cuelearn.data._values import Value, value_array
-from cuelearn.data.tables._encoding import Cells, encode, encode_numeric, factorize, sorted_nominal
+from cuelearn.data.tables._encoding import (
+    Cells,
+    encode_nominal,
+    encode_numeric,
+    factorize,
+    sorted_nominal,
+)
 from cuelearn.data.tables._frames import Table, as_cells, as_table
 
 DEFAULT_TARGET = "class"
@@ -24,16 +29,31 @@ DEFAULT_TARGET = "class"
 
 @frozen(eq=False, repr=False)
 class Dataset:
-    """Encoded feature columns and, optionally, a label, a group and a weight for each row.
+    """Encoded feature columns and, optionally, each row's label, group, weight and metadata.
 
-    Make one with :meth:`from_table` or :func:`cuelearn.read_dataset`.
+    Make one with :meth:`from_table` or :func:`read_dataset`. It never changes.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> table = {"word": ["so", "now"], "pause": [0.3, None], "cue": [True, False]}
+        >>> data = cl.Dataset.from_table(table, target="cue")
+        >>> data.records()
+        [{'word': 'so', 'pause': 0.3}, {'word': 'now', 'pause': None}]
     """
 
-    _columns: tuple[Column, ...]
-    _n_rows: int
+    _columns: tuple[Column, ...] = ()
+    _n_rows: int = -1
     _target: NominalColumn | None = None
     _grouping: NominalColumn | None = None
     _weights: Floats | None = None
+    _metadata: tuple[NominalColumn, ...] = ()
+
+    def __attrs_post_init__(self) -> None:
+        is_counted = isinstance(self._n_rows, int | np.integer) and self._n_rows >= 0
+        if not is_counted or not isinstance(self._columns, tuple):
+            raise DataError(
+                "To make a Dataset, call Dataset.from_table(X, y) or read_dataset(path)."
+            )
 
     @classmethod
     def from_table(
@@ -47,12 +67,25 @@ class Dataset:
         text: Iterable[str] = (),
         ignore: Iterable[str] = (),
         sample_weight: ArrayLike | None = None,
+        metadata: Iterable[str] | Mapping[str, Any] = (),
     ) -> Dataset:
-        """Encode a dict of columns, a list of dicts or of rows, a 2-D array or a dataframe.
+        """Encode a table that is in memory.
 
-        The labels are ``y``, or the column named ``target``. ``group`` is a column's name, or one
-        id for each row; folds never split a group. ``nominal`` and ``text`` name columns to read
-        as those kinds, and ``ignore`` columns to leave out.
+        Args:
+            X: A dict of columns, a list of dicts or of rows, a 2-D array, or a pandas, polars or
+                pyarrow table.
+            y: One label for each row.
+            target: The column of labels, in place of ``y``.
+            group: A column, or one id for each row. Folds never split a group.
+            nominal: Columns to read as categories, even if they hold numbers.
+            text: Columns of running text.
+            ignore: Columns to leave out.
+            sample_weight: One weight for each row.
+            metadata: Columns to keep for grouping and error analysis, but not as features; or a
+                dict of further columns to keep so.
+
+        Returns:
+            A data set whose features are all the other columns.
         """
         table = as_table(X)
         kinds: dict[str, Kind] = dict.fromkeys(_column_names(table, nominal, "nominal"), "nominal")
@@ -65,6 +98,11 @@ class Dataset:
             skipped.update(_column_names(table, [name], argument))
             return table.cells(table.names.index(name))
 
+        if isinstance(metadata, Mapping):
+            extra = {str(name): as_cells(cells, str(name)) for name, cells in metadata.items()}
+        else:
+            extra = {name: set_aside(name, "metadata") for name in name_list(metadata)}
+        kept = tuple(encode_nominal(name, cells) for name, cells in extra.items())
         if target is not None and y is not None:
             raise DataError("Give the labels either as y or as target, not both.")
         labels = grouping = None
@@ -75,20 +113,29 @@ class Dataset:
         elif y is not None:
             labels = _encode_labels(DEFAULT_TARGET, _label_cells(y), is_nominal=False)
         if isinstance(group, str):
-            grouping = _encode_complete(group, set_aside(group, "group"), "group")
+            ids = extra[group] if group in extra else set_aside(group, "group")
+            grouping = _encode_complete(group, ids, "group")
         elif group is not None:
             grouping = _encode_complete("group", as_cells(group, "group"), "group")
-        for column, what in ((labels, "labels"), (grouping, "group ids")):
+        sized = [(column, f"values of {quoted(column.feature.name)}") for column in kept]
+        for column, what in ((labels, "labels"), (grouping, "group ids"), *sized):
             if column is not None and len(column) != table.n_rows:
                 raise DataError(f"There are {table.n_rows} rows but {len(column)} {what}.")
 
         columns = tuple(
-            encode(name, table.cells(position), kinds.get(name) or _stated_kind(table, position))
+            table.encoded(position, kinds.get(name))
             for position, name in enumerate(table.names)
             if name not in skipped
         )
         weights = _encode_weights(sample_weight, table.n_rows)
-        return cls(columns, table.n_rows, labels, grouping, weights)
+        return cls(columns, table.n_rows, labels, grouping, weights, kept)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return asdict(self, recurse=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in {"_metadata": (), **state}.items():  # older pickles lack it
+            object.__setattr__(self, name, value)
 
     def __len__(self) -> int:
         return self._n_rows
@@ -101,6 +148,7 @@ class Dataset:
 
     @cached_property
     def schema(self) -> Schema:
+        """The features and the target."""
         target = (
             Feature(DEFAULT_TARGET, "nominal") if self._target is None else self._target.feature
         )
@@ -108,6 +156,7 @@ class Dataset:
 
     @property
     def feature_names(self) -> tuple[str, ...]:
+        """The names of the features, in column order."""
         return self.schema.feature_names
 
     @property
@@ -130,8 +179,20 @@ class Dataset:
         """Each row's weight, or None if they all weigh 1."""
         return None if self._weights is None else self._weights.copy()
 
+    @property
+    def metadata(self) -> dict[str, NDArray[Any]]:
+        """The columns that are kept but are not features, with None for a missing value."""
+        return {column.feature.name: value_array(column.cells()) for column in self._metadata}
+
     def take(self, rows: ArrayLike) -> Dataset:
-        """Return these rows, given by number or as a boolean mask."""
+        """Choose rows.
+
+        Args:
+            rows: Row numbers, counted from 0, or one boolean for each row.
+
+        Returns:
+            A data set of these rows, in this order.
+        """
         numbers = row_numbers(rows, len(self))
         return Dataset(
             tuple(column.take(numbers) for column in self._columns),
@@ -139,15 +200,39 @@ class Dataset:
             None if self._target is None else self._target.take(numbers),
             None if self._grouping is None else self._grouping.take(numbers),
             None if self._weights is None else self._weights[numbers],
+            tuple(column.take(numbers) for column in self._metadata),
         )
 
     def select(self, names: Iterable[str]) -> Dataset:
-        """Return these features, in this order."""
+        """Choose features.
+
+        Args:
+            names: The features to keep.
+
+        Returns:
+            A data set with these features, in this order, and all else as it was.
+        """
         chosen = dict.fromkeys(map(self.schema.position, name_list(names)))
         return evolve(self, columns=tuple(self._columns[position] for position in chosen))
 
+    def grouped_by(self, name: str) -> Dataset:
+        """Choose the groups that folds never split.
+
+        Args:
+            name: A column of metadata, or a feature, which stays what it is.
+
+        Returns:
+            A data set whose groups are that column's values.
+        """
+        ids = self._any_column(name).cells()
+        return evolve(self, grouping=_encode_complete(name, ids, "group"))
+
     def records(self) -> list[dict[str, Any]]:
-        """Return each row's features as a plain dict, with None for a missing value."""
+        """List the rows.
+
+        Returns:
+            Each row's features as a plain dict, with None for a missing value.
+        """
         names = self.feature_names
         cells = [column.cells() for column in self._columns]
         rows = zip(*cells, strict=True) if cells else [()] * len(self)
@@ -155,6 +240,15 @@ class Dataset:
 
     def _column(self, name: str) -> Column:
         return self._columns[self.schema.position(name)]
+
+    def _any_column(self, name: str) -> Column:
+        """Return the feature of this name, or else the metadata, the groups or the labels."""
+        columns = (self._target, self._grouping, *self._metadata, *self._columns)
+        by_name = {column.feature.name: column for column in columns if column is not None}
+        if not isinstance(name, str) or name not in by_name:
+            hint = suggestion(name, by_name, "The columns are")
+            raise DataError(f"There is no column {quoted(name)}. {hint}")
+        return by_name[name]
 
     @property
     def _class_codes(self) -> Ints:
@@ -221,10 +315,6 @@ def _column_names(table: Table, names: Iterable[str], argument: str) -> list[str
     return names
 
 
-def _stated_kind(table: Table, position: int) -> Kind | None:
-    return "nominal" if table.is_categorical(position) else None
-
-
 def _label_cells(y: Any) -> Cells:
     if isinstance(y, str):
         raise DataError(
@@ -234,8 +324,9 @@ def _label_cells(y: Any) -> Cells:
     if isinstance(y, list) and y and all(isinstance(row, list) and len(row) == 1 for row in y):
         y = np.array(y, dtype=object)
     if getattr(y, "shape", ())[1:] == (1,):
-        message = "A column-vector y was passed when a 1d array was expected."
-        warnings.warn(message, DataConversionWarning, stacklevel=5)
+        warn(
+            "A column-vector y was passed when a 1d array was expected.", kind=DataConversionWarning
+        )
         y = as_table(y).fetch(0)
     return as_cells(y, "y")
 

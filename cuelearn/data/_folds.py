@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from cuelearn._arrays import Ints, run_starts, sum_by_key
 from cuelearn._errors import DataError, SettingError, quoted
-from cuelearn._settings import integer
+from cuelearn._settings import SEED, RandomState, integer, seed_of
 from cuelearn.data._dataset import Dataset, row_numbers
 
 FoldsLike: TypeAlias = (
@@ -54,7 +54,7 @@ def make_folds(
     data: Dataset,
     folds: FoldsLike = None,
     repeats: int = 1,
-    random_state: int = 0,
+    random_state: RandomState = 0,
     owner: str = "cross_validate",
 ) -> Folds:
     """Return the folds that a count, fold numbers, (train, test) pairs or leave-one-out describe.
@@ -63,10 +63,10 @@ def make_folds(
     if there are fewer.
     """
     integer(at_least=1).check(repeats, "repeats", owner)
-    integer(at_least=0).check(random_state, "random_state", owner)
+    SEED.check(random_state, "random_state", owner)
     if folds is None or isinstance(folds, Integral):
         count = _checked_count(data, folds, owner)
-        rng = np.random.default_rng(random_state)
+        rng = np.random.default_rng(seed_of(random_state))
         dealt = [_deal(data, count, rng) for _ in range(repeats)]
         tests = tuple(test for numbers in dealt for test in _rows_by_number(numbers))
         return Folds(len(data), tests, repeats=int(repeats))
@@ -182,8 +182,8 @@ def _from_pairs(pairs: list[Any], n_rows: int, owner: str) -> Folds:
             raise SettingError(f"{subject} is {quoted(pair)}, not a (train, test) pair.")
         try:
             train, test = (row_numbers(rows, n_rows) for rows in pair)
-        except ValueError as error:
-            raise SettingError(f"{subject}: {error}") from None
+        except DataError as error:
+            raise SettingError(f"{subject}: ", error) from None
         if not len(train) or not len(test):
             raise SettingError(f"{subject} has no {'test' if len(train) else 'training'} rows.")
         if len(both := np.intersect1d(train, test)):

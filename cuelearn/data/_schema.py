@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from cuelearn._errors import DataError, quoted, suggestion
 from cuelearn.data._values import Value
@@ -17,9 +17,15 @@ Kind: TypeAlias = Literal["nominal", "numeric", "text"]
 class Feature:
     """A column's name, its kind and, if it is nominal, its values.
 
-    *Declared* values keep their order and count even when no row has them; others are the sorted
-    values that occur. Any value not listed is unknown, unless the feature is *open*: a hand-written
-    model lists only the values it mentions, and ``x != a`` must hold for all the rest.
+    Args:
+        name: The column's name.
+        kind: ``"nominal"``, ``"numeric"`` or ``"text"``.
+        values: The values of a nominal feature. They are sorted, unless declared or ordered.
+        declared: The values keep their order, and count even when no row has them. Otherwise
+            they are the values that occur.
+        open: A value that is not listed is known to be another value, so ``x != a`` holds for it,
+            as in a hand-written model. Otherwise such a value is unknown.
+        ordered: The values run from lowest to highest, as those of an ordered categorical do.
     """
 
     name: str
@@ -27,33 +33,62 @@ class Feature:
     values: tuple[Value, ...] = ()
     declared: bool = field(default=False, kw_only=True)
     open: bool = field(default=False, kw_only=True)
+    ordered: bool = field(default=False, kw_only=True)
 
     @cached_property
     def _codes(self) -> dict[Value, int]:
         return {value: code for code, value in enumerate(self.values)}
 
+    def __getstate__(self) -> dict[str, Any]:
+        return asdict(self, recurse=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in {"ordered": False, **state}.items():  # older pickles lack it
+            object.__setattr__(self, name, value)
+
 
 @frozen
 class Schema:
-    """The features of a data set, in column order, and its target, whose values are the classes."""
+    """The columns of a data set, or those that a model was fitted on.
+
+    Args:
+        features: The features, in column order.
+        target: The column of labels, whose values are the classes.
+    """
 
     features: tuple[Feature, ...]
     target: Feature
 
     @property
     def feature_names(self) -> tuple[str, ...]:
+        """The names of the features, in column order."""
         return tuple(self._positions)
 
     @property
     def classes(self) -> tuple[Value, ...]:
+        """The values of the target."""
         return self.target.values
 
     def feature(self, name: str) -> Feature:
-        """Return the feature of this name."""
+        """Look up a feature.
+
+        Args:
+            name: The feature's name.
+
+        Returns:
+            The feature of this name.
+        """
         return self.features[self.position(name)]
 
     def position(self, name: str) -> int:
-        """Return the column number of the feature of this name."""
+        """Find a feature's column.
+
+        Args:
+            name: The feature's name.
+
+        Returns:
+            Its place in ``features``, counted from 0.
+        """
         if not isinstance(name, str) or name not in self._positions:
             hint = suggestion(name, self._positions)
             raise DataError(f"There is no feature {quoted(name)}. {hint}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import sys
 from collections.abc import Iterable
 from numbers import Number
@@ -59,6 +60,9 @@ def as_value(cell: object, column: str) -> Value:
         raise DataError(f"{quoted(column)} holds {cell}, which cannot be a value or a label.")
     if isinstance(cell, str | int | float):
         return cell
+    if type(cell).__name__ == "Interval":  # a bin of pandas' cut or qcut
+        # Its ends turn into floats when the column has a missing value.
+        return re.sub(r"\.0(?=[,)\]])", "", str(cell))
     raise DataError(
         f"{quoted(column)} holds {quoted(cell)}, a {type(cell).__name__}. "
         "Convert it to a string, a boolean or a number, or leave the column out."

@@ -1,8 +1,9 @@
 import datetime
+import pickle
 
 import pytest
 
-from cuelearn import C45Classifier, DataError, Dataset
+from cuelearn import C45Classifier, DataError, Dataset, Feature
 from tests.data.helpers import contents
 
 pd = pytest.importorskip("pandas")
@@ -41,7 +42,6 @@ FRAMES = {
     "pandas, nullable": lambda: pandas_frame().convert_dtypes().astype({"y": "category"}),
     "pandas, arrow types": lambda: arrow_table().to_pandas(types_mapper=pd.ArrowDtype),
     "polars": lambda: polars_frame(pl.Categorical),
-    "polars, enum": lambda: polars_frame(pl.Enum(["y", "unused", "x"])),
     "pyarrow": arrow_table,
     "pyarrow, batch": lambda: arrow_table().combine_chunks().to_batches()[0],
 }
@@ -74,3 +74,39 @@ def test_repeated_names_and_lazy_frames_are_refused():
         Dataset.from_table(pd.DataFrame([[1, 2]], columns=["a", "a"]))
     with pytest.raises(DataError, match="collect"):
         Dataset.from_table(pl.LazyFrame({"a": [1]}))
+
+
+SCALE = ["low", "unused", "mid", "high"]
+GRADES = ["high", "low", None, "mid"]
+
+
+def ordered_pandas():
+    return pd.DataFrame({"x": pd.Categorical(GRADES, SCALE, ordered=True)})
+
+
+ORDERED = {
+    "pandas": ordered_pandas,
+    "polars": lambda: pl.DataFrame({"x": GRADES}, schema={"x": pl.Enum(SCALE)}),
+    "pyarrow": lambda: pa.table(ordered_pandas()),
+    "pyarrow, batch": lambda: pa.table(ordered_pandas()).to_batches()[0],
+    "pandas, arrow types": lambda: pa.table(ordered_pandas()).to_pandas(types_mapper=pd.ArrowDtype),
+}
+
+
+@pytest.mark.parametrize("name", ORDERED)
+def test_an_ordered_categorical_keeps_its_order(name):
+    data = Dataset.from_table(ORDERED[name]())
+    assert data.schema.feature("x") == Feature("x", "nominal", ("low", "mid", "high"), ordered=True)
+    assert [record["x"] for record in data.records()] == GRADES
+    part = pickle.loads(pickle.dumps(data.take([0, 1])))
+    assert part.schema.feature("x") == Feature("x", "nominal", ("low", "high"), ordered=True)
+
+
+def test_bins_are_ordered_values_or_labels():
+    numbers = pd.Series([1, 5, 20, 200] * 3)
+    frame = pd.DataFrame({"x": pd.cut(numbers, [0, 2, 10, 100])})
+    data = Dataset.from_table(frame, pd.qcut(numbers, 2))
+    assert data.schema.feature("x").values == ("(0, 2]", "(2, 10]", "(10, 100]")
+    assert data.schema.feature("x").ordered
+    assert data.classes == ("(0.999, 12.5]", "(12.5, 200]")
+    assert C45Classifier().fit(data).predict(frame)[:3].tolist() == data.labels[:3].tolist()

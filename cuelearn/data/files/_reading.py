@@ -41,6 +41,7 @@ def read_dataset(
     skip_rows: int = 0,
     decimal: str = ".",
     delimiter: str | None = None,
+    metadata: Iterable[str] = (),
 ) -> Dataset:
     """Read a CSV or TSV file with a header, an ARFF file, or C4.5's .names, .data or .test.
 
@@ -57,7 +58,8 @@ def read_dataset(
     with open_source(
         path, encoding=encoding, skip_rows=skip_rows, decimal=decimal, delimiter=delimiter
     ) as source:
-        return read_whole(source, make_plan(source, schema, target, group, nominal, text, ignore))
+        plan = make_plan(source, schema, target, group, nominal, text, ignore, metadata)
+        return read_whole(source, plan)
 
 
 def read_whole(source: Source, plan: Plan) -> Dataset:
@@ -70,7 +72,9 @@ def read_whole(source: Source, plan: Plan) -> Dataset:
 
 
 def read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
-    ids: dict[int, Kind] = {at: "nominal" for at in (plan.target, plan.group) if at is not None}
+    ids: dict[int, Kind] = {
+        at: "nominal" for at in (plan.target, plan.group, *plan.metadata) if at is not None
+    }
     with _wording_stray_texts(source, plan):
         rows = gather(source, batches, {**plan.kinds, **ids})
         if len(rows.lines) == 0:
@@ -80,7 +84,8 @@ def read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
     labels = None if plan.target is None else _labels(texts[plan.target], plan)
     groups = None if plan.group is None else _groups(texts[plan.group])
     columns = tuple(column for column in features if column is not None)
-    data = Dataset(columns, len(rows.lines), labels, groups, rows.weights)
+    kept = tuple(nominal_column(texts[at].field.name, texts[at]) for at in plan.metadata)
+    data = Dataset(columns, len(rows.lines), labels, groups, rows.weights, kept)
     if plan.schema is None and not source.is_typed:
         check_edge_rows(data, source.path, rows.lines)
     return data

@@ -26,6 +26,7 @@ class Plan:
     accepted: frozenset[int] = frozenset()
     """The columns that are not validated, such as those that the caller named as nominal."""
     needs_labels: bool = False
+    metadata: tuple[int, ...] = ()
 
 
 def make_plan(
@@ -36,6 +37,7 @@ def make_plan(
     nominal: Iterable[str] = (),
     text: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    metadata: Iterable[str] = (),
 ) -> Plan:
     fields = dict(enumerate(source.fields))
     accepted = frozenset(positions(source, nominal, "nominal"))
@@ -47,7 +49,8 @@ def make_plan(
     group_at = next((at for at in fields if fields[at].is_group and at not in ignored), None)
     if group is not None:
         (group_at,) = positions(source, [group], "group")
-    free = [at for at in fields if at not in ignored and at != group_at]
+    kept = tuple(dict.fromkeys(positions(source, metadata, "metadata")))
+    free = [at for at in fields if at not in ignored and at != group_at and at not in kept]
 
     target_at: int | None
     if target is not None:
@@ -76,7 +79,7 @@ def make_plan(
         if schema.features and not like:
             raise no_column(source, schema.features[0].name, ", nor any other of the model's")
         kinds = {at: feature.kind for at, feature in like.items()}
-    return Plan(kinds, like, schema, target_at, group_at, accepted, needs_labels=schema is None)
+    return Plan(kinds, like, schema, target_at, group_at, accepted, schema is None, kept)
 
 
 def positions(source: Source, names: Iterable[str], argument: str) -> list[int]:

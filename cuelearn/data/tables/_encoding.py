@@ -42,10 +42,26 @@ def encode(name: str, cells: Cells, kind: Kind | None = None) -> Column:
         return encode_numeric(name, cells)
     if kind == "text":
         return encode_text(name, cells)
+    return encode_nominal(name, cells)
+
+
+def encode_nominal(name: str, cells: Cells) -> NominalColumn:
     found, codes = factorize(name, cells)
     # Dataframes turn whole numbers into floats as soon as one is missing.
     whole = [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in found]
     return sorted_nominal(name, whole, codes)
+
+
+def in_order(column: NominalColumn, order: Sequence[Any]) -> NominalColumn:
+    """Return an inferred column as an ordered one. ``order`` lists its values, and maybe more."""
+    feature = column.feature
+    listed = (as_value(cell, feature.name) for cell in order if not is_missing(cell))
+    codes = [feature._codes[value] for value in dict.fromkeys(listed) if value in feature._codes]
+    ordered = Feature(
+        feature.name, "nominal", tuple(feature.values[c] for c in codes), ordered=True
+    )
+    lookup = np.array([*np.argsort(codes), UNKNOWN], dtype=np.int32)
+    return NominalColumn(ordered, lookup.take(column.codes))
 
 
 def _encode_if_words(name: str, cells: Cells) -> NominalColumn | None:

@@ -13,8 +13,9 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from cuelearn._errors import DataError, quoted, suggestion
-from cuelearn.data._schema import positional_names
-from cuelearn.data.tables._encoding import Cells
+from cuelearn.data._columns import Column, NominalColumn
+from cuelearn.data._schema import Kind, positional_names
+from cuelearn.data.tables._encoding import Cells, encode, in_order
 
 _CATEGORICAL_TYPE = re.compile("categor|enum|dictionary", re.IGNORECASE)
 _NUMERIC_TYPE = re.compile(r"(u?int|float)\d*|double", re.IGNORECASE)
@@ -41,8 +42,15 @@ class Table:
             )
         return cells
 
-    def is_categorical(self, position: int) -> bool:
-        return bool(_CATEGORICAL_TYPE.match(_type_name(self.fetch(position))))
+    def encoded(self, position: int, kind: Kind | None = None) -> Column:
+        """Return a column as a feature of this kind, or of the kind that its type shows."""
+        given = self.fetch(position)
+        is_categorical = bool(_CATEGORICAL_TYPE.match(_type_name(given)))
+        kind = kind or ("nominal" if is_categorical else None)
+        column = encode(self.names[position], self.cells(position), kind)
+        if is_categorical and isinstance(column, NominalColumn) and (order := _order(given)):
+            return in_order(column, order)
+        return column
 
 
 def as_table(table: Any) -> Table:
@@ -100,6 +108,19 @@ def _type_name(column: Any) -> str:
     if isinstance(column, np.ndarray):
         return ""
     return str(column.dtype if hasattr(column, "dtype") else getattr(column, "type", ""))
+
+
+def _order(column: Any) -> list[Any] | None:
+    """Return the categories of a categorical from lowest to highest, if they have an order."""
+    dtype = column.dtype if hasattr(column, "dtype") else column.type
+    if hasattr(dtype, "pyarrow_dtype"):  # pandas, holding a pyarrow column
+        column, dtype = column.array.__arrow_array__(), dtype.pyarrow_dtype
+    if not getattr(dtype, "ordered", type(dtype).__name__ == "Enum"):
+        return None
+    if hasattr(dtype, "categories"):
+        return list(dtype.categories)
+    whole = column.combine_chunks() if hasattr(column, "chunks") else column
+    return list(whole.dictionary.to_pylist())
 
 
 def _first_length(columns: Mapping[Any, Any]) -> int:
