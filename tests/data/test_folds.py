@@ -84,7 +84,7 @@ def test_fold_numbers_and_pairs_are_used_as_given():
         ({"folds": [([0], [1], [2])]}, "not a .train, test. pair"),
         ({"folds": [0, 1, 0, 1], "repeats": 2}, "repeats needs a count"),
         ({"repeats": 0}, "repeats must be"),
-        ({"random_state": None}, "random_state must be"),
+        ({"random_state": -1}, "random_state must be"),
     ],
 )
 def test_impossible_folds(options, message):
@@ -97,3 +97,12 @@ def test_nothing_can_be_held_out_of_one_row_or_one_group():
         make_folds(labelled([0]))
     with pytest.raises(cl.DataError, match="one group"):
         make_folds(labelled([0, 1], [5, 5]))
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState])
+def test_a_generator_gives_other_folds_each_time(make):
+    data, rng = labelled([0, 1] * 20), make(1)
+    first, second = (held_out(make_folds(data, 4, random_state=rng)) for _ in range(2))
+    assert first != second
+    assert first == held_out(make_folds(data, 4, random_state=make(1)))
+    assert len(make_folds(data, 4, random_state=None)) == 4
