@@ -14,7 +14,7 @@ from cuelearn.discourse.corpora._treebank import read_treebank
 from cuelearn.discourse.cues._contexts import CUE_PHRASES
 from cuelearn.discourse.cues._dataset import cue_phrase_dataset
 from cuelearn.discourse.cues._feature_sets import CUE_FEATURE_SETS
-from cuelearn.discourse.cues._manual import hirschberg_litman_model
+from cuelearn.discourse.cues._hirschberg_litman import hirschberg_litman_model
 from cuelearn.discourse.cues._sample import cue_phrase_sample
 from cuelearn.discourse.relations._dataset import cue_occurrence_dataset, cue_placement_dataset
 from cuelearn.discourse.relations._planning import PlannedCue, plan_cues

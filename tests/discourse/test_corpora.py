@@ -6,7 +6,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import discourse
-from cuelearn.discourse.studies._method import Method, small_tree
+from cuelearn.discourse.studies._protocol import Method, small_tree
 
 
 def census(data):

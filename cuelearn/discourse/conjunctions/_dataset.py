@@ -10,8 +10,8 @@ from attrs import evolve
 from cuelearn._errors import DataError, listed, quoted
 from cuelearn._settings import BOOLEAN
 from cuelearn.data import Dataset
-from cuelearn.discourse._classifiers import Classifier, checked_model, lexicon_of
 from cuelearn.discourse._datasets import as_dataset
+from cuelearn.discourse._model_checks import Classifier, checked_model, lexicon_of
 from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
 from cuelearn.discourse._tokenizer import folded, lexicon_entries
 from cuelearn.discourse.conjunctions._features import (

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from cuelearn.discourse._passages import Token
-from cuelearn.discourse.conjunctions._extra import REACH, extra_features
+from cuelearn.discourse.conjunctions._clause_features import REACH, extra_features
 from cuelearn.discourse.conjunctions._words import EDGE, FILTERED_TAGS, Aspects
 from cuelearn.discourse.corpora._treebank import CONJUNCTION_TAG
 

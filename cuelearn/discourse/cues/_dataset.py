@@ -25,7 +25,7 @@ from cuelearn.discourse.cues._contexts import (
     find_cues,
     normal_form,
 )
-from cuelearn.discourse.cues._extra import EXTRA
+from cuelearn.discourse.cues._english import EXTRA
 from cuelearn.discourse.cues._feature_sets import LITMAN_FEATURES, feature_names
 from cuelearn.discourse.cues._prosodic import PROSODIC, has_prosody, prosodic_features
 from cuelearn.discourse.cues._textual import TEXTUAL

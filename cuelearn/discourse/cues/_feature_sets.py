@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
 from cuelearn._errors import SettingError, quoted, suggestion
-from cuelearn.discourse.cues._extra import EXTRA
+from cuelearn.discourse.cues._english import EXTRA
 
 # Figure 2 of the paper.
 _SINGLE = {

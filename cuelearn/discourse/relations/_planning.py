@@ -5,7 +5,7 @@ from __future__ import annotations
 from attrs import frozen
 
 from cuelearn._errors import DataError, SettingError, quoted
-from cuelearn.discourse._classifiers import Classifier, checked_model
+from cuelearn.discourse._model_checks import Classifier, checked_model
 from cuelearn.discourse._segments import Contributor, Segment
 from cuelearn.discourse.relations._dataset import CUED, PLACES, UNCUED
 from cuelearn.discourse.relations._features import relations

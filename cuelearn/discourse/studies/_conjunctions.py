@@ -18,7 +18,7 @@ from cuelearn.discourse.conjunctions._features import (
 from cuelearn.discourse.conjunctions._frequencies import RelativeFrequencies
 from cuelearn.discourse.corpora._sources import given_or_read
 from cuelearn.discourse.corpora._treebank import read_treebank
-from cuelearn.discourse.studies._method import Method, Section, Summary, census, small_tree
+from cuelearn.discourse.studies._protocol import Method, Section, Summary, census, small_tree
 from cuelearn.evaluation import (
     Comparison,
     ForwardSearchClassifier,

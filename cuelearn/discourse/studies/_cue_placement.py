@@ -16,7 +16,7 @@ from cuelearn.discourse.relations._dataset import (
     has_choice_of_place,
 )
 from cuelearn.discourse.relations._features import EXTRA, CorePosition, relations
-from cuelearn.discourse.studies._method import Method, Section, Summary, census, small_tree
+from cuelearn.discourse.studies._protocol import Method, Section, Summary, census, small_tree
 from cuelearn.evaluation import compare, search_subsets, single_feature_sets
 from cuelearn.learners import C45Classifier, RuleClassifier
 

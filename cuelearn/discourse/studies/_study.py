@@ -14,7 +14,7 @@ from cuelearn._errors import SettingError, WriteError, quoted, suggestion
 from cuelearn._extras import require
 from cuelearn._files import PathLike, write_text
 from cuelearn.discourse.studies import _conjunctions, _cue_phrases, _cue_placement, _dialogue_acts
-from cuelearn.discourse.studies._method import Method, Part, Section, Summary
+from cuelearn.discourse.studies._protocol import Method, Part, Section, Summary
 from cuelearn.evaluation import Comparison, LabelCoverage, LearningCurve, Tabular
 from cuelearn.models import ReadableModel
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from cuelearn.discourse._classifiers import Classifier
+from cuelearn.discourse._model_checks import Classifier
 from cuelearn.discourse._passages import DISCOURSE
 from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK
 from cuelearn.discourse.tagger._tagging import tag_cues

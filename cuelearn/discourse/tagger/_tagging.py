@@ -12,7 +12,7 @@ from attrs import frozen
 from cuelearn._errors import DataError, ModelError, listed, quoted
 from cuelearn._files import read_text
 from cuelearn.data import Dataset
-from cuelearn.discourse._classifiers import Classifier, checked_model, lexicon_of
+from cuelearn.discourse._model_checks import Classifier, checked_model, lexicon_of
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL
 from cuelearn.discourse._tokenizer import lexicon_entries, located_tokens
 from cuelearn.discourse.cues._contexts import CUE_PHRASES, Stream, find_cues

@@ -10,7 +10,7 @@ from cuelearn.data import Dataset, count_units
 from cuelearn.discourse.corpora._gum import is_gum, read_gum
 from cuelearn.discourse.corpora._sources import corpus_files
 from cuelearn.discourse.cues._dataset import FROM_RAW_TEXT, cue_phrase_dataset
-from cuelearn.discourse.studies._method import small_tree
+from cuelearn.discourse.studies._protocol import small_tree
 from cuelearn.discourse.tagger._tagging import MODEL_FILE
 from cuelearn.models import Condition
 
