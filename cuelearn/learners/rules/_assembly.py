@@ -8,11 +8,11 @@ from attrs import evolve
 
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Schema
-from cuelearn.learners.rules._cases import Cases, Draft, Rows
+from cuelearn.learners.rules._row_sets import Draft, Rows, RowSets
 from cuelearn.models import Conflict, Rule, RuleSet
 
 
-def default_label(cases: Cases, uncovered: Rows) -> int:
+def default_label(cases: RowSets, uncovered: Rows) -> int:
     """Return the heaviest class of these rows; on ties the heavier overall, then the first."""
     weights = cases.class_weights(uncovered)
     floor = max(weights) - TOLERANCE
@@ -20,7 +20,7 @@ def default_label(cases: Cases, uncovered: Rows) -> int:
     return max(tied, key=lambda label: cases.weigh(cases.of_class[label]))
 
 
-def assemble(cases: Cases, drafts: Sequence[Draft], default: int, conflict: Conflict) -> RuleSet:
+def assemble(cases: RowSets, drafts: Sequence[Draft], default: int, conflict: Conflict) -> RuleSet:
     """Return the rule set, with each rule's counts as the conflict strategy defines them."""
     rules, uncovered = [], cases.everything
     for draft in drafts:
@@ -43,7 +43,7 @@ def _naming_all(schema: Schema, rules: list[Rule]) -> Schema:
     return Schema(tuple(features.values()), schema.target)
 
 
-def _rule(cases: Cases, draft: Draft, counted: Rows) -> Rule:
+def _rule(cases: RowSets, draft: Draft, counted: Rows) -> Rule:
     classes = cases.data.classes
     weights = zip(classes, cases.class_weights(counted), strict=True)
     counts = tuple((label, float(weight)) for label, weight in weights if weight)

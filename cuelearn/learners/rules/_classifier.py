@@ -14,8 +14,8 @@ from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, one_of
 from cuelearn.data import Dataset, Schema, Value
 from cuelearn.learners._learner import Learner
 from cuelearn.learners.rules._assembly import assemble
-from cuelearn.learners.rules._cases import Cases
 from cuelearn.learners.rules._knowledge import Guidance, Knowledge
+from cuelearn.learners.rules._row_sets import RowSets
 from cuelearn.learners.rules.ripper._language import Limits
 from cuelearn.learners.rules.ripper._search import Search, Settings
 from cuelearn.models import Conflict, RuleSet
@@ -62,7 +62,7 @@ class RuleClassifier(Learner[RuleSet]):
     }
 
     def learn(self, data: Dataset) -> RuleSet:
-        cases = Cases(data)
+        cases = RowSets(data)
         if cases.total < _LEAST_TOTAL_WEIGHT <= len(data) and self.prune:
             warn(
                 f"The sample weights add up to {cases.total:g}, which counts as that many rows "

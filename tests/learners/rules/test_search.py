@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.learners.rules._cases import Cases
+from cuelearn.learners.rules._row_sets import RowSets
 from cuelearn.learners.rules.c45rules._subsets import cheapest_subset, condition_bits
 from cuelearn.learners.rules.ripper import _slots
 from cuelearn.learners.rules.ripper._choosing import _THEORY_WEIGHT, Chooser
@@ -38,7 +38,7 @@ def foil_gain(met, positives, negatives, data):
 
 
 def best_offer(data, positives, negatives, negation=True, grouping=False):
-    cases, slots = Cases(data), _slots.Slots(data)
+    cases, slots = RowSets(data), _slots.Slots(data)
     limits = Limits(negation, grouping, None, cl.Knowledge()._checked(data.schema, None))
     language = Language(cases, slots, limits, data.classes[0])
     return Offers(cases, slots, language, as_bits(positives), as_bits(negatives), inf).best(None)
@@ -111,7 +111,7 @@ def training_errors(rules, data):
 @pytest.mark.parametrize("seed", range(30))
 def test_the_chosen_rules_beat_the_start_and_each_of_them_pays(seed):
     data, columns = table_with_text(seed)
-    cases = Cases(data)
+    cases = RowSets(data)
     candidates = random_rules(data, columns, cases, seed, 300)
     chosen = Chooser(cases, [], candidates, None).choose([[]], n_possible=63, most=inf)
 
@@ -156,7 +156,7 @@ def description_length(rules, data, bits):
 @pytest.mark.parametrize("seed", range(15))
 def test_c45rules_keeps_the_cheapest_subset_or_of_many_rules_a_local_minimum(seed, n_rules):
     data, columns = table_with_text(seed)
-    cases = Cases(data)
+    cases = RowSets(data)
     rules = list(dict.fromkeys(random_rules(data, columns, cases, seed, n_rules, label=0)))
     bits = condition_bits(cases, grouping=False)
     kept = cheapest_subset(rules, cases, bits, np.random.default_rng(0))

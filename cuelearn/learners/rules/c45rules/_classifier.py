@@ -13,7 +13,7 @@ from cuelearn._settings import NONE, Allowed, integer
 from cuelearn.data import Dataset
 from cuelearn.learners._learner import Learner
 from cuelearn.learners.rules._assembly import assemble, default_label
-from cuelearn.learners.rules._cases import Cases, Draft, first_highest, union
+from cuelearn.learners.rules._row_sets import Draft, RowSets, first_highest, union
 from cuelearn.learners.rules.c45rules._paths import Rated, rules_of
 from cuelearn.learners.rules.c45rules._subsets import cheapest_subset, condition_bits
 from cuelearn.learners.tree._pessimistic_error import Pessimism
@@ -47,13 +47,13 @@ class C45RulesClassifier(Learner[RuleSet]):
 
     def learn(self, data: Dataset) -> RuleSet:
         grower = C45Classifier(min_cases=self.min_cases, grouping=self.grouping, prune=False)
-        cases = Cases(data)
+        cases = RowSets(data)
         rated = rules_of(grower.learn(data), cases, Pessimism(self.confidence), self.grouping)
         rules = _ordered(self._chosen_by_class(rated, cases), cases)
         default = default_label(cases, cases.everything & ~union(rules))
         return assemble(cases, _polished(rules, default, cases), default, "first")
 
-    def _chosen_by_class(self, rated: list[Rated], cases: Cases) -> list[list[Draft]]:
+    def _chosen_by_class(self, rated: list[Rated], cases: RowSets) -> list[list[Draft]]:
         """Return the rules that each class keeps, the most accurate first."""
         bits, random = (
             condition_bits(cases, self.grouping),
@@ -69,7 +69,7 @@ class C45RulesClassifier(Learner[RuleSet]):
         ]
 
 
-def _ordered(by_class: list[list[Draft]], cases: Cases) -> list[Draft]:
+def _ordered(by_class: list[list[Draft]], cases: RowSets) -> list[Draft]:
     """Keep taking the class that would claim the fewest unmatched rows of other classes."""
     waiting = [(rules, union(rules)) for rules in by_class if rules]
     ordered, unmatched = [], cases.everything
@@ -81,7 +81,7 @@ def _ordered(by_class: list[list[Draft]], cases: Cases) -> list[Draft]:
     return ordered
 
 
-def _polished(rules: list[Draft], default: int, cases: Cases) -> list[Draft]:
+def _polished(rules: list[Draft], default: int, cases: RowSets) -> list[Draft]:
     """Keep dropping the earliest rule that does more harm than good."""
     rules = list(rules)
     while True:

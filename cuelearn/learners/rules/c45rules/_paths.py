@@ -9,7 +9,7 @@ import numpy as np
 
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Feature
-from cuelearn.learners.rules._cases import Body, Cases, Draft, Term
+from cuelearn.learners.rules._row_sets import Body, Draft, RowSets, Term
 from cuelearn.learners.tree._pessimistic_error import Pessimism
 from cuelearn.models import Tree
 
@@ -28,7 +28,7 @@ class _Path(NamedTuple):
     label: int
 
 
-def rules_of(tree: Tree, cases: Cases, pessimism: Pessimism, grouping: bool) -> list[Rated]:
+def rules_of(tree: Tree, cases: RowSets, pessimism: Pessimism, grouping: bool) -> list[Rated]:
     """Return the distinct generalised paths that beat a guess, in the order of their leaves."""
     paths = list(_paths(tree, cases))
     guess_errors = [1 - (cases.weigh(rows) + 1) / (cases.total + 2) for rows in cases.of_class]
@@ -44,7 +44,7 @@ def is_grouped(feature: Feature, grouping: bool) -> bool:
     return grouping and len(feature.values) > 2
 
 
-def _paths(tree: Tree, cases: Cases) -> Iterator[_Path]:
+def _paths(tree: Tree, cases: RowSets) -> Iterator[_Path]:
     tests: list[Term] = []
     for node in tree.nodes():
         if node.condition is not None and (node.covered or 0) >= 1 - TOLERANCE:
@@ -54,7 +54,7 @@ def _paths(tree: Tree, cases: Cases) -> Iterator[_Path]:
 
 
 def _generalise(
-    paths: list[_Path], cases: Cases, pessimism: Pessimism, guess_errors: list[float]
+    paths: list[_Path], cases: RowSets, pessimism: Pessimism, guess_errors: list[float]
 ) -> list[float]:
     """Delete the tests that each path does as well without, and return the paths' error rates.
 
@@ -91,7 +91,7 @@ def _generalise(
     return errors
 
 
-def _in_order(path: _Path, cases: Cases, grouping: bool) -> Body:
+def _in_order(path: _Path, cases: RowSets, grouping: bool) -> Body:
     """Return the needed tests as Release 8 lists them: a selection sort that is not quite one."""
     schema = cases.data.schema
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum, ranges, starts_of, xlogx
 from cuelearn.data import Column, NominalColumn, NumericColumn
-from cuelearn.learners.rules._cases import Cases, Draft
+from cuelearn.learners.rules._row_sets import Draft, RowSets
 from cuelearn.learners.rules.c45rules._paths import is_grouped
 
 _MOST_TRIED_IN_FULL = 10
@@ -19,7 +19,7 @@ _NEGLIGIBLE = 1e-6
 _IMPOSSIBLE_BITS = 1e6
 
 
-def condition_bits(cases: Cases, grouping: bool) -> dict[str, float]:
+def condition_bits(cases: RowSets, grouping: bool) -> dict[str, float]:
     """Return the cost of a condition on each feature: naming the feature, and then the value."""
     columns = cases.data._columns
     value_bits = np.array([_value_bits(column, cases) for column in columns])
@@ -32,7 +32,7 @@ def condition_bits(cases: Cases, grouping: bool) -> dict[str, float]:
 
 
 def cheapest_subset(
-    rules: Sequence[Draft], cases: Cases, bits: dict[str, float], random: np.random.Generator
+    rules: Sequence[Draft], cases: RowSets, bits: dict[str, float], random: np.random.Generator
 ) -> list[Draft]:
     """Return the best of all subsets of one class's rules or, if they are many, of 11 descents."""
     search = _Search(rules, cases, bits)
@@ -47,7 +47,7 @@ def cheapest_subset(
 class _Search:
     """The costs of subsets of R rules, each given as a row of R booleans."""
 
-    def __init__(self, rules: Sequence[Draft], cases: Cases, bits: dict[str, float]) -> None:
+    def __init__(self, rules: Sequence[Draft], cases: RowSets, bits: dict[str, float]) -> None:
         positives = cases.of_class[rules[0].label]
         self._total, self._n_positives = cases.total, cases.weigh(positives)
         log_factorials = np.log2(np.arange(1, max(len(rules), *(len(r.body) for r in rules)) + 1))
@@ -155,7 +155,7 @@ def _exception_bits(n: Floats, errors: Floats, expected: Floats) -> Floats:
     return np.where(is_certain, is_surprise * _IMPOSSIBLE_BITS, bits)
 
 
-def _value_bits(column: Column, cases: Cases) -> float:
+def _value_bits(column: Column, cases: RowSets) -> float:
     if isinstance(column, NominalColumn):
         counts = np.bincount(column.codes + 1, cases.data._weights)[1:]
         return max(float(-xlogx(counts / cases.total).sum()), 0.0) * (

@@ -9,7 +9,7 @@ from math import log2
 from typing import NamedTuple
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._cases import Cases, Draft, Rows, first_highest
+from cuelearn.learners.rules._row_sets import Draft, Rows, RowSets, first_highest
 
 _THEORY_WEIGHT = 0.3
 """The share of its bits that a condition is charged, as many conditions say much the same."""
@@ -36,7 +36,11 @@ class Chooser:
     """
 
     def __init__(
-        self, cases: Cases, kept: Sequence[Draft], candidates: Iterable[Draft], default: int | None
+        self,
+        cases: RowSets,
+        kept: Sequence[Draft],
+        candidates: Iterable[Draft],
+        default: int | None,
     ) -> None:
         self._cases = cases
         self._defaults = cases.of_class if default is None else [cases.of_class[default]]

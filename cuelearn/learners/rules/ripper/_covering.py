@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import accumulate
 from operator import or_
 
-from cuelearn.learners.rules._cases import Draft, Rows, first_highest
 from cuelearn.learners.rules._description_length import error_bits
+from cuelearn.learners.rules._row_sets import Draft, Rows, first_highest
 from cuelearn.learners.rules.ripper._growth import Grower
 
 _PATIENCE = 3

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._cases import Body, Cases, Draft, Rows, Term, size_of
 from cuelearn.learners.rules._description_length import entropy_bits, rule_bits
+from cuelearn.learners.rules._row_sets import Body, Draft, Rows, RowSets, Term, size_of
 from cuelearn.learners.rules.ripper._language import Language
 from cuelearn.learners.rules.ripper._offers import Offer, Offers, better
 from cuelearn.learners.rules.ripper._slots import Slots
@@ -15,7 +15,7 @@ from cuelearn.learners.rules.ripper._slots import Slots
 class Grower:
     """Makes rules for one class, and only such as its language has."""
 
-    def __init__(self, cases: Cases, slots: Slots, language: Language, label: int) -> None:
+    def __init__(self, cases: RowSets, slots: Slots, language: Language, label: int) -> None:
         self.cases, self.language, self.label = cases, language, label
         self.members = cases.of_class[label]
         self._slots = slots

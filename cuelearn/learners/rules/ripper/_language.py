@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelearn.data import Value
-from cuelearn.learners.rules._cases import Body, Cases, Term, size_of
 from cuelearn.learners.rules._knowledge import Guidance, plain_operator
+from cuelearn.learners.rules._row_sets import Body, RowSets, Term, size_of
 from cuelearn.learners.rules.ripper._slots import Slots
 from cuelearn.models import Condition, Operator
 
@@ -30,7 +30,7 @@ class Limits(NamedTuple):
 class Language:
     """The conditions that one class's rules may use, and the bodies that they may form."""
 
-    def __init__(self, cases: Cases, slots: Slots, limits: Limits, label: Value | None) -> None:
+    def __init__(self, cases: RowSets, slots: Slots, limits: Limits, label: Value | None) -> None:
         guidance, keys = limits.guidance, dict.fromkeys([None, label])
         self.max_conditions = limits.max_conditions or math.inf
         self.names = frozenset(cases.data.feature_names)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, run_lengths, run_starts
-from cuelearn.learners.rules._cases import Cases, Rows, Term
+from cuelearn.learners.rules._row_sets import Rows, RowSets, Term
 from cuelearn.learners.rules.ripper._language import Language
 from cuelearn.learners.rules.ripper._slots import Slots
 from cuelearn.models import Condition
@@ -27,7 +27,7 @@ class Offers:
 
     def __init__(
         self,
-        cases: Cases,
+        cases: RowSets,
         slots: Slots,
         language: Language,
         positives: Rows,

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._cases import Body, Draft, Rows, first_highest, pack, union
 from cuelearn.learners.rules._description_length import error_bits
+from cuelearn.learners.rules._row_sets import Body, Draft, Rows, first_highest, pack, union
 from cuelearn.learners.rules.ripper._growth import Grower
 
 _PATIENCE_BITS = 64

@@ -9,7 +9,7 @@ import numpy as np
 
 from cuelearn._errors import SettingError
 from cuelearn.learners.rules._assembly import default_label
-from cuelearn.learners.rules._cases import Cases, Draft, Rows, first_highest, union
+from cuelearn.learners.rules._row_sets import Draft, Rows, RowSets, first_highest, union
 from cuelearn.learners.rules.ripper._choosing import Chooser
 from cuelearn.learners.rules.ripper._covering import compressing_rules, consistent_rules
 from cuelearn.learners.rules.ripper._growth import Grower
@@ -33,7 +33,7 @@ class Settings(NamedTuple):
 class Search:
     """Learns the rules of every class, and settles which of them the model has."""
 
-    def __init__(self, cases: Cases, settings: Settings) -> None:
+    def __init__(self, cases: RowSets, settings: Settings) -> None:
         self._cases, self._settings = cases, settings
         self._random = np.random.default_rng(settings.seed)
         slots, guidance = Slots(cases.data), settings.limits.guidance

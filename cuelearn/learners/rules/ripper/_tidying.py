@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from cuelearn.data import Value
-from cuelearn.learners.rules._cases import Body, Cases, Draft, Term, size_of
+from cuelearn.learners.rules._row_sets import Body, Draft, RowSets, Term, size_of
 from cuelearn.learners.rules.ripper._growth import Grower
 from cuelearn.models import Condition
 
@@ -30,7 +30,7 @@ def tidied(rule: Draft, grower: Grower) -> Draft:
         body = found
 
 
-def _rewordings(body: Body, cases: Cases) -> Iterator[Body]:
+def _rewordings(body: Body, cases: RowSets) -> Iterator[Body]:
     rows, wider = cases.matching(body), cases.matching_all_but_one(body)
     for place in reversed(range(len(body))):
         if wider[place] == rows:
@@ -55,7 +55,7 @@ def _rewordings(body: Body, cases: Cases) -> Iterator[Body]:
                     yield (*body[:place], _test(name, chosen, is_negative, cases), *rest)
 
 
-def _test(name: str, values: Sequence[Value], is_negative: bool, cases: Cases) -> Term:
+def _test(name: str, values: Sequence[Value], is_negative: bool, cases: RowSets) -> Term:
     if len(values) == 1:
         return cases.term(Condition(name, "!=" if is_negative else "=", values[0]))
     return cases.term(Condition(name, "not in" if is_negative else "in", tuple(values)))

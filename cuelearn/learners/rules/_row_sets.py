@@ -42,7 +42,7 @@ class Draft(NamedTuple):
         return size_of(self.body)
 
 
-class Cases:
+class RowSets:
     """Labelled data, with the rows of each class and of each condition met so far."""
 
     def __init__(self, data: Dataset) -> None:
