@@ -6,6 +6,7 @@ from cuelearn.models._condition import (
     Condition,
     Operator as Operator,
     conditions_text as conditions_text,
+    with_unseen_values as with_unseen_values,
 )
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._limits import check_cells as check_cells
@@ -13,9 +14,9 @@ from cuelearn.models._model import (
     Model,
     Record as Record,
     as_model as as_model,
-    class_shares as class_shares,
 )
 from cuelearn.models._readable import ReadableModel as ReadableModel
+from cuelearn.models._shares import class_shares as class_shares
 from cuelearn.models.composite._chained import (
     ChainedModel,
     can_compose as can_compose,
@@ -75,9 +76,12 @@ from cuelearn.models.text._parser import (
     parse_model,
     parse_rules as parse_rules,
 )
-from cuelearn.models.tree._compiler import nominal_targets as nominal_targets
+from cuelearn.models.tree._compiler import (
+    nominal_targets as nominal_targets,
+    unknown_target as unknown_target,
+)
 from cuelearn.models.tree._node import Node
-from cuelearn.models.tree._router import Router as Router, blend as blend
+from cuelearn.models.tree._router import Forks as Forks, Router as Router
 from cuelearn.models.tree._tree import Tree
 
 __all__ = [

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeAlias, get_args
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import ModelError, listed, quoted, suggestion
+from cuelearn._errors import ModelError, quoted, suggestion
 from cuelearn.data import (
     Column,
     Feature,
+    Kind,
     NominalColumn,
     NumericColumn,
+    Schema,
     as_number,
     as_tokens,
     as_value,
@@ -25,8 +27,36 @@ from cuelearn.data import (
 from cuelearn.models._typos import other_value_check, warn_of_typos
 from cuelearn.models.text._literals import literal, operand
 
-Operator: TypeAlias = Literal["=", "!=", "in", "not in", "<", "<=", ">", ">=", "has", "lacks"]
+Operator: TypeAlias = Literal[
+    "=", "!=", "in", "not in", "<", "<=", ">", ">=", "has", "lacks",
+    "has any of", "has none of", "has no value", "has a value",
+]  # fmt: skip
 
+
+class Meaning(NamedTuple):
+    """What the rest of the library needs to know of an operator."""
+
+    opposite: Operator
+    kinds: tuple[Kind, ...]
+    takes: Literal["value", "set", "nothing"]
+    is_negative: bool  # it holds for every known value that it does not name
+
+
+def _pair(
+    one: Operator, other: Operator, takes: Any, *kinds: Kind, negates: bool = True
+) -> dict[Operator, Meaning]:
+    return {one: Meaning(other, kinds, takes, False), other: Meaning(one, kinds, takes, negates)}
+
+
+MEANINGS: dict[Operator, Meaning] = {
+    **_pair("=", "!=", "value", "nominal", "numeric"),
+    **_pair("in", "not in", "set", "nominal", "numeric"),
+    **_pair("<", ">=", "value", "numeric", negates=False),
+    **_pair("<=", ">", "value", "numeric", negates=False),
+    **_pair("has", "lacks", "value", "text"),
+    **_pair("has any of", "has none of", "set", "text"),
+    **_pair("has no value", "has a value", "nothing", "nominal", "numeric", "text"),
+}
 OPERATORS: tuple[Operator, ...] = get_args(Operator)
 INEQUALITIES: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -34,19 +64,22 @@ INEQUALITIES: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
-OPPOSITES: dict[Operator, Operator] = {
-    "=": "!=", "in": "not in", "<": ">=", "<=": ">", "has": "lacks",
-    "!=": "=", "not in": "in", ">=": "<", ">": "<=", "lacks": "has",
-}  # fmt: skip
 MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_OPERATORS_OF = {"nominal": OPERATORS[:4], "numeric": OPERATORS[:8], "text": OPERATORS[8:]}
 
 
 @frozen
 class Condition:
-    """``feature operator value``. An unknown value fails a condition, and also its opposite.
+    """A test on one feature: ``feature operator value``.
 
-    ``in`` and ``not in`` take a tuple of values; ``has`` and ``lacks`` take a word of a text.
+    An unknown value fails every condition but ``has no value``.
+
+    Attributes:
+        feature: The name of the feature.
+        operator: ``=``, ``!=``, ``in`` or ``not in``; for numbers also ``<``, ``<=``, ``>`` or
+            ``>=``; for a text ``has``, ``lacks``, ``has any of`` or ``has none of``; and for every
+            kind ``has no value`` or ``has a value``.
+        value: What the feature is compared with: a value, a word, a tuple of them for a set, or
+            None where the operator needs nothing.
     """
 
     feature: str
@@ -55,46 +88,62 @@ class Condition:
 
     @operator.validator
     def _check_operator(self, _: object, given: str) -> None:
-        if given not in OPPOSITES:
+        if given not in MEANINGS:
             raise ModelError(
                 f"There is no operator {quoted(given)}. {suggestion(given, OPERATORS)}"
             )
         if self._takes_set and not isinstance(self.value, tuple):
             raise ModelError(f"'{given}' takes a tuple of values, not {quoted(self.value)}.")
+        if self.value is not None and not self._operands and not self._takes_set:
+            raise ModelError(f"'{given}' takes no value, but has {quoted(self.value)}.")
 
     @property
     def size(self) -> int:
         """How many conditions this counts as: one, or one for each value of a set."""
-        return len(self._operands)
+        return len(self.value) if self._takes_set else 1
 
     def __str__(self) -> str:
         values = ", ".join(map(operand, self._operands))
-        return f"{literal(self.feature)} {self.operator} " + (
-            f"{{{values}}}" if self._takes_set else values
-        )
+        words = literal(self.feature), self.operator, f"{{{values}}}" if self._takes_set else values
+        return " ".join(filter(None, words))
+
+    @property
+    def _meaning(self) -> Meaning:
+        return MEANINGS[self.operator]
 
     @property
     def _takes_set(self) -> bool:
-        return self.operator in ("in", "not in")
+        return MEANINGS[self.operator].takes == "set"
 
     @property
     def _operands(self) -> tuple[Any, ...]:
-        return self.value if self._takes_set else (self.value,)
+        takes = MEANINGS[self.operator].takes
+        return (self.value,) if takes == "value" else self.value if takes == "set" else ()
 
     @property
     def _is_negative(self) -> bool:
-        return self.operator in ("!=", "not in", "lacks")
+        return MEANINGS[self.operator].is_negative
+
+    @property
+    def _holds_for_unknown(self) -> bool:
+        return self.operator == "has no value"
 
     def _opposite(self) -> Condition:
-        return Condition(self.feature, OPPOSITES[self.operator], self.value)
+        return Condition(self.feature, self._meaning.opposite, self.value)
+
+    def _with(self, name: str, operands: tuple[Any, ...]) -> Condition:
+        """Return the same test with its name and values spelled in another way."""
+        value = operands if self._takes_set else next(iter(operands), None)
+        return Condition(name, self.operator, value)
 
     def _check(self, feature: Feature) -> None:
         """Refuse a condition that makes no sense for this feature."""
         name = quoted(self.feature)
-        if self.operator not in _OPERATORS_OF[feature.kind]:
+        if feature.kind not in self._meaning.kinds:
+            fitting = ", ".join(repr(o) for o in OPERATORS if feature.kind in MEANINGS[o].kinds)
             raise ModelError(
                 f"{name} is {feature.kind}, so it cannot be tested with '{self.operator}'. "
-                f"Its operators are: {listed(_OPERATORS_OF[feature.kind])}."
+                f"Its operators are: {fitting}."
             )
         for value in self._operands:
             if feature.kind == "nominal" and value not in feature._codes:
@@ -113,7 +162,7 @@ class Condition:
             values = tuple(map(float, values))
         elif feature.kind == "nominal":
             values = tuple(feature.values[feature._codes[value]] for value in values)
-        return Condition(self.feature, self.operator, values if self._takes_set else values[0])
+        return self._with(self.feature, values)
 
     def _accepted(self, feature: Feature) -> Bools:
         """Return the verdict on each code of a nominal feature, then on *other* and on unknown."""
@@ -122,13 +171,15 @@ class Condition:
         verdicts[
             [codes[value] for value in self._operands if value in codes]
         ] = not self._is_negative
-        verdicts[-1] = False
+        verdicts[-1] = self._holds_for_unknown
         return verdicts
 
     def _mask(self, column: Column) -> Bools:
         """Return which rows of a column meet the condition."""
         if isinstance(column, NominalColumn):
             return self._accepted(column.feature).take(column.codes)
+        if self._holds_for_unknown:
+            return column.missing.copy()
         if isinstance(column, NumericColumn):
             if self.operator in INEQUALITIES:
                 compared: Bools = INEQUALITIES[self.operator](column.numbers, self.value)
@@ -136,27 +187,34 @@ class Condition:
             found = np.isin(column.numbers, self._operands)
         else:
             found = np.zeros(len(column), dtype=bool)
-            found[column.token_rows[column.codes == column.word_codes.get(self.value, -1)]] = True
+            for word in self._operands:
+                found[column.token_rows[column.codes == column.word_codes.get(word, -1)]] = True
         return ~(found | column.missing) if self._is_negative else found
 
-    def _test(self, feature: Feature) -> Callable[[Any], bool]:
+    def _test(self, schema: Schema) -> Callable[[Any], bool]:
         """Return a quick function that says whether one cell meets the condition."""
+        if self._holds_for_unknown:
+            is_known = self._opposite()._test(schema)
+            return lambda cell: not is_known(cell)
+        feature, is_hand_written = schema.feature(self.feature), schema.target.open
         if feature.kind == "text":
-            return self._word_test(feature)
+            return self._word_test(is_hand_written and feature.open)
         if feature.kind == "numeric":
             return self._number_test()
         operands, known, negative = frozenset(self._operands), feature._codes, self._is_negative
-        if not feature.open:
-            if negative:
-                return lambda cell: cell in known and cell not in operands
+        if not negative and not (is_hand_written and feature.open):
             return operands.__contains__
-        check_other = other_value_check(feature)
+        if not feature.open:
+            return lambda cell: cell in known and cell not in operands
+        check_other = other_value_check(feature) if is_hand_written else None
 
         def test(cell: Any) -> bool:
             if cell not in known:
                 if is_missing(cell):
                     return False
-                check_other(as_value(cell, feature.name))
+                value = as_value(cell, feature.name)
+                if check_other:
+                    check_other(value)
             return (cell in operands) != negative
 
         return test
@@ -169,18 +227,32 @@ class Condition:
         operands = frozenset(self._operands)
         return lambda cell: (as_number(cell, name) in operands) != negative and not is_missing(cell)
 
-    def _word_test(self, feature: Feature) -> Callable[[Any], bool]:
-        name, word, negative = self.feature, self.value, self._is_negative
-        is_suspect = feature.open and as_tokens(word, name) != [word]  # no string yields it
+    def _word_test(self, may_be_mistyped: bool) -> Callable[[Any], bool]:
+        name, words, negative = self.feature, frozenset(self._operands), self._is_negative
+        # No string yields a word with a capital or a space.
+        suspects = [w for w in self._operands if may_be_mistyped and as_tokens(w, name) != [w]]
 
         def test(cell: Any) -> bool:
             if (tokens := as_tokens(cell, name)) is None:
                 return False
-            if is_suspect:
-                warn_of_typos(name, [word], tokens, n_rows=1)
-            return (word in tokens) != negative
+            if suspects:
+                warn_of_typos(name, suspects, tokens, n_rows=1)
+            return words.isdisjoint(tokens) == negative
 
         return test
+
+
+def with_unseen_values(schema: Schema, conditions: Iterable[Condition]) -> Schema:
+    """Return a schema in which these conditions tell an unseen value from an unknown one.
+
+    So a new word satisfies ``word != the``. Declared values are all that a feature can have.
+    """
+    names = {c.feature for c in conditions if c._is_negative or c._holds_for_unknown}
+    features = (
+        evolve(f, open=True) if f.name in names and f.kind == "nominal" and not f.declared else f
+        for f in schema.features
+    )
+    return evolve(schema, features=tuple(features))
 
 
 def conditions_text(conditions: Sequence[Condition]) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
-import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
@@ -181,16 +180,3 @@ def as_model(given: Any) -> Model:
     if not isinstance(model, Model):
         raise ModelError(f"Expected a model or a fitted learner, not {quoted(given)}.")
     return model
-
-
-def class_shares(counts: Floats, labels: Ints) -> Floats:
-    """Return (n, classes) counts as probabilities under which each row's label is a best class.
-
-    A row without counts gives its label everything. A label that a person has chosen against the
-    counts is lifted to tie with the heaviest class.
-    """
-    shares = counts.astype(np.float64)
-    heaviest = shares.max(axis=1)
-    shares[np.arange(len(labels)), labels] = np.where(heaviest > 0, heaviest, 1.0)
-    shares /= shares.sum(axis=1, keepdims=True)
-    return shares

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from numpy.typing import ArrayLike
 from typing_extensions import Self
 
-from cuelearn._errors import DataError, ModelError, quoted, suggestion
+from cuelearn._errors import DataError, ModelError, Wording, quoted, suggestion
 from cuelearn.data import (
     Column,
     Dataset,
@@ -29,7 +29,7 @@ from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._model import Model, Record
 from cuelearn.models._typos import check_values, warn_of_typos
-from cuelearn.models.text._literals import literal
+from cuelearn.models.text._literals import literal, operand
 
 _MOST_IN_NOTEBOOK = 5000
 
@@ -50,7 +50,8 @@ class ReadableModel(Model):
         that a rule gets right are shared equally among its features.
         """
         if not self._has_counts:
-            raise ModelError("Feature importances need counts: call recount(data) first.")
+            advice = Wording("call recount(data) first", "a model that was fitted has them")
+            raise ModelError("Feature importances need counts: ", advice, ".")
         credits = dict.fromkeys(self.schema.feature_names, 0.0)
         for name, credit in self._credits():
             credits[name] += credit
@@ -119,11 +120,17 @@ class ReadableModel(Model):
     def _mentioned(self, name: str) -> list[Any]:
         return list(dict.fromkeys(value for c in self._tests_of[name] for value in c._operands))
 
+    def _smoothing_lines(self, smoothing: float, counts: bool) -> list[str]:
+        return [f"smoothing: {operand(float(smoothing))}"] if smoothing and counts else []
+
     def _declarations(self) -> Iterator[str]:
-        """List the values of mixed type that would otherwise be taken for a mistake."""
+        """Say what the conditions do not show: a text, or values of mixed type."""
         for feature in map(self.schema.feature, self.features_used):
             types = set(map(type_name, feature.values))
-            if len(types) > 1 and types != set(map(type_name, self._mentioned(feature.name))):
+            tests = self._tests_of[feature.name]
+            if feature.kind == "text" and all(c._meaning.takes == "nothing" for c in tests):
+                yield f"feature {literal(feature.name)} is text"
+            elif len(types) > 1 and types != set(map(type_name, self._mentioned(feature.name))):
                 yield f"feature {Condition(feature.name, 'in', feature.values)}"
 
     def _unknown_note(self, name: str, cell: Any, consequence: str) -> str:

@@ -10,12 +10,13 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
-from cuelearn._errors import DataError, listed, quoted, suggestion, warn
+from cuelearn._errors import DataError, Wording, listed, quoted, suggestion, warn
 from cuelearn.data import Feature, Value, type_name
 
 _ENOUGH_ROWS = 30  # with fewer, a value's absence says little
+_SHORTEST_WORD = 5  # shorter values are often tags, which differ by a letter
 _MOST_COMPARISONS = 100_000
-_ADVICE = "If the model is right, give parse_model the schema of data that have the value."
+_ADVICE = " If the model is right, give parse_model the schema of data that have the value."
 
 
 def check_values(mentioned: Sequence[Value], found: Feature, n_rows: int) -> None:
@@ -59,7 +60,7 @@ def warn_of_typos(
     cutoff = 0.6 if n_rows >= _ENOUGH_ROWS else 0.8
     for value in absent[: 1 + _MOST_COMPARISONS // len(others)]:
         for near in get_close_matches(_folded(value), others, n=1, cutoff=cutoff):
-            if not _numbered_alike(_folded(value), near):
+            if _may_be_typo(_folded(value), near, n_rows):
                 _warn(name, value, f"Did you mean {quoted(others[near])}?")
                 return
     if n_rows >= _ENOUGH_ROWS and len(absent) == len(mentioned):
@@ -70,12 +71,17 @@ def _folded(value: Value) -> str:
     return str(value).casefold().strip()[:60]
 
 
-def _numbered_alike(one: str, other: str) -> bool:
-    """Say whether these are two of a series, as v1 and v2 are."""
-    return one != other and re.sub(r"\d+", "0", one) == re.sub(r"\d+", "0", other)
+def _may_be_typo(one: str, other: str, n_rows: int) -> bool:
+    """Say whether two like values are more probably one value than two, as vb and vbd are not."""
+    if one == other:
+        return True
+    if re.sub(r"\d+", "0", one) == re.sub(r"\d+", "0", other):  # two of a series
+        return False
+    if min(len(one), len(other)) < _SHORTEST_WORD:
+        return n_rows >= _ENOUGH_ROWS and sorted(one) == sorted(other)
+    return n_rows >= _ENOUGH_ROWS or not (one.startswith(other) or other.startswith(one))
 
 
 def _warn(name: str, value: Value, hint: str) -> None:
-    warn(
-        f"The model mentions {quoted(value)}, which {quoted(name)} never is here. {hint} {_ADVICE}"
-    )
+    problem = f"The model mentions {quoted(value)}, which {quoted(name)} never is here. {hint}"
+    warn(problem, Wording(_ADVICE), column=name)

@@ -37,9 +37,15 @@ def schemas(draw, strings=strings, values=values, kinds=("nominal", "numeric", "
 
 @st.composite
 def conditions(draw, feature, thresholds=thresholds):
+    if draw(st.integers(0, 9)) == 0:
+        operator = draw(st.sampled_from(["has no value", "has a value"]))
+        return Condition(feature.name, operator, None)
     if feature.kind == "text":
-        word = draw(st.sampled_from(["so", "well", "Now", "it's", ",", '"']))
-        return Condition(feature.name, draw(st.sampled_from(["has", "lacks"])), word)
+        words = st.sampled_from(["so", "well", "Now", "it's", ",", '"'])
+        operator = draw(st.sampled_from(["has", "lacks", "has any of", "has none of"]))
+        if operator.endswith("of"):
+            words = st.lists(words, min_size=1, max_size=3, unique=True).map(tuple)
+        return Condition(feature.name, operator, draw(words))
     is_numeric = feature.kind == "numeric"
     operands = thresholds if is_numeric else st.sampled_from(feature.values)
     operator = draw(
@@ -56,6 +62,8 @@ def branchings(draw, schema, thresholds):
     feature = draw(st.sampled_from(schema.features))
     if feature.kind == "nominal" and draw(st.booleans()):
         return [Condition(feature.name, "=", value) for value in feature.values]
+    if draw(st.booleans()):
+        return [draw(conditions(feature, thresholds)), None]
     drawn = draw(st.lists(conditions(feature, thresholds), min_size=1, max_size=2))
     return [*drawn, drawn[-1]._opposite()]
 
@@ -82,7 +90,9 @@ def trees(draw, schemas=schemas(), thresholds=thresholds):  # noqa: B008
                 counts[node] = [draw(weights) for _ in schema.classes]
             if node:
                 counts[parents[node]] += counts[node]
-    return Tree(schema, np.array(parents), tuple(tests), np.array(labels), counts)
+    smoothing = 0.0 if counts is None else draw(st.sampled_from([0.0, 0.0, 4.0]))
+    arrays = np.array(parents), tuple(tests), np.array(labels), counts
+    return Tree(schema, *arrays, smoothing=smoothing)
 
 
 @st.composite

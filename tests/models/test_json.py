@@ -79,8 +79,8 @@ def test_a_file_that_an_editor_has_saved_again_loads(tmp_path):
 @pytest.mark.parametrize(
     ("text", "old", "new", "message"),
     [
-        (TREE, '"version": 1', '"version": 2', "in format 2, and this cuelearn reads formats up"),
-        (TREE, '"version": 1', '"version": "1"', "at version: expected a whole number, not '1'"),
+        (TREE, '"version": 2', '"version": 3', "in format 3, and this cuelearn reads formats up"),
+        (TREE, '"version": 2', '"version": "1"', "at version: expected a whole number, not '1'"),
         (TREE, "cuelearn model", "other", 'it lacks "format"'),
         (TREE, '"tree"', '"tre"', "at kind: there is no kind of model 'tre'. Did you mean 'tree'"),
         (TREE, '"tree",', '"tree"', "line 5, column 3: this is not valid JSON"),

@@ -15,7 +15,7 @@ from cuelearn.models._model import Model, as_model
 from cuelearn.models.json._reader import MAX_NESTING, Flaw, JsonReader
 
 FORMAT = "cuelearn model"
-VERSION = 1
+VERSION = 2
 MAX_CHARACTERS = 256_000_000
 
 _WIDTH = 120
@@ -118,6 +118,7 @@ def _plain(item: Any) -> Any:
     if isinstance(item, Feature):
         values = item.values if item.kind == "nominal" else None
         flags = {"declared": item.declared or None, "open": item.open or None}
+        flags["ordered"] = item.ordered or None
         return _plain({"name": item.name, "kind": item.kind, "values": values, **flags})
     return item
 

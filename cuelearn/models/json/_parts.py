@@ -7,7 +7,7 @@ from typing import Any
 
 from cuelearn._errors import CuelearnError
 from cuelearn.data import Schema, Value
-from cuelearn.models._condition import OPERATORS, Condition
+from cuelearn.models._condition import MEANINGS, OPERATORS, Condition
 from cuelearn.models._limits import MAX_COUNT
 from cuelearn.models.json._reader import JsonReader
 from cuelearn.models.text._literals import Counts
@@ -19,7 +19,9 @@ def condition_json(condition: Condition) -> tuple[Any, ...]:
 
 def read_condition(saved: JsonReader, schema: Schema) -> Condition:
     name, operator, value = saved.items(3)
-    parts = name.string(), operator.choice(OPERATORS, "operator"), value.value()
+    sign = operator.choice(OPERATORS, "operator")
+    is_bare = MEANINGS[sign].takes == "nothing" and value.content is None
+    parts = name.string(), sign, None if is_bare else value.value()
     try:
         return Condition(*parts)._for(schema.feature(parts[0]))
     except CuelearnError as error:
@@ -40,3 +42,7 @@ def read_counts(saved: JsonReader, schema: Schema) -> Counts:
 def read_label(saved: JsonReader, schema: Schema) -> Value:
     codes = schema.target._codes
     return schema.classes[codes[saved.choice(codes, "class")]]
+
+
+def read_smoothing(saved: JsonReader) -> float:
+    return 0.0 if (smoothing := saved.get("smoothing")) is None else smoothing.number(0, MAX_COUNT)

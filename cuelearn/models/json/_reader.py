@@ -116,7 +116,8 @@ class JsonReader:
         kind: Kind = self["kind"].choice(get_args(Kind), "kind of feature")
         values = tuple(member.value() for member in self["values"]) if kind == "nominal" else ()
         self.check_distinct(values)
-        flags = {key: flag.boolean() for key in ("declared", "open") if (flag := self.get(key))}
+        keys = "declared", "open", "ordered"
+        flags = {key: flag.boolean() for key in keys if (flag := self.get(key))}
         return Feature(self["name"].string(), kind, values, **flags)
 
     def schema(self) -> Schema:

@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn.data import Dataset, Feature, Schema, Value, is_missing
 from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._limits import check_cells
-from cuelearn.models._model import Record, class_shares
+from cuelearn.models._model import Record
 from cuelearn.models._readable import ReadableModel
+from cuelearn.models._shares import class_shares, lifted, shrunk
+from cuelearn.models.json._parts import read_smoothing
 from cuelearn.models.json._reader import JsonReader
 from cuelearn.models.rules._rule import Rule
 from cuelearn.models.text._literals import rounded
@@ -40,6 +42,8 @@ class RuleSet(ReadableModel):
     default_rule: Rule
     """The rule without conditions that decides when no other matches."""
     conflict: Conflict = "first"
+    smoothing: float = field(default=0.0, kw_only=True)
+    """The rows, with the classes of all the rules together, that are added to a rule's counts."""
 
     @property
     def default(self) -> Value:
@@ -126,6 +130,7 @@ class RuleSet(ReadableModel):
         yield from (rule._text(exact=exact) for rule in rules)
         yield default._text("default", exact)
         yield f"conflicts: {STRATEGIES[conflict]}"
+        yield from self._smoothing_lines(self.smoothing, counts)
 
     def _recounted(self, data: Dataset) -> RuleSet:
         def counted(rule: Rule, rows: Bools) -> Rule:
@@ -140,11 +145,13 @@ class RuleSet(ReadableModel):
             rules.append(counted(rule, met & unmatched if self.conflict == "first" else met))
             unmatched &= ~met
         schema = evolve(self.schema, target=data.schema.target)
-        return RuleSet(schema, tuple(rules), counted(self.default_rule, unmatched), self.conflict)
+        default = counted(self.default_rule, unmatched)
+        return evolve(self, schema=schema, rules=tuple(rules), default_rule=default)
 
     def _to_json(self) -> dict[str, Any]:
         return {
             "conflict": self.conflict,
+            "smoothing": self.smoothing or None,
             "rules": [rule._to_json() for rule in self.rules],
             "default": self.default_rule._to_json(),
         }
@@ -156,7 +163,8 @@ class RuleSet(ReadableModel):
         default = Rule._from_json(schema, saved["default"])
         if default.conditions:
             raise saved["default"].error("the default rule cannot have conditions.")
-        return cls(schema, rules, default, saved["conflict"].choice(get_args(Conflict), "strategy"))
+        conflict = saved["conflict"].choice(get_args(Conflict), "strategy")
+        return cls(schema, rules, default, conflict, smoothing=read_smoothing(saved))
 
     def _next_match(self, record: Record, start: int) -> int:
         """Return the first contender from ``start`` on that a record matches."""
@@ -199,7 +207,7 @@ class RuleSet(ReadableModel):
     @cached_property
     def _tests(self) -> list[tuple[int, list[_Test]]]:
         return [
-            (place, [(c.feature, c._test(self.schema.feature(c.feature))) for c in rule.conditions])
+            (place, [(c.feature, c._test(self.schema)) for c in rule.conditions])
             for place, rule in enumerate(self._contenders[:-1])
         ]
 
@@ -213,7 +221,12 @@ class RuleSet(ReadableModel):
         for place, rule in enumerate(self._contenders):
             for label, weight in rule.counts or ():
                 counts[place, self.schema.target._codes[label]] = weight
-        return class_shares(counts, self._labels)
+        if not self.smoothing:
+            return class_shares(counts, self._labels)
+        prior = counts.sum(axis=0) + 1
+        shares = lifted(shrunk(counts, prior / prior.sum(), self.smoothing), self._labels)
+        is_bare = np.array([[rule.counts is None] for rule in self._contenders])
+        return np.where(is_bare, class_shares(counts, self._labels), shares)
 
 
 def matches(conditions: tuple[Condition, ...], data: Dataset) -> Bools:

@@ -6,23 +6,20 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import cast
 
-import numpy as np
 from attrs import evolve
 
-from cuelearn._arrays import Floats, first_maximum
-from cuelearn._errors import ModelError, SettingError, quoted, warn
+from cuelearn._errors import ModelError, SettingError, quoted
 from cuelearn.data import Dataset, Schema
-from cuelearn.models._condition import Condition
+from cuelearn.models._condition import Condition, with_unseen_values
 from cuelearn.models._limits import check_cells
 from cuelearn.models.rules._rule import Rule
 from cuelearn.models.rules._rule_set import Conflict, RuleSet
 from cuelearn.models.text._schema import checked_condition, checked_outcome, infer_schema
 from cuelearn.models.text._syntax import Statement, Syntax
-from cuelearn.models.text._tokens import Token
-from cuelearn.models.tree._branch_checks import first_slip
-from cuelearn.models.tree._builder import TreeBuilder
+from cuelearn.models.text._trees import parse_tree
 from cuelearn.models.tree._tree import Tree
 
+_SETTINGS = ("conflicts", "smoothing", "unknown")
 _NO_DEFAULT = (
     "A rule set ends with a line such as 'default no', "
     "and a tree's 'if' needs an 'elseif' or an 'else'."
@@ -32,34 +29,69 @@ _NO_DEFAULT = (
 def parse_model(text: str, schema: Schema | Dataset | None = None) -> Tree | RuleSet:
     """Return the tree or rule set that ``str(model)`` printed, or that a person typed.
 
-    With a schema, or a data set to take it from, every name, value and class is checked against
-    it. Without one, the features are open, and are checked when the model meets data.
+    Args:
+        text: The model in its text form.
+        schema: A data set, or a model's ``schema``. Every name, value and class is checked against
+            it at once. Without one, they are checked when the model meets data.
+
+    Returns:
+        A model of the kind that the text describes.
+
+    Example:
+        >>> from cuelearn import parse_model
+        >>> model = parse_model("if token in {now, well} then cue\\ndefault plain")
+        >>> model.predict_one({"token": "well"})
+        'cue'
     """
     statements = list(Syntax(text).statements())
-    schema = _schema(statements, schema)
+    model = _model(statements, _schema(statements, schema))
+    if not isinstance(schema, Dataset):
+        return model
+    conditions = list(model._all_conditions())
+    if isinstance(model, Tree) and all(line.keyword != "unknown" for line in statements):
+        conditions = [c for c in conditions if c._meaning.takes == "nothing"]  # unseen values fork
+    return evolve(model, schema=with_unseen_values(model.schema, conditions))
+
+
+def _model(statements: Sequence[Statement], schema: Schema) -> Tree | RuleSet:
     lines = _deciding_lines(statements)
     if not lines:
         raise ModelError("line 1, column 1: The text has no rules. " + _NO_DEFAULT)
-    strategies = [statement for statement in statements if statement.keyword == "conflicts"]
-    if len(strategies) > 1:
-        raise strategies[1].token.error("There can be only one 'conflicts' line.")
+    settings: dict[str, Statement] = {}
+    for line in statements:
+        if line.keyword in _SETTINGS and settings.setdefault(line.keyword, line) is not line:
+            raise line.token.error(f"There can be only one '{line.keyword}' line.")
+    model = _rules_or_tree(lines, schema, settings)
+    if "smoothing" in settings and model._has_counts:
+        return evolve(model, smoothing=float(settings["smoothing"].setting))
+    return model
+
+
+def _rules_or_tree(
+    lines: list[Statement], schema: Schema, settings: dict[str, Statement]
+) -> Tree | RuleSet:
+    strategy = settings.get("conflicts")
+    if "unknown" in settings:
+        if strategy or any(line.keyword == "default" for line in lines):
+            raise settings["unknown"].token.error("Only a tree has this line, not a rule set.")
+        return parse_tree(lines, schema, else_takes_unknown=True)
     is_flat = all(line.outcome is not None for line in lines)
     has_default = any(line.keyword == "default" for line in lines) or lines[-1].keyword == "else"
-    if not is_flat and (strategies or any(line.keyword == "default" for line in lines)):
+    if not is_flat and (strategy or any(line.keyword == "default" for line in lines)):
         nested = next(line for line in lines if line.outcome is None)
         raise nested.token.error(
             "A rule needs a class after 'then'. Only a tree has nested branches, and a tree has "
             "'else' in place of 'default'."
         )
-    if is_flat and (has_default or strategies):
-        return _rule_set(lines, schema, strategies[0].strategy if strategies else "first")
+    if is_flat and (has_default or strategy):
+        return _rule_set(lines, schema, str(strategy.setting) if strategy else "first")
     if (
         is_flat
         and lines[0].keyword != "always"
         and "elseif" not in {line.keyword for line in lines}
     ):
         raise lines[-1].token.error(_NO_DEFAULT)
-    return _tree(lines, schema)
+    return parse_tree(lines, schema, else_takes_unknown=False)
 
 
 def parse_conditions(text: str, schema: Schema | None = None) -> tuple[Condition, ...]:
@@ -88,7 +120,7 @@ def _schema(statements: Sequence[Statement], given: Schema | Dataset | None) -> 
 
 
 def _deciding_lines(statements: Sequence[Statement]) -> list[Statement]:
-    return [line for line in statements if line.keyword not in ("conflicts", "feature")]
+    return [line for line in statements if line.keyword not in (*_SETTINGS, "feature")]
 
 
 def _rule(line: Statement, schema: Schema) -> Rule:
@@ -111,102 +143,3 @@ def _rule_set(lines: list[Statement], schema: Schema, strategy: str) -> RuleSet:
     check_cells(len(lines) * len(schema.classes), "rules × classes")
     *rules, default = (_rule(line, schema) for line in lines)
     return RuleSet(schema, tuple(rules), default, cast(Conflict, strategy))
-
-
-def _tree(lines: list[Statement], schema: Schema) -> Tree:
-    has_counts = any(line.outcome and line.outcome.counts is not None for line in lines)
-    builder = TreeBuilder()
-
-    def add(depth: int, condition: Condition | None, line: Statement | None) -> None:
-        outcome = line and line.outcome
-        label, counts = checked_outcome(outcome, schema) if outcome else (schema.classes[0], None)
-        try:
-            builder.add(depth, condition, label, (counts or ()) if has_counts else None)
-        except ModelError as error:
-            raise (line or lines[0]).token.error(error) from None
-
-    if len(lines) == 1 and lines[0].keyword == "always":
-        add(0, None, lines[0])
-        return Tree(schema, *builder.arrays(schema))
-    depths = _depths(lines)
-    add(0, None, None)
-    siblings: list[list[Condition]] = []
-    for depth, line in zip(depths, lines, strict=True):
-        siblings[depth:] = [] if depth <= len(siblings) else [[]]
-        siblings[-1].append(_branch_condition(line, siblings[-1], schema))
-        add(depth, siblings[-1][-1], line)
-    tree = Tree(schema, *builder.arrays(schema))
-    if slip := first_slip(tree._branches):
-        warn(str(lines[slip[0] - 1].token.error(slip[1])))  # the root has no line
-    return _with_inner_nodes_filled(tree)
-
-
-def _depths(lines: list[Statement]) -> list[int]:
-    """Return the depth of each branch, which indentation shows."""
-    levels: list[list[Statement]] = []  # the branches so far of each node on the path
-    depths = []
-    for previous, line in zip([None, *lines], lines, strict=False):
-        indent = line.token.indent
-        if previous is None or previous.outcome is None:
-            if previous is not None and indent <= previous.token.indent:
-                raise _needs_branches(previous.token)
-            if line.keyword != "if":
-                raise line.token.unexpected("'if' to start a test")
-            levels.append([])
-        else:
-            while len(levels) > 1 and indent < levels[-1][0].token.indent:
-                _check_complete(levels.pop())
-            if indent != levels[-1][0].token.indent:
-                raise line.token.error(
-                    "This line is not indented like any 'if' that it could continue."
-                )
-            if line.keyword == "always" or levels[-1][-1].keyword == "else":
-                raise line.token.error("This branch cannot be reached from the one before it.")
-        levels[-1].append(line)
-        depths.append(len(levels))
-    if lines[-1].outcome is None:
-        raise _needs_branches(lines[-1].token)
-    for branches in levels:
-        _check_complete(branches)
-    return depths
-
-
-def _needs_branches(token: Token) -> ModelError:
-    return token.error("This branch needs a class after 'then', or an indented 'if' below it.")
-
-
-def _check_complete(branches: list[Statement]) -> None:
-    if len(branches) == 1:
-        raise branches[0].token.error("This 'if' needs an 'elseif' or an 'else'.")
-
-
-def _branch_condition(line: Statement, earlier: list[Condition], schema: Schema) -> Condition:
-    """Return a branch's one condition, given that the first branch that holds is taken."""
-    if line.keyword == "else":
-        if len(earlier) > 1 and all(c.operator in ("=", "in") for c in earlier):
-            values = dict.fromkeys(value for c in earlier for value in c._operands)
-            return Condition(earlier[0].feature, "not in", tuple(values))
-        return earlier[-1]._opposite()
-    conditions = [checked_condition(test, schema) for test in line.tests]
-    if len(conditions) == 2 and earlier and earlier[-1]._opposite() in conditions:
-        conditions.remove(earlier[-1]._opposite())  # x < 1, then 1 <= x < 3
-    if len(conditions) > 1:
-        raise line.tests[1].token.error(
-            "A tree's branch has one condition. Nest this one, or make the text a rule set by "
-            "ending it with a line such as 'default no'."
-        )
-    return conditions[0]
-
-
-def _with_inner_nodes_filled(tree: Tree) -> Tree:
-    """Give each test the sum of its leaves' counts and their heaviest class, or commonest label."""
-    parents, is_leaf = tree._parents.tolist(), np.array([not b for b in tree._branches])
-    if tree._counts is None:
-        sums: Floats = np.zeros((tree.size, len(tree.schema.classes)))
-        sums[is_leaf, tree._labels[is_leaf]] = 1.0
-    else:
-        sums = tree._counts.copy()
-    for node in range(tree.size - 1, 0, -1):
-        sums[parents[node]] += sums[node]
-    labels = np.where(is_leaf, tree._labels, first_maximum(sums))
-    return evolve(tree, labels=labels, counts=None if tree._counts is None else sums)

@@ -23,6 +23,8 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
             name = condition.feature
             if statement.keyword != "feature":
                 uses.setdefault(name, []).append(condition)
+            elif condition == Condition(name, "=", "text") and name not in declared:
+                declared[name] = Feature(name, "text", open=True)
             elif condition.operator != "in" or name in declared:
                 raise token.error("Declare a feature once, as in: feature x in {a, b}")
             else:
@@ -39,8 +41,7 @@ def checked_condition(test: Test, schema: Schema) -> Condition:
     try:
         feature = schema.feature(_as_in(schema._positions, condition.feature))
         values = tuple(_as_in(feature._codes, value) for value in condition._operands)
-        value = values if condition._takes_set else values[0]
-        return Condition(feature.name, condition.operator, value)._for(feature)
+        return condition._with(feature.name, values)._for(feature)
     except CuelearnError as error:
         raise test.token.error(error) from None
 
@@ -69,8 +70,8 @@ def _as_in(known: Container[Any], typed: Any) -> Any:
 
 def _open_feature(name: str, conditions: list[Condition]) -> Feature:
     """Return the feature that the first test implies; a later one that differs is then refused."""
-    first = conditions[0]
-    if first.operator in ("has", "lacks"):
+    first = next((c for c in conditions if c._meaning.takes != "nothing"), conditions[0])
+    if first._meaning.kinds == ("text",):
         return Feature(name, "text", open=True)
     values = [value for condition in conditions for value in condition._operands]
     is_ordered = any(condition.operator in INEQUALITIES for condition in conditions)

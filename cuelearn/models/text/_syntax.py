@@ -8,18 +8,30 @@ from typing import Literal, NamedTuple, cast
 
 from cuelearn._errors import quoted
 from cuelearn.data import Value
-from cuelearn.models._condition import INEQUALITIES, MIRRORED, Condition, Operator, is_number
+from cuelearn.models._condition import (
+    INEQUALITIES,
+    MEANINGS,
+    MIRRORED,
+    OPERATORS,
+    Condition,
+    Operator,
+    is_number,
+)
 from cuelearn.models._limits import MAX_COUNT, MAX_GROUPING, MAX_TUPLE_NESTING
 from cuelearn.models.text._literals import Counts
 from cuelearn.models.text._tokens import Cursor, Token
 
-Keyword = Literal["if", "elseif", "else", "default", "always", "conflicts", "feature"]
+Keyword = Literal[
+    "if", "elseif", "else", "default", "always", "conflicts", "feature", "smoothing", "unknown"
+]
 
 _KEYWORDS: dict[str, Keyword] = {
     "if": "if", "elseif": "elseif", "elif": "elseif", "else": "else", "otherwise": "else",
     "default": "default", "always": "always", "conflict": "conflicts", "conflicts": "conflicts",
     "feature": "feature",
 }  # fmt: skip
+_SETTINGS: dict[str, Keyword] = {"smoothing": "smoothing", "unknown": "unknown"}  # free as classes
+_PHRASES = [operator.split() for operator in OPERATORS if " " in operator]
 _COMPARISONS = ("=", "!=", *INEQUALITIES)
 _WORD_OPERATORS = {"is": "=", "in": "in", "has": "has", "contains": "has", "lacks": "lacks"}
 _BRACKETS = {"{": "}", "[": "]", "(": ")"}
@@ -46,7 +58,7 @@ class Statement(NamedTuple):
     tests: tuple[Test, ...] = ()
     outcome: Outcome | None = None
     """None where branches follow instead of a class."""
-    strategy: str = ""
+    setting: str | float = ""
 
 
 class Syntax(Cursor):
@@ -64,7 +76,7 @@ class Syntax(Cursor):
 
     def _statement(self) -> Statement:
         starts_line, token = self._starts_line(), self._next()
-        keyword = _KEYWORDS.get(token.key)
+        keyword = _KEYWORDS.get(token.key) or (_SETTINGS.get(token.key) if starts_line else None)
         if keyword is None:
             if not starts_line:
                 raise token.unexpected("the end of the line (quote a class of several words)")
@@ -72,7 +84,13 @@ class Syntax(Cursor):
         if keyword == "else" and self._peek().line == token.line and self._accept("if"):
             keyword = "elseif"
         if keyword == "conflicts":
-            return Statement(keyword, token, strategy=self._strategy())
+            return Statement(keyword, token, setting=self._strategy())
+        if keyword == "smoothing":
+            return Statement(keyword, token, setting=self._smoothing())
+        if keyword == "unknown":
+            if self._rest_of_line("values", "value", ":", "take", "the", "branch") != ["else"]:
+                raise token.error("Expected the line 'unknown values: take else'.")
+            return Statement(keyword, token)
         if keyword == "feature":
             return Statement(keyword, token, self._comparison())
         tests = self._tests() if keyword in ("if", "elseif") else ()
@@ -88,13 +106,23 @@ class Syntax(Cursor):
 
     def _strategy(self) -> str:
         self._accept(":", "=")
-        start, words = self._peek(), []
-        while self._peek().kind != "end" and not self._starts_line():
-            words += self._next().text.lower().replace("-", "_").split()
-        strategy = "_".join(word for word in words if word not in ("the", "rule", "wins"))
+        start = self._peek()
+        strategy = "_".join(self._rest_of_line("the", "rule", "wins"))
         if strategy not in ("first", "most_accurate"):
             raise start.unexpected("'first rule wins' or 'most accurate rule wins'")
         return strategy
+
+    def _smoothing(self) -> float:
+        self._accept(":", "=")
+        if (rows := _number(token := self._next())) is None or not 0 <= rows <= MAX_COUNT:
+            raise token.unexpected("a number of 0 or more, as in 'smoothing: 8'")
+        return float(rows)
+
+    def _rest_of_line(self, *fillers: str) -> list[str]:
+        words = []
+        while self._peek().kind != "end" and not self._starts_line():
+            words += self._next().text.lower().replace("-", "_").split()
+        return [word for word in words if word not in fillers]
 
     def _outcome(self) -> Outcome:
         token = self._peek()
@@ -155,7 +183,9 @@ class Syntax(Cursor):
             if self._peek().key[0] != sign[0]:
                 raise self._peek().error("Both signs of a range point one way, as in 1 < x <= 3.")
         operator = self._operator()
-        value = self._set() if operator in ("in", "not in") else self._value("a value")
+        takes = MEANINGS[operator].takes
+        value: Value | None = self._set() if takes == "set" else None
+        value = self._value("a value") if takes == "value" else value
         return (*tests, Test(Condition(name, operator, value), start))
 
     def _name(self, in_range: bool) -> str:
@@ -180,13 +210,14 @@ class Syntax(Cursor):
         return " ".join(self._next().text for _ in range(max(length, 1)))
 
     def _operator(self) -> Operator:
+        for words in _PHRASES:
+            if all(self._peek(place).key == word for place, word in enumerate(words)):
+                return cast(Operator, " ".join(self._next().key for _ in words))
         token = self._next()
-        if token.key == "not" and self._accept("in"):
-            return "not in"
         if token.key == "is" and self._accept("not"):
             return "!="
         if token.key not in _COMPARISONS and token.key not in _WORD_OPERATORS:
-            raise token.unexpected("an operator (=, !=, <, <=, >, >=, in, not in, has or lacks)")
+            raise token.unexpected("an operator (=, !=, <, <=, >, >=, in, not in, has, lacks, ...)")
         return cast(Operator, _WORD_OPERATORS.get(token.key, token.key))
 
     def _set(self) -> tuple[Value, ...]:

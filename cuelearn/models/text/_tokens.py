@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import Literal, NamedTuple
 
-from cuelearn._errors import ModelError, quoted
+from cuelearn._errors import ModelError, Part, quoted
 from cuelearn.models._limits import MAX_TEXT
 from cuelearn.models.text._literals import ESCAPES
 
@@ -41,8 +41,10 @@ class Token(NamedTuple):
     column: int
     indent: int
 
-    def error(self, problem: object) -> ModelError:
-        return ModelError(f"line {self.line}, column {self.column}: {problem}")
+    def error(self, problem: Part) -> ModelError:
+        error = ModelError(f"line {self.line}, column {self.column}: ", problem)
+        error.line = self.line
+        return error
 
     def unexpected(self, wanted: str) -> ModelError:
         found = "the text ends" if self.kind == "end" else f"found {quoted(self.text)}"

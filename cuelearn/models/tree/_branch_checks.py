@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from cuelearn._errors import quoted
 from cuelearn.data import Value
-from cuelearn.models._condition import INEQUALITIES
+from cuelearn.models._condition import INEQUALITIES, Condition
 from cuelearn.models.text._literals import literal, operand
 from cuelearn.models.tree._compiler import Branches
 
@@ -24,21 +24,24 @@ def first_slip(tests: Sequence[Branches]) -> Slip | None:
 
 
 def _slips(branches: Branches) -> Iterator[Slip]:
+    stated = [(condition, node) for condition, node in branches if condition is not None]
     if len(branches) == 1:
-        condition, node = branches[0]
+        condition, node = stated[0]
         yield node, f"This is the only branch on {quoted(condition.feature)}: all values take it."
-    elif all(condition.operator in INEQUALITIES for condition, _ in branches):
-        yield from _threshold_slips(branches)
+    elif len(stated) < len(branches):
+        return
+    elif all(condition.operator in INEQUALITIES for condition, _ in stated):
+        yield from _threshold_slips(stated)
     else:
         taken: set[Value] = set()
-        for condition, node in branches:
+        for condition, node in stated:
             if condition.operator in ("=", "in"):
-                if taken.issuperset(condition._operands):
+                if taken.issuperset(values := condition._operands):
                     yield node, _SHADOWED
-                taken.update(condition._operands)
+                taken.update(values)
 
 
-def _threshold_slips(branches: Branches) -> Iterator[Slip]:
+def _threshold_slips(branches: Sequence[tuple[Condition, int]]) -> Iterator[Slip]:
     lowest, highest = -math.inf, math.inf  # of the numbers that no branch has taken yet
     for condition, node in branches:
         holds, threshold = INEQUALITIES[condition.operator], condition.value

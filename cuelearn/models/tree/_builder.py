@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 from attrs import define, field
 
@@ -22,13 +25,13 @@ class TreeBuilder:
     labels: list[Value] = field(factory=list)
     counts: list[Counts | None] = field(factory=list)
     _path: list[int] = field(factory=list)
-    _tested: dict[int, str] = field(factory=dict)
+    _branches: dict[int, list[Condition | None]] = field(factory=dict)
 
     def add(
         self, depth: int, condition: Condition | None, label: Value, counts: Counts | None
     ) -> None:
         is_root = not self.parents
-        if (depth == 0) != is_root or (condition is None) != is_root:
+        if (depth == 0) != is_root or (is_root and condition is not None):
             raise ModelError("The first node, and no other, has depth 0 and no condition.")
         if depth > len(self._path):
             raise ModelError(f"A node at depth {depth} cannot follow one at {len(self._path) - 1}.")
@@ -36,19 +39,24 @@ class TreeBuilder:
             raise ModelError("Either every node has counts, or none has.")
         del self._path[depth:]
         parent = -1 if is_root else self._path[-1]
-        if (
-            condition is not None
-            and self._tested.setdefault(parent, condition.feature) != condition.feature
-        ):
-            raise ModelError(
-                f"This branch tests {quoted(condition.feature)}, but the one before it at the same "
-                f"depth tests {quoted(self._tested[parent])}. A node's branches test one feature."
-            )
+        if not is_root:
+            self._check_branch(self._branches.setdefault(parent, []), condition)
         self._path.append(len(self.parents))
         self.parents.append(parent)
         self.conditions.append(condition)
         self.labels.append(label)
         self.counts.append(counts)
+
+    @staticmethod
+    def _check_branch(siblings: list[Condition | None], condition: Condition | None) -> None:
+        if (len(siblings) != 1 and condition is None) or siblings[-1:] == [None]:
+            raise ModelError("Only the second of two branches can be without a condition.")
+        siblings.append(condition)
+        if condition and siblings[0] and condition.feature != siblings[0].feature:
+            raise ModelError(
+                f"This branch tests {quoted(condition.feature)}, but the one before it at the same "
+                f"depth tests {quoted(siblings[0].feature)}. A node's branches test one feature."
+            )
 
     def arrays(
         self, schema: Schema
@@ -57,10 +65,7 @@ class TreeBuilder:
         if not self.parents:
             raise ModelError("A tree needs at least one node.")
         check_cells(len(self.parents) * len(schema.classes), "nodes × classes")
-        # Routing has a table of values for each test, and walks it for each negative branch.
-        negated = (c.feature for c in self.conditions if c is not None and c._is_negative)
-        tested = (*self._tested.values(), *negated)
-        check_cells(sum(len(schema.feature(name).values) for name in tested), "tests × values")
+        check_routing(schema, self._branches.values())
         codes = schema.target._codes
         table = np.zeros((len(self.parents), len(codes)))
         for node, counts in enumerate(self.counts):
@@ -69,3 +74,15 @@ class TreeBuilder:
         labels = np.array([codes[label] for label in self.labels])
         has_counts = self.counts[0] is not None
         return np.array(self.parents), tuple(self.conditions), labels, table if has_counts else None
+
+
+def check_routing(schema: Schema, tests: Iterable[Sequence[Condition | None]]) -> None:
+    """Refuse a tree whose tables, one for each test and negative branch, would be too large."""
+    n_tables: Counter[str] = Counter()
+    mentioned: defaultdict[str, set[Value]] = defaultdict(set)
+    for test in tests:
+        for place, condition in enumerate(filter(None, test)):
+            n_tables[condition.feature] += (place == 0) + condition._is_negative
+            mentioned[condition.feature].update(condition._operands)
+    nominal = (name for name in n_tables if schema.feature(name).kind == "nominal")
+    check_cells(sum(n_tables[name] * len(mentioned[name]) for name in nominal), "tests × values")

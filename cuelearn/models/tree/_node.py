@@ -8,6 +8,7 @@ from attrs import frozen
 
 from cuelearn.data import Value
 from cuelearn.models._condition import Condition
+from cuelearn.models.tree._compiler import tested
 
 if TYPE_CHECKING:
     from cuelearn.models.tree._tree import Tree
@@ -15,32 +16,42 @@ if TYPE_CHECKING:
 
 @frozen(eq=False, repr=False)
 class Node:
-    """A view of one node of a tree."""
+    """A view of one node of a :class:`Tree`. Get one from ``tree.root`` or ``tree.nodes()``."""
 
     _tree: Tree
     _index: int
 
     @property
     def condition(self) -> Condition | None:
-        """The condition that leads here from the parent; None at the root."""
+        """The condition that leads here: None at the root, the sibling's opposite for else."""
+        if self.is_else:
+            return tested(self._tree._branches[self._tree._parents[self._index]])._opposite()
         return self._tree._conditions[self._index]
 
     @property
+    def is_else(self) -> bool:
+        """Whether this branch takes all that its sibling does not, unknown values included."""
+        return self._index > 0 and self._tree._conditions[self._index] is None
+
+    @property
     def children(self) -> tuple[Node, ...]:
+        """The nodes that this test leads to, in the order of its branches; none at a leaf."""
         return tuple(Node(self._tree, child) for _, child in self._tree._branches[self._index])
 
     @property
     def is_leaf(self) -> bool:
+        """Whether this node gives a class, and tests nothing."""
         return not self._tree._branches[self._index]
 
     @property
     def feature(self) -> str | None:
         """The feature that this node tests; None at a leaf."""
         branches = self._tree._branches[self._index]
-        return branches[0][0].feature if branches else None
+        return tested(branches).feature if branches else None
 
     @property
     def depth(self) -> int:
+        """The number of tests above this node."""
         return self._tree._depths[self._index]
 
     @property

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,46 +11,56 @@ from attrs import cmp_using, evolve, field, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import ModelError, warn
-from cuelearn.data import Dataset, Schema, Value
+from cuelearn.data import Dataset, Schema, Value, is_missing
 from cuelearn.models._condition import Condition, tightest
 from cuelearn.models._explanation import Explanation
-from cuelearn.models._model import Record, class_shares
+from cuelearn.models._model import Record
 from cuelearn.models._readable import ReadableModel
+from cuelearn.models._shares import class_shares, lifted
 from cuelearn.models.json._parts import (
     condition_json,
     counts_json,
     read_condition,
     read_counts,
     read_label,
+    read_smoothing,
 )
 from cuelearn.models.json._reader import JsonReader
 from cuelearn.models.rules._rule import Rule
-from cuelearn.models.text._literals import counts_text, literal
 from cuelearn.models.tree._branch_checks import first_slip
 from cuelearn.models.tree._builder import TreeBuilder
-from cuelearn.models.tree._compiler import Branches, Step, TableRouter, compile_step
+from cuelearn.models.tree._compiler import Branches, Step, Steps, TableRouter, tested
 from cuelearn.models.tree._counts import count_rows, information
 from cuelearn.models.tree._node import Node
-from cuelearn.models.tree._router import blend
+from cuelearn.models.tree._printing import tree_lines
+from cuelearn.models.tree._router import Forks
+from cuelearn.models.tree._smoothing import smoothed_shares
 
 _SAME_ARRAY = cmp_using(eq=np.array_equal, require_same_type=False)
-_DEEPEST_INDENT = 40  # deeper lines state their depth, so that text grows no faster than the tree
 
 
 @frozen(repr=False)
 class Tree(ReadableModel):
     """A decision tree. Walk it from :attr:`root`, or over :meth:`nodes`.
 
-    A record takes the first branch whose condition it meets. If it meets none, because its value
-    is unknown or unseen, it takes them all in proportion to their training cases (equally if the
-    tree has no counts), and the leaves' class shares are added up. The first declared class wins a
-    tie between such sums.
+    A record takes the first branch whose condition it meets, or the ``else`` branch. If there is
+    neither, because its value is unknown or unseen, it takes them all in proportion to their
+    training rows (equally if the tree has no counts), and the leaves' class shares are added up.
+    The first declared class wins a tie between such sums.
 
-    Nodes are stored flat and depth first, so that no operation is limited by recursion. Node 0 is
-    the root. Each has a parent, the condition that leads to it, a class and, if the tree has
-    counts, a row of class weights. The conditions of siblings test one feature.
+    Get a tree from a learner, :func:`parse_model` or :func:`load_model`.
+
+    Attributes:
+        schema: The features and the classes.
+        estimated_error: C4.5's pessimistic estimate of the error rate, as a fraction; None if the
+            tree was not learned.
+        smoothing: The rows, with its parent's class shares, that are added to a node's counts. It
+            changes probabilities, and no prediction.
     """
 
+    # Nodes are stored flat and depth first, so that no operation is limited by recursion. Node 0
+    # is the root. Each has a parent, the condition that leads to it (None for the root and for
+    # else), a class and, if the tree has counts, a row of class weights.
     _KIND: ClassVar[str] = "tree"
 
     _parents: Ints = field(eq=_SAME_ARRAY, hash=False)
@@ -58,10 +68,11 @@ class Tree(ReadableModel):
     _labels: Ints = field(eq=_SAME_ARRAY, hash=False)
     _counts: Floats | None = field(default=None, eq=_SAME_ARRAY, hash=False)
     estimated_error: float | None = None
-    """C4.5's pessimistic estimate of the error rate, as a fraction; None if it was not learned."""
+    smoothing: float = field(default=0.0, kw_only=True)
 
     @property
     def root(self) -> Node:
+        """The node at which every record starts."""
         return Node(self, 0)
 
     def nodes(self) -> Iterator[Node]:
@@ -90,20 +101,20 @@ class Tree(ReadableModel):
         return super().predict_one(record)
 
     def explain(self, record: Record) -> Explanation:
-        forks: list[int] = []
-        reached = sorted(self._reach(record, forks), key=lambda pair: -pair[1])
-        unknown = {(name := self._branches[node][0][0].feature): record[name] for node in forks}
+        stops = self._stops(record, self._followed)
+        forks = [node for node, _ in stops if self._branches[node]]
+        reached = sorted((s for s in stops if not self._branches[s[0]]), key=lambda s: -s[1])
         how = "in proportion to its counts" if self._has_counts else "equally"
-        notes = (
-            self._unknown_note(*item, f"every branch on it was followed, {how}")
-            for item in unknown.items()
-        )
+        handled = dict.fromkeys(map(self._tested, forks), f"every branch on it was followed, {how}")
+        for name in self._elses_above([leaf for leaf, _ in reached]):
+            if is_missing(record[name]):
+                handled.setdefault(name, "it took the else branch")
+        unknown = tuple((name, record[name]) for name in handled)
+        notes = tuple(self._unknown_note(name, cell, handled[name]) for name, cell in unknown)
         ranking = tuple(self.rank(record))
         paths = tuple(self._paths_to([leaf for leaf, _ in reached], forks))
         weights = tuple(weight for _, weight in reached)
-        return Explanation(
-            ranking[0][0], ranking, paths, weights, (), tuple(unknown.items()), tuple(notes)
-        )
+        return Explanation(ranking[0][0], ranking, paths, weights, (), unknown, notes)
 
     def __repr__(self) -> str:
         return f"<Tree: {self._summary}>"
@@ -127,26 +138,16 @@ class Tree(ReadableModel):
         gains = bits - np.bincount(self._parents[1:], bits[1:], minlength=self.size)
         for branches, gain in zip(self._branches, gains.tolist(), strict=True):
             if branches:
-                yield branches[0][0].feature, max(gain, 0.0)
+                yield tested(branches).feature, max(gain, 0.0)
 
     def _lines(self, counts: bool) -> Iterator[str]:
-        for index, node in enumerate(self.nodes()):
-            words = ["always"] if node.is_leaf else []
-            if node.condition is not None:
-                keyword = "if" if self._parents[index] == index - 1 else "elseif"
-                mark = f"@{node.depth} " * (node.depth > _DEEPEST_INDENT)
-                indent = "    " * (min(node.depth, _DEEPEST_INDENT) - 1)
-                words = [f"{indent}{mark}{keyword} {node.condition} then"]
-            if node.is_leaf:
-                words.append(literal(node.label))
-                if counts:
-                    words.append(" " + counts_text((node.counts or {}).items()))
-            if words:
-                yield " ".join(words)
+        yield from tree_lines(self, counts)
+        yield from self._smoothing_lines(self.smoothing, counts)
 
     def _recounted(self, data: Dataset) -> Tree:
         schema = evolve(self.schema, target=data.schema.target)
-        counts = count_rows(self._branches, data)
+        every_branch = self._compiled(np.full(self.size, 0.5))
+        counts = count_rows(every_branch, data)
         # A test never predicts, so its class is only the heaviest one, and follows the counts.
         is_outweighed = counts[np.arange(self.size), self._labels] < counts.max(axis=1)
         is_test = np.array(list(map(bool, self._branches)))
@@ -158,7 +159,7 @@ class Tree(ReadableModel):
         paths: dict[int, tuple[Condition, ...]] = {0: ()}
         for end in (*forks, *leaves):
             steps, node = [], end
-            while node not in paths and (condition := self._conditions[node]) is not None:
+            while node not in paths and (condition := Node(self, node).condition) is not None:
                 steps.append(condition)
                 node = int(self._parents[node])
             paths[end] = tightest((*paths[node], *reversed(steps)))
@@ -167,17 +168,31 @@ class Tree(ReadableModel):
             pairs = None if counts is None else tuple(counts.items())
             yield Rule(paths[leaf], self._node_labels[leaf], pairs)
 
+    def _elses_above(self, leaves: list[int]) -> Iterator[str]:
+        """Yield the features of the tests whose else branch leads to one of the leaves."""
+        passed = {0}
+        for node in leaves:
+            while node not in passed:
+                passed.add(node)
+                is_else, node = self._conditions[node] is None, int(self._parents[node])
+                if is_else:
+                    yield self._tested(node)
+
+    def _tested(self, node: int) -> str:
+        return tested(self._branches[node]).feature
+
     def _to_json(self) -> dict[str, Any]:
         nodes = [
             {
                 "depth": node.depth,
-                "if": None if node.condition is None else condition_json(node.condition),
+                "if": condition and condition_json(condition),
                 "class": node.label,
                 "counts": None if (counts := node.counts) is None else counts_json(counts.items()),
             }
-            for node in self.nodes()
+            for node, condition in zip(self.nodes(), self._conditions, strict=True)
         ]
-        return {"estimated_error": self.estimated_error, "nodes": nodes}
+        smoothing = self.smoothing or None
+        return {"estimated_error": self.estimated_error, "smoothing": smoothing, "nodes": nodes}
 
     @classmethod
     def _from_json(cls, schema: Schema, saved: JsonReader) -> Tree:
@@ -196,6 +211,7 @@ class Tree(ReadableModel):
                 raise node.error(str(error)) from None
         error_rate = saved.get("estimated_error")
         tree = cls(schema, *builder.arrays(schema), error_rate.number(0) if error_rate else None)
+        tree = evolve(tree, smoothing=read_smoothing(saved))
         if slip := first_slip(tree._branches):
             warn(str(list(saved["nodes"])[slip[0]].error(slip[1])))
         return tree
@@ -215,60 +231,68 @@ class Tree(ReadableModel):
             node = child
         return node
 
-    def _reach(self, record: Record, forks: list[int]) -> list[tuple[int, float]]:
-        """Return the leaves that a record reaches, with its weight at each; note where it forks."""
-        reached = []
-        pending = [(0, 1.0)]
+    def _stops(
+        self, record: Record, onward: Callable[[int], list[tuple[int, float]]]
+    ) -> list[tuple[int, float]]:
+        """Return the leaves and forks that a record reaches, with its weight at each."""
+        stops, pending = [], [(0, 1.0)]
         while pending:
             node, weight = pending.pop()
-            node = self._descend(node, record)
-            if self._branches[node]:
-                forks.append(node)
-            else:
-                reached.append((node, weight))
-            for _, child in reversed(self._branches[node]):
-                if (share := float(self._branch_shares[child])) > 0:
-                    pending.append((child, weight * share))
-        return reached
+            stops.append((node := self._descend(node, record), weight))
+            pending += [(child, weight * share) for child, share in reversed(onward(node))]
+        return stops
+
+    def _followed(self, node: int) -> list[tuple[int, float]]:
+        shares = ((child, self._branch_shares.item(child)) for _, child in self._branches[node])
+        return [(child, share) for child, share in shares if share > 0]
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
-        leaves, weights = map(np.array, zip(*self._reach(record, []), strict=True))
-        probabilities = weights @ self._class_shares[leaves]
-        whole = leaves[weights == 1]
-        winner = self._labels[whole[0]] if len(whole) else first_maximum(probabilities)
-        return probabilities, int(winner)
+        node = self._descend(0, record)
+        while node in self._heirs:
+            node = self._descend(self._heirs[node], record)
+        if self._steps[node] is None:
+            return self._class_shares[node], int(self._labels[node])
+        raw, smoothed = self._forks
+        nodes, weights = map(np.array, zip(*self._stops(record, raw.onward), strict=True))
+        probabilities = weights @ raw.settled[nodes]
+        winner = first_maximum(probabilities[np.newaxis])
+        if self.smoothing:
+            probabilities = lifted(weights[np.newaxis] @ smoothed.settled[nodes], winner)[0]
+        return probabilities, int(winner[0])
 
     def _probabilities(self, data: Dataset) -> Floats:
         probabilities = np.empty((len(data), len(self.schema.classes)))
-        for block, journeys, leaves, weights in self._router.route(data):
-            probabilities[block] = (
-                self._class_shares.take(leaves, axis=0)
-                if weights is None
-                else blend(journeys, leaves, weights, self._class_shares, block.stop - block.start)
-            )
+        for block, matrix, stops in self._router.blocks(data):
+            probabilities[block] = self._class_shares.take(stops, axis=0)
+            if len(rows := self._router.router.is_test[stops].nonzero()[0]):
+                raw, smoothed = self._forks
+                blended = raw.blend(matrix, rows, stops[rows])
+                if self.smoothing:
+                    winners = first_maximum(blended)
+                    blended = lifted(smoothed.blend(matrix, rows, stops[rows]), winners)
+                probabilities[block][rows] = blended
         return probabilities
 
     def _winners(self, data: Dataset) -> Ints:
         winners = np.empty(len(data), dtype=np.intp)
-        for block, journeys, leaves, weights in self._router.route(data):
-            if weights is None:
-                winners[block] = self._labels.take(leaves)
-                continue
-            count = block.stop - block.start
-            winners[block] = first_maximum(
-                blend(journeys, leaves, weights, self._class_shares, count)
-            )
-            whole = (weights == 1).nonzero()[0]
-            winners[block][journeys[whole]] = self._labels[leaves[whole]]
+        for block, matrix, stops in self._router.blocks(data):
+            winners[block] = self._labels.take(stops)
+            if len(rows := self._router.router.is_test[stops].nonzero()[0]):
+                blended = self._forks[0].blend(matrix, rows, stops[rows])
+                winners[block][rows] = first_maximum(blended)
         return winners
+
+    def _compiled(self, shares: Floats) -> TableRouter:
+        nominal = [n for n in self.features_used if self.schema.feature(n).kind == "nominal"]
+        mentioned = {name: self._mentioned(name) for name in nominal}
+        return TableRouter.compile(self.schema, self._branches, mentioned, shares)
 
     @cached_property
     def _branches(self) -> list[Branches]:
-        branches: list[list[tuple[Condition, int]]] = [[] for _ in range(self.size)]
-        for node, parent in enumerate(self._parents.tolist()):
-            if (condition := self._conditions[node]) is not None:
-                branches[parent].append((condition, node))
-        return list(branches)
+        tests: dict[int, list[tuple[Condition | None, int]]] = {}
+        for node, parent in enumerate(self._parents[1:].tolist(), start=1):
+            tests.setdefault(parent, []).append((self._conditions[node], node))
+        return [tests.get(node, ()) for node in range(self.size)]
 
     @cached_property
     def _depths(self) -> list[int]:
@@ -282,9 +306,16 @@ class Tree(ReadableModel):
         return [self.schema.classes[code] for code in self._labels.tolist()]
 
     @cached_property
-    def _class_shares(self) -> Floats:
+    def _raw_shares(self) -> Floats:
         shape = (self.size, len(self.schema.classes))
         return class_shares(np.zeros(shape) if self._counts is None else self._counts, self._labels)
+
+    @cached_property
+    def _class_shares(self) -> Floats:
+        if not self.smoothing or self._counts is None:
+            return self._raw_shares
+        depths = np.array(self._depths)
+        return smoothed_shares(self._parents, depths, self._counts, self._labels, self.smoothing)
 
     @cached_property
     def _branch_shares(self) -> Floats:
@@ -295,9 +326,21 @@ class Tree(ReadableModel):
         return np.concatenate([[1.0], weights / np.bincount(parents, weights)[parents]])
 
     @cached_property
-    def _steps(self) -> list[Step | None]:
-        return [compile_step(self.schema, branches) for branches in self._branches]
+    def _heirs(self) -> dict[int, int]:
+        """The tests at which one branch has all the weight, each with that branch."""
+        children = (self._branch_shares[1:] == 1).nonzero()[0] + 1
+        return dict(zip(self._parents[children].tolist(), children.tolist(), strict=True))
+
+    @cached_property
+    def _steps(self) -> dict[int, Step | None]:
+        return Steps(self.schema, self._branches)
 
     @cached_property
     def _router(self) -> TableRouter:
-        return TableRouter.compile(self.schema, self._branches, self._branch_shares)
+        return self._compiled(self._branch_shares)
+
+    @cached_property
+    def _forks(self) -> tuple[Forks, Forks]:
+        """What forking rows get of the plain shares, which choose the class, and the smoothed."""
+        raw = self._router.router.forks(self._raw_shares)
+        return raw, self._router.router.forks(self._class_shares) if self.smoothing else raw

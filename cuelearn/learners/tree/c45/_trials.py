@@ -14,7 +14,7 @@ from cuelearn.learners.tree.c45._growing import Forest, grow_forest
 from cuelearn.learners.tree.c45._problem import Problem, Settings
 from cuelearn.learners.tree.c45._store import LEAF
 from cuelearn.learners.tree.c45._tests import NO_CUT
-from cuelearn.models import Router, blend, class_shares
+from cuelearn.models import Forks, Router, class_shares
 
 _ROWS_AT_ONCE = 1_000_000  # summed over the trees of one forest; this bounds the memory
 
@@ -68,7 +68,7 @@ def _predict(forest: Forest, test_rows: Sequence[Ints]) -> Iterator[Ints]:
     problem, nodes = forest.problem, forest.nodes
     stored, router = _router(forest)
     labels = nodes.label[nodes.leaf[stored]]
-    shares = None
+    forks: Forks | None = None
     for trees, rows in zip(forest.trees, test_rows, strict=True):
         matrix = (
             problem.codes[:, rows].astype(np.float64) if len(problem.codes) else rows[None] * 0.0
@@ -77,13 +77,11 @@ def _predict(forest: Forest, test_rows: Sequence[Ints]) -> Iterator[Ints]:
             matrix[(matrix < 0) & problem.is_numeric[:, np.newaxis]] = np.nan
         asked, places = np.unique(stored.searchsorted(trees), return_inverse=True)
         positions = np.tile(np.arange(len(rows)), len(asked))
-        journeys, leaves, weights = router.route(matrix, positions, asked.repeat(len(rows)))
-        if weights is None:
-            winners = labels[leaves]
-        else:
-            if shares is None:
-                shares = class_shares(nodes.class_weights(stored), labels)
-            winners = first_maximum(blend(journeys, leaves, weights, shares, len(positions)))
+        stops = router.descend(matrix, positions, asked.repeat(len(rows)))
+        winners = labels[stops]
+        if len(forked := router.is_test[stops].nonzero()[0]):
+            forks = forks or router.forks(class_shares(nodes.class_weights(stored), labels))
+            winners[forked] = first_maximum(forks.blend(matrix, positions[forked], stops[forked]))
         yield winners.reshape(len(asked), len(rows))[places]
 
 
