@@ -8,10 +8,8 @@ from cuelearn.data._columns import (
     TextColumn as TextColumn,
 )
 from cuelearn.data._dataset import (
-    DEFAULT_TARGET as DEFAULT_TARGET,
     Dataset,
     labelled_dataset as labelled_dataset,
-    name_list as name_list,
 )
 from cuelearn.data._folds import (
     DEFAULT_FOLDS as DEFAULT_FOLDS,
@@ -21,7 +19,9 @@ from cuelearn.data._folds import (
     make_folds as make_folds,
     stratified_order as stratified_order,
 )
+from cuelearn.data._names import likeness as likeness
 from cuelearn.data._schema import (
+    DEFAULT_TARGET as DEFAULT_TARGET,
     Feature,
     Kind as Kind,
     Schema,
@@ -34,6 +34,7 @@ from cuelearn.data._values import (
     as_tokens as as_tokens,
     as_value as as_value,
     is_missing as is_missing,
+    name_list as name_list,
     type_name as type_name,
     value_array as value_array,
     value_order as value_order,
@@ -59,7 +60,12 @@ from cuelearn.data.files._writing import (
 )
 from cuelearn.data.formats._extensions import NOT_TEXT as NOT_TEXT, open_source as open_source
 from cuelearn.data.formats._spreadsheet import as_text_cell as as_text_cell
-from cuelearn.data.tables._alignment import align as align, conform as conform
+from cuelearn.data.tables._alignment import (
+    align as align,
+    conform as conform,
+    find_columns as find_columns,
+    match_record as match_record,
+)
 from cuelearn.data.tables._encoding import (
     encode as encode,
     factorize as factorize,

@@ -11,6 +11,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, distinct, owners_of, ranges
+from cuelearn.data._narrow_floats import Width, are_decimals, narrowed, top_of
 from cuelearn.data._schema import Feature
 
 UNKNOWN = -1
@@ -56,11 +57,12 @@ class Ranking:
 
 @frozen(eq=False)
 class NumericColumn:
-    """Finite float64 numbers, with NaN for a missing value."""
+    """Finite float64 numbers, with NaN for a missing value. ``width`` is their type, if narrow."""
 
     feature: Feature
     numbers: Floats
     _origin: tuple[NumericColumn, Ints] | None = None
+    width: Width | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -81,14 +83,44 @@ class NumericColumn:
 
     def take(self, rows: Ints) -> NumericColumn:
         origin = (self, rows) if self._origin is None else (self._origin[0], self._origin[1][rows])
-        return NumericColumn(self.feature, self.numbers.take(rows), origin)
+        return NumericColumn(self.feature, self.numbers.take(rows), origin, self.width)
+
+    def upper_bound(self, cut: float) -> float:
+        """Return the threshold for a learner that has parted the rows into <= cut and > cut.
+
+        It parts them alike, also when their numbers come again at another width.
+        """
+        return self._bound(cut, 1)
+
+    def lower_bound(self, cut: float) -> float:
+        """Return the threshold for a learner that has parted the rows into >= cut and < cut."""
+        return self._bound(cut, -1)
+
+    def comparable(self, thresholds: Any) -> Any:
+        """Return a model's threshold, or an array of them, to compare these numbers with."""
+        return thresholds if self.width is None else narrowed(thresholds, self.width)
+
+    def _bound(self, cut: float, sign: int) -> float:
+        if self.width is None:
+            return cut
+        levels, near = self.ranking.levels, float(narrowed(cut, self.width))
+        if near not in levels[levels.searchsorted(near) :][:1]:
+            return cut
+        if sign * near > sign * cut:  # these rows are beyond the cut, but only at this width
+            before = np.nextafter(self.width(near), self.width(-sign * math.inf))
+            return sign * top_of(sign * float(before), self.width, is_decimal=False) + 0.0
+        return sign * top_of(sign * near, self.width, self._has_decimals) + 0.0
+
+    @cached_property
+    def _has_decimals(self) -> bool:
+        return self.width is not None and are_decimals(self.ranking.levels, self.width)
 
     def cells(self) -> list[Any]:
         return [None if number != number else number for number in self.numbers.tolist()]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A few rows must not carry their whole origin into a pickle.
-        return NumericColumn, (self.feature, self.numbers)
+        return NumericColumn, (self.feature, self.numbers, None, self.width)
 
 
 @frozen(eq=False)

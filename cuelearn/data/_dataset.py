@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from attrs import asdict, evolve, frozen
 from numpy.typing import ArrayLike, NDArray
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import DataConversionWarning, DataError, quoted, suggestion, warn
+from cuelearn._errors import DataError, quoted, suggestion, warn
+from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
-from cuelearn.data._schema import Feature, Kind, Schema
-from cuelearn.data._values import Value, value_array
-from cuelearn.data.tables._encoding import (
-    Cells,
-    encode_nominal,
-    encode_numeric,
-    factorize,
-    sorted_nominal,
+from cuelearn.data._schema import DEFAULT_TARGET, Feature, Schema
+from cuelearn.data._values import Value, name_list, value_array
+from cuelearn.data.tables._encoding import encode_nominal
+from cuelearn.data.tables._roles import (
+    Roles,
+    check_complete,
+    check_pairing,
+    encode_weights,
+    encode_y,
 )
-from cuelearn.data.tables._frames import Table, as_cells, as_table
 
-DEFAULT_TARGET = "class"
+UNLABELLED = one_of("error", "skip")
 
 
 @frozen(eq=False, repr=False)
@@ -61,13 +62,14 @@ class Dataset:
         X: Any,
         y: Any = None,
         *,
-        target: str | None = None,
+        target: str | int | None = None,
         group: Any = None,
         nominal: Iterable[str] = (),
         text: Iterable[str] = (),
         ignore: Iterable[str] = (),
         sample_weight: ArrayLike | None = None,
         metadata: Iterable[str] | Mapping[str, Any] = (),
+        unlabelled: Literal["error", "skip"] = "error",
     ) -> Dataset:
         """Encode a table that is in memory.
 
@@ -83,52 +85,25 @@ class Dataset:
             sample_weight: One weight for each row.
             metadata: Columns to keep for grouping and error analysis, but not as features; or a
                 dict of further columns to keep so.
+            unlabelled: ``"skip"`` leaves out the rows without a label, and warns of how many.
 
         Returns:
             A data set whose features are all the other columns.
         """
-        table = as_table(X)
-        kinds: dict[str, Kind] = dict.fromkeys(_column_names(table, nominal, "nominal"), "nominal")
-        for name in _column_names(table, text, "text"):
-            if kinds.setdefault(name, "text") != "text":
-                raise DataError(f"{quoted(name)} cannot be both nominal and text.")
-        skipped = set(_column_names(table, ignore, "ignore"))
-
-        def set_aside(name: str, argument: str) -> Cells:
-            skipped.update(_column_names(table, [name], argument))
-            return table.cells(table.names.index(name))
-
-        if isinstance(metadata, Mapping):
-            extra = {str(name): as_cells(cells, str(name)) for name, cells in metadata.items()}
-        else:
-            extra = {name: set_aside(name, "metadata") for name in name_list(metadata)}
-        kept = tuple(encode_nominal(name, cells) for name, cells in extra.items())
-        if target is not None and y is not None:
-            raise DataError("Give the labels either as y or as target, not both.")
-        labels = grouping = None
-        if target is not None:
-            labels = _encode_labels(
-                target, set_aside(target, "target"), kinds.get(target) == "nominal"
-            )
-        elif y is not None:
-            labels = _encode_labels(DEFAULT_TARGET, _label_cells(y), is_nominal=False)
-        if isinstance(group, str):
-            ids = extra[group] if group in extra else set_aside(group, "group")
-            grouping = _encode_complete(group, ids, "group")
-        elif group is not None:
-            grouping = _encode_complete("group", as_cells(group, "group"), "group")
-        sized = [(column, f"values of {quoted(column.feature.name)}") for column in kept]
-        for column, what in ((labels, "labels"), (grouping, "group ids"), *sized):
-            if column is not None and len(column) != table.n_rows:
-                raise DataError(f"There are {table.n_rows} rows but {len(column)} {what}.")
-
-        columns = tuple(
-            table.encoded(position, kinds.get(name))
-            for position, name in enumerate(table.names)
-            if name not in skipped
-        )
-        weights = _encode_weights(sample_weight, table.n_rows)
-        return cls(columns, table.n_rows, labels, grouping, weights, kept)
+        UNLABELLED.check(unlabelled, "unlabelled", "Dataset.from_table")
+        roles = Roles(X, nominal, text, ignore)
+        check_pairing(X, metadata, y=y, group=group, sample_weight=sample_weight)
+        n_rows, labels, kept = roles.table.n_rows, roles.labels(y, target), roles.metadata(metadata)
+        grouping = roles.groups(group, kept)
+        if unlabelled == "error":
+            check_complete(labels, "label")
+        check_complete(grouping, "group", among=labels is None or ~labels.missing)
+        weights = encode_weights(sample_weight, n_rows)
+        data = cls(roles.features(), n_rows, labels, grouping, weights, kept)
+        if labels is None or not labels.missing.any():
+            return data
+        warn(f"Skipped {labels.missing.sum():,} of {n_rows:,} rows, which have no label.")
+        return data.take(~labels.missing)
 
     def __getstate__(self) -> dict[str, Any]:
         return asdict(self, recurse=False)
@@ -224,8 +199,9 @@ class Dataset:
         Returns:
             A data set whose groups are that column's values.
         """
-        ids = self._any_column(name).cells()
-        return evolve(self, grouping=_encode_complete(name, ids, "group"))
+        grouping = encode_nominal(name, self._any_column(name).cells())
+        check_complete(grouping, "group")
+        return evolve(self, grouping=grouping)
 
     def records(self) -> list[dict[str, Any]]:
         """List the rows.
@@ -268,12 +244,10 @@ def labelled_dataset(X: Any, y: Any = None, sample_weight: ArrayLike | None = No
     else:
         data = X
         if y is not None:
-            labels = _encode_labels(data.schema.target.name, _label_cells(y), is_nominal=False)
-            if len(labels) != len(data):
-                raise DataError(f"There are {len(data)} rows but {len(labels)} labels.")
-            data = evolve(data, target=labels)
+            data = evolve(data, target=encode_y(data.schema.target.name, y, len(data)))
+            check_complete(data._target, "label")
         if sample_weight is not None:
-            data = evolve(data, weights=_encode_weights(sample_weight, len(data)))
+            data = evolve(data, weights=encode_weights(sample_weight, len(data)))
     if len(data) == 0 or len(data._class_codes) == 0:
         raise DataError("The data have no rows.")
     return data
@@ -297,71 +271,6 @@ def row_numbers(rows: ArrayLike, n_rows: int) -> Ints:
     if len(outside):
         raise DataError(f"There is no row {outside[0]}: the data have {n_rows} rows.")
     return given.astype(np.intp) % n_rows
-
-
-def name_list(names: Any) -> list[Any]:
-    """Return one name, several or None as a list."""
-    if names is None:
-        return []
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-
-
-def _column_names(table: Table, names: Iterable[str], argument: str) -> list[str]:
-    names = name_list(names)
-    for name in names:
-        if not isinstance(name, str) or name not in table.names:
-            hint = suggestion(name, table.names)
-            raise DataError(f"{argument}: there is no column {quoted(name)}. {hint}")
-    return names
-
-
-def _label_cells(y: Any) -> Cells:
-    if isinstance(y, str):
-        raise DataError(
-            f"y must hold one label for each row. If {quoted(y)} names a column, "
-            f"use Dataset.from_table(X, target={quoted(y)})."
-        )
-    if isinstance(y, list) and y and all(isinstance(row, list) and len(row) == 1 for row in y):
-        y = np.array(y, dtype=object)
-    if getattr(y, "shape", ())[1:] == (1,):
-        warn(
-            "A column-vector y was passed when a 1d array was expected.", kind=DataConversionWarning
-        )
-        y = as_table(y).fetch(0)
-    return as_cells(y, "y")
-
-
-def _encode_labels(name: str, cells: Cells, is_nominal: bool) -> NominalColumn:
-    column = _encode_complete(name, cells, "label")
-    for label in () if is_nominal else column.feature.values:
-        if isinstance(label, float) and not label.is_integer():
-            raise DataError(
-                f"Unknown label type: the target is continuous, with values such as {label}. "
-                "Labels must be classes; convert them to strings if that is what they are."
-            )
-    return column
-
-
-def _encode_complete(name: str, cells: Cells, what: str) -> NominalColumn:
-    column = sorted_nominal(name, *factorize(name, cells))
-    if column.missing.any():
-        raise DataError(
-            f"The {what} of row {column.missing.argmax()} is missing (None or NaN). "
-            f"Every row needs a {what}."
-        )
-    return column
-
-
-def _encode_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
-    if sample_weight is None:
-        return None
-    weights = encode_numeric("sample_weight", as_cells(sample_weight, "sample_weight")).numbers
-    if len(weights) != n_rows:
-        raise DataError(f"There are {n_rows} rows but {len(weights)} values of sample_weight.")
-    if not (weights >= 0).all():
-        row = (weights >= 0).argmin()
-        raise DataError(f"sample_weight is {weights[row]} in row {row}; it must be 0 or more.")
-    return None if (weights == 1).all() else weights
 
 
 def _decode(column: NominalColumn | None) -> NDArray[Any] | None:

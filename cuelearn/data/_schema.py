@@ -12,6 +12,8 @@ from cuelearn.data._values import Value
 
 Kind: TypeAlias = Literal["nominal", "numeric", "text"]
 
+DEFAULT_TARGET = "class"
+
 
 @frozen
 class Feature:

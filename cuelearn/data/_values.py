@@ -12,7 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, Wording, quoted
+from cuelearn.data._narrow_floats import NARROW, NarrowFloat
 
 Value: TypeAlias = "str | bool | int | float | tuple[Value, ...]"
 """A nominal value or a label. Tuples serve as labels with several parts."""
@@ -20,9 +21,13 @@ Value: TypeAlias = "str | bool | int | float | tuple[Value, ...]"
 PUNCTUATION = '.,;:!?()[]{}"“”«»…—–¿¡。，、！？'
 TOKEN_CONTAINERS = (list, tuple, set, frozenset, np.ndarray)
 
+UNKNOWN_MARK = Wording("None", "?")
+
 _SET_APART = str.maketrans({mark: f" {mark} " for mark in PUNCTUATION})
 _NOT_REAL = (complex, np.complexfloating, np.timedelta64)
 _LARGEST = sys.float_info.max
+_MOST_DIGITS = 4000  # Python refuses to print much longer numbers
+_TOO_LONG = 10**_MOST_DIGITS
 
 
 def is_null_type(kind: type) -> bool:
@@ -42,11 +47,16 @@ def as_number(cell: Any, feature: str) -> float:
     if is_missing(cell):
         return math.nan
     if issubclass(kind, _NOT_REAL) or not issubclass(kind, Number | np.bool_):
-        raise DataError(f"{quoted(feature)} is numeric, but {quoted(cell)} is not a number.")
+        problem = f"{quoted(feature)} is numeric, but {quoted(cell)} is not a number."
+        raise DataError(problem, column=feature)
     if isinstance(cell, int) and abs(cell) > _LARGEST:
         cell = math.inf
     if math.isinf(number := float(cell)):
-        raise DataError(f"{quoted(feature)} holds an infinite number; write None if it is unknown.")
+        problem = f"{quoted(feature)} holds an infinite number; write "
+        raise DataError(problem, UNKNOWN_MARK, " if it is unknown.", column=feature)
+    if kind in NARROW:
+        number = NarrowFloat(number)
+        number.width = kind
     return number
 
 
@@ -58,6 +68,9 @@ def as_value(cell: object, column: str) -> Value:
         return tuple(as_value(part, column) for part in cell)
     if isinstance(cell, float) and not math.isfinite(cell):
         raise DataError(f"{quoted(column)} holds {cell}, which cannot be a value or a label.")
+    if isinstance(cell, int) and abs(cell) >= _TOO_LONG:
+        problem = f"{quoted(column)} holds a number of over {_MOST_DIGITS:,} digits."
+        raise DataError(problem, column=column)
     if isinstance(cell, str | int | float):
         return cell
     if type(cell).__name__ == "Interval":  # a bin of pandas' cut or qcut
@@ -83,6 +96,13 @@ def as_tokens(cell: object, feature: str) -> list[str] | None:
     raise DataError(
         f"{quoted(feature)} is text, but {quoted(cell)} is not a string or a list of strings."
     )
+
+
+def name_list(names: Any) -> list[Any]:
+    """Return one name, several or None as a list."""
+    if names is None:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
 def type_name(value: Value) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from attrs import frozen
 
 from cuelearn._errors import DataError, listed, quoted, suggestion
-from cuelearn.data._dataset import name_list
 from cuelearn.data._schema import Feature, Kind, Schema
+from cuelearn.data._values import name_list
 from cuelearn.data.formats._source import Source, composed
 
 

@@ -9,7 +9,7 @@ from typing import TextIO, TypeAlias
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike
-from cuelearn.data._dataset import DEFAULT_TARGET
+from cuelearn.data._schema import DEFAULT_TARGET
 from cuelearn.data.formats._source import (
     Cell,
     Field,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,36 +10,67 @@ import numpy as np
 from cuelearn._errors import DataError, listed, quoted, suggestion, warn
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._names import column_number, match_names
 from cuelearn.data._schema import Feature, Schema, positional_names
 from cuelearn.data._values import type_name
 from cuelearn.data.tables._encoding import encode
-from cuelearn.data.tables._frames import as_table
+from cuelearn.data.tables._frames import Table, as_table, check_row_labels
 
 
 def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model") -> Dataset:
     """Return the needed features of ``X``, unlabelled, with the schema's kinds and codes."""
-    table = X if isinstance(X, Dataset) else as_table(X)
     features = [schema.feature(name) for name in needed]
-    if isinstance(table, Dataset):
-        n_rows, names = len(table), table.feature_names
-    else:
-        n_rows, names = table.n_rows, table.names
-    if n_rows == 0:
-        return Dataset(tuple(conform(encode(f.name, [], f.kind), f) for f in features), 0)
-
-    is_named = isinstance(table, Dataset) or table.is_named
-    positions = _match_columns(names, is_named, schema, features, owner)
-    columns = []
-    for feature, position in zip(features, positions, strict=True):
-        if isinstance(table, Dataset):
-            column = table._columns[position]
-            if column.feature.kind != feature.kind:
-                column = encode(feature.name, column.cells(), feature.kind)
-        else:
-            column = encode(feature.name, table.cells(position), feature.kind)
+    columns, n_rows = find_columns(X, schema, features, owner)
+    for column, feature in zip(columns, features, strict=True):
         _check_types(column.feature, feature, owner)
-        columns.append(conform(column, feature))
-    return Dataset(tuple(columns), n_rows)
+    return Dataset(tuple(map(conform, columns, features)), n_rows)
+
+
+def find_columns(
+    X: Any,
+    schema: Schema,
+    features: Sequence[Feature],
+    owner: str = "the model",
+    user_of: Callable[[str], str] | None = None,
+) -> tuple[list[Column], int]:
+    """Return the columns of ``X`` for these features, in their kinds, and the number of rows.
+
+    Nominal columns still have their own values. ``user_of`` gives the part of a model that needs a
+    column, for the message if it is absent.
+    """
+    if isinstance(X, Dataset):
+        table = Table(X.feature_names, len(X), X._columns.__getitem__)
+    else:
+        table = as_table(X)
+    if table.n_rows == 0:
+        return [encode(feature.name, [], feature.kind) for feature in features], 0
+    needed = [feature.name for feature in features]
+    places = _match_columns(table, schema, needed, owner)
+    for name in needed:
+        if name not in places:
+            raise DataError(
+                f"There is no column {quoted(name)}, which {owner} tests"
+                + (f" in: {user_of(name)}. " if user_of else ". ")
+                + suggestion(name, table.names, "The columns are"),
+                column=name,
+            )
+    if isinstance(X, Dataset):
+        own = ((X._columns[places[f.name]], f) for f in features)
+        return [
+            c if c.feature.kind == f.kind else encode(f.name, c.cells(), f.kind) for c, f in own
+        ], len(X)
+    if isinstance(X, Mapping):
+        check_row_labels((name, table.fetch(places[name])) for name in needed)
+    return [encode(f.name, table.cells(places[f.name]), f.kind) for f in features], table.n_rows
+
+
+def match_record(record: Any, schema: Schema) -> dict[str, Any]:
+    """Return a record under the schema's names, found as the columns of a table are."""
+    keys = list(record.keys())
+    names, wanted = list(map(str, keys)), schema.feature_names
+    places = _by_number(names, wanted) | match_names(wanted, names, [schema.target.name])
+    renamed = dict(zip(places.values(), places, strict=True))
+    return {renamed.get(at, name): record[keys[at]] for at, name in enumerate(names)}
 
 
 def conform(column: Column, feature: Feature) -> Column:
@@ -64,33 +95,43 @@ def _check_types(given: Feature, known: Feature, owner: str) -> None:
     if types and types.isdisjoint(map(type_name, given.values)):
         warn(
             f"{quoted(known.name)} holds {quoted(given.values[0])}, but {owner} knows "
-            f"{listed(known.values)}, of another type, so every value counts as unseen."
+            f"{listed(known.values)}, of another type, so every value counts as unseen.",
+            column=known.name,
         )
 
 
-def _match_columns(
-    names: tuple[str, ...], is_named: bool, schema: Schema, features: list[Feature], owner: str
-) -> list[int]:
-    expected = len(schema.features)
-    places = {name: position for position, name in enumerate(names)}
+def _match_columns(table: Table, schema: Schema, needed: list[str], owner: str) -> dict[str, int]:
+    names, known = table.names, schema.feature_names
+    is_strange = bool(needed) and set(names).isdisjoint(known)
+    is_made_up = positional_names(len(known)) == known
     # Names that one side made up say nothing about the other side's.
-    made_up = positional_names(len(names)) == names or (
-        positional_names(expected) == schema.feature_names
+    by_position = not table.is_named or (
+        is_strange and (is_made_up or positional_names(len(names)) == names)
     )
-    by_position = not is_named or (
-        made_up and bool(features) and places.keys().isdisjoint(schema.feature_names)
+    numbered = _by_number(names, known) if table.is_labelled and (by_position or is_strange) else {}
+    if schema.target.open or not by_position:  # a hand-written model knows no positions
+        return numbered | match_names(needed, names, {*known, schema.target.name})
+    if len(names) == len(known):
+        if len(numbered) == len(known):
+            return numbered
+        if any(schema.position(name) != place for name, place in numbered.items()):
+            warn(
+                f"The columns are labelled {listed(names)}, but {owner} knows {listed(known)}, so "
+                "they are matched by position."
+            )
+        return schema._positions
+    # An array's numbers may be those of other columns, unless the labels came from this table.
+    has_labels = bool(_by_number(names, [schema.target.name]))
+    if numbered and numbered.keys() >= set(needed) and (has_labels or not is_made_up):
+        return numbered
+    raise DataError(
+        f"X has {len(names)} features, but {owner} is expecting {len(known)} features as "
+        "input. Columns without names are matched by position."
     )
-    if by_position:
-        if len(names) != expected:
-            raise DataError(
-                f"X has {len(names)} features, but {owner} is expecting {expected} features as "
-                "input. Columns without names are matched by position."
-            )
-        return [schema.position(feature.name) for feature in features]
-    for feature in features:
-        if feature.name not in places:
-            raise DataError(
-                f"There is no column {quoted(feature.name)}, which {owner} tests. "
-                + suggestion(feature.name, names, "The columns are")
-            )
-    return [places[feature.name] for feature in features]
+
+
+def _by_number(names: Sequence[str], wanted: Iterable[str]) -> dict[str, int]:
+    """Return the places of the wanted columns that are labelled by a number, as pandas' can be."""
+    places = {column_number(name): place for place, name in enumerate(names)}
+    numbers = {name: column_number(name) for name in wanted}
+    return {name: places[number] for name, number in numbers.items() if number and number in places}

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Ints
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, Option, Wording, quoted
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
+from cuelearn.data._narrow_floats import NARROW, narrowed
 from cuelearn.data._schema import Feature, Kind
 from cuelearn.data._values import (
     TOKEN_CONTAINERS,
+    UNKNOWN_MARK,
     as_number,
     as_tokens,
     as_value,
@@ -78,18 +80,20 @@ def _encode_if_words(name: str, cells: Cells) -> NominalColumn | None:
 
 def encode_numeric(name: str, cells: Cells) -> NumericColumn:
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
-        numbers = cells.astype(np.float64)
-    elif set(map(type, cells)) <= {float, type(None)}:
+        types, numbers = {cells.dtype.type}, cells.astype(np.float64)
+    elif (types := set(map(type, cells))) <= {float, type(None), *NARROW}:
         numbers = np.array(cells, dtype=np.float64)
     else:
         numbers = np.array([as_number(cell, name) for cell in cells], dtype=np.float64)
     infinite = np.isinf(numbers)
     if infinite.any():
-        raise DataError(
-            f"{quoted(name)} is infinite in row {infinite.argmax()}; write None if it is unknown."
-        )
+        problem = f"{quoted(name)} is infinite in row {infinite.argmax()}; write "
+        raise DataError(problem, UNKNOWN_MARK, " if it is unknown.", column=name)
     numbers.flags.writeable = False
-    return NumericColumn(Feature(name, "numeric"), numbers)
+    width = next(filter(types.__contains__, NARROW), None)
+    if width and len(types) > 1 and not np.array_equal(narrowed(numbers, width), numbers, True):
+        width = None  # some of the numbers are wider
+    return NumericColumn(Feature(name, "numeric"), numbers, width=width)
 
 
 def encode_text(name: str, cells: Cells) -> TextColumn:
@@ -149,6 +153,11 @@ def _infer_kind(name: str, cells: Cells) -> Kind:
     row = next(row for row, cell in enumerate(cells) if type(cell) in types - numeric)
     raise DataError(
         f"{quoted(name)} holds numbers, such as {quoted(number)}, and also {quoted(cells[row])} in "
-        f"row {row}. Write None for a missing value, or pass nominal=[{quoted(name)}] to "
-        "Dataset.from_table if all of these are categories."
+        f"row {row}. Write ",
+        UNKNOWN_MARK,
+        " for a missing value, or pass ",
+        Option("nominal", [name]),
+        Wording(" to Dataset.from_table"),
+        " if all of these are categories.",
+        column=name,
     )

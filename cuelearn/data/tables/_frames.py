@@ -5,20 +5,24 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import pairwise
 from os import PathLike
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
-from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn._errors import DataError, Option, quoted, suggestion, warn
 from cuelearn.data._columns import Column, NominalColumn
+from cuelearn.data._names import find_name
 from cuelearn.data._schema import Kind, positional_names
+from cuelearn.data._values import UNKNOWN_MARK, is_missing
 from cuelearn.data.tables._encoding import Cells, encode, in_order
 
 _CATEGORICAL_TYPE = re.compile("categor|enum|dictionary", re.IGNORECASE)
 _NUMERIC_TYPE = re.compile(r"(u?int|float)\d*|double", re.IGNORECASE)
+_NARROW_TYPE = re.compile(r"(?:(float|float32)|float16|halffloat)(?:\[pyarrow\])?", re.IGNORECASE)
 _RESHAPE = "Reshape your data so that it has one row for each case and one column for each feature."
 
 
@@ -31,6 +35,20 @@ class Table:
     fetch: Callable[[int], Any]
     is_named: bool = True
     """False if the names are made up, as an array's are."""
+    is_labelled: bool = True
+    """The columns have labels of their own, if only 0, 1, 2 and so on."""
+    index_names: Sequence[object] = ()
+    """The columns that pyarrow has made of a pandas index."""
+
+    def position(self, name: object, argument: str) -> int:
+        """Return where the column is that an argument names."""
+        if (at := find_name(name, self.names)) is None:
+            hint = suggestion(name, self.names)
+            raise DataError(Option(argument), f": there is no column {quoted(name)}. {hint}")
+        return at
+
+    def is_categorical(self, position: int) -> bool:
+        return self.is_labelled and bool(_CATEGORICAL_TYPE.match(_type_name(self.fetch(position))))
 
     def cells(self, position: int) -> Cells:
         name = self.names[position]
@@ -44,13 +62,11 @@ class Table:
 
     def encoded(self, position: int, kind: Kind | None = None) -> Column:
         """Return a column as a feature of this kind, or of the kind that its type shows."""
-        given = self.fetch(position)
-        is_categorical = bool(_CATEGORICAL_TYPE.match(_type_name(given)))
+        is_categorical = self.is_categorical(position)
         kind = kind or ("nominal" if is_categorical else None)
         column = encode(self.names[position], self.cells(position), kind)
-        if is_categorical and isinstance(column, NominalColumn) and (order := _order(given)):
-            return in_order(column, order)
-        return column
+        order = _order(self.fetch(position)) if is_categorical else None
+        return in_order(column, order) if order and isinstance(column, NominalColumn) else column
 
 
 def as_table(table: Any) -> Table:
@@ -67,7 +83,10 @@ def as_table(table: Any) -> Table:
     # pyarrow's `columns` are the arrays themselves, so its names come first.
     for attribute in ("column_names", "columns"):
         if hasattr(type(table), attribute):
-            return _from_columns(table, getattr(table, attribute), len(table))
+            columns = _from_columns(table, getattr(table, attribute), len(table))
+            schema = table.schema if attribute == "column_names" and hasattr(table, "schema") else 0
+            from_pandas = getattr(schema, "pandas_metadata", None) or {}
+            return evolve(columns, index_names=from_pandas.get("index_columns", ()))
     if hasattr(table, "__array__"):
         return _from_array(table if isinstance(table, np.ma.MaskedArray) else np.asarray(table))
     if not isinstance(table, Iterable):
@@ -86,6 +105,8 @@ def as_cells(column: Any, name: str) -> Cells:
                 f"{quoted(name)} must be a sequence with a value for each row, "
                 f"not {quoted(column)}. For a single record, use predict_one."
             )
+        if narrow := _NARROW_TYPE.fullmatch(_type_name(column)):
+            return _narrow_cells(column, np.float32 if narrow[1] else np.float16)
         # np.asarray would turn the nulls of a dictionary column into one of its values.
         for method in ("to_pylist", "to_list"):
             if hasattr(column, method) and not _NUMERIC_TYPE.fullmatch(_type_name(column)):
@@ -99,9 +120,40 @@ def as_cells(column: Any, name: str) -> Cells:
         raise DataError(f"Complex data not supported, in {quoted(name)}.")
     if column.dtype.kind in "mM":
         raise DataError(f"{quoted(name)} holds dates or times. Convert them to numbers or strings.")
+    if isinstance(column, np.ma.MaskedArray) and column.dtype.kind == "f":
+        column = np.asarray(column.filled(np.nan))
     is_plain = type(column) is np.ndarray and column.dtype.kind in "biufU" and column.itemsize > 0
     cells: Cells = column if is_plain else column.tolist()
     return cells
+
+
+def _narrow_cells(column: Any, width: type[Any]) -> NDArray[Any]:
+    """Return a frame's column at its own width, which its nulls may have made numpy forget."""
+    cells = np.asarray(column)
+    if cells.dtype == object:
+        cells = np.array([None if is_missing(cell) else cell for cell in cells], dtype=np.float64)
+    return cells.astype(width, copy=False)
+
+
+def check_row_labels(columns: Iterable[tuple[object, Any]]) -> None:
+    """Warn if the indexes of pandas objects disagree, as their rows are paired by position."""
+    indexes = [
+        (name, column.index)
+        for name, column in columns
+        if hasattr(type(column), "iloc") and hasattr(column.index, "is_monotonic_increasing")
+    ]
+    for (first, one), (name, other) in pairwise(indexes):
+        if len(one) != len(other) or one.equals(other):
+            continue
+        # An index that was reset says nothing, unless the other has the same labels.
+        is_reset = list(range(len(one))) in (one.tolist(), other.tolist())
+        if one.isin(other).all() or (not is_reset and one.isin(other).any()):
+            warn(
+                f"{quoted(name)} and {quoted(first)} have their index labels in different places, "
+                "but rows are paired by position. To pair them by label, reindex one like the "
+                "other; to keep them as they are, call reset_index(drop=True) on both."
+            )
+            return
 
 
 def _type_name(column: Any) -> str:
@@ -134,12 +186,12 @@ def _first_length(columns: Mapping[Any, Any]) -> int:
 
 
 def _nameless(n_columns: int, n_rows: int, fetch: Callable[[int], Any]) -> Table:
-    return Table(positional_names(n_columns), n_rows, fetch, is_named=False)
+    return Table(positional_names(n_columns), n_rows, fetch, is_named=False, is_labelled=False)
 
 
 def _keyed(keys: Sequence[Any], n_rows: int, fetch: Callable[[int], Any]) -> Table:
     if keys and list(keys) == list(range(len(keys))):
-        return _nameless(len(keys), n_rows, fetch)
+        return Table(positional_names(len(keys)), n_rows, fetch, is_named=False)
     names = tuple(map(str, keys))
     if len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
@@ -168,8 +220,8 @@ def _from_rows(rows: list[Any]) -> Table:
         if len(row) != len(rows[0]):
             raise DataError(f"Row {number} has {len(row)} values, but row 0 has {len(rows[0])}.")
     first = rows[0] if rows else ()
-    keys = getattr(first, "_fields", range(len(first)))
-    return _keyed(keys, len(rows), lambda position: [row[position] for row in rows])
+    table = _nameless(len(first), len(rows), lambda position: [row[position] for row in rows])
+    return _keyed(first._fields, len(rows), table.fetch) if hasattr(first, "_fields") else table
 
 
 def _from_records(records: list[Any]) -> Table:
@@ -193,6 +245,8 @@ def _from_records(records: list[Any]) -> Table:
 def absent_key(key: object, record: Iterable[object], subject: str = "The record") -> DataError:
     """Return the error for a record that lacks a key that is needed."""
     return DataError(
-        f"{subject} has no key {quoted(key)}; write None for an unknown value. "
-        + suggestion(key, record, "Its keys are")
+        f"{subject} has no key {quoted(key)}; write ",
+        UNKNOWN_MARK,
+        f" for an unknown value. {suggestion(key, record, 'Its keys are')}",
+        column=str(key),
     )

@@ -1,0 +1,70 @@
+"""Thresholds for float32 and float16, in which one number stands for a small range.
+
+float32's 0.7 is 0.699999988 as a float64. So that a change of width moves no row, a threshold that
+is learned from narrow floats lies outside each one's range, and a narrow float is compared with a
+threshold at its own width.
+"""
+
+from __future__ import annotations
+
+import math
+from decimal import ROUND_CEILING, Context, Decimal
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from cuelearn._arrays import Floats
+
+Width: TypeAlias = "type[np.floating[Any]]"
+
+NARROW = (np.float32, np.float16)
+_SAMPLED = 32
+
+
+def narrowed(numbers: Any, width: Width) -> Any:
+    """Return a number, or an array of them, rounded to a narrow width."""
+    with np.errstate(over="ignore"):
+        return np.asarray(numbers, dtype=np.float64).astype(width).astype(np.float64)[()]
+
+
+class NarrowFloat(float):
+    """One narrow float, which rounds a threshold to its own width before they are compared."""
+
+    width: Width
+
+    def __le__(self, other: float) -> bool:
+        return float(self) <= float(narrowed(other, self.width))
+
+    def __ge__(self, other: float) -> bool:
+        return float(self) >= float(narrowed(other, self.width))
+
+    def __lt__(self, other: float) -> bool:
+        return not self >= other
+
+    def __gt__(self, other: float) -> bool:
+        return not self <= other
+
+
+def are_decimals(levels: Floats, width: Width) -> bool:
+    """Say whether a column's distinct numbers were whole, or had few digits, before narrowing."""
+    sample = levels[:: len(levels) // _SAMPLED + 1]
+    digits = np.finfo(width).precision
+    rounded = narrowed([float(f"{number:.{digits}g}") for number in sample.tolist()], width)
+    is_counted = (sample == np.rint(sample)) & (np.abs(sample) <= 2 ** np.finfo(width).nmant)
+    return bool(((rounded == sample) | is_counted).all())
+
+
+def top_of(number: float, width: Width, is_decimal: bool) -> float:
+    """Return the highest float64 that a narrow float may have been made from, or may turn into."""
+    if is_decimal:
+        if (decimal := float(str(width(number)))) >= number:
+            return decimal
+        # 0.1 is 0.10000000149 as a float32, and the shortest decimal above both is 0.100000002.
+        exact = Decimal(number)
+        ceilings = (float(Context(digits, ROUND_CEILING).plus(exact)) for digits in range(1, 17))
+        return next((c for c in ceilings if narrowed(c, width) == number), number)
+    with np.errstate(over="ignore"):
+        edge = (number + float(np.nextafter(width(number), width(math.inf)))) / 2
+    if math.isinf(edge):
+        return number
+    return edge if narrowed(edge, width) == number else math.nextafter(edge, -math.inf)
