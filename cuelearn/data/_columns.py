@@ -11,7 +11,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, distinct, owners_of, ranges
-from cuelearn.data._narrow_floats import Width, are_decimals, narrowed, top_of
+from cuelearn.data._narrow_floats import Width, are_decimals, edges, narrowed, top_of
 from cuelearn.data._schema import Feature
 
 UNKNOWN = -1
@@ -96,9 +96,13 @@ class NumericColumn:
         """Return the threshold for a learner that has parted the rows into >= cut and < cut."""
         return self._bound(cut, -1)
 
-    def comparable(self, thresholds: Any) -> Any:
-        """Return a model's threshold, or an array of them, to compare these numbers with."""
-        return thresholds if self.width is None else narrowed(thresholds, self.width)
+    def comparable(self, threshold: float) -> float:
+        """Return a model's threshold as these numbers are to be compared with it."""
+        return threshold if self.width is None else float(narrowed(threshold, self.width))
+
+    def lowest(self) -> Floats:
+        """Return numbers that are <= t just where this column's are <= ``comparable(t)``."""
+        return self.numbers if self.width is None else edges(self.numbers, self.width, -math.inf)
 
     def _bound(self, cut: float, sign: int) -> float:
         if self.width is None:

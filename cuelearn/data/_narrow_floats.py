@@ -63,8 +63,18 @@ def top_of(number: float, width: Width, is_decimal: bool) -> float:
         exact = Decimal(number)
         ceilings = (float(Context(digits, ROUND_CEILING).plus(exact)) for digits in range(1, 17))
         return next((c for c in ceilings if narrowed(c, width) == number), number)
+    return float(edges(np.array([number]), width, math.inf)[0])
+
+
+def edges(numbers: Floats, width: Width, towards: float) -> Floats:
+    """Return the furthest float64, in one direction, that still rounds to each narrow float."""
     with np.errstate(over="ignore"):
-        edge = (number + float(np.nextafter(width(number), width(math.inf)))) / 2
-    if math.isinf(edge):
-        return number
-    return edge if narrowed(edge, width) == number else math.nextafter(edge, -math.inf)
+        narrow = numbers.astype(width)
+        middles = (numbers + np.nextafter(narrow, width(towards))) / 2
+        np.copyto(middles, numbers, where=np.isinf(middles))
+        # A middle rounds to the even one of its two neighbours. Adding 1 to the bits of a float
+        # moves it away from zero.
+        inwards = np.where(np.signbit(middles) == (towards > 0), 1, -1)
+        inwards *= (middles.astype(width) != narrow) & (numbers == numbers)
+    moved: Floats = (middles.view(np.int64) + inwards).view(np.float64)
+    return moved

@@ -182,7 +182,8 @@ class Condition:
             return column.missing.copy()
         if isinstance(column, NumericColumn):
             if self.operator in INEQUALITIES:
-                compared: Bools = INEQUALITIES[self.operator](column.numbers, self.value)
+                threshold = column.comparable(self.value)
+                compared: Bools = INEQUALITIES[self.operator](column.numbers, threshold)
                 return compared
             found = np.isin(column.numbers, self._operands)
         else:

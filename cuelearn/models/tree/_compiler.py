@@ -97,7 +97,7 @@ class TableRouter:
             return firsts.astype(np.min_scalar_type(-len(masks)))
         column = data._column(source)
         if isinstance(column, NumericColumn):
-            return column.numbers
+            return column.lowest()
         assert isinstance(column, NominalColumn)
         return self.recodings[source].take(column.codes)
 
@@ -189,8 +189,7 @@ def _as_threshold(branches: Branches) -> tuple[float, int, int] | None:
     (_, low), (_, high) = branches
     if ">" in first.operator:
         first, low, high = first._opposite(), high, low
-    cut = first.value if first.operator == "<=" else math.nextafter(first.value, -math.inf)
-    return cut, low, high
+    return (first.value, low, high) if first.operator == "<=" else None
 
 
 def _recoding(feature: Feature, reduced: Feature) -> Ints:

@@ -1,0 +1,99 @@
+import warnings
+
+import pytest
+
+from cuelearn import C45Classifier, CuelearnWarning, DataError, Dataset
+
+pd = pytest.importorskip("pandas")
+pa = pytest.importorskip("pyarrow")
+
+pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")
+
+FRAME = pd.DataFrame([[1, 9, "a"], [9, 1, "b"]] * 4)
+LABELS = FRAME[2].tolist()
+
+
+def test_a_column_is_named_by_its_integer_label():
+    assert Dataset.from_table(FRAME, target=2, ignore=0).feature_names == ("x1",)
+    years = FRAME.set_axis([2020, 2021, 2], axis=1)
+    data = Dataset.from_table(years, target=2, group=2020, nominal=[2021])
+    assert (data.records()[0], data.labels.tolist()) == ({"2021": 9}, LABELS)
+    with pytest.raises(DataError, match="no column 0"):
+        Dataset.from_table(years, target=0)
+
+
+@pytest.mark.parametrize("trained", [[0, 1, 2], [1, 0, 2], [2, 1, 0], [1, 2]])
+@pytest.mark.parametrize("asked", [[0, 1], [1, 0], [0, 1, 2], [2, 1, 0]])
+def test_integer_labels_are_followed(trained, asked):
+    tree = C45Classifier().fit(Dataset.from_table(FRAME[trained], target=2))
+    assert tree.predict(FRAME[asked]).tolist() == LABELS
+
+
+def test_other_integer_labels_are_matched_by_position_with_a_warning():
+    tree = C45Classifier().fit(FRAME[[0, 1]].to_numpy(), LABELS)
+    with pytest.warns(CuelearnWarning, match="matched by position"):
+        assert tree.predict(FRAME[[0, 1]].set_axis([1, 2], axis=1)).tolist() == LABELS
+
+
+def test_names_match_in_any_case_unless_that_is_ambiguous():
+    tree = C45Classifier().fit({"size": FRAME[0]}, LABELS)
+    assert tree.predict({"Size ": FRAME[0]}).tolist() == LABELS
+    assert tree.predict({"Size": FRAME[1], "size": FRAME[0]}).tolist() == LABELS
+    with pytest.raises(DataError, match="could each be"):
+        tree.predict({"Size": FRAME[0], "SIZE": FRAME[1]})
+
+
+@pytest.mark.parametrize("argument", ["y", "group", "sample_weight"])
+def test_an_index_in_another_order_gets_a_warning(argument):
+    with pytest.warns(CuelearnWarning, match=f"'{argument}' and 'X' .* paired by position"):
+        Dataset.from_table(FRAME, **{argument: FRAME[0].sort_values()})
+
+
+def test_series_in_a_dict_must_agree_too():
+    with pytest.warns(CuelearnWarning, match="paired by position"):
+        Dataset.from_table({"a": FRAME[0], "b": FRAME[1][::-1]})
+    part = FRAME.iloc[[5, 0, 2]]
+    assert len(Dataset.from_table(part[[0]].reset_index(drop=True), part[2])) == 3
+
+
+def test_the_index_that_pyarrow_keeps_is_no_feature():
+    frame = pd.DataFrame({"x": [1, 2, 3]}, index=[7, 3, 4])
+    with pytest.warns(CuelearnWarning, match="left out"):
+        assert Dataset.from_table(pa.table(frame)).feature_names == ("x",)
+    with pytest.warns(CuelearnWarning, match=r"ignore=\['id'\]"):
+        Dataset.from_table(pa.table(frame.rename_axis("id")))
+
+
+@pytest.mark.parametrize("spelling", ["{}.5", "{}", "2024-01-{:02}", "12:{:02}", "{}%", "{} ms"])
+def test_ordered_things_as_strings_get_a_warning(spelling):
+    table = {"x": [*map(spelling.format, range(1, 13)), "n/a", None]}
+    with pytest.warns(CuelearnWarning, match="as strings") as caught:
+        Dataset.from_table(table)
+    assert caught[0].filename == __file__
+    Dataset.from_table(table, nominal="x")
+    Dataset.from_table(pd.DataFrame(table, dtype="category"))
+    Dataset.from_table({"x": table["x"][:2]})
+
+
+def test_hundreds_of_numbers_as_labels_get_a_warning():
+    table = {"x": [0] * 600, "y": [*range(200)] * 3}
+    with pytest.warns(CuelearnWarning, match="200 different numbers.* no regression"):
+        Dataset.from_table(table, target="y")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        Dataset.from_table(table, target="y", nominal="y")
+        Dataset.from_table({"x": table["x"]}, [*range(30)] * 20)
+
+
+def test_rows_without_a_label_can_be_skipped():
+    table = {"x": [1, 2, 3], "g": ["p", None, "q"], "y": ["a", None, "b"]}
+    with pytest.raises(DataError, match='unlabelled="skip"'):
+        Dataset.from_table(table, target="y")
+    with pytest.warns(CuelearnWarning, match="Skipped 1 of 3 rows"):
+        data = Dataset.from_table(table, target="y", group="g", unlabelled="skip")
+    assert (data.records(), data.groups.tolist()) == ([{"x": 1}, {"x": 3}], ["p", "q"])
+
+
+def test_a_label_too_long_to_print_is_refused():
+    with pytest.raises(DataError, match="digits"):
+        Dataset.from_table({"x": [1]}, [10**5000])
