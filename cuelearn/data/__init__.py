@@ -1,5 +1,6 @@
 """Turn files and tables into a Dataset, and split its rows into folds."""
 
+from cuelearn._pickling import publish as _publish
 from cuelearn.data._columns import (
     UNKNOWN as UNKNOWN,
     Column as Column,
@@ -79,3 +80,5 @@ from cuelearn.data.tables._frames import (
 from cuelearn.data.tables._windows import windows
 
 __all__ = ["Dataset", "Feature", "Schema", "read_dataset", "windows", "write_arff"]
+
+_publish(globals())

@@ -1,5 +1,6 @@
 """Discourse cues: corpus readers, feature extractors, four studies and a tagger for raw text."""
 
+from cuelearn._pickling import publish as _publish
 from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._segments import Contributor, Segment, Unit
@@ -55,3 +56,5 @@ __all__ = [
     "tagger_model",
     "to_ssml",
 ]
+
+_publish(globals(), __name__)

@@ -1,5 +1,6 @@
 """Error estimates, significance, experiments and feature selection."""
 
+from cuelearn._pickling import publish as _publish
 from cuelearn.evaluation._tables import (
     Block as Block,
     Table as Table,
@@ -65,3 +66,5 @@ __all__ = [
     "significance",
     "single_feature_sets",
 ]
+
+_publish(globals())

@@ -1,5 +1,6 @@
 """Settings plus a search that turns a Dataset into a model."""
 
+from cuelearn._pickling import publish as _publish
 from cuelearn.learners._holdout import divisible as divisible
 from cuelearn.learners._labels import (
     look_alikes as look_alikes,
@@ -52,3 +53,5 @@ __all__ = [
     "RuleClassifier",
     "StackedClassifier",
 ]
+
+_publish(globals())

@@ -2,31 +2,57 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from copy import deepcopy
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from attrs import define, fields
 from typing_extensions import Self
 
 from cuelearn._errors import NotFittedError, SettingError, quoted, suggestion
+from cuelearn._pickling import inherit_pickling, restore, state_of
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class Estimator:
-    """The parameter protocol for an attrs class whose fields are its settings."""
+    """The parameter protocol. The settings are the arguments of ``__init__``."""
+
+    @classmethod
+    def __attrs_init_subclass__(cls) -> None:
+        inherit_pickling(cls)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state_of(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        restore(self, state)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the settings; if ``deep``, also those of inner learners, as ``outer__inner``."""
-        params = {field.name: getattr(self, field.name) for field in fields(type(self))}
+        """Return the settings by name.
+
+        Args:
+            deep: Also give the settings of inner learners, as ``outer__inner``.
+        """
+        params = {}
+        for name, (attribute, _) in _settings_of(type(self)).items():
+            if not hasattr(self, attribute):
+                raise SettingError(
+                    f"{type(self).__name__}.__init__ must keep its argument {name} as self.{name}."
+                )
+            params[name] = getattr(self, attribute)
         for name, value in list(params.items()):
             if deep and hasattr(value, "get_params") and not isinstance(value, type):
                 params.update({f"{name}__{key}": item for key, item in value.get_params().items()})
         return params
 
     def set_params(self, **params: Any) -> Self:
-        """Change settings, including those of inner learners."""
+        """Change settings, and return this learner.
+
+        Args:
+            **params: The new values by name; ``outer__inner`` names an inner learner's setting.
+        """
         for key in sorted(params, key=lambda key: "__" in key):
             known = self.get_params()
             if key not in known:
@@ -38,16 +64,27 @@ class Estimator:
             if inner_key:
                 known[name].set_params(**{inner_key: params[key]})
             else:
-                setattr(self, name, params[key])
+                object.__setattr__(self, _settings_of(type(self))[name][0], params[key])
         return self
 
     def __repr__(self) -> str:
         changed = [
-            f"{field.name}={getattr(self, field.name)!r}"
-            for field in fields(type(self))
-            if repr(getattr(self, field.name)) != repr(field.default)
+            f"{name}={getattr(self, attribute)!r}"
+            for name, (attribute, default) in _settings_of(type(self)).items()
+            if repr(getattr(self, attribute, default)) != repr(default)
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _unfitted(self, **changes: Any) -> Self:
+        """Return a copy with these attributes changed, and without what ``fit`` has left."""
+        copy, settings = object.__new__(type(self)), _settings_of(type(self))
+        state = {
+            name: value if name in settings or name in changes else deepcopy(value)
+            for name, value in {**state_of(self), **changes}.items()
+            if name in settings or not (name == "_model" or name.endswith("_"))
+        }
+        restore(copy, state)
+        return copy
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
@@ -71,11 +108,21 @@ class Estimator:
         return request
 
     def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
-        """Say whether, or under which name, scikit-learn is to route weights to ``fit``."""
+        """Say how scikit-learn is to route weights to ``fit``, and return this learner.
+
+        Args:
+            sample_weight: True or False for whether to pass them, the name under which they come,
+                or None to refuse them.
+        """
         return self._request("fit", sample_weight)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
-        """Say whether, or under which name, scikit-learn is to route weights to ``score``."""
+        """Say how scikit-learn is to route weights to ``score``, and return this learner.
+
+        Args:
+            sample_weight: True or False for whether to pass them, the name under which they come,
+                or None to refuse them.
+        """
         return self._request("score", sample_weight)
 
     def _request(self, method: str, alias: bool | str | None) -> Self:
@@ -83,6 +130,23 @@ class Estimator:
         getattr(request, method).add_request(param="sample_weight", alias=alias)
         self._metadata_request: Any = request  # the attribute that scikit-learn's clone copies
         return self
+
+
+@lru_cache(maxsize=256)
+def _settings_of(cls: Any) -> dict[str, tuple[str, Any]]:
+    """Return each argument of a class's ``__init__``, with its attribute and its default."""
+    attributes = {field.alias: field.name for field in fields(cls)}
+    settings: dict[str, tuple[str, Any]] = {}
+    for base in cls.__mro__[:-1]:
+        if "__init__" in vars(base):
+            _, *parameters = inspect.signature(base.__init__).parameters.values()
+            for each in parameters:
+                if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+                    attribute = attributes.get(each.name, each.name)
+                    settings.setdefault(each.name, (attribute, each.default))
+            if all(each.kind is not each.VAR_KEYWORD for each in parameters):
+                break  # otherwise it passes the other settings on to its base
+    return settings
 
 
 def not_fitted(owner: str) -> NotFittedError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 from attrs import define
@@ -17,33 +17,70 @@ from cuelearn._settings import Allowed
 from cuelearn.data import Dataset, Value, labelled_dataset, positional_names, value_array
 from cuelearn.learners._estimator import Estimator, not_fitted
 from cuelearn.learners._labels import warn_of_look_alikes
+from cuelearn.learners._subclass_model import fitted_copy_model, overrides
 from cuelearn.learners._trials import Split, Trials, run_one_by_one
 from cuelearn.learners._weights import as_counts
-from cuelearn.models import Model, ReadableModel, Record
+from cuelearn.models import Model, ReadableModel, Record, as_model
 
 ModelT = TypeVar("ModelT", bound=Model, covariant=True)
+_HOOKS = ("fit", "learn", "predict", "predict_proba")
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class Learner(Estimator, ABC, Generic[ModelT]):
     """Settings, and a search that turns labelled data into a model.
 
-    A subclass is an attrs class with the options above. It lists what its settings allow in
-    ``_ALLOWED`` and implements ``learn``. Settings are checked by ``fit``, not when they are set,
-    as scikit-learn requires.
+    To write your own, subclass it and implement :meth:`learn`. Take the settings as attrs fields,
+    or in an ``__init__`` that keeps each argument under its own name. The subclass then works in
+    every experiment, composite and scikit-learn tool. If it overrides ``fit`` or ``predict``,
+    they use those too.
+
+    Settings are checked by ``fit``, not when they are set, as scikit-learn requires.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> class OneFeature(cl.Learner):
+        ...     def __init__(self, feature="token"):
+        ...         self.feature = feature
+        ...
+        ...     def learn(self, data):
+        ...         return cl.C45Classifier().fit(data.select([self.feature])).model_
+        >>> table = {"token": ["so", "now"] * 5, "place": [1, 2, 3, 4, 5] * 2}
+        >>> OneFeature().fit(table, ["cue", "plain"] * 5).predict_one({"token": "so"})
+        'cue'
     """
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {}
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # The first release's manual told subclasses to write _learn.
+        for name, twin in (("learn", "_learn"), ("_learn", "learn")):
+            if name in vars(cls) and twin not in vars(cls):
+                setattr(cls, twin, vars(cls)[name])
+        if overrides(cls, *_HOOKS) and "_run_trials" not in vars(cls):
+            cls._run_trials = Learner._run_trials  # type: ignore[method-assign]
+
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from a :class:`Dataset`, or from any table and its labels."""
+        """Learn a model, keep it in :attr:`model_`, and return this learner.
+
+        Args:
+            X: A :class:`Dataset`, or any table: a dataframe, a dict of columns, a list of dicts
+                or of rows, or an array.
+            y: A label for each row. A labelled ``Dataset`` needs none.
+            sample_weight: How many rows each row counts as.
+        """
         self._check_settings()
+        if isinstance(X, Dataset) and X._target is not None and _are_equal(y, X):
+            y = None  # so that declared classes keep their order
         data = labelled_dataset(X, y, sample_weight)
         if not data.feature_names and not isinstance(X, Dataset):
             raise DataError(
                 f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required."
             )
-        self._model = self._fit_model(data)
+        self._model: ModelT
+        object.__setattr__(self, "_model", self._learned(data))  # a subclass may be frozen
+        self._review(data)
         return self
 
     @property
@@ -60,10 +97,12 @@ class Learner(Estimator, ABC, Generic[ModelT]):
 
     @property
     def n_features_in_(self) -> int:
+        """The number of features that ``fit`` saw."""
         return len(self.model_.schema.features)
 
     @property
     def feature_names_in_(self) -> NDArray[Any]:
+        """The names of the features that ``fit`` saw, if they had names."""
         names = self.model_.schema.feature_names
         if names == positional_names(len(names)):
             raise AttributeError("The training columns had no names.")
@@ -78,15 +117,29 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         return np.array([importances[name] for name in model.schema.feature_names])
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return a most probable class for each row."""
+        """Return a most probable class for each row.
+
+        Args:
+            X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
+                have no names.
+        """
         return self.model_._predict(X, type(self).__name__)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return the probability of each of ``classes_`` for each row."""
+        """Return the probability of each of ``classes_`` for each row.
+
+        Args:
+            X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
+                have no names.
+        """
         return self.model_._predict_proba(X, type(self).__name__)
 
     def predict_one(self, record: Record) -> Any:
-        """Return a most probable class for one dict of feature values."""
+        """Return a most probable class for one row.
+
+        Args:
+            record: A dict of feature values, with None for an unknown one.
+        """
         try:
             model = self._model
         except AttributeError:
@@ -94,7 +147,13 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         return model.predict_one(record)
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Return the share of rows, by weight, that are classified correctly."""
+        """Return the share of rows, by weight, that are classified correctly.
+
+        Args:
+            X: A :class:`Dataset` or a table.
+            y: The true label of each row. A labelled ``Dataset`` needs none.
+            sample_weight: How many rows each row counts as.
+        """
         predictions = self.predict(X)
         rows = X if isinstance(X, Dataset) else Dataset((), len(predictions))
         truth = labelled_dataset(rows, y, sample_weight)
@@ -112,13 +171,32 @@ class Learner(Estimator, ABC, Generic[ModelT]):
 
     @abstractmethod
     def learn(self, data: Dataset) -> ModelT:
-        """Return the model for labelled data in which every row has a positive weight."""
+        """Return a model of the data, leaving this learner as it is. Subclasses implement this.
+
+        ``fit`` checks the settings and the data, and then calls it.
+
+        Args:
+            data: Labelled rows, each with a positive weight.
+        """
+
+    @property
+    def _is_customised(self) -> bool:
+        """Whether a user's subclass learns or predicts in its own way, so no short cut is safe."""
+        return overrides(type(self), *_HOOKS)
+
+    def _review(self, data: Dataset) -> None:
+        """Warn if the model that ``fit`` has just learned is probably not what was wanted."""
 
     def _fit_model(self, data: Dataset) -> ModelT:
-        """Return the model for labelled data, leaving this learner as it is."""
+        """Return a model that answers as this learner would after ``fit``, leaving it as it is."""
+        if overrides(type(self), "fit", "predict", "predict_proba"):
+            return cast(ModelT, fitted_copy_model(self, data))
+        return self._learned(data)
+
+    def _learned(self, data: Dataset) -> ModelT:
         self._check_settings()
         check_some_weight(data)
-        return self.learn(as_counts(data))
+        return cast(ModelT, as_model(self.learn(as_counts(data))))
 
     def _for_parts_of(self, data: Dataset) -> Self:
         """Return a learner for folds and subsets of these data, which may lack what it names."""
@@ -145,3 +223,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
 def check_some_weight(data: Dataset) -> None:
     if data._weights is not None and not data._weights.any():
         raise DataError("Every sample weight is zero; at least one row must count.")
+
+
+def _are_equal(labels: Any, data: Dataset) -> bool:
+    return isinstance(labels, np.ndarray) and labels.tolist() == data.labels.tolist()

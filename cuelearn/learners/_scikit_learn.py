@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import SettingError, quoted
+from cuelearn._pickling import state_of
 from cuelearn._settings import Allowed
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._learner import Learner
@@ -189,8 +190,8 @@ def unfitted_copy(estimator: Any) -> Any:
         return estimator.__sklearn_clone__()
     if not isinstance(estimator, Learner):
         return deepcopy(estimator)
-    settings = estimator.get_params(deep=False)
-    return type(estimator)(**{name: unfitted_copy(value) for name, value in settings.items()})
+    settings = state_of(estimator._unfitted())
+    return estimator._unfitted(**{name: unfitted_copy(value) for name, value in settings.items()})
 
 
 @contextmanager

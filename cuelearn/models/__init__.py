@@ -1,5 +1,6 @@
 """Frozen, picklable classifiers: they predict, explain, and have a text and a JSON form."""
 
+from cuelearn._pickling import publish as _publish
 from cuelearn.models._condition import (
     INEQUALITIES as INEQUALITIES,
     OPERATORS as OPERATORS,
@@ -102,3 +103,5 @@ __all__ = [
     "parse_model",
     "save_model",
 ]
+
+_publish(globals())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import DataError, ModelError, quoted, suggestion
+from cuelearn._pickling import inherit_pickling, restore, state_of
 from cuelearn.data import (
     Dataset,
     Schema,
@@ -35,18 +37,39 @@ _KINDS: dict[str, type[Model]] = {}
 class Model(ABC):
     """A frozen classifier. Prediction changes nothing, so threads can share one.
 
-    A subclass says which features it reads and gives their probabilities. Inside it, a class is
-    its place in ``schema.classes``; this base turns those into labels and sorts the columns. To be
-    saved, it names its ``_KIND`` and implements ``_to_json`` and ``_from_json``.
+    Attributes:
+        schema: The features and the classes.
     """
 
+    # A subclass says which features it reads and gives their probabilities. Inside it, a class is
+    # its place in schema.classes; this base turns those into labels and sorts the columns. To be
+    # saved, it names its _KIND and implements _to_json and _from_json.
     _KIND: ClassVar[str]
+    _PICKLES_FIELDS: ClassVar[bool] = False  # quicker, where they are all of public types
 
     schema: Schema
 
     def __init_subclass__(cls) -> None:
         if "_KIND" in vars(cls):
             _KINDS[cls._KIND] = cls
+
+    @classmethod
+    def __attrs_init_subclass__(cls) -> None:
+        inherit_pickling(cls)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return the saved form, which names no private class; or else the fields."""
+        from cuelearn.models.json._files import as_document
+
+        if not self._PICKLES_FIELDS and type(self) in _KINDS.values():
+            with suppress(ModelError):  # it holds a model that cannot be saved
+                return as_document(self)
+        return state_of(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from cuelearn.models.json._files import FORMAT, from_document
+
+        restore(self, state_of(from_document(state)) if state.get("format") == FORMAT else state)
 
     @property
     @abstractmethod
@@ -64,15 +87,29 @@ class Model(ABC):
         return tuple(self.schema.classes[code] for code in self._sorted_codes)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return a most probable class for each row."""
+        """Return a most probable class for each row.
+
+        Args:
+            X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
+                have no names.
+        """
         return self._predict(X)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return the probability of each class, in sorted order, for each row."""
+        """Return the probability of each class, in sorted order, for each row.
+
+        Args:
+            X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
+                have no names.
+        """
         return self._predict_proba(X)
 
     def predict_one(self, record: Record) -> Any:
-        """Return a most probable class for one dict of feature values."""
+        """Return a most probable class for one row.
+
+        Args:
+            record: A dict of feature values, with None for an unknown one.
+        """
         return self.schema.classes[self._judge(record)[1]]
 
     def rank(
@@ -81,6 +118,10 @@ class Model(ABC):
         """Return (class, probability) pairs, best first, of all classes or only the allowed ones.
 
         The probabilities are those of ``predict_proba``; leaving classes out does not rescale them.
+
+        Args:
+            record: A dict of feature values.
+            allowed: The classes to list; by default all.
         """
         probabilities, winner = self._judge(record)
         shares = probabilities.tolist()

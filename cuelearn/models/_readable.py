@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from attrs import evolve, frozen
 from numpy.typing import ArrayLike
@@ -38,6 +38,8 @@ _MOST_IN_NOTEBOOK = 5000
 class ReadableModel(Model):
     """A model that prints as text, explains itself and can be exported."""
 
+    _PICKLES_FIELDS: ClassVar[bool] = True
+
     @cached_property
     def features_used(self) -> tuple[str, ...]:
         return tuple(name for name in self.schema.feature_names if name in self._tests_of)
@@ -60,10 +62,20 @@ class ReadableModel(Model):
 
     @abstractmethod
     def explain(self, record: Record) -> Explanation:
-        """Return the prediction for one dict of feature values, with its reasons."""
+        """Return the prediction for one row, with its reasons.
+
+        Args:
+            record: A dict of feature values.
+        """
 
     def recount(self, data: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Return this model with the counts of other labelled rows. Tests and outcomes stay."""
+        """Return this model with the counts of other labelled rows. Tests and outcomes stay.
+
+        Args:
+            data: A :class:`Dataset` or a table.
+            y: A label for each row. A labelled ``Dataset`` needs none.
+            sample_weight: How many rows each row counts as.
+        """
         labelled = labelled_dataset(data, y, sample_weight)
         aligned = self._align(labelled)
         known = self.schema.target
@@ -74,7 +86,11 @@ class ReadableModel(Model):
         return self._recounted(evolve(aligned, target=labels, weights=labelled._weights))
 
     def to_text(self, *, counts: bool = True) -> str:
-        """Return the text form, which :func:`parse_model` reads."""
+        """Return the text form, which :func:`parse_model` reads.
+
+        Args:
+            counts: Show the training rows of each class beside each outcome.
+        """
         return "\n".join([*self._declarations(), *self._lines(counts and self._has_counts)])
 
     def __str__(self) -> str:

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from attrs import define, evolve
+from attrs import define
 from typing_extensions import Self
 
 from cuelearn._settings import NONE, Allowed, integer
@@ -57,7 +57,7 @@ class _SearchClassifier(Learner[PipelineModel]):
         return PipelineClassifier(steps=[keep], final=final)._fit_model(data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        return evolve(self, learner=as_learner(self.learner, data, type(self).__name__))
+        return self._unfitted(learner=as_learner(self.learner, data, type(self).__name__))
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         return as_learner(self.learner, data, type(self).__name__)._possible_classes(data)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
-from attrs import define, evolve
+from attrs import define
 from typing_extensions import Self
 
 from cuelearn._settings import NONE, Allowed, integer
@@ -59,7 +59,7 @@ class StackedClassifier(Learner[PipelineModel]):
         return PipelineClassifier(steps=[step], final=self._final)._fit_model(data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        return evolve(self, first=self.first and self.first._for_parts_of(data))
+        return self._unfitted(first=self.first and self.first._for_parts_of(data))
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         return self._final._possible_classes(data)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import ClassVar
 
-from attrs import define, evolve
+from attrs import define
 from typing_extensions import Self
 
 from cuelearn._errors import SettingError, quoted, suggestion, warn
@@ -77,7 +77,7 @@ class RuleClassifier(Learner[RuleSet]):
         return assemble(cases, rules, search.default(rules), self.conflict)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        return evolve(self, knowledge=self._guidance(data.schema))  # type: ignore[arg-type]
+        return self._unfitted(knowledge=self._guidance(data.schema))
 
     def _guidance(self, schema: Schema) -> Guidance:
         """Return the knowledge and the default class, checked unless they have been already."""

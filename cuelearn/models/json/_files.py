@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn._errors import ModelError, quoted
+from cuelearn._errors import ModelError, Wording, quoted
 from cuelearn._files import PathLike, read_text, write_text
 from cuelearn.data import Feature, Schema
 from cuelearn.models._model import Model, as_model
@@ -23,31 +23,48 @@ _on_one_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def save_model(model: Model, path: PathLike) -> None:
-    """Write a model, or a fitted learner's model, as JSON. The file is replaced atomically."""
+    """Write a model, or a fitted learner's model, as JSON.
+
+    Args:
+        model: What to save.
+        path: The file to write. It is replaced atomically.
+    """
     text = to_json(as_model(model))
     try:
         from_json(text)
     except ModelError as error:
-        raise ModelError(f"{path}: not saved, because it could not be loaded: {error}") from None
+        raise ModelError("not saved, because it could not be loaded: ", error, file=path) from None
     write_text(path, text)
 
 
 def load_model(path: PathLike) -> Model:
-    """Read a file that :func:`save_model` wrote."""
+    """Return the model in a file that :func:`save_model` wrote, in this or an earlier release.
+
+    Args:
+        path: The file to read. Nothing in it is run as code.
+    """
     text = read_text(path, most=MAX_CHARACTERS)
     try:
         return from_json(text)
     except ModelError as error:
-        raise ModelError(f"{path}: {error}") from None
+        raise ModelError(error, file=path) from None
 
 
 def to_json(model: Model) -> str:
-    text = _laid_out({"format": FORMAT, "version": VERSION, **_plain(model)}) + "\n"
+    text = _laid_out(as_document(model)) + "\n"
     return text.encode(errors="backslashreplace").decode()  # JSON's escape for a lone surrogate
 
 
 def from_json(text: str) -> Model:
-    saved = JsonReader(_parse(text))
+    return from_document(_parse(text))
+
+
+def as_document(model: Model) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, **_plain(model)}
+
+
+def from_document(document: Any) -> Model:
+    saved = JsonReader(document)
     if (name := saved.get("format")) is None or name.content != FORMAT:
         raise ModelError(f'this is not a saved model: it lacks "format": "{FORMAT}".')
     if (version := saved["version"].integer(at_least=1)) > VERSION:
@@ -67,7 +84,11 @@ def _parse(text: str) -> Any:
         raise ModelError("the file is empty.")
     if not text.lstrip().startswith("{"):
         raise ModelError(
-            "this is not a saved model, which starts with '{'. For a model's text, use parse_model."
+            "this is not a saved model, which starts with '{'. ",
+            Wording(
+                "For a model's text, use parse_model.",
+                "A file of rules as text needs another extension.",
+            ),
         )
     try:
         return json.loads(text, object_pairs_hook=_object, parse_constant=_constant)

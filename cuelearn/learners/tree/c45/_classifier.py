@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
-from attrs import define, evolve
+from attrs import define
 from typing_extensions import Self
 
 from cuelearn._arrays import Bools
@@ -68,7 +68,7 @@ class C45Classifier(Learner[Tree]):
     def _for_parts_of(self, data: Dataset) -> Self:
         if not isinstance(self.class_weight, Mapping):
             return self
-        return evolve(self, class_weight=class_weight_for_parts(self.class_weight, data))
+        return self._unfitted(class_weight=class_weight_for_parts(self.class_weight, data))
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
         self._check_settings()
