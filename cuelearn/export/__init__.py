@@ -1,6 +1,8 @@
 """Models and results for other tools and for eyes."""
 
 from cuelearn.export._common import exportable as exportable
+from cuelearn.export.code._c import to_c
+from cuelearn.export.code._javascript import to_javascript
 from cuelearn.export.code._python import to_python
 from cuelearn.export.festival._cart import to_festival
 from cuelearn.export.figures._dot import to_dot
@@ -19,9 +21,11 @@ __all__ = [
     "plot_coverage",
     "plot_intervals",
     "plot_learning_curve",
+    "to_c",
     "to_dot",
     "to_festival",
     "to_html",
+    "to_javascript",
     "to_python",
     "to_report",
 ]

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
-from cuelearn._errors import ModelError
-from cuelearn.data import Value
-from cuelearn.models import Model, RuleSet, Tree, as_model
+from cuelearn._errors import ModelError, quoted
+from cuelearn.data import Feature, Value
+from cuelearn.models import Model, RuleSet, Tree, as_model, literal
+
+Exportable: TypeAlias = Tree | RuleSet
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
 
 
-def exportable(given: Any) -> Tree | RuleSet:
+def exportable(given: Any) -> Exportable:
     """Return the tree or rule set that was given, or that a given learner has learned."""
     model = as_model(given)
     if isinstance(model, Tree | RuleSet):
@@ -27,3 +29,19 @@ def exportable(given: Any) -> Tree | RuleSet:
 def class_colours(model: Model) -> dict[Value, str]:
     """Return a colour for each class; they repeat after eight."""
     return {label: _COLOURS[place % len(_COLOURS)] for place, label in enumerate(model.classes)}
+
+
+def text_of(value: Value) -> str:
+    """Return a value for a language in which every value is a string."""
+    return str.__str__(value) if isinstance(value, str) else literal(value)
+
+
+def check_distinct(feature: Feature, language: str) -> None:
+    """Refuse two values that such a language would take for one."""
+    strings = {value for value in feature.values if isinstance(value, str)}
+    for value in feature.values:
+        if not isinstance(value, str) and literal(value) in strings:
+            raise ModelError(
+                f"{language} cannot tell {quoted(value)} from {quoted(literal(value))} in "
+                f"{quoted(feature.name)}."
+            )

@@ -1,0 +1,188 @@
+"""Turn any readable model into one graph of a few kinds of question.
+
+Trees, rules, keys and patches differ only in where a failed question leads, so the exports need
+not know them apart.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import Factory, define
+
+from cuelearn._arrays import Floats, Ints
+from cuelearn.data import Feature, Schema
+from cuelearn.export._branches import children, routes, verdicts
+from cuelearn.export._common import Exportable
+from cuelearn.models import Condition, Rule, Tree
+
+_ROUNDING = 1e-14
+
+
+class Ask(IntEnum):
+    """What a question does. The first four take move 0 if the value is missing."""
+
+    COMPARE = 0  # moves 1, 2 and 3: the number is below, at or above the key
+    AMONG = 1  # move 2 if the value is one of the keys, else move 1
+    SWITCH = 2  # move 2 + i if the value is key i, else move 1
+    WORDS = 3  # move 2 if the text has one of the keys, else move 1
+    FORK = 4  # all moves, each with its key as its share of the record
+    REFUSE = 5  # no model has this key
+
+
+class Question(NamedTuple):
+    ask: Ask
+    subject: str | tuple[int, ...]  # a feature; for a fork, the classes as they win ties
+    keys: tuple[Any, ...]
+    moves: tuple[int, ...]  # to question q, or to leaf ~q if negative
+
+
+class Leaf(NamedTuple):
+    """Its class shares are (weights + prior · the parent's shares) / (Σ weights + prior)."""
+
+    label: int
+    classes: tuple[int, ...]
+    weights: tuple[float, ...]
+    prior: float = 0.0
+    parent: int = 0
+
+
+@define
+class Graph:
+    """Questions and distinct leaves. A class is its place in the whole model's ``classes``."""
+
+    places: dict[Any, int]
+    questions: list[Question] = Factory(list)
+    leaves: dict[Leaf, int] = Factory(dict)
+
+    def add(self, model: Exportable) -> int:
+        """Add a model, and return the move that starts it."""
+        if isinstance(model, Tree):
+            return self._tree(model)
+        leaves = self._sparse(model.schema, model._labels, model._class_shares)
+        *outcomes, default = map(self._leaf, leaves)
+        return self._rules(model.schema, model._contenders[:-1], outcomes, default)
+
+    def _rules(self, schema: Schema, rules: Sequence[Rule], outcomes: list[int], later: int) -> int:
+        for rule, met in zip(reversed(rules), reversed(outcomes), strict=True):
+            for condition in reversed(rule.conditions):
+                met = self._test(schema.feature(condition.feature), [(condition, met)], later)
+            later = met
+        return later
+
+    def _tree(self, tree: Tree) -> int:
+        below, shares, sizes = children(tree), tree._branch_shares.tolist(), [1] * tree.size
+        moves = self._tree_leaves(tree, below)
+        ties = tuple(self.places[label] for label in tree.schema.classes)
+        for node in reversed(range(tree.size)):
+            if not below[node]:
+                continue
+            sizes[node] += sum(sizes[child] for child in below[node])
+            branches = [
+                (c, moves[child]) for child in below[node] if (c := tree._conditions[child])
+            ]
+            if len(branches) < len(below[node]):
+                otherwise = moves[below[node][-1]]
+            else:
+                # With the largest last, C can loop on it, and recurses at most log2(size) deep.
+                taken = sorted(filter(shares.__getitem__, below[node]), key=sizes.__getitem__)
+                parts = tuple(shares[child] for child in taken)
+                otherwise = self._ask(Ask.FORK, ties, parts, *(moves[child] for child in taken))
+            feature = tree.schema.feature(branches[0][0].feature)
+            moves[node] = self._test(feature, branches, otherwise)
+        return moves[0]
+
+    def _tree_leaves(self, tree: Tree, below: list[list[int]]) -> list[int]:
+        """Return the move to each leaf. Smoothed shares are dense, but their counts are not."""
+        weights, priors = tree._class_shares, np.zeros(tree.size)
+        if is_smoothed := bool(getattr(tree, "smoothing", 0)) and tree._counts is not None:
+            weights, priors = _unsmoothed(weights, tree._counts, tree._parents)
+        leaves = self._sparse(tree.schema, tree._labels, weights)
+        moves = [0] * tree.size
+        for node, (parent, prior) in enumerate(
+            zip(tree._parents.tolist(), priors.tolist(), strict=True)
+        ):
+            if prior:
+                moves[node] = self._leaf(leaves[node]._replace(prior=prior, parent=~moves[parent]))
+            elif is_smoothed or not below[node]:
+                moves[node] = self._leaf(leaves[node])
+        return moves
+
+    def _sparse(self, schema: Schema, labels: Ints, weights: Floats) -> list[Leaf]:
+        """Return a leaf for each row of (rows, classes) weights."""
+        places = np.array([self.places[label] for label in schema.classes])
+        rows, codes = weights.nonzero()
+        classes, amounts = tuple(places[codes].tolist()), tuple(weights[rows, codes].tolist())
+        ends = np.searchsorted(rows, np.arange(len(labels) + 1)).tolist()
+        return [
+            Leaf(label, classes[start:end], amounts[start:end])
+            for label, start, end in zip(places[labels].tolist(), ends, ends[1:], strict=False)
+        ]
+
+    def _test(self, feature: Feature, branches: list[tuple[Condition, int]], otherwise: int) -> int:
+        """Add the questions that find the first branch whose condition holds."""
+        if feature.kind == "nominal":
+            return self._nominal_test(feature, branches, otherwise)
+        missing = next((to for c, to in branches if verdicts(c, feature).missing), otherwise)
+        if any(branches[-1][0]._opposite() == condition for condition, _ in branches):
+            *branches, (_, otherwise) = branches
+        for condition, met in reversed(branches):
+            named, other, below, *_ = (
+                met if holds else otherwise for holds in verdicts(condition, feature)
+            )
+            if feature.kind == "text":
+                other = self._ask(
+                    Ask.WORDS, feature.name, condition._operands, missing, other, named
+                )
+            else:
+                for cut in sorted(condition._operands, reverse=True) or [0.0]:
+                    other = self._ask(
+                        Ask.COMPARE, feature.name, (cut,), missing, below, named, other
+                    )
+            otherwise = other
+        return otherwise
+
+    def _nominal_test(
+        self, feature: Feature, branches: list[tuple[Condition, int]], otherwise: int
+    ) -> int:
+        to = routes(feature, branches, otherwise)
+        other = to.other
+        if len(to.named) == len(feature.values):
+            other = to.unseen
+        elif to.unseen != other:
+            other = self._ask(Ask.AMONG, feature.name, feature.values, to.missing, to.unseen, other)
+        named = {value: move for value, move in to.named.items() if move != other}
+        if len(moves := set(named.values())) == 1:
+            return self._ask(Ask.AMONG, feature.name, tuple(named), to.missing, other, *moves)
+        return self._ask(Ask.SWITCH, feature.name, tuple(named), to.missing, other, *named.values())
+
+    def _ask(
+        self, ask: Ask, subject: str | tuple[int, ...], keys: tuple[Any, ...], *moves: int
+    ) -> int:
+        self.questions.append(Question(ask, subject, keys, moves))
+        return len(self.questions) - 1
+
+    def _leaf(self, leaf: Leaf) -> int:
+        return ~self.leaves.setdefault(leaf, len(self.leaves))
+
+
+def _unsmoothed(shares: Floats, counts: Floats, parents: Ints) -> tuple[Floats, Floats]:
+    """Return (nodes, classes) weights and (nodes,) priors from which a ``Leaf`` gets these shares.
+
+    shares = own + kept · the parent's shares, with `kept` as large as leaves no part of `own`
+    negative. Scaled to the node's cases, `own` is mostly just its counts.
+    """
+    above = shares[np.maximum(parents, 0)]
+    kept = np.divide(shares, above, out=np.ones(shares.shape), where=above > 0).min(axis=1)
+    kept[0] = 0
+    own = shares - kept[:, None] * above
+    own[own < _ROUNDING * shares] = 0
+    cases, left = counts.sum(axis=1), own.sum(axis=1)
+    scale = np.divide(cases, left, out=np.ones(len(left)), where=(left > 0) & (cases > 0))
+    weights, priors = own * scale[:, None], kept * scale
+    # Rounding errors would make every number a new one to store.
+    weights = np.where(abs(weights - counts) < _ROUNDING * scale[:, None], counts, weights)
+    return weights, np.array([float(f"{prior:.13g}") for prior in priors.tolist()])

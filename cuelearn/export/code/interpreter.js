@@ -1,0 +1,117 @@
+const [COMPARE, AMONG, SWITCH, WORDS, FORK, REFUSE] = [0, 1, 2, 3, 4, 5];
+const FIRST_LEAF = ASKS.length;
+const CODES = new Map(VALUES.map((value, code) => [keyOf(value), code]));
+
+/** Return a most probable class for an object of feature values. */
+export function predict(record) {
+  const node = descend(ROOT, record);
+  if (node >= FIRST_LEAF) return classes[LABELS[node - FIRST_LEAF]];
+  const { shares, winner } = blend(node, record);
+  if (winner >= 0) return classes[winner];
+  const best = shares.reduce((a, b) => Math.max(a, b));
+  let tie = SUBJECTS[node];
+  while (shares[KEYS[tie]] < best - TOLERANCE) tie++;
+  return classes[KEYS[tie]];
+}
+
+/** Return an object with the probability of each class. */
+export function predictProba(record) {
+  const { shares } = blend(ROOT, record);
+  return Object.fromEntries(classes.map((label, place) => [label, shares[place]]));
+}
+
+// Follow a record to a leaf, or to a fork: a test that has no branch for its value.
+function descend(node, record) {
+  while (node < FIRST_LEAF && ASKS[node] !== FORK) {
+    node = MOVES[MOVE_STARTS[node] + answer(node, record)];
+  }
+  return node;
+}
+
+// Return which of a question's moves the record takes.
+function answer(node, record) {
+  const ask = ASKS[node];
+  const feature = features[SUBJECTS[node]];
+  if (!Object.prototype.hasOwnProperty.call(record, feature)) {
+    throw new TypeError(`The record has no key "${feature}". Write null if it is unknown.`);
+  }
+  const cell = record[feature];
+  if (ask === REFUSE) throw new RangeError(`There is no model for "${feature}" = ${cell}.`);
+  if (cell === null || cell === undefined || Number.isNaN(cell)) return 0;
+  if (ask === COMPARE) {
+    const x = numberOf(cell, feature);
+    const cut = NUMBERS[KEYS[KEY_STARTS[node]]];
+    return 1 + (x >= cut) + (x > cut);
+  }
+  if (ask === WORDS) return 1 + wordsOf(cell, feature).some((word) => find(node, word) >= 0);
+  const place = find(node, cell);
+  return ask === SWITCH ? 2 + place : 1 + (place >= 0);
+}
+
+// Return the place of a value among a question's keys, or -1.
+function find(node, value) {
+  const code = CODES.get(keyOf(value));
+  let low = KEY_STARTS[node];
+  let high = low + KEY_COUNTS[node];
+  while (code !== undefined && low < high) {
+    const middle = (low + high) >>> 1;
+    if (KEYS[middle] === code) return middle - KEY_STARTS[node];
+    if (KEYS[middle] < code) low = middle + 1;
+    else high = middle;
+  }
+  return -1;
+}
+
+// Return the class shares below a node, and the class of a leaf that gets the whole record.
+function blend(start, record) {
+  const shares = classes.map(() => 0);
+  const pending = [[start, 1]];
+  let winner = -1;
+  while (pending.length) {
+    let [node, part] = pending.pop();
+    node = descend(node, record);
+    if (node < FIRST_LEAF) {
+      for (let place = 0; place < KEY_COUNTS[node]; place++) {
+        const share = NUMBERS[KEYS[KEY_STARTS[node] + place]];
+        pending.push([MOVES[MOVE_STARTS[node] + place], part * share]);
+      }
+      continue;
+    }
+    if (part === 1) winner = LABELS[node - FIRST_LEAF];
+    // A smoothed leaf takes some of its shares from above.
+    for (let leaf = node - FIRST_LEAF; part > 0; leaf = PARENTS[leaf]) {
+      const [first, end] = [WEIGHT_STARTS[leaf], WEIGHT_STARTS[leaf + 1]];
+      const prior = NUMBERS[PRIORS[leaf]];
+      let total = prior;
+      for (let place = first; place < end; place++) total += NUMBERS[WEIGHTS[place]];
+      for (let place = first; place < end; place++) {
+        shares[WEIGHT_CLASSES[place]] += (part * NUMBERS[WEIGHTS[place]]) / total;
+      }
+      part = (part * prior) / total;
+    }
+  }
+  return { shares, winner };
+}
+
+// Values are equal as in Python: true is 1, but "1" is not, and arrays go by their parts.
+function keyOf(value) {
+  if (typeof value === "string") return `'${value}`;
+  if (Array.isArray(value)) return JSON.stringify(value.map(keyOf));
+  if (typeof value === "boolean" || Number.isInteger(value)) return String(BigInt(value));
+  if (typeof value === "number" || typeof value === "bigint") return String(value);
+  throw new TypeError(`${value} is not a string, a number, a boolean or an array of them.`);
+}
+
+function numberOf(cell, feature) {
+  const isNumber = ["number", "boolean", "bigint"].includes(typeof cell);
+  if (isNumber && Number.isFinite(Number(cell))) return Number(cell);
+  throw new TypeError(`"${feature}" is numeric, but ${cell} is not a finite number.`);
+}
+
+// Tokens are kept as given. A string is lower-cased and cut at spaces and punctuation.
+function wordsOf(cell, feature) {
+  if (typeof cell === "string") return cell.toLowerCase().match(TOKEN) ?? [];
+  const words = Array.isArray(cell) || cell instanceof Set ? [...cell] : [cell];
+  if (words.every((word) => typeof word === "string")) return words;
+  throw new TypeError(`"${feature}" is text, but ${cell} is not a string or an array of strings.`);
+}
