@@ -12,6 +12,7 @@ from cuelearn.export.figures._plots import (
     plot_intervals,
     plot_learning_curve,
 )
+from cuelearn.export.figures._tree import plot_tree
 from cuelearn.export.html._models import model_html as model_html, to_html
 from cuelearn.export.html._page import fragment as fragment
 from cuelearn.export.html._report import to_report
@@ -21,6 +22,7 @@ __all__ = [
     "plot_coverage",
     "plot_intervals",
     "plot_learning_curve",
+    "plot_tree",
     "to_c",
     "to_dot",
     "to_festival",

@@ -1,4 +1,4 @@
-"""Turn a rule set into a binary tree.
+"""Turn rules into a binary tree.
 
 Every way to fail a rule leads to all the later rules. Scheme can share that subtree, but a plain
 tree has to repeat it, so there questions are dropped where the path has already answered them.
@@ -6,93 +6,112 @@ tree has to repeat it, so there questions are dropped where the path has already
 
 from __future__ import annotations
 
-import math
-import sys
+from collections.abc import Sequence
 
-from cuelearn.export.festival._questions import MAX_NODES, Asker, Cart, Fork, leaf, too_large
-from cuelearn.models import Condition, RuleSet
+import numpy as np
 
-_FAR = sys.float_info.max
+from cuelearn.data import Feature, Schema
+from cuelearn.export._branches import verdicts
+from cuelearn.export.festival._questions import Asker, Cart
+from cuelearn.export.festival._scheme import MAX_NODES, too_large
+from cuelearn.models import Condition, Rule
 
 
-def shared_rules(model: RuleSet, asker: Asker) -> str:
-    """Return a Scheme expression that builds the tree from the last rule up, in linear space."""
-    *leaves, default = _leaves(model)
-    lines = [f" (let ((later '{default}) (met nil))"]
-    for rule, outcome in reversed(list(zip(model._contenders, leaves, strict=False))):
-        lines.append(f"  (set! met '{outcome})")
+def shared_rules(schema: Schema, rules: Sequence[Rule], outcomes: list[Cart], asker: Asker) -> Cart:
+    """Return a tree with one question for each condition. The last outcome is the default."""
+    later = outcomes[-1]
+    for rule, met in reversed(list(zip(rules, outcomes, strict=False))):
         for condition in reversed(rule.conditions):
-            lines.append(f"  (set! met {_built(asker.fork(condition, 'met', 'later'))})")
-        lines.append("  (set! later met)")
-    return "\n".join([*lines, "  later)"])
+            met = asker.branching(schema.feature(condition.feature), [(condition, met)], later)
+        later = met
+    return later
 
 
-def unfolded_rules(model: RuleSet, asker: Asker) -> Cart:
-    """Return the plain tree of a rule set."""
-    leaves = _leaves(model)
-    kinds = {name: _kinds_of_value(model, name) for name in model.features_used}
-    rules = [
-        [(c, _bits(model, c, kinds[c.feature])) for c in rule.conditions]
-        for rule in model._contenders
-    ]
-    # Depth first. A task is the first rule that can still match and the values still possible;
-    # or a condition, which joins the two subtrees finished last.
-    tasks: list[tuple[int, dict[str, int]] | Condition] = [
-        (0, {name: 2 ** len(kinds[name]) - 1 for name in kinds})
-    ]
+def unfolded_rules(
+    schema: Schema, rules: Sequence[Rule], outcomes: list[Cart], asker: Asker
+) -> Cart:
+    """Return a tree that never asks what its path has settled. The last outcome is the default."""
+    tests = [*(rule.conditions for rule in rules), ()]
+    uses: dict[str, list[tuple[int, Condition]]] = {}
+    for place, conditions in enumerate(tests):
+        for condition in conditions:
+            uses.setdefault(condition.feature, []).append((place, condition))
+    kinds = {name: _Kinds(schema.feature(name), uses[name], len(tests)) for name in uses}
+    # Depth first. A task is the first rule that can still match, and the kinds of value that are
+    # still possible; or a condition, which joins the two subtrees finished last.
+    tasks: list[tuple[int, dict[str, int]] | Condition] = [(0, {})]
     finished: list[Cart] = []
     for _ in range(3 * MAX_NODES // 2):
         if not tasks:
             return finished[0]
         if isinstance(task := tasks.pop(), Condition):
             failed, met = finished.pop(), finished.pop()
-            finished.append(met if met is failed else asker.fork(task, met, failed))
+            finished.append(asker.branching(schema.feature(task.feature), [(task, met)], failed))
             continue
         place, possible = task
-        while any(not bits & possible[c.feature] for c, bits in rules[place]):
-            place += 1
-        for condition, bits in rules[place]:
-            if (left := possible[name := condition.feature]) & ~bits:
+        while True:
+            left = [possible.get(c.feature, kinds[c.feature].all) for c in tests[place]]
+            kept = [
+                bits & kinds[c.feature].bits(c) for c, bits in zip(tests[place], left, strict=True)
+            ]
+            if all(kept):
+                break
+            name = tests[place][kept.index(0)].feature
+            place = kinds[name].next_rule(place, left[kept.index(0)])
+        for condition, before, after in zip(tests[place], left, kept, strict=True):
+            if before != after:
                 tasks += [
                     condition,
-                    (place + 1, {**possible, name: left & ~bits}),
-                    (place, {**possible, name: left & bits}),
+                    (place + 1, {**possible, condition.feature: before ^ after}),
+                    (place, {**possible, condition.feature: after}),
                 ]
                 break
         else:
-            finished.append(leaves[place])
+            finished.append(outcomes[place])
     raise too_large()
 
 
-def _leaves(model: RuleSet) -> list[str]:
-    outcomes = zip(model._class_shares, model._contenders, strict=True)
-    return [leaf(model.schema.classes, shares, rule.label) for shares, rule in outcomes]
+class _Kinds:
+    """The kinds of value of a feature that the rules can tell apart, as the bits of an int.
+
+    A nominal feature has unseen values, other values and each that is named. A numeric one has
+    each threshold, and the stretches around them.
+    """
+
+    def __init__(self, feature: Feature, uses: list[tuple[int, Condition]], n_rules: int) -> None:
+        self.feature = feature
+        named = list(dict.fromkeys(value for _, c in uses for value in c._operands))
+        if feature.kind == "numeric":
+            self.places = {cut: 2 * place + 1 for place, cut in enumerate(sorted(named))}
+            self.all = 2 ** (2 * len(named) + 1) - 1
+        else:
+            self.places = {value: place for place, value in enumerate(named, start=2)}
+            self.all = 2 ** (len(named) + 2) - 1 - 2 * (len(named) == len(feature.values))
+        self.lowest = np.zeros(n_rules, dtype=np.intp)
+        self.highest = np.full(n_rules, self.all.bit_length())
+        for rule, condition in uses:
+            lowest, highest = _ends(self.bits(condition))
+            self.lowest[rule] = max(self.lowest[rule], lowest)
+            self.highest[rule] = min(self.highest[rule], highest)
+
+    def bits(self, condition: Condition) -> int:
+        """Return the kinds that meet a condition."""
+        holds = verdicts(condition, self.feature)
+        bits = self.all if holds.other else 0
+        if self.feature.kind == "nominal":
+            bits = bits & ~1 | holds.unseen
+        elif holds.below != holds.other:
+            bits ^= (1 << self.places[condition.value]) - 1
+        for place in map(self.places.__getitem__, condition._operands):
+            bits = bits & ~(1 << place) | holds.named << place
+        return bits
+
+    def next_rule(self, rule: int, possible: int) -> int:
+        """Return the next rule whose range of kinds overlaps these, which skips a lexicon at once."""
+        lowest, highest = _ends(possible)
+        overlaps = (self.lowest[rule + 1 :] <= highest) & (self.highest[rule + 1 :] >= lowest)
+        return rule + 1 + int(overlaps.argmax())
 
 
-def _kinds_of_value(model: RuleSet, name: str) -> list[float]:
-    """Return a value of each kind that the rules can tell apart; for a nominal feature, codes."""
-    feature = model.schema.feature(name)
-    if feature.kind == "nominal":
-        return list(range(len(feature.values) + 1))
-    cuts = model._mentioned(name)
-    return [*cuts, *(math.nextafter(cut, way) for cut in cuts for way in (-_FAR, _FAR))] or [0.0]
-
-
-def _bits(model: RuleSet, condition: Condition, kinds: list[float]) -> int:
-    """Return a bit for each kind of value that meets the condition."""
-    feature = model.schema.feature(condition.feature)
-    if feature.kind == "nominal":
-        verdicts = condition._accepted(feature)[:-1].tolist()
-        verdicts[-1] &= feature.open
-    else:
-        verdicts = list(map(condition._test(feature), kinds))
-    return sum(1 << place for place, verdict in enumerate(verdicts) if verdict)
-
-
-def _built(cart: Cart) -> str:
-    """Return the Scheme that builds one condition's questions, which chain along their no side."""
-    opened = []
-    while isinstance(cart, Fork):
-        opened.append(f"(list '{cart.question} {cart.yes} ")
-        cart = cart.no
-    return "".join(opened) + cart + ")" * len(opened)
+def _ends(bits: int) -> tuple[int, int]:
+    return (bits & -bits).bit_length(), bits.bit_length()

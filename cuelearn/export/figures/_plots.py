@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _WIDTH = 7.5  # inches, like every other length here
 _TALLEST = 100
 _MARKERS = "osD^vPX"  # seven, so that their pairing with eight colours does not soon repeat
-_PLAIN_TEXT = {"parse_math": False, "usetex": False}
+PLAIN_TEXT = {"parse_math": False, "usetex": False}
 _LONGEST_LABEL = 45
 _MOST_SUBSETS = 20
 _MOST_CLASSES = 20
@@ -54,7 +54,7 @@ def plot_intervals(result: Any, *, ax: Any = None) -> Figure:
     points = _points(result)
     series, rows = (list(dict.fromkeys(names)) for names in zip(*points, strict=True))
     height = 1.2 + len(rows) * (0.14 + 0.12 * len(series))
-    figure, ax = _axes(ax, _WIDTH, min(height, _TALLEST))
+    figure, ax = axes(ax, _WIDTH, min(height, _TALLEST))
     key = []
     for number, name in enumerate(series):
         estimates = [points[name, row] for row in rows]
@@ -67,7 +67,7 @@ def plot_intervals(result: Any, *, ax: Any = None) -> Figure:
         ax.axvspan(*result.baseline.interval, color="0.88", linewidth=0, zorder=0)
         line = ax.axvline(result.baseline.error, color="0.4", linestyle="--", linewidth=1, zorder=1)
         key.append((line, f"baseline ({result._baseline_name})"))
-    ax.set_yticks(range(len(rows)), list(map(_label, rows)), **_PLAIN_TEXT)
+    ax.set_yticks(range(len(rows)), list(map(_label, rows)), **PLAIN_TEXT)
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.hlines(
         np.arange(1, len(rows)) - 0.5, 0, 1, "0.8", lw=0.4, transform=ax.get_yaxis_transform()
@@ -83,7 +83,7 @@ def plot_intervals(result: Any, *, ax: Any = None) -> Figure:
 def plot_learning_curve(curve: LearningCurve, *, ax: Any = None) -> Figure:
     """Draw the error against the number of training rows. Up to four curves get 95% bands."""
     _check_type(curve, LearningCurve, "plot_learning_curve", "learning_curve")
-    figure, ax = _axes(ax, _WIDTH, 4 + 0.1 * len(curve.curves))
+    figure, ax = axes(ax, _WIDTH, 4 + 0.1 * len(curve.curves))
     banded = len(curve.curves) <= _MOST_BANDS
     key = []
     for number, (cell, name) in enumerate(cell_names(curve.curves).items()):
@@ -102,7 +102,7 @@ def plot_learning_curve(curve: LearningCurve, *, ax: Any = None) -> Figure:
 def plot_coverage(coverage: LabelCoverage, *, ax: Any = None) -> Figure:
     """Draw the share of new rows whose class has been seen, and the classes seen, as rows grow."""
     _check_type(coverage, LabelCoverage, "plot_coverage", "label_coverage")
-    figure, ax = _axes(ax, _WIDTH, 4)
+    figure, ax = axes(ax, _WIDTH, 4)
     right = ax.twinx()
     (shares,) = ax.plot(coverage.sizes, coverage.coverage, clip_on=False, **_style(0))
     (classes,) = right.plot(coverage.sizes, coverage.n_classes, **_style(1))
@@ -127,15 +127,15 @@ def plot_confusion(estimate: Estimate, *, ax: Any = None) -> Figure:
     shares = np.divide(counts, totals, out=np.zeros(counts.shape), where=totals > 0)
     side = max(2, len(names) * max(0.3, 0.1 + 0.07 * len(amount(counts.max()))))
     margin = 0.08 * max(map(len, names))
-    figure, ax = _axes(ax, side + margin + 1.8, side + 0.7 * margin + 0.8)
+    figure, ax = axes(ax, side + margin + 1.8, side + 0.7 * margin + 0.8)
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
     for row, column in np.argwhere(counts).tolist():
         colour = "white" if shares[row, column] > 0.55 else "black"
         text = amount(counts[row, column])
         ax.text(column, row, text, color=colour, fontsize=8, ha="center", va="center")
     slanted = {"rotation": 45, "rotation_mode": "anchor", "ha": "right", "va": "top"}
-    ax.set_xticks(range(len(names)), names, **slanted, **_PLAIN_TEXT)
-    ax.set_yticks(range(len(names)), names, **_PLAIN_TEXT)
+    ax.set_xticks(range(len(names)), names, **slanted, **PLAIN_TEXT)
+    ax.set_yticks(range(len(names)), names, **PLAIN_TEXT)
     ax.set(xlabel="predicted class", ylabel="true class")
     if len(names) < len(estimate.classes):
         # Though on the diagonal, that cell also counts one pooled class taken for another.
@@ -197,7 +197,7 @@ def _check_type(given: object, expected: type, owner: str, maker: str) -> None:
         raise SettingError(f"{owner}: expected the result of {maker}, not {quoted(given)}.")
 
 
-def _axes(ax: Any, width: float, height: float) -> tuple[Figure, Any]:
+def axes(ax: Any, width: float, height: float) -> tuple[Figure, Any]:
     """Return the caller's axes and their figure, or else new ones."""
     if ax is not None:
         if not isinstance(ax, require("matplotlib.axes", extra="plot").Axes):
@@ -253,4 +253,4 @@ def _legend(ax: Any, key: Sequence[tuple[Any, str]]) -> None:
         fontsize="small",
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, **_PLAIN_TEXT)
+        text.set(text=name, **PLAIN_TEXT)
