@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from cuelearn._errors import ModelError, SettingError, quoted
+from cuelearn._errors import ModelError, Option, SettingError, quoted
 from cuelearn._files import read_text
-from cuelearn.cli._messages import flag
 from cuelearn.cli._parsing import (
     Arguments,
     Commands,
@@ -20,27 +20,51 @@ from cuelearn.cli._parsing import (
 )
 from cuelearn.cli._reports import Report
 from cuelearn.evaluation import Table, percent
-from cuelearn.export import to_dot, to_festival, to_html, to_python
+from cuelearn.export import (
+    PICTURES,
+    plot_tree,
+    save_figure,
+    to_c,
+    to_dot,
+    to_festival,
+    to_html,
+    to_javascript,
+    to_python,
+)
 from cuelearn.models import MAX_CHARACTERS, Model, RuleSet, Tree, from_json, parse_model, to_json
 
 MODEL_HELP = "a saved model, or the text of a tree or a rule set"
 
-_EXPORTS: dict[str, Callable[..., str]] = {
+_EXPORTS: dict[str, Callable[..., Any]] = {
+    "c": to_c,
+    "javascript": to_javascript,
     "python": to_python,
     "festival": to_festival,
     "dot": to_dot,
     "html": to_html,
     "json": to_json,
+    "plot": plot_tree,
 }
 _SUFFIXES = {
+    ".h": "c",
+    ".js": "javascript",
+    ".mjs": "javascript",
     ".py": "python",
     ".scm": "festival",
     ".dot": "dot",
     ".gv": "dot",
     ".html": "html",
     ".json": "json",
+    **dict.fromkeys(PICTURES, "plot"),
 }
-_FORMAT_OF = {"feature_names": "festival", "variable": "festival", "title": "html"}
+_FORMATS_OF = {
+    "name": ["c"],
+    "feature_names": ["festival"],
+    "variable": ["festival"],
+    "title": ["html"],
+    "max_depth": ["dot", "plot"],
+    "max_leaves": ["plot"],
+}
 
 
 def add_commands(commands: Commands) -> None:
@@ -54,6 +78,7 @@ def add_commands(commands: Commands) -> None:
     add_model(parser)
     add_output(parser)
     parser.add_argument("--format", choices=_EXPORTS, help="default: by the output's extension")
+    parser.add_argument("--name", help="c: what the header's names start with (default: model)")
     parser.add_argument(
         "--rename",
         dest="feature_names",
@@ -63,6 +88,8 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("--variable", metavar="NAME", help="festival: write Scheme that sets this")
     parser.add_argument("--title", metavar="TEXT", help="html: the page's title")
+    parser.add_argument("--max-depth", metavar="N", type=int, help="dot, plot: the levels to draw")
+    parser.add_argument("--max-leaves", metavar="N", type=int, help="plot: the most rows to draw")
 
 
 def _show(arguments: Arguments) -> None:
@@ -79,17 +106,24 @@ def _show(arguments: Arguments) -> None:
 
 
 def _export(arguments: Arguments) -> None:
-    """Write a model as Python, a Festival tree, DOT, HTML or JSON."""
+    """Write a model as C, JavaScript, Python, a Festival tree, DOT, HTML, JSON or a picture.
+
+    A picture of a tree goes to a .png, .svg or .pdf file, and needs matplotlib.
+    """
     form = arguments.format or _SUFFIXES.get(Path(arguments.output or "").suffix.lower())
     if form is None:
         raise SettingError(f"Pass --format with one of {', '.join(_EXPORTS)}.")
-    options = given(arguments, *_FORMAT_OF)
+    options = given(arguments, *_FORMATS_OF)
     for name in options:
-        if form != _FORMAT_OF[name]:
-            raise SettingError(f"{flag(name)} needs --format {_FORMAT_OF[name]}.")
+        if form not in _FORMATS_OF[name]:
+            raise SettingError(Option(name), f" needs --format {' or '.join(_FORMATS_OF[name])}.")
     if "feature_names" in options:
         options["feature_names"] = dict(map(pair, arguments.feature_names))
-    print_output(arguments, _EXPORTS[form](read_model(arguments.model), **options))
+    exported = _EXPORTS[form](read_model(arguments.model), **options)
+    if isinstance(exported, str):
+        print_output(arguments, exported)
+    else:
+        save_figure(exported, arguments.output or "-")
 
 
 def add_model(parser: Parser) -> None:
@@ -102,7 +136,7 @@ def read_model(path: str) -> Model:
     try:
         return from_json(text) if is_json else parse_model(text)
     except ModelError as error:
-        raise ModelError(f"{path}: {error}") from None
+        raise ModelError(error, file=path) from None
 
 
 def readable(model: Model, user: str) -> Tree | RuleSet:

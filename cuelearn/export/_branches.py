@@ -8,8 +8,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from attrs import frozen
 
-from cuelearn.data import Feature, Kind, Value
-from cuelearn.models import Condition, Operator, Tree
+from cuelearn.data import Feature, Kind, Schema, Value
+from cuelearn.models import Condition, Operator
 
 Target = TypeVar("Target")
 
@@ -25,21 +25,17 @@ class Verdicts(NamedTuple):
 
 
 def verdicts(condition: Condition, feature: Feature) -> Verdicts:
-    found = _verdicts(
-        condition.operator,
-        type(condition.value) is tuple and condition._takes_set,
-        condition.value is None,
-        feature.kind,
-    )
+    found = _verdicts(condition.operator, condition._meaning.takes, feature.kind)
     return found._replace(unseen=found.other) if feature.open else found
 
 
 @cache
-def _verdicts(operator: Operator, takes_set: bool, takes_none: bool, kind: Kind) -> Verdicts:
+def _verdicts(operator: Operator, takes: str, kind: Kind) -> Verdicts:
     cells: tuple[Any, ...] = (1.0, 2.0, 0.0, 2.0) if kind == "numeric" else ("a", "b", "b", "c")
-    value = None if takes_none else cells[:1] if takes_set else cells[0]
+    condition = Condition("x", operator, {"value": cells[0], "set": cells[:1]}.get(takes))
     feature = Feature("x", kind, cells[:2] if kind == "nominal" else ())
-    return Verdicts(*map(Condition("x", operator, value)._test(feature), (*cells, None)))
+    test = condition._test(Schema((feature,), Feature("class", "nominal")))
+    return Verdicts(*map(test, (*cells, None)))
 
 
 @frozen
@@ -68,11 +64,3 @@ def routes(
         unseen = target if holds.unseen else unseen
         missing = target if holds.missing else missing
     return Routes(named, other, unseen, missing)
-
-
-def children(tree: Tree) -> list[list[int]]:
-    """Return the children of each node, in order."""
-    found: list[list[int]] = [[] for _ in range(tree.size)]
-    for child, parent in enumerate(tree._parents[1:].tolist(), start=1):
-        found[parent].append(child)
-    return found

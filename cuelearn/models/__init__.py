@@ -17,7 +17,7 @@ from cuelearn.models._model import (
     as_model as as_model,
 )
 from cuelearn.models._readable import ReadableModel as ReadableModel
-from cuelearn.models._shares import class_shares as class_shares
+from cuelearn.models._shares import LEAD as LEAD, LEAST as LEAST, class_shares as class_shares
 from cuelearn.models.composite._chained import (
     ChainedModel,
     can_compose as can_compose,
@@ -76,10 +76,6 @@ from cuelearn.models.text._parser import (
     parse_conditions as parse_conditions,
     parse_model,
     parse_rules as parse_rules,
-)
-from cuelearn.models.tree._compiler import (
-    nominal_targets as nominal_targets,
-    unknown_target as unknown_target,
 )
 from cuelearn.models.tree._node import Node
 from cuelearn.models.tree._router import Forks as Forks, Router as Router

@@ -6,8 +6,8 @@ import numpy as np
 
 from cuelearn._arrays import Floats, Ints
 
-_LEAD = 1 + 1e-6  # so that argmax finds a lifted label
-_LEAST = 1e-12  # a long path of pure nodes would otherwise shrink a share to 0
+LEAD = 1 + 1e-6  # so that argmax finds a lifted label
+LEAST = 1e-12  # a long path of pure nodes would otherwise shrink a share to 0
 
 
 def class_shares(counts: Floats, labels: Ints) -> Floats:
@@ -26,13 +26,13 @@ def class_shares(counts: Floats, labels: Ints) -> Floats:
 def shrunk(counts: Floats, prior: Floats, smoothing: float) -> Floats:
     """Return (counts + smoothing · prior) / (rows + smoothing), for (n, classes) counts."""
     shares: Floats = (counts + smoothing * prior) / (counts.sum(axis=1, keepdims=True) + smoothing)
-    return np.maximum(shares, _LEAST)
+    return np.maximum(shares, LEAST)
 
 
 def lifted(shares: Floats, labels: Ints) -> Floats:
     """Return (n, classes) probabilities in which each row's label is just ahead, or more."""
     rows, result = np.arange(len(labels)), shares.copy()
     result[rows, labels] = 0
-    result[rows, labels] = np.maximum(shares[rows, labels], result.max(axis=1) * _LEAD)
+    result[rows, labels] = np.maximum(shares[rows, labels], result.max(axis=1) * LEAD)
     result /= result.sum(axis=1, keepdims=True)
     return result

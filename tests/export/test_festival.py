@@ -102,9 +102,10 @@ def test_single_questions(tmp_path, text, cell, expected):
 
 
 @needs("festival")
-def test_an_unseen_value_fails_a_learned_rule_as_in_the_model(tmp_path):
-    data = cl.Dataset.from_table({"x": ["a", "b"]}, ["no", "yes"])
-    model, records = cl.parse_model("if x != a then yes\ndefault no", data), [{"x": "c"}]
+def test_an_undeclared_value_fails_a_rule_as_in_the_model(tmp_path):
+    x = cl.Feature("x", "nominal", ("a", "b"), declared=True)
+    schema = cl.Schema((x,), cl.Feature("class", "nominal", ("no", "yes")))
+    model, records = cl.parse_model("if x != a then yes\ndefault no", schema), [{"x": "c"}]
     script = questions(model, records) + questions(model, records, "cart")
     assert festival(tmp_path, script) == [model.predict_one(records[0])] * 2 == ["no", "no"]
 

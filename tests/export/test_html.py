@@ -48,7 +48,7 @@ class Page(HTMLParser):
 @given(models)
 def test_every_condition_is_shown_as_text(model):
     if isinstance(model, cl.Tree):
-        expected = [str(node.condition) for node in model.nodes() if node.depth]
+        expected = ["else" if n.is_else else str(n.condition) for n in model.nodes() if n.depth]
     else:
         expected = [conditions_text(rule.conditions) or "always" for rule in model.rules]
     for html in (to_html(model), model._repr_html_()):

@@ -9,11 +9,10 @@ from functools import cache
 from itertools import accumulate
 from typing import Any
 
-from cuelearn._arrays import TOLERANCE
 from cuelearn._errors import ModelError, Option, SettingError, quoted
 from cuelearn.data import Feature, Schema, Value
 from cuelearn.export._common import check_distinct, exportable, text_of
-from cuelearn.export.code._table import interpreter, tabulate, wrapped
+from cuelearn.export.code._table import MARGINS, interpreter, tabulate, wrapped
 
 _HEAD = """\
 /* A model exported by cuelearn. Call MODEL_predict or MODEL_predict_proba, at the end of this file,
@@ -78,7 +77,7 @@ def to_c(model: Any, name: str = "model") -> str:
         *_strings(f"{name}_classes", classes, range(len(classes))),
         "",
         f"enum {{ {', '.join(f'{name}_{key} = {size}' for key, size in sizes.items())} }};",
-        f"static const double {name}_tolerance = {TOLERANCE};",
+        *(f"static const double {name}_{key.lower()} = {x};" for key, x in MARGINS.items()),
         f"static const double {name}_numbers[] = {{{wrapped(map(repr, table.numbers))}}};",
         *(_array(f"{name}_{key}", array) for key, array in arrays.items()),
     ]

@@ -15,11 +15,9 @@ from attrs import Factory, define
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn.data import Feature, Schema
-from cuelearn.export._branches import children, routes, verdicts
+from cuelearn.export._branches import routes, verdicts
 from cuelearn.export._common import Exportable
 from cuelearn.models import Condition, Rule, Tree
-
-_ROUNDING = 1e-14
 
 
 class Ask(IntEnum):
@@ -41,7 +39,10 @@ class Question(NamedTuple):
 
 
 class Leaf(NamedTuple):
-    """Its class shares are (weights + prior · the parent's shares) / (Σ weights + prior)."""
+    """Its class shares are (weights + prior · the parent's shares) / (Σ weights + prior).
+
+    So smoothing keeps the weights sparse. The label is then lifted to be a most probable class.
+    """
 
     label: int
     classes: tuple[int, ...]
@@ -74,41 +75,39 @@ class Graph:
         return later
 
     def _tree(self, tree: Tree) -> int:
-        below, shares, sizes = children(tree), tree._branch_shares.tolist(), [1] * tree.size
-        moves = self._tree_leaves(tree, below)
+        shares, sizes, moves = tree._branch_shares.tolist(), [1] * tree.size, self._leaves(tree)
         ties = tuple(self.places[label] for label in tree.schema.classes)
-        for node in reversed(range(tree.size)):
-            if not below[node]:
+        for node, below in reversed(list(enumerate(tree._branches))):
+            if not below:
                 continue
-            sizes[node] += sum(sizes[child] for child in below[node])
-            branches = [
-                (c, moves[child]) for child in below[node] if (c := tree._conditions[child])
-            ]
-            if len(branches) < len(below[node]):
-                otherwise = moves[below[node][-1]]
+            children = [child for _, child in below]
+            sizes[node] += sum(sizes[child] for child in children)
+            branches = [(condition, moves[child]) for condition, child in below if condition]
+            if len(branches) < len(below):
+                otherwise = moves[children[-1]]
+            elif node in tree._heirs:
+                otherwise = moves[tree._heirs[node]]
             else:
                 # With the largest last, C can loop on it, and recurses at most log2(size) deep.
-                taken = sorted(filter(shares.__getitem__, below[node]), key=sizes.__getitem__)
+                taken = sorted(filter(shares.__getitem__, children), key=sizes.__getitem__)
                 parts = tuple(shares[child] for child in taken)
                 otherwise = self._ask(Ask.FORK, ties, parts, *(moves[child] for child in taken))
             feature = tree.schema.feature(branches[0][0].feature)
             moves[node] = self._test(feature, branches, otherwise)
         return moves[0]
 
-    def _tree_leaves(self, tree: Tree, below: list[list[int]]) -> list[int]:
-        """Return the move to each leaf. Smoothed shares are dense, but their counts are not."""
-        weights, priors = tree._class_shares, np.zeros(tree.size)
-        if is_smoothed := bool(getattr(tree, "smoothing", 0)) and tree._counts is not None:
-            weights, priors = _unsmoothed(weights, tree._counts, tree._parents)
-        leaves = self._sparse(tree.schema, tree._labels, weights)
-        moves = [0] * tree.size
-        for node, (parent, prior) in enumerate(
-            zip(tree._parents.tolist(), priors.tolist(), strict=True)
-        ):
-            if prior:
-                moves[node] = self._leaf(leaves[node]._replace(prior=prior, parent=~moves[parent]))
-            elif is_smoothed or not below[node]:
-                moves[node] = self._leaf(leaves[node])
+    def _leaves(self, tree: Tree) -> list[int]:
+        """Return the move to each node as a leaf. A test needs one only as a smoothed parent."""
+        counts = tree._raw_shares if tree._counts is None else tree._counts
+        leaves = self._sparse(tree.schema, tree._labels, counts)
+        if not tree.smoothing or tree._counts is None:
+            pairs = zip(leaves, tree._branches, strict=True)
+            return [0 if below else self._leaf(leaf) for leaf, below in pairs]
+        (even,) = self._sparse(tree.schema, tree._labels[:1], np.ones_like(counts[:1]))
+        moves: list[int] = []
+        for leaf, parent in zip(leaves, tree._parents.tolist(), strict=True):
+            above = moves[parent] if moves else self._leaf(even)
+            moves.append(self._leaf(leaf._replace(prior=tree.smoothing, parent=~above)))
         return moves
 
     def _sparse(self, schema: Schema, labels: Ints, weights: Floats) -> list[Leaf]:
@@ -127,7 +126,7 @@ class Graph:
         if feature.kind == "nominal":
             return self._nominal_test(feature, branches, otherwise)
         missing = next((to for c, to in branches if verdicts(c, feature).missing), otherwise)
-        if any(branches[-1][0]._opposite() == condition for condition, _ in branches):
+        if branches[-1][0]._opposite() in (condition for condition, _ in branches):
             *branches, (_, otherwise) = branches
         for condition, met in reversed(branches):
             named, other, below, *_ = (
@@ -167,22 +166,3 @@ class Graph:
 
     def _leaf(self, leaf: Leaf) -> int:
         return ~self.leaves.setdefault(leaf, len(self.leaves))
-
-
-def _unsmoothed(shares: Floats, counts: Floats, parents: Ints) -> tuple[Floats, Floats]:
-    """Return (nodes, classes) weights and (nodes,) priors from which a ``Leaf`` gets these shares.
-
-    shares = own + kept · the parent's shares, with `kept` as large as leaves no part of `own`
-    negative. Scaled to the node's cases, `own` is mostly just its counts.
-    """
-    above = shares[np.maximum(parents, 0)]
-    kept = np.divide(shares, above, out=np.ones(shares.shape), where=above > 0).min(axis=1)
-    kept[0] = 0
-    own = shares - kept[:, None] * above
-    own[own < _ROUNDING * shares] = 0
-    cases, left = counts.sum(axis=1), own.sum(axis=1)
-    scale = np.divide(cases, left, out=np.ones(len(left)), where=(left > 0) & (cases > 0))
-    weights, priors = own * scale[:, None], kept * scale
-    # Rounding errors would make every number a new one to store.
-    weights = np.where(abs(weights - counts) < _ROUNDING * scale[:, None], counts, weights)
-    return weights, np.array([float(f"{prior:.13g}") for prior in priors.tolist()])

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn._arrays import TOLERANCE
 from cuelearn._errors import ModelError, quoted
 from cuelearn.data import PUNCTUATION, Value
 from cuelearn.export._common import exportable
-from cuelearn.export.code._table import interpreter, tabulate, wrapped
+from cuelearn.export.code._table import MARGINS, interpreter, tabulate, wrapped
 from cuelearn.models import literal
 
 _HEAD = """\
@@ -49,7 +48,7 @@ def to_javascript(model: Any) -> str:
     constants = {
         "VALUES": _array(table.values),
         "TOKEN": f"/[{marks}]|[^{marks}{spaces}]+/g",
-        "TOLERANCE": repr(TOLERANCE),
+        **MARGINS,
         "ROOT": str(table.root),
         "NUMBERS": _array(table.numbers),
         **{name.upper(): f"[{wrapped(map(str, array))}]" for name, array in table.arrays.items()},

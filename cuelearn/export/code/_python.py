@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from cuelearn._arrays import TOLERANCE
 from cuelearn.data import PUNCTUATION, Value
 from cuelearn.export._common import exportable
-from cuelearn.export.code._table import interpreter, tabulate, wrapped
+from cuelearn.export.code._table import MARGINS, interpreter, tabulate, wrapped
 from cuelearn.models import literal, quote
 
 _HEAD = '''\
@@ -44,7 +43,7 @@ def to_python(model: Any) -> str:
         "FEATURES": _tuple(model.schema.feature_names),
         "VALUES": _tuple(table.values),
         "PUNCTUATION": quote(PUNCTUATION),
-        "TOLERANCE": repr(TOLERANCE),
+        **MARGINS,
         "ROOT": str(table.root),
         "NUMBERS": _array("float", table.numbers),
         **{name.upper(): _array("int", array) for name, array in table.arrays.items()},

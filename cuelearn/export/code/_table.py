@@ -9,9 +9,14 @@ from typing import Any
 
 from attrs import frozen
 
+from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Feature, Value, value_order
 from cuelearn.export._common import Exportable
 from cuelearn.export.code._graph import Ask, Graph, Question
+from cuelearn.models import LEAD, LEAST
+
+MARGINS = {"TOLERANCE": TOLERANCE, "LEAD": LEAD, "LEAST": LEAST}
+"""For a tie, for the lead of a smoothed label, and for the least smoothed share."""
 
 _LINE_WIDTH = 96
 

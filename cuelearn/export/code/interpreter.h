@@ -43,42 +43,51 @@ static inline long MODEL_descend(long node, const MODEL_value values[]) {
   return node;
 }
 
-/* Add this part of the class shares below a node. Return the class of a leaf that gets the whole
-   record, or -1. A fork's largest branch comes last, so calls nest at most log2(nodes) deep. */
-static inline int MODEL_blend(long node, double part, const MODEL_value values[], double shares[]) {
-  int winner = -1;
-  long leaf, place;
-  while ((node = MODEL_descend(node, values)) < MODEL_first_leaf) {
-    long moves = MODEL_move_starts[node], keys = MODEL_key_starts[node];
-    for (place = 0; place + 1 < (long)MODEL_key_counts[node]; place++) {
-      double share = MODEL_numbers[MODEL_keys[keys + place]];
-      int found = MODEL_blend(MODEL_moves[moves + place], part * share, values, shares);
-      if (found >= 0) winner = found;
-    }
-    part *= MODEL_numbers[MODEL_keys[keys + place]];
-    node = MODEL_moves[moves + place];
-  }
-  if (part >= 1) winner = MODEL_labels[node - MODEL_first_leaf];
-  /* A smoothed leaf takes some of its shares from above. */
-  for (leaf = node - MODEL_first_leaf; part > 0; leaf = MODEL_parents[leaf]) {
-    long first = MODEL_weight_starts[leaf], end = MODEL_weight_starts[leaf + 1];
-    double prior = MODEL_numbers[MODEL_priors[leaf]], total = prior;
-    for (place = first; place < end; place++) total += MODEL_numbers[MODEL_weights[place]];
-    for (place = first; place < end; place++)
-      shares[MODEL_weight_classes[place]] += part * MODEL_numbers[MODEL_weights[place]] / total;
-    part = part * prior / total;
-  }
-  return winner;
+/* Make shares add up to 1, with the label's at least `lead` times any other. */
+static inline void MODEL_lift(double shares[], int label, double lead) {
+  double total = 0;
+  int place;
+  for (place = 0; place < MODEL_n_classes; place++)
+    if (place != label && lead * shares[place] > shares[label]) shares[label] = lead * shares[place];
+  if (shares[label] <= 0) shares[label] = 1;
+  for (place = 0; place < MODEL_n_classes; place++) total += shares[place];
+  for (place = 0; place < MODEL_n_classes; place++) shares[place] /= total;
 }
 
-/* Fill MODEL_n_classes probabilities, in the order of MODEL_classes. All are 0 for a key that has
-   no model. */
-static inline void MODEL_predict_proba(const MODEL_value values[], double probabilities[]) {
-  long node = MODEL_descend(MODEL_root, values);
-  int place;
-  for (place = 0; place < MODEL_n_classes; place++) probabilities[place] = 0;
-  if (node >= MODEL_first_leaf || MODEL_asks[node] == MODEL_FORK)
-    MODEL_blend(node, 1, values, probabilities);
+/* Add a leaf's weighted shares. If smoothed, it takes a part from its parent, and so on upwards. */
+static inline void MODEL_add_leaf(long leaf, int is_smoothed, double weight, double sums[]) {
+  double shares[MODEL_n_classes] = {0}, part = 1;
+  int label = MODEL_labels[leaf];
+  long place;
+  for (;; leaf = MODEL_parents[leaf]) {
+    long first = MODEL_weight_starts[leaf], end = MODEL_weight_starts[leaf + 1];
+    double prior = is_smoothed ? MODEL_numbers[MODEL_priors[leaf]] : 0, total = prior;
+    for (place = first; place < end; place++) total += MODEL_numbers[MODEL_weights[place]];
+    if (prior <= 0 && part < MODEL_least) part = MODEL_least;
+    for (place = first; place < end; place++)
+      shares[MODEL_weight_classes[place]] += part * MODEL_numbers[MODEL_weights[place]] / total;
+    if (prior <= 0) break;
+    part = part * prior / total;
+  }
+  MODEL_lift(shares, label, is_smoothed ? MODEL_lead : 1);
+  for (place = 0; place < MODEL_n_classes; place++) sums[place] += weight * shares[place];
+}
+
+/* Add the shares of the leaves that values reach, and return whether they are smoothed. A fork's
+   largest branch comes last, so calls nest at most log2(nodes) deep. */
+static inline int MODEL_blend(long node, const MODEL_value values[], int may_smooth, double part,
+                              double sums[]) {
+  while ((node = MODEL_descend(node, values)) < MODEL_first_leaf) {
+    long move = MODEL_move_starts[node], key = MODEL_key_starts[node];
+    long last = key + MODEL_key_counts[node] - 1;
+    for (; key < last; key++, move++)
+      MODEL_blend(MODEL_moves[move], values, may_smooth, part * MODEL_numbers[MODEL_keys[key]], sums);
+    part *= MODEL_numbers[MODEL_keys[key]];
+    node = MODEL_moves[move];
+  }
+  may_smooth = may_smooth && MODEL_numbers[MODEL_priors[node - MODEL_first_leaf]] > 0;
+  MODEL_add_leaf(node - MODEL_first_leaf, may_smooth, part, sums);
+  return may_smooth;
 }
 
 /* Return the place in MODEL_classes of a most probable class, or -1 for a key that has no model. */
@@ -88,13 +97,20 @@ static inline int MODEL_predict(const MODEL_value values[]) {
   if (node >= MODEL_first_leaf) return MODEL_labels[node - MODEL_first_leaf];
   if (MODEL_can_fork && MODEL_asks[node] == MODEL_FORK) {
     double shares[MODEL_n_classes] = {0}, best = 0;
-    long tie = MODEL_subjects[node];
-    int place, winner = MODEL_blend(node, 1, values, shares);
-    if (winner >= 0) return winner;
+    long place, tie = MODEL_subjects[node];
+    MODEL_blend(node, values, 0, 1, shares);
     for (place = 0; place < MODEL_n_classes; place++)
       if (shares[place] > best) best = shares[place];
     while (shares[MODEL_keys[tie]] < best - MODEL_tolerance) tie++;
     return MODEL_keys[tie];
   }
   return -1;
+}
+
+/* Fill in a probability for each of MODEL_classes. All are 0 for a key that has no model. */
+static inline void MODEL_predict_proba(const MODEL_value values[], double probabilities[]) {
+  int place, label = MODEL_predict(values);
+  for (place = 0; place < MODEL_n_classes; place++) probabilities[place] = 0;
+  if (label >= 0 && MODEL_blend(MODEL_root, values, 1, 1, probabilities))
+    MODEL_lift(probabilities, label, MODEL_lead);
 }

@@ -4,19 +4,14 @@ const CODES = new Map(VALUES.map((value, code) => [keyOf(value), code]));
 
 /** Return a most probable class for an object of feature values. */
 export function predict(record) {
-  const node = descend(ROOT, record);
-  if (node >= FIRST_LEAF) return classes[LABELS[node - FIRST_LEAF]];
-  const { shares, winner } = blend(node, record);
-  if (winner >= 0) return classes[winner];
-  const best = shares.reduce((a, b) => Math.max(a, b));
-  let tie = SUBJECTS[node];
-  while (shares[KEYS[tie]] < best - TOLERANCE) tie++;
-  return classes[KEYS[tie]];
+  return classes[winner(descend(ROOT, record), record)];
 }
 
 /** Return an object with the probability of each class. */
 export function predictProba(record) {
-  const { shares } = blend(ROOT, record);
+  const node = descend(ROOT, record);
+  let { shares, isSmoothed } = blend(node, record, true);
+  if (isSmoothed) shares = lifted(shares, winner(node, record), LEAD);
   return Object.fromEntries(classes.map((label, place) => [label, shares[place]]));
 }
 
@@ -62,35 +57,60 @@ function find(node, value) {
   return -1;
 }
 
-// Return the class shares below a node, and the class of a leaf that gets the whole record.
-function blend(start, record) {
+// Return the class of a leaf, or else the first best one of the blend, without smoothing.
+function winner(node, record) {
+  if (node >= FIRST_LEAF) return LABELS[node - FIRST_LEAF];
+  const { shares } = blend(node, record, false);
+  const best = shares.reduce((a, b) => Math.max(a, b));
+  let tie = SUBJECTS[node];
+  while (shares[KEYS[tie]] < best - TOLERANCE) tie++;
+  return KEYS[tie];
+}
+
+// Return the class shares of the leaves that a record reaches, and whether they are smoothed.
+function blend(start, record, maySmooth) {
   const shares = classes.map(() => 0);
   const pending = [[start, 1]];
-  let winner = -1;
+  let isSmoothed = false;
   while (pending.length) {
-    let [node, part] = pending.pop();
-    node = descend(node, record);
-    if (node < FIRST_LEAF) {
-      for (let place = 0; place < KEY_COUNTS[node]; place++) {
-        const share = NUMBERS[KEYS[KEY_STARTS[node] + place]];
-        pending.push([MOVES[MOVE_STARTS[node] + place], part * share]);
-      }
+    const [from, part] = pending.pop();
+    const node = descend(from, record);
+    if (node >= FIRST_LEAF) {
+      isSmoothed = maySmooth && NUMBERS[PRIORS[node - FIRST_LEAF]] > 0;
+      leafShares(node - FIRST_LEAF, isSmoothed).forEach((more, at) => (shares[at] += part * more));
       continue;
     }
-    if (part === 1) winner = LABELS[node - FIRST_LEAF];
-    // A smoothed leaf takes some of its shares from above.
-    for (let leaf = node - FIRST_LEAF; part > 0; leaf = PARENTS[leaf]) {
-      const [first, end] = [WEIGHT_STARTS[leaf], WEIGHT_STARTS[leaf + 1]];
-      const prior = NUMBERS[PRIORS[leaf]];
-      let total = prior;
-      for (let place = first; place < end; place++) total += NUMBERS[WEIGHTS[place]];
-      for (let place = first; place < end; place++) {
-        shares[WEIGHT_CLASSES[place]] += (part * NUMBERS[WEIGHTS[place]]) / total;
-      }
-      part = (part * prior) / total;
+    for (let place = 0; place < KEY_COUNTS[node]; place++) {
+      const share = NUMBERS[KEYS[KEY_STARTS[node] + place]];
+      pending.push([MOVES[MOVE_STARTS[node] + place], part * share]);
     }
   }
-  return { shares, winner };
+  return { shares, isSmoothed };
+}
+
+// A smoothed leaf takes a part of its shares from its parent, and so on upwards.
+function leafShares(start, isSmoothed) {
+  const shares = classes.map(() => 0);
+  for (let leaf = start, part = 1; ; leaf = PARENTS[leaf]) {
+    const [first, end] = [WEIGHT_STARTS[leaf], WEIGHT_STARTS[leaf + 1]];
+    const prior = isSmoothed ? NUMBERS[PRIORS[leaf]] : 0;
+    let total = prior;
+    for (let place = first; place < end; place++) total += NUMBERS[WEIGHTS[place]];
+    if (!prior) part = Math.max(part, LEAST);
+    for (let place = first; place < end; place++) {
+      shares[WEIGHT_CLASSES[place]] += (part * NUMBERS[WEIGHTS[place]]) / total;
+    }
+    if (!prior) return lifted(shares, LABELS[start], isSmoothed ? LEAD : 1);
+    part = (part * prior) / total;
+  }
+}
+
+// Return shares that add up to 1, of which the label's is at least `lead` times any other.
+function lifted(shares, label, lead) {
+  const best = shares.reduce((a, b, place) => Math.max(a, place === label ? b : lead * b), 0);
+  shares[label] = best || 1;
+  const total = shares.reduce((a, b) => a + b);
+  return shares.map((share) => share / total);
 }
 
 // Values are equal as in Python: true is 1, but "1" is not, and arrays go by their parts.

@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from cuelearn._errors import Option, SettingError, quoted
-from cuelearn.export._branches import children
 from cuelearn.export._common import Exportable, exportable
 from cuelearn.export.festival._questions import Asker, Cart, leaf
 from cuelearn.export.festival._rules import shared_rules, unfolded_rules
@@ -59,12 +58,13 @@ def _cart(model: Exportable, asker: Asker, can_share: bool) -> Cart:
 def _from_tree(tree: Tree, asker: Asker) -> Cart:
     classes, shares = tree.schema.classes, tree._branch_shares
     done: dict[int, Cart] = {}
-    for node, below in reversed(list(enumerate(children(tree)))):
+    for node, below in reversed(list(enumerate(tree._branches))):
         if not below:
             done[node] = leaf(classes, tree._class_shares[node], classes[tree._labels[node]])
             continue
-        branches = [(c, done[child]) for child in below if (c := tree._conditions[child])]
-        last = below[-1] if len(branches) < len(below) else max(below, key=shares.__getitem__)
+        branches = [(condition, done[child]) for condition, child in below if condition]
+        children = [child for _, child in below]
+        last = children[-1] if len(branches) < len(below) else max(children, key=shares.item)
         feature = tree.schema.feature(branches[0][0].feature)
         done[node] = asker.branching(feature, branches, otherwise=done[last])
     return done[0]

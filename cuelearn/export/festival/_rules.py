@@ -38,37 +38,33 @@ def unfolded_rules(
             uses.setdefault(condition.feature, []).append((place, condition))
     kinds = {name: _Kinds(schema.feature(name), uses[name], len(tests)) for name in uses}
     # Depth first. A task is the first rule that can still match, and the kinds of value that are
-    # still possible; or a condition, which joins the two subtrees finished last.
-    tasks: list[tuple[int, dict[str, int]] | Condition] = [(0, {})]
-    finished: list[Cart] = []
-    for _ in range(3 * MAX_NODES // 2):
-        if not tasks:
-            return finished[0]
-        if isinstance(task := tasks.pop(), Condition):
-            failed, met = finished.pop(), finished.pop()
-            finished.append(asker.branching(schema.feature(task.feature), [(task, met)], failed))
-            continue
-        place, possible = task
-        while True:
-            left = [possible.get(c.feature, kinds[c.feature].all) for c in tests[place]]
-            kept = [
-                bits & kinds[c.feature].bits(c) for c, bits in zip(tests[place], left, strict=True)
-            ]
-            if all(kept):
+    # still possible. A step is a question, followed by its subtrees, or the rule that decides.
+    tasks: list[tuple[int, dict[str, int]]] = [(0, {})]
+    steps: list[Condition | int] = []
+    while tasks:
+        if len(steps) > MAX_NODES:
+            raise too_large()
+        place, possible = tasks.pop()
+        undecided = None
+        for condition in tests[place]:
+            kind = kinds[name := condition.feature]
+            before = possible.get(name, kind.all)
+            if not (after := before & kind.bits(condition)):
+                tasks.append((kind.next_rule(place, before), possible))
                 break
-            name = tests[place][kept.index(0)].feature
-            place = kinds[name].next_rule(place, left[kept.index(0)])
-        for condition, before, after in zip(tests[place], left, kept, strict=True):
-            if before != after:
-                tasks += [
-                    condition,
-                    (place + 1, {**possible, condition.feature: before ^ after}),
-                    (place, {**possible, condition.feature: after}),
-                ]
-                break
+            if before != after and undecided is None:
+                undecided = condition, {**possible, name: after}, {**possible, name: before ^ after}
         else:
-            finished.append(outcomes[place])
-    raise too_large()
+            steps.append(undecided[0] if undecided else place)
+            tasks += [(place + 1, undecided[2]), (place, undecided[1])] if undecided else []
+    built: list[Cart] = []
+    for step in reversed(steps):
+        if isinstance(step, int):
+            built.append(outcomes[step])
+        else:
+            met, failed = built.pop(), built.pop()
+            built.append(asker.branching(schema.feature(step.feature), [(step, met)], failed))
+    return built[0]
 
 
 class _Kinds:
@@ -107,7 +103,7 @@ class _Kinds:
         return bits
 
     def next_rule(self, rule: int, possible: int) -> int:
-        """Return the next rule whose range of kinds overlaps these, which skips a lexicon at once."""
+        """Return the next rule whose range of kinds overlaps these: it skips a lexicon."""
         lowest, highest = _ends(possible)
         overlaps = (self.lowest[rule + 1 :] <= highest) & (self.highest[rule + 1 :] >= lowest)
         return rule + 1 + int(overlaps.argmax())

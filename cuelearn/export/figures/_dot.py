@@ -36,6 +36,7 @@ def _tree_lines(tree: Tree) -> Iterator[str]:
             yield f"n{index} [label={_label(literal(node.feature))}]"
         if node.condition is not None:
             test = str(node.condition).removeprefix(literal(node.condition.feature))
+            test = "else" if node.is_else else test
             yield f"n{tree._parents[index]} -> n{index} [label={_label(test)}]"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import Factory, define, evolve
 
 from cuelearn._arrays import Floats
-from cuelearn.export._branches import children, verdicts
+from cuelearn.export._branches import verdicts
 from cuelearn.models import Condition, Tree, literal, operand
 
 _LONGEST_NUMBER = 7
@@ -49,7 +49,7 @@ def outline(tree: Tree, max_leaves: int, max_depth: int | None) -> list[Branch]:
 
 class _Pruner:
     def __init__(self, tree: Tree, max_leaves: int) -> None:
-        self.tree, self.below = tree, children(tree)
+        self.tree, self.below = tree, [[child for _, child in each] for each in tree._branches]
         shape = tree.size, len(tree.schema.classes)
         self.counts = np.zeros(shape) if tree._counts is None else tree._counts
         is_reached = self.counts.any(axis=1).tolist()

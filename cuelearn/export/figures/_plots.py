@@ -8,12 +8,14 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cuelearn._errors import SettingError, one_line, quoted
 from cuelearn._extras import require
+from cuelearn._files import writing
 from cuelearn.evaluation import (
     OPTIMISTIC,
     Comparison,
@@ -31,6 +33,8 @@ from cuelearn.export._common import _COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+PICTURES = ".png", ".svg", ".pdf"
 
 _WIDTH = 7.5  # inches, like every other length here
 _TALLEST = 100
@@ -208,6 +212,14 @@ def axes(ax: Any, width: float, height: float) -> tuple[Figure, Any]:
     ax = figure.add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     return figure, ax
+
+
+def save_figure(figure: Figure, path: str) -> None:
+    """Write a figure, atomically, in the format of the path's extension."""
+    if (suffix := Path(path).suffix.lower()) not in PICTURES:
+        raise SettingError(f"A picture needs a file that ends in one of {', '.join(PICTURES)}.")
+    with writing(path) as file:
+        figure.savefig(file.buffer, format=suffix[1:], dpi=200)
 
 
 def _png(figure: Figure) -> bytes:

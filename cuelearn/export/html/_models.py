@@ -84,7 +84,7 @@ def _tree_lines(tree: Tree, painter: _Painter) -> Iterator[str]:
             if isinstance(node := pending.pop(), str):
                 yield node
                 continue
-            test = f"<code>{escape(node.condition)}</code>"
+            test = f"<code>{escape('else' if node.is_else else node.condition)}</code>"
             if node is top:
                 test = "all cases" if number == 1 else f"<b>Part {number}</b>"
             if node.is_leaf:
