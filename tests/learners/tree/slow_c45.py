@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
-from math import log2, sqrt
+from math import inf, log2, sqrt
 
 import numpy as np
 
@@ -61,7 +61,14 @@ class Node:
 
 class SlowC45:
     def __init__(
-        self, data, confidence=0.25, min_cases=2, grouping=False, criterion="gain_ratio", prune=True
+        self,
+        data,
+        confidence=0.25,
+        min_cases=2,
+        grouping=False,
+        criterion="gain_ratio",
+        prune=True,
+        max_depth=None,
     ):
         self.confidence, self.least, self.grouping = confidence, min_cases, grouping
         self.uses_ratio = criterion == "gain_ratio"
@@ -73,7 +80,7 @@ class SlowC45:
         labels = [self.classes.index(label) for label in data.labels]
         self.cases = list(zip(data.records(), labels, weights, strict=True))
         self.total = sum(weights)
-        self.root, _ = self.grow(self.cases)
+        self.root, _ = self.grow(self.cases, max_depth or inf)
         if prune:
             self.root, self.estimate = self.prune(self.root, self.cases)
             self.tidy(self.root, {})
@@ -98,15 +105,18 @@ class SlowC45:
             for branch, weight in zip(known, weights, strict=True)
         ]
 
-    def grow(self, cases):
+    def grow(self, cases, depth_left):
         node = self.leaf(cases)
         errors = sum(node.counts) - max(node.counts)
         if not above(errors, 0) or not at_least(sum(node.counts), 2 * self.least):
             return node, errors
-        if (test := self.choose(cases)) is None:
+        if not depth_left or (test := self.choose(cases)) is None:
             return node, errors
         empty = (Node([0] * len(self.classes), node.label), 0)
-        grown = [self.grow(branch) if branch else empty for branch in self.distribute(test, cases)]
+        grown = [
+            self.grow(branch, depth_left - 1) if branch else empty
+            for branch in self.distribute(test, cases)
+        ]
         errors_below = sum(child_errors for _, child_errors in grown)
         if not at_least(errors_below, errors - EPSILON):
             node.test, node.children = test, [child for child, _ in grown]
@@ -169,13 +179,19 @@ class SlowC45:
         side = self.least if at_least(self.least, side) else min(side, 25)
         everywhere = [x[name] for x, _, _ in self.cases if x[name] is not None]
         gap = min(0.00001, max(everywhere) / 1000 - min(everywhere) / 1000)
+        runs = []
+        for value in sorted(set(everywhere)):
+            if not runs or runs[-1][-1] < value - gap:
+                runs.append([])
+            runs[-1].append(value)
+        dense = {value for run in runs if len(run) > 16 for value in run}
 
         n_candidates, cuts = 0, []
         for a, b in pairwise(sorted({x[name] for x, _, _ in known})):
             sides = [
                 self.counts([c for c in known if (c[0][name] > a) == s]) for s in (False, True)
             ]
-            if a < b - gap and all(at_least(sum(counts), side) for counts in sides):
+            if (a < b - gap or a in dense) and all(at_least(sum(counts), side) for counts in sides):
                 n_candidates += 1
                 if self.n_large(sides) == 2:
                     cuts.append((*self.figures(cases, name, sides), a, b))

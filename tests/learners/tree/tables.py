@@ -45,4 +45,14 @@ def random_settings(seed):
         "grouping": bool(rng.integers(2)),
         "criterion": str(rng.choice(["gain_ratio", "gain_ratio", "gain"])),
         "prune": bool(rng.random() < 0.75),
+        "max_depth": [None, None, None, 1, 3][rng.integers(5)],
     }
+
+
+def holed_words(n, n_words, missing=0.1, seed=0):
+    """Return a table whose class depends on a word, which some rows lack, and less on the rest."""
+    rng = np.random.default_rng(seed)
+    words, tags, x = rng.integers(n_words, size=n), rng.integers(3, size=n), rng.normal(size=n)
+    labels = (words % 3 - 1) * 3 + (tags - 1) + x / 2 + rng.normal(size=n) / 4 > 0
+    cells = np.where(rng.random(n) < missing, None, np.char.add("w", words.astype(str)))
+    return {"word": cells, "tag": np.array(["n", "v", "a"])[tags], "x": x}, labels

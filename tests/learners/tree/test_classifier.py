@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
+from benchmarks import workloads
 from tests.learners.tree.tables import random_settings, random_table
 
 
@@ -67,6 +68,47 @@ def test_adjacent_floats_are_cut_apart():
     assert tree({"x": numbers}, [0] * 5 + [1] * 5).predict({"x": numbers}).sum() == 5
 
 
+@pytest.mark.parametrize("learner", [cl.C45Classifier(), cl.C45RulesClassifier()], ids=repr)
+@pytest.mark.parametrize(
+    ("start", "width", "stray"),
+    [(0, 0.01, 0), (48.85, 0.02, 48.85), (48.85, 0.001, -999), (0, 1e-9, 1), (1e9, 0.01, 0)],
+)
+def test_dense_numbers_are_cut(learner, start, width, stray):
+    shares = np.random.default_rng(0).random(10_000)
+    numbers = np.append(stray, start + width * shares[1:])
+    assert learner.fit({"x": numbers}, shares > 0.5).score({"x": numbers}, shares > 0.5) > 0.999
+
+
+def test_a_few_close_numbers_count_as_one_as_in_release_8():
+    numbers = [0.3] * 10 + [0.1 + 0.2] * 10 + [0.300005] * 10 + [9]
+    assert tree({"x": numbers}, [0] * 10 + [1] * 21).size == 1
+
+
+@pytest.mark.parametrize("make", [cl.C45Classifier, cl.C45RulesClassifier])
+@pytest.mark.parametrize("seed", range(8))
+def test_smoothing_leaves_no_zero_and_changes_no_prediction(make, seed):
+    columns, labels, weights = random_table(seed)
+    plain, smooth = (make(smoothing=s).fit(columns, labels, weights) for s in (0, 4))
+    rng = np.random.default_rng(seed)
+    new = {k: [None if rng.random() < 0.2 else x for x in cells] for k, cells in columns.items()}
+    assert smooth.predict(new).tolist() == plain.predict(new).tolist()
+    assert smooth.predict_proba(new).min() > 0
+
+
+@pytest.mark.parametrize("max_depth", [1, 2, 3])
+def test_max_depth_holds(max_depth):
+    assert tree(*workloads.cues(878), max_depth=max_depth, prune=False).depth == max_depth
+
+
+@pytest.mark.parametrize("learner", [cl.C45Classifier(), cl.C45RulesClassifier()], ids=repr)
+@pytest.mark.parametrize("trained", [np.float32, np.float64])
+def test_the_width_of_floats_moves_no_row_across_a_threshold(learner, trained):
+    for low in (0.7, 0.1):
+        learner.fit({"x": np.array([low, 0.9] * 10, trained)}, ["a", "b"] * 10)
+        for asked in (np.float32, np.float64):
+            assert learner.predict({"x": np.array([low, 0.9], asked)}).tolist() == ["a", "b"]
+
+
 def test_minus_999_is_a_number():
     model = tree({"x": [-999] * 5 + [0] * 5}, list("aaaaabbbbb"))
     assert model.predict_proba({"x": [-999]}).tolist() == [[1, 0]]
@@ -74,8 +116,8 @@ def test_minus_999_is_a_number():
 
 def test_depth_is_not_limited_by_recursion():
     depth = 150
-    groups = np.arange(depth + 1).repeat(2)
-    columns = {f"x{number}": groups == number for number in range(depth)}
+    groups = np.array([f"c{number}" for number in range(depth + 1)]).repeat(2)
+    columns = {f"x{number}": groups == f"c{number}" for number in range(depth)}
     limit = sys.getrecursionlimit()
     frame, used = sys._getframe(), 0
     while frame := frame.f_back:
@@ -110,16 +152,20 @@ def test_lower_confidence_prunes_more():
 def test_grouping_finds_a_set_among_thousands_of_values():
     rng = np.random.default_rng(0)
     words = rng.integers(2000, size=30_000)
-    model = tree({"word": words.astype(str)}, words % 3 == 0, grouping=True)
+    model = tree({"word": np.char.add("w", words.astype(str))}, words % 3 == 0, grouping=True)
     assert model.size <= 7
-    assert (model.predict({"word": words.astype(str)}) == (words % 3 == 0)).mean() > 0.99
+    assert (
+        model.predict({"word": np.char.add("w", words.astype(str))}) == (words % 3 == 0)
+    ).mean() > 0.99
 
 
 def test_grouping_does_not_learn_rare_values_by_heart():
     rng = np.random.default_rng(0)
     signal, words = rng.integers(2, size=4000), rng.integers(3000, size=4000)
     labels = signal ^ (rng.random(4000) < 0.2)
-    model = tree({"word": words.astype(str), "signal": signal}, labels, grouping=True)
+    model = tree(
+        {"word": np.char.add("w", words.astype(str)), "signal": signal}, labels, grouping=True
+    )
     assert model.feature_importances == {"word": 0, "signal": 1}
 
 
@@ -132,7 +178,7 @@ def test_text_is_ignored_with_a_warning():
 def test_too_many_values_times_classes_are_refused():
     numbers = np.arange(16_000)
     with pytest.raises(cl.DataError, match="'id' has 16,000 values and there are 8,000 classes"):
-        tree({"id": numbers.astype(str)}, numbers // 2)
+        tree({"id": [f"r{n}" for n in numbers]}, [f"c{n // 2}" for n in numbers])
 
 
 @pytest.mark.parametrize(
@@ -145,6 +191,8 @@ def test_too_many_values_times_classes_are_refused():
         ("min_cases", "2"),
         ("grouping", "yes"),
         ("criterion", "gini"),
+        ("smoothing", -1),
+        ("max_depth", 0),
     ],
 )
 def test_an_impossible_setting_is_named(name, value):

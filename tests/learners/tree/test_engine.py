@@ -1,16 +1,20 @@
 """The batched engine against the slow C4.5, whichever kernels and batch sizes it uses."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
 import cuelearn as cl
 from benchmarks import workloads
 from cuelearn.learners._trials import run_one_by_one
-from cuelearn.learners.tree.c45 import _growing, _trials
+from cuelearn.learners.tree.c45 import _growing, _missing, _trials
 from cuelearn.learners.tree.c45.grouping import _kernel as _grouping
 from cuelearn.learners.tree.c45.scoring import _histogram, _kernels, _sorting, _sparse
 from tests.learners.tree.slow_c45 import SlowC45
-from tests.learners.tree.tables import random_data, random_settings
+from tests.learners.tree.tables import holed_words, random_data, random_settings
+
+pytestmark = pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 
 
 def usual(monkeypatch):
@@ -85,18 +89,72 @@ def test_workloads(workload, rows, settings):
     assert_agrees_with_the_oracle(cl.Dataset.from_table(*workload(rows)), settings)
 
 
-@pytest.mark.filterwarnings("ignore:The sample weights add up to")
 @pytest.mark.parametrize("seed", range(45))
 def test_trees_grown_together_equal_trees_grown_alone(seed, monkeypatch):
-    data, learner = random_data(seed), cl.C45Classifier(**random_settings(seed))
+    data, learner = random_data(seed), cl.C45Classifier(**random_settings(seed), smoothing=seed % 2)
+    if seed % 4 == 0:
+        data = reweighted(data, np.arange(len(data)) % 3 / len(data) / 2)
+    class_weight = [None, None, "balanced", {"c0": 2.5}, {"c1": 0}][seed % 5]
+    learner = learner.set_params(class_weight=class_weight)._for_parts_of(data)
     rng = np.random.default_rng(seed)
     folds = rng.integers(3, size=len(data))
     splits = [((folds != fold).nonzero()[0], (folds == fold).nonzero()[0]) for fold in range(3)]
     splits.append((rng.integers(len(data), size=len(data)), np.arange(seed % 2 * len(data))))
     feature_sets = rng.random((6, len(data.feature_names))) < 0.7
-
-    alone = run_one_by_one(learner, data, splits, feature_sets)
     ENGINES[seed % 3](monkeypatch)
+    assert_same_trials(learner, data, splits, feature_sets)
+
+
+def test_trees_that_sample_missing_values_equal_trees_grown_alone():
+    data = cl.Dataset.from_table(*holed_words(6000, 600))
+    folds = np.arange(len(data)) % 3
+    splits = [((folds != fold).nonzero()[0], (folds == fold).nonzero()[0]) for fold in range(2)]
+    feature_sets = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 0], [0, 1, 1]], dtype=bool)
+    assert_same_trials(cl.C45Classifier(), data, splits, feature_sets)
+
+
+def test_sampled_missing_values_leave_each_branch_its_weight_of_each_class(monkeypatch):
+    data, learner = cl.Dataset.from_table(*holed_words(6000, 600)), cl.C45Classifier()
+    sampled = learner.fit(data).model_
+    assert str(learner.fit(data.take(np.arange(len(data))[::-1])).model_) == str(sampled)
+    monkeypatch.setattr(_missing, "_COPIES_PER_ROW", np.inf)
+    exact = learner.fit(data).model_
+    assert exact != sampled
+    assert len(exact.root.children) > 590
+    for ours, theirs in zip(sampled.root.children, exact.root.children, strict=True):
+        assert ours.counts == pytest.approx(theirs.counts)
+    new, labels = holed_words(6000, 600, seed=1)
+    assert (sampled.predict(new) == labels).mean() > (exact.predict(new) == labels).mean() - 0.02
+
+
+def test_missing_values_in_equal_rows_are_shared_out_exactly(monkeypatch):
+    columns, labels = holed_words(6000, 600)
+    del columns["x"]
+    merged = cl.C45Classifier().fit(columns, labels).model_
+    monkeypatch.setattr(_missing, "_COPIES_PER_ROW", np.inf)
+    assert str(cl.C45Classifier().fit(columns, labels).model_) == str(merged)
+    assert merged.depth > 1
+
+
+def test_missing_values_of_a_wide_column_do_not_multiply_the_memory():
+    def peak(missing):
+        data = cl.Dataset.from_table(*holed_words(20_000, 2000, missing))
+        tracemalloc.start()
+        try:
+            cl.C45Classifier().fit(data)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(0.1) < 3 * peak(0)
+
+
+def reweighted(data, weights):
+    return cl.Dataset.from_table(data.records(), data.labels, sample_weight=weights)
+
+
+def assert_same_trials(learner, data, splits, feature_sets):
+    alone = run_one_by_one(learner, data, splits, feature_sets)
     together = learner._run_trials(data, splits, feature_sets)
     for found, expected in zip(together.predictions, alone.predictions, strict=True):
         np.testing.assert_array_equal(found, expected)

@@ -8,12 +8,24 @@ from itertools import compress
 
 import numpy as np
 
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum, ranges, starts_of, xlogx
+from cuelearn._arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    first_maximum,
+    gather,
+    ranges,
+    starts_of,
+    xlogx,
+)
 from cuelearn.data import Column, NominalColumn, NumericColumn
 from cuelearn.learners.rules._row_sets import Draft, RowSets
 from cuelearn.learners.rules.c45rules._paths import is_grouped
 
 _MOST_TRIED_IN_FULL = 10
+_MOST_MOVED_SINGLY = 200
+_FEWEST_MOVES_AT_ONCE = 3
 _STARTING_SHARES = np.arange(11) / 10
 _NEGLIGIBLE = 1e-6
 _IMPOSSIBLE_BITS = 1e6
@@ -34,12 +46,14 @@ def condition_bits(cases: RowSets, grouping: bool) -> dict[str, float]:
 def cheapest_subset(
     rules: Sequence[Draft], cases: RowSets, bits: dict[str, float], random: np.random.Generator
 ) -> list[Draft]:
-    """Return the best of all subsets of one class's rules or, if they are many, of 11 descents."""
+    """Return the best of all subsets of one class's rules or, if they are many, of descents."""
     search = _Search(rules, cases, bits)
     if len(rules) <= _MOST_TRIED_IN_FULL:
         subsets, costs = search.all_subsets()
     else:
         subsets = random.random((len(_STARTING_SHARES), len(rules))) < _STARTING_SHARES[:, None]
+        if len(rules) > _MOST_MOVED_SINGLY:  # one move at a time costs rules²
+            subsets = np.array(list(map(search.approach, subsets[1::3])))
         costs = search.descend(subsets)
     return list(compress(rules, subsets[first_maximum(-costs)]))
 
@@ -60,11 +74,12 @@ class _Search:
         self._rows_of = [cases.numbers(rule.rows) for rule in rules]
         self._is_positive = cases.data._class_codes == rules[0].label
         self._weights = np.ones(len(cases.data)) if (w := cases.data._weights) is None else w
-        rows = np.concatenate(self._rows_of)
-        self._n_matches = np.bincount(rows, minlength=len(cases.data))
+        self._rows = np.concatenate(self._rows_of)
+        self._row_weights = None if w is None else w[self._rows]
+        self._n_matches = np.bincount(self._rows, minlength=len(cases.data))
         self._first_match = starts_of(self._n_matches)
-        owners = np.arange(len(rules)).repeat(list(map(len, self._rows_of)))
-        self._matches = owners[rows.argsort(kind="stable")]
+        self._owners = np.arange(len(rules)).repeat(list(map(len, self._rows_of)))
+        self._matches = self._owners[self._rows.argsort(kind="stable")]
 
     def all_subsets(self) -> tuple[Bools, Floats]:
         """Return every subset, in binary counting order, and its cost."""
@@ -86,21 +101,10 @@ class _Search:
 
     def descend(self, subsets: Bools) -> Floats:
         """In each subset, add or remove the rule that saves most until none does; return costs."""
-        depths = np.zeros((len(subsets), len(self._weights)), dtype=np.int32)
-        for rows, is_chosen in zip(self._rows_of, subsets.T, strict=True):
-            depths[:, rows] += is_chosen[:, None]
-        everyone = np.arange(len(self._weights))
-        tallies = np.array([self._tally(everyone, depth) for depth in depths])
-        covered = np.array([self._weigh(depth.nonzero()[0]) for depth in depths])
+        depths, tallies, covered = map(np.array, zip(*map(self._measure, subsets), strict=True))
         costs = self._cost(subsets @ self._bits, subsets.sum(axis=1), *covered.T)
         while True:
-            signs = np.where(subsets, -1, 1)
-            changes = np.where(subsets[:, None], -tallies[:, 1], tallies[:, 0])
-            after = self._cost(
-                (subsets @ self._bits)[:, None] + signs * self._bits,
-                subsets.sum(axis=1, keepdims=True) + signs,
-                *(covered[:, :, None] + changes).swapaxes(0, 1),
-            )
+            signs, changes, after = self._neighbours(subsets, tallies, covered)
             moves = [
                 (start, place)
                 for start, place in enumerate(first_maximum(-after).tolist())
@@ -117,6 +121,47 @@ class _Search:
                 subsets[start, place] = sign > 0
                 covered[start] += changes[start, :, place]
                 costs[start] = after[start, place]
+
+    def approach(self, subset: Bools) -> Bools:
+        """Return a subset near a local minimum, by making many of the best moves at a time."""
+        most_moves, best, least = len(subset) // 4, subset, math.inf
+        while True:
+            _, tally, covered = self._measure(subset)
+            [cost] = self._cost(subset[None] @ self._bits, subset[None].sum(1), *covered[:, None])
+            if cost < least - TOLERANCE:
+                [after] = self._neighbours(subset[None], tally[None], covered[None])[2]
+                moves = after.round(6).argsort(kind="stable")[
+                    : (after < cost - TOLERANCE).sum() // 2
+                ]
+                best, least, moves = subset, cost, moves[:most_moves]
+            else:  # the moves got in each other's way
+                moves = moves[: (most_moves := len(moves) // 2)]
+            if len(moves) < _FEWEST_MOVES_AT_ONCE:
+                return best
+            subset = best.copy()
+            subset[moves] ^= True
+
+    def _measure(self, subset: Bools) -> tuple[Ints, Floats, Floats]:
+        """Return how many chosen rules match each row, the tally, and (wrong, right) covered."""
+        chosen = np.concatenate([np.empty(0, np.intp), *compress(self._rows_of, subset)])
+        depth = np.bincount(chosen, minlength=len(self._weights))
+        keys = gather((2 * np.minimum(depth, 2) + self._is_positive) * len(subset), self._rows)
+        keys += self._owners
+        tally = np.bincount(keys, self._row_weights, 6 * len(subset)).astype(np.float64)
+        return depth, tally.reshape(3, 2, -1), self._weigh(depth.nonzero()[0])
+
+    def _neighbours(
+        self, subsets: Bools, tallies: Floats, covered: Floats
+    ) -> tuple[Ints, Floats, Floats]:
+        """Return for each subset and rule: +1 to add or -1 to remove, the change, and the cost."""
+        signs = np.where(subsets, -1, 1)
+        changes = np.where(subsets[:, None], -tallies[:, 1], tallies[:, 0])
+        after = self._cost(
+            (subsets @ self._bits)[:, None] + signs * self._bits,
+            subsets.sum(axis=1, keepdims=True) + signs,
+            *(covered[:, :, None] + changes).swapaxes(0, 1),
+        )
+        return signs, changes, after
 
     def _tally(self, rows: Ints, depth: Ints) -> Floats:
         """Return how much of the given rows each rule matches, as (3, 2, R).

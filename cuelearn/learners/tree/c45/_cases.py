@@ -22,6 +22,7 @@ from cuelearn._arrays import (
     sum_by_key,
     unpack,
 )
+from cuelearn.learners.tree.c45._missing import Branches, Pool, share_out
 from cuelearn.learners.tree.c45._problem import Problem
 
 
@@ -41,10 +42,8 @@ class Cases:
 
     @classmethod
     def at_roots(cls, problem: Problem) -> Cases:
-        rows, weights = np.concatenate(problem.root_rows), problem.data._weights
-        lengths = np.array(list(map(len, problem.root_rows)))
-        roots = np.arange(len(lengths))
-        return cls(problem, rows, None if weights is None else weights[rows], lengths, roots)
+        rows, lengths = np.concatenate(problem.root_rows), problem.root_lengths
+        return cls(problem, rows, problem.weights, lengths, np.arange(len(lengths)))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -143,13 +142,13 @@ class Cases:
         filled = (counts > TOLERANCE).nonzero()[0]
         shares = counts[filled] / np.bincount(parents, counts)[parents[filled]]
 
-        n_unknown = np.bincount(self.sites[unknown], minlength=len(self))
-        copies = n_unknown[parents[filled]]
-        shared = unknown[ranges(starts_of(n_unknown)[parents[filled]], copies)]
+        pool = Pool(self.sites[unknown], self.rows[unknown], weights[unknown])
+        branches = Branches(parents[filled], shares)
+        pieces = share_out(self.problem, pool, branches, self.roots, self.totals)
         return (
-            self.rows[np.concatenate([known, shared])],
-            np.concatenate([weights[known], weights[shared] * shares.repeat(copies)]),
-            np.concatenate([edges[known], filled.repeat(copies)]),
+            np.concatenate([self.rows[known], pieces.rows]),
+            np.concatenate([weights[known], pieces.weights]),
+            np.concatenate([edges[known], filled[pieces.branches]]),
         )
 
 

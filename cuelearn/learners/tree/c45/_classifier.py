@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from attrs import define
 from typing_extensions import Self
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import CuelearnWarning, DataError, listed, quoted
+from cuelearn._errors import DataError, Option, Wording, listed, quoted, warn
 from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, number, one_of
 from cuelearn.data import Dataset, Feature
 from cuelearn.learners._learner import Learner
@@ -21,12 +21,16 @@ from cuelearn.learners._weights import (
     ClassWeight,
     class_weight_for_parts,
     class_weighted,
+    row_weights,
 )
-from cuelearn.learners.tree.c45._extraction import MOST_COUNTS, Harvester
+from cuelearn.learners.tree.c45._extraction import MOST_COUNTS, Extractor
 from cuelearn.learners.tree.c45._growing import grow_forest
 from cuelearn.learners.tree.c45._problem import Problem, Settings
 from cuelearn.learners.tree.c45._trials import run_together
+from cuelearn.learners.tree.c45._warnings import warn_of_poor_fit
 from cuelearn.models import Tree
+
+_ZERO = Allowed("0", lambda value: isinstance(value, Real) and value == 0 and value is not False)
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -34,17 +38,35 @@ class C45Classifier(Learner[Tree]):
     """A decision tree as C4.5 Release 8 learns it (Quinlan 1993, 1996).
 
     Ties go to the first feature, the lowest threshold and the first class. A row of weight 2 counts
-    as two rows everywhere. Text features are not tested.
+    as two rows everywhere. Text features are not tested. For columns of words,
+    :class:`TreeClassifier` gives smaller and more accurate trees.
+
+    Args:
+        confidence: The confidence factor of pruning, as a fraction. Lower values prune more.
+        min_cases: The weight that at least two branches of a test must have.
+        grouping: Whether a branch may take a set of nominal values, rather than one.
+        criterion: What a test is chosen by: ``"gain_ratio"`` or ``"gain"``.
+        prune: Whether to prune the tree after growing it.
+        smoothing: How many rows with its parent's class shares are added to each node's counts.
+            Above 0, no probability is 0. It changes no prediction.
+        max_depth: The most tests on the way to a leaf, or None for no limit.
+        class_weight: A mapping from classes to the factor on their rows' weights, ``"balanced"``
+            to give every class the same total weight, or None.
+
+    Example:
+        >>> from cuelearn import C45Classifier
+        >>> columns = {"position": [1, 1, 1, 2, 3, 4]}
+        >>> labels = ["discourse"] * 3 + ["sentential"] * 3
+        >>> C45Classifier().fit(columns, labels).predict_one({"position": 5})
+        'sentential'
     """
 
     confidence: float = 0.25
-    """The confidence factor of pruning, as a fraction. Lower values prune more."""
     min_cases: float = 2
-    """The weight that at least two branches of a test must have."""
     grouping: bool = False
-    """Whether a branch may take a set of nominal values."""
     criterion: Literal["gain_ratio", "gain"] = "gain_ratio"
     prune: bool = True
+    smoothing: float = 0
     max_depth: int | None = None
     class_weight: ClassWeight = None
 
@@ -54,16 +76,28 @@ class C45Classifier(Learner[Tree]):
         "grouping": BOOLEAN,
         "criterion": one_of("gain_ratio", "gain"),
         "prune": BOOLEAN,
+        "smoothing": _ZERO | number(above=0, at_most=1e9),
         "max_depth": integer(at_least=1) | NONE,
         "class_weight": CLASS_WEIGHT,
     }
 
     def learn(self, data: Dataset) -> Tree:
+        """Grow and prune a tree.
+
+        Args:
+            data: Labelled rows, each with a positive weight.
+
+        Returns:
+            The tree.
+        """
         data = class_weighted(data, self.class_weight)
         self._check_data(data, data.schema.features)
-        problem = Problem(data, [np.arange(len(data))], self._settings())
+        problem = Problem(data, [np.arange(len(data))], data._weights, self._settings())
         forest = grow_forest(problem, np.ones((1, len(data.feature_names)), dtype=bool))
-        return Harvester(forest).tree(forest.trees.item())
+        return Extractor(forest).tree(forest.trees.item(), float(self.smoothing))
+
+    def _review(self, data: Dataset) -> None:
+        warn_of_poor_fit(self.model_, data, self.class_weight, self.min_cases, self.grouping)
 
     def _for_parts_of(self, data: Dataset) -> Self:
         if not isinstance(self.class_weight, Mapping):
@@ -72,18 +106,9 @@ class C45Classifier(Learner[Tree]):
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
         self._check_settings()
-        weights = data._weights
-        if self.class_weight is not None or (
-            weights is not None and any(weights[train].sum() < 2 for train, _ in splits)
-        ):
-            return super()._run_trials(data, splits, feature_sets)
-        if data._weights is not None:
-            splits = [(train[data._weights[train] > 0], test) for train, test in splits]
-        if not all(len(train) for train, _ in splits):
-            raise DataError("A training set has no rows, or every sample weight in it is zero.")
         used = np.flatnonzero(feature_sets.any(axis=0))
         self._check_data(data, [data.schema.features[position] for position in used])
-        return run_together(data, splits, feature_sets, self._settings())
+        return run_together(data, splits, feature_sets, self._settings(), self.class_weight)
 
     def _settings(self) -> Settings:
         return Settings(
@@ -101,20 +126,19 @@ class C45Classifier(Learner[Tree]):
                 raise DataError(
                     f"{quoted(feature.name)} has {len(feature.values):,} values and there are "
                     f"{len(data.classes):,} classes, but values × classes is limited to "
-                    f"{MOST_COUNTS:,}. Leave the feature out, or pool its rare values."
+                    f"{MOST_COUNTS:,}. Leave the feature out, or pool its rare values.",
+                    column=feature.name,
                 )
         if texts := [feature.name for feature in features if feature.kind == "text"]:
-            _warn(
-                f"A tree cannot test text, so it ignores {listed(texts)}. "
-                "Turn words into features first, or use RuleClassifier or BayesClassifier."
+            warn(
+                f"C4.5 cannot test text, so it ignores {listed(texts)}. "
+                "Turn words into features first, or use ",
+                Wording("RuleClassifier or TreeClassifier.", "--learner rules or small-tree."),
+                column=texts[0],
             )
-        least = 2 * self.min_cases
-        if data._weights is not None and data._weights.sum() < least <= len(data):
-            _warn(
-                f"The sample weights add up to {data._weights.sum():g}, but a split needs a weight "
-                f"of 2 × min_cases = {least:g}. Scale the weights up, or lower min_cases."
-            )
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, CuelearnWarning, stacklevel=6)
+        weights, least = row_weights(data, None), 2 * self.min_cases
+        if weights is not None and weights.sum() < least <= np.count_nonzero(weights):
+            warn(
+                f"The sample weights add up to {weights.sum():g}, but a split needs a weight of "
+                f"{least:g}. Scale the weights up, or lower ", Option("min_cases"), ".",
+            )  # fmt: skip

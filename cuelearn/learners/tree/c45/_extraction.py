@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
-from cuelearn._errors import DataError
+from cuelearn._errors import DataError, Option
+from cuelearn.data import NumericColumn
 from cuelearn.learners.tree.c45._growing import Forest
 from cuelearn.learners.tree.c45._store import LEAF
 from cuelearn.learners.tree.c45._tests import NO_CUT
@@ -20,7 +21,7 @@ _Codes: TypeAlias = frozenset[int]
 _Arrival: TypeAlias = tuple[int, int, int, int, "_Codes | None"]
 
 
-class Harvester:
+class Extractor:
     """Walks the trees of a forest, leaving out what Release 8 tidies away after pruning."""
 
     def __init__(self, forest: Forest) -> None:
@@ -39,13 +40,17 @@ class Harvester:
     def size(self, root: int) -> int:
         return sum(1 for _ in self._walk(root))
 
-    def tree(self, root: int) -> Tree:
+    def tree(self, root: int, smoothing: float) -> Tree:
         """Return the model of a tree whose training set is the whole table."""
         problem, nodes = self._forest.problem, self._forest.nodes
         if int(nodes.size[root]) * problem.n_classes > MOST_COUNTS:
             raise DataError(
                 f"The tree has {nodes.size[root]:,} nodes and {problem.n_classes:,} classes, but "
-                f"nodes × classes is limited to {MOST_COUNTS:,}. Raise min_cases, or set grouping."
+                f"nodes × classes is limited to {MOST_COUNTS:,}. Raise ",
+                Option("min_cases"),
+                ", or pass ",
+                Option("grouping", True),
+                ".",
             )
         arrivals = list(self._walk(root))
         stored = np.array([arrival[0] for arrival in arrivals])
@@ -56,6 +61,7 @@ class Harvester:
             nodes.label[nodes.leaf[stored]],
             nodes.class_weights(stored),
             float(nodes.estimate[root] / problem.root_weights[0]),
+            smoothing=smoothing,
         )
 
     def _walk(self, root: int) -> Iterator[_Arrival]:
@@ -105,7 +111,8 @@ class Harvester:
         problem = self._forest.problem
         feature = problem.data.schema.features[position]
         if cut != NO_CUT:
-            threshold = problem.levels[position].item(cut) + 0.0  # never -0.0
+            column = cast(NumericColumn, problem.data._columns[position])
+            threshold = column.upper_bound(problem.levels[position].item(cut)) + 0.0  # never -0.0
             return Condition(feature.name, ">" if branch else "<=", threshold)
         values = tuple(feature.values[code] for code in sorted(group or [branch]))
         if len(values) > 1:

@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
-from attrs import frozen
+from attrs import define, frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, gather, xlogx
+from cuelearn._arrays import Bools, Floats, Ints, gather, run_lengths, run_starts, starts_of, xlogx
 from cuelearn.data import Dataset, NominalColumn, NumericColumn
 
 EPSILON = 0.001
 """Release 8's allowance when it compares gains, split information and errors."""
 
-WIDEST_GAP = 0.00001
-"""Numbers closer than this are not cut apart, unless their whole range is tiny."""
+_WIDEST_GAP = 0.00001  # numbers this near are close, unless their whole range is tiny
+_LONGEST_CLOSE_RUN = 16  # distinct numbers
 
 
 @frozen
@@ -29,7 +29,7 @@ class Settings:
     max_depth: int | None
 
 
-@frozen(eq=False)
+@define(eq=False, slots=False)
 class Problem:
     """A table of codes, and the training sets, called *roots*, that are drawn from it.
 
@@ -39,7 +39,9 @@ class Problem:
 
     data: Dataset
     root_rows: Sequence[Ints]
+    weights: Floats | None  # of the roots' rows, end to end
     settings: Settings
+    has_sampled: bool = False  # whether some cases with a missing value stood in for others
 
     @cached_property
     def codes(self) -> Ints:
@@ -88,10 +90,14 @@ class Problem:
         return len(self.data.classes)
 
     @cached_property
+    def root_lengths(self) -> Ints:
+        return np.array(list(map(len, self.root_rows)))
+
+    @cached_property
     def root_weights(self) -> Floats:
-        weights = self.data._weights
-        totals = [len(rows) if weights is None else weights[rows].sum() for rows in self.root_rows]
-        return np.array(totals, dtype=np.float64)
+        if self.weights is None:
+            return self.root_lengths.astype(np.float64)
+        return np.add.reduceat(self.weights, starts_of(self.root_lengths))
 
     @cached_property
     def root_classes(self) -> Ints:
@@ -122,18 +128,15 @@ class Problem:
     def least_steps(self) -> dict[int, Ints]:
         """How many ranks above each number the nearest one lies that can be cut apart from it.
 
-        Each table is (roots, ranks), or (1, ranks) if the roots agree. A feature without one has no
-        close numbers.
+        Each table is (roots, ranks). A feature without one has no numbers that are too close.
         """
         tables = {}
         for feature in self.is_numeric.nonzero()[0].tolist():
             levels = self.levels[feature]
-            if (levels[:-1] >= levels[1:] - WIDEST_GAP).any():
-                known, scaled = self.known_codes[feature], levels / 1000
-                spread = scaled[-1 - known[:, ::-1].argmax(axis=1)] - scaled[known.argmax(axis=1)]
-                gaps, places = np.unique(np.minimum(spread, WIDEST_GAP), return_inverse=True)
-                steps = np.array([_least_steps(levels, gap) for gap in gaps])
-                tables[feature] = steps if len(steps) == 1 else steps[places]
+            if (levels[:-1] >= levels[1:] - _WIDEST_GAP).any():
+                steps = [_least_steps(levels, known) for known in self.known_codes[feature]]
+                if (table := np.array(steps)).max() > 1:
+                    tables[feature] = table
         return tables
 
     def xlogx(self, counts: Ints | Floats) -> Floats:
@@ -144,7 +147,7 @@ class Problem:
 
     @cached_property
     def _xlogx_table(self) -> Floats:
-        return xlogx(np.arange(max(map(len, self.root_rows)) + 1))
+        return xlogx(np.arange(self.root_lengths.max() + 1))
 
     @cached_property
     def is_whole(self) -> bool:
@@ -161,10 +164,22 @@ class Problem:
         return known[:, :width]
 
 
-def _least_steps(levels: Floats, gap: float) -> Ints:
-    lowered = levels - gap
-    close = (levels[:-1] >= lowered[1:]).nonzero()[0]
-    far = lowered.searchsorted(levels[close], side="right") - close
+def _least_steps(levels: Floats, is_known: Bools) -> Ints:
+    """Return the steps for one root, which knows of these levels.
+
+    Release 8 never cuts between close numbers, which it takes for one number. A long run of them is
+    no one number but a dense scale, on which more rows would leave fewer places to cut.
+    """
+    ranks = is_known.nonzero()[0]
+    if len(ranks) < 2:
+        return np.ones(len(levels), dtype=np.int8)
+    own = levels if len(ranks) == len(levels) else levels[ranks]
+    lowered = own - min(own[-1] / 1000 - own[0] / 1000, _WIDEST_GAP)
+    close = (own[:-1] >= lowered[1:]).nonzero()[0]
+    n_pairs = run_lengths(run_starts(close - np.arange(len(close))), len(close))
+    close = close[(n_pairs < _LONGEST_CLOSE_RUN).repeat(n_pairs)]
+    last = lowered.searchsorted(own[close], side="right") - 1
+    far = ranks[last] + 1 - ranks[close]
     steps = np.ones(len(levels), dtype=np.min_scalar_type(-1 - far.max(initial=0)))
-    steps[close] = far
+    steps[ranks[close]] = far
     return steps

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Ints, first_maximum, owners_of, ranges, starts_of
+from cuelearn._arrays import Bools, Floats, Ints, first_maximum, owners_of, ranges, starts_of
+from cuelearn._errors import DataError
 from cuelearn.data import Dataset
 from cuelearn.learners._trials import Split, Trials
-from cuelearn.learners.tree.c45._extraction import Harvester
+from cuelearn.learners._weights import ClassWeight, row_weights
+from cuelearn.learners.tree.c45._extraction import Extractor
 from cuelearn.learners.tree.c45._growing import Forest, grow_forest
 from cuelearn.learners.tree.c45._problem import Problem, Settings
 from cuelearn.learners.tree.c45._store import LEAF
@@ -20,15 +23,26 @@ _ROWS_AT_ONCE = 1_000_000  # summed over the trees of one forest; this bounds th
 
 
 def run_together(
-    data: Dataset, splits: Sequence[Split], feature_sets: Bools, settings: Settings
+    data: Dataset,
+    splits: Sequence[Split],
+    feature_sets: Bools,
+    settings: Settings,
+    class_weight: ClassWeight,
 ) -> Trials:
-    """Return the trials for splits whose training rows all have a positive weight."""
+    """Return the trials that fitting and testing each tree by itself would give."""
     trials = Trials.blank(splits, len(feature_sets))
-    used = np.flatnonzero(feature_sets.any(axis=0))
-    data = data.select(data.feature_names[feature] for feature in used)
-    for roots, sets in _blocks(data, splits, len(feature_sets)):
-        problem = Problem(data, [train for train, _ in splits[roots]], settings)
+    pending = list(_blocks(data, splits, len(feature_sets)))
+    while pending:
+        roots, sets = pending.pop()
+        used = np.flatnonzero(feature_sets[sets].any(axis=0))
+        rows, weights = _weighted(data, [train for train, _ in splits[roots]], class_weight)
+        table = data.select(data.feature_names[feature] for feature in used)
+        problem = Problem(table, rows, weights, settings)
         forest = grow_forest(problem, feature_sets[sets][:, used])
+        if problem.has_sampled and forest.trees.shape[1] > 1:
+            # Which cases are sampled depends on all the features, so the sets cannot share them.
+            pending += [(roots, slice(n, n + 1)) for n in range(len(feature_sets))[sets]]
+            continue
         nodes, trees = forest.nodes, forest.trees
         trials.sizes[roots, sets] = _sizes(forest)
         trials.estimated_errors[roots, sets] = nodes.estimate[trees] / problem.root_weights[:, None]
@@ -39,6 +53,23 @@ def run_together(
         for predictions, block in zip(trials.predictions[roots], predicted, strict=True):
             predictions[sets] = block
     return trials
+
+
+def _weighted(
+    data: Dataset, trains: list[Ints], class_weight: ClassWeight
+) -> tuple[list[Ints], Floats | None]:
+    """Return the rows of each training set that count, and their weights end to end."""
+    if data._weights is not None:
+        trains = [rows[data._weights[rows] > 0] for rows in trains]
+    if not all(map(len, trains)):
+        raise DataError("A training set has no rows, or every sample weight in it is zero.")
+    if data._weights is None and class_weight is None:
+        return trains, None
+    labels = data.select(())
+    each = [cast(Floats, row_weights(labels.take(rows), class_weight)) for rows in trains]
+    weights = np.concatenate(each)
+    trains = [rows[own > 0] for rows, own in zip(trains, each, strict=True)]
+    return trains, None if (weights == 1).all() else weights[weights > 0]
 
 
 def _blocks(data: Dataset, splits: Sequence[Split], n_sets: int) -> Iterator[tuple[slice, slice]]:
@@ -59,7 +90,7 @@ def _sizes(forest: Forest) -> Ints:
     if not (settings.grouping and settings.prune):
         return forest.nodes.size[forest.trees]
     trees, places = np.unique(forest.trees.ravel(), return_inverse=True)
-    sizes = np.array(list(map(Harvester(forest).size, trees.tolist())))
+    sizes = np.array(list(map(Extractor(forest).size, trees.tolist())))
     return sizes[places].reshape(forest.trees.shape)
 
 

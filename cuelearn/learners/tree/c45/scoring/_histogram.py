@@ -13,7 +13,7 @@ from cuelearn._arrays import TOLERANCE, Bools, Ints, gather, run_starts, unpack
 from cuelearn.learners.tree.c45._cases import Cases
 from cuelearn.learners.tree.c45._choosing import first_row
 from cuelearn.learners.tree.c45._problem import Problem
-from cuelearn.learners.tree.c45.scoring._offers import Cuts, Offers, Tables, side_minimum
+from cuelearn.learners.tree.c45.scoring._offers import Cuts, Offers, Tables, side_minimum_at
 
 _Array: TypeAlias = NDArray[Any]
 
@@ -157,7 +157,7 @@ def _best_cuts(tables: Tables, counts: _Counts) -> Cuts:
     saved = info[-1] - info
 
     smaller_side = np.minimum(left, right, out=right)
-    is_candidate = smaller_side >= side_minimum(tables.cases, tables.sites, known)
+    is_candidate = smaller_side >= side_minimum_at(tables.cases, tables.sites, known)
     is_candidate[1:] &= left[1:] > left[:-1]
     saved *= is_candidate & (smaller_side >= least)
     most = np.maximum.reduce(saved)

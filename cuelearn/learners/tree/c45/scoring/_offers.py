@@ -101,10 +101,14 @@ class Kernel(Protocol):
         """Fill in the offers of this kernel's features, at least at the sites that want them."""
 
 
-def side_minimum(cases: Cases, sites: Ints | slice, known: Floats | Ints) -> Floats:
-    """Return the weight that each side of a candidate cut needs, given the known weight."""
-    problem, least = cases.problem, cases.problem.settings.min_cases
+def side_minimum_at(cases: Cases, sites: Ints | slice, known: Floats | Ints) -> Floats:
+    problem = cases.problem
     n_classes = problem.n_classes if problem.is_whole else problem.root_classes[cases.roots[sites]]
+    return side_minimum(known, n_classes, problem.settings.min_cases)
+
+
+def side_minimum(known: Floats | Ints, n_classes: Ints | int, least: float) -> Floats:
+    """Return the weight that each side of a candidate cut needs, given the known weight."""
     tenth = known / (10 * n_classes)
     if least <= 25:
         return np.maximum(np.minimum(tenth, 25.0), least) - TOLERANCE

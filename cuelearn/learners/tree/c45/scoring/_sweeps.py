@@ -24,7 +24,7 @@ from cuelearn._arrays import (
     xlogx,
 )
 from cuelearn.learners.tree.c45._cases import Cases
-from cuelearn.learners.tree.c45.scoring._offers import Cuts, side_minimum
+from cuelearn.learners.tree.c45.scoring._offers import Cuts, side_minimum_at
 
 
 class UnitSweep:
@@ -42,7 +42,7 @@ class UnitSweep:
         left, right = _unit_sides(cases.lengths)
         self._side_terms = f[left] + f[right] - f[cases.lengths].repeat(cases.lengths)
         smaller_side = np.minimum(left, right)
-        minimum = side_minimum(cases, slice(None), cases.lengths)
+        minimum = side_minimum_at(cases, slice(None), cases.lengths)
         self._is_wide = smaller_side >= minimum.repeat(cases.lengths)
         self._is_allowed = smaller_side >= cases.problem.settings.min_cases - TOLERANCE
 
@@ -93,7 +93,7 @@ class WeightedSweep:
             spans = run_lengths(np.append(0, bounds), len(sums))
             return (np.arange(len(spans)) & 1).astype(bool).repeat(spans)
 
-        minimum = side_minimum(self.cases, slice(None), known.reshape(len(ranks), -1)).ravel()
+        minimum = side_minimum_at(self.cases, slice(None), known.reshape(len(ranks), -1)).ravel()
         is_open = is_gap.ravel() & has_on_each_side(minimum)
         count = _count_true(is_open, ends - lengths)
         if minimum.min() < (least := self.cases.problem.settings.min_cases - TOLERANCE):
