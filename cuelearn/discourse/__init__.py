@@ -4,18 +4,21 @@ from cuelearn._pickling import publish as _publish
 from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._segments import Contributor, Segment, Unit
+from cuelearn.discourse._token_dataset import token_dataset
 from cuelearn.discourse.conjunctions._dataset import conjunction_dataset, split_utterance
 from cuelearn.discourse.conjunctions._features import CONJUNCTION_FEATURE_SETS
 from cuelearn.discourse.conjunctions._frequencies import RelativeFrequencies
+from cuelearn.discourse.corpora._conllu import read_conllu
 from cuelearn.discourse.corpora._gum import read_gum
+from cuelearn.discourse.corpora._rhapsodie import read_rhapsodie
 from cuelearn.discourse.corpora._rst_segments import read_rst
 from cuelearn.discourse.corpora._switchboard import read_switchboard
 from cuelearn.discourse.corpora._textgrid import read_textgrid
 from cuelearn.discourse.corpora._treebank import read_treebank
-from cuelearn.discourse.cues._contexts import CUE_PHRASES
 from cuelearn.discourse.cues._dataset import cue_phrase_dataset
 from cuelearn.discourse.cues._feature_sets import CUE_FEATURE_SETS
 from cuelearn.discourse.cues._hirschberg_litman import hirschberg_litman_model
+from cuelearn.discourse.cues._lexicon import CUE_PHRASES, FRENCH_CUE_PHRASES
 from cuelearn.discourse.cues._sample import cue_phrase_sample
 from cuelearn.discourse.relations._dataset import cue_occurrence_dataset, cue_placement_dataset
 from cuelearn.discourse.relations._planning import PlannedCue, plan_cues
@@ -27,6 +30,7 @@ __all__ = [
     "CONJUNCTION_FEATURE_SETS",
     "CUE_FEATURE_SETS",
     "CUE_PHRASES",
+    "FRENCH_CUE_PHRASES",
     "STUDIES",
     "Contributor",
     "Cue",
@@ -45,7 +49,9 @@ __all__ = [
     "dialogue_act_dataset",
     "hirschberg_litman_model",
     "plan_cues",
+    "read_conllu",
     "read_gum",
+    "read_rhapsodie",
     "read_rst",
     "read_switchboard",
     "read_textgrid",
@@ -55,6 +61,7 @@ __all__ = [
     "tag_cues",
     "tagger_model",
     "to_ssml",
+    "token_dataset",
 ]
 
 _publish(globals(), __name__)

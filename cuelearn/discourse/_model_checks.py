@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TypeAlias
 
-from cuelearn._errors import ModelError, SettingError, listed, quoted
+from cuelearn._errors import ModelError, Option, SettingError, listed, quoted
 from cuelearn.learners import Learner
 from cuelearn.models import Model
 
@@ -17,10 +17,13 @@ def checked_model(given: Classifier, argument: str, classes: Collection[str]) ->
     """Return the model, whose classes must be among these."""
     model = given.model_ if isinstance(given, Learner) else given
     if not isinstance(model, Model):
-        raise SettingError(f"{argument} must be a model or a fitted learner, not {quoted(given)}.")
+        raise SettingError(
+            Option(argument), f" must be a model or a fitted learner, not {quoted(given)}."
+        )
     if not set(model.classes) <= set(classes):
         raise ModelError(
-            f"{argument} must predict {listed(classes)}, but it predicts {listed(model.classes)}."
+            Option(argument),
+            f" must predict {listed(classes)}, but it predicts {listed(model.classes)}.",
         )
     return model
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, get_args
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike
@@ -15,7 +15,7 @@ from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, tokenize
 
 Boundary: TypeAlias = Literal["intermediate", "intonational"]
 
-DISCOURSE, SENTENTIAL = "discourse", "sentential"
+DISCOURSE, SENTENTIAL, UNKNOWN = "discourse", "sentential", "unknown"
 SIMPLE_ACCENTS = ("H*", "L*")
 COMPLEX_ACCENTS = ("L*+H", "L+H*", "H*+L", "H+L*")
 
@@ -88,6 +88,8 @@ class Passage:
         document: The text or recording that it is from. Folds keep a document together.
         metadata: Facts about the whole passage, such as its speaker. Data sets keep them for
             folds and error analysis, and make them features only on request.
+        node: In a line of a concordance, the start and end of the slice of ``tokens`` that the
+            line is about. The other tokens are context.
 
     Example:
         >>> from cuelearn.discourse import Passage
@@ -99,12 +101,25 @@ class Passage:
     tokens: tuple[Token, ...] = field(converter=_as_tokens)
     document: str | None = None
     metadata: dict[str, Any] = field(factory=dict, converter=_as_metadata, kw_only=True, hash=False)
+    node: tuple[int, int] | None = field(default=None, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        match self.node:
+            case None:
+                pass
+            case tuple((int(start), int(end))) if 0 <= start < end <= len(self.tokens):
+                pass
+            case _:
+                raise DataError(
+                    f"A passage's node is a slice (start, end) of its {len(self.tokens)} tokens, "
+                    f"not {quoted(self.node)}."
+                )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"tokens": self.tokens, "document": self.document, "metadata": self.metadata}
+        return asdict(self, recurse=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in ({"metadata": {}} | state).items():  # older pickles have no metadata
+        for name, value in {"metadata": {}, "node": None, **state}.items():  # older ones lack these
             object.__setattr__(self, name, value)
 
     def __str__(self) -> str:

@@ -18,7 +18,7 @@ MINIMAL, SEGMENT = "minimal unit", "segment"
 _CONTRIBUTOR_FIELDS = {
     "intention": STRING,
     "information": STRING,
-    "syntax": one_of(*get_args(Syntax)),
+    "syntax": one_of(*get_args(Syntax)) | NONE,
     "cue": one_of(*get_args(Cueing)) | NONE,
     "adjacent": BOOLEAN | NONE,
     "core_kind": STRING | NONE,
@@ -65,7 +65,7 @@ class Contributor:
     content: Unit | Segment = field(default=Unit(), converter=_as_content)
     intention: str = field(kw_only=True)
     information: str = field(kw_only=True)
-    syntax: Syntax = field(default="independent", kw_only=True)
+    syntax: Syntax | None = field(default="independent", kw_only=True)
     cue: Cueing | None = field(default=None, kw_only=True)
     adjacent: bool | None = field(default=None, kw_only=True)
     core_kind: str | None = field(default=None, kw_only=True)

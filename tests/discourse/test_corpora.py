@@ -8,6 +8,8 @@ import cuelearn as cl
 from cuelearn import discourse
 from cuelearn.discourse.studies._protocol import Method, small_tree
 
+pytestmark = pytest.mark.slow
+
 
 def census(data):
     return len(set(data.groups)), dict(Counter(data.labels.tolist()))
@@ -71,7 +73,7 @@ def test_a_real_deaccented_and(shared):
     assert [record[name] for name in names] == ["deaccented", 1, 5]
 
 
-@pytest.mark.parametrize(("corpus", "expected"), [("switchboard", 70.2), ("gum", 73.0)])
+@pytest.mark.parametrize(("corpus", "expected"), [("switchboard", 70.2), ("gum", 73.1)])
 def test_the_manual_textual_model(request, corpus, expected):
     data = discourse.cue_phrase_dataset(request.getfixturevalue(corpus))
     error = cl.evaluate(discourse.hirschberg_litman_model("textual"), data).error
@@ -86,7 +88,7 @@ def test_litmans_features_beat_the_manual_model_on_switchboard(switchboard, lear
 @pytest.mark.parametrize(("corpus", "least"), [("switchboard", 88.5), ("gum", 87)])
 def test_cue_phrases_with_a_tree_of_at_most_150_nodes(request, corpus, least):
     passages = request.getfixturevalue(corpus)
-    data = discourse.cue_phrase_dataset(passages, features=["text+", "extra"])
+    data = discourse.cue_phrase_dataset(passages, extra=True)
     found = estimate(small_tree(), data)
     assert 100 * (1 - found.pooled_error) >= least
     assert max(model.size for model in [*found.models, small_tree().fit(data).model_]) <= 150

@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 
 import pytest
@@ -51,7 +52,8 @@ def slow_textual(words):
 
     for place, word in enumerate(words):
         if word.lower() in CUE_PHRASES:
-            before, after = words[:place][::-1], words[place + 1 :]
+            sides = words[:place][::-1], words[place + 1 :]
+            before, after = ([word for word in side if word != '"'] for side in sides)
             left = MARKS.get(before[0], "false") if before else "paragraph"
             right = MARKS.get(after[0], "false") if after else "false"
             orthography = [left, left != "false", right, right != "false"]
@@ -80,7 +82,7 @@ def test_no_feature_looks_beyond_its_passage(passages):
 def test_no_feature_reads_a_label(samples):
     turns = discourse.read_switchboard(samples)
     bare = [Passage([token.text for token in turn.tokens]) for turn in turns]
-    labelled, plain = (cue_phrase_dataset(p, features=["text+", "extra"]) for p in (turns, bare))
+    labelled, plain = (cue_phrase_dataset(p, extra=True) for p in (turns, bare))
     assert rows(labelled) == rows(plain)
 
 
@@ -93,6 +95,7 @@ def test_no_feature_reads_a_label(samples):
         ("so it is so much", "in_fixed_expression", [False, True]),
         ("and, and cats", "repeated", [True, False]),
         ("running and jumping or a nap", "between_like_types", [True, False]),
+        ("So, “Cats” and", "word_before", ["(edge)", "cats"]),
         ("it's like 3", "previous_type", ["subject"]),
         ("It was like cats or dogs", "previous_word", ["was", "(ends in s)"]),
         ("the cat and the dog and we", "words_since_like_type", [2, 10]),
@@ -119,6 +122,51 @@ def test_a_lexicon_may_hold_phrases_of_which_the_longest_wins():
 def test_conjuncts_can_be_left_out_and_still_count_as_neighbours():
     assert column("and then or so", "token", conjuncts=False) == ["then", "so"]
     assert column("and then", "preceding_cue", conjuncts=False) == [True]
+
+
+def test_only_chooses_the_rows_and_leaves_the_neighbours():
+    assert column("and so, so we left", "preceding_cue", only=["so"]) == [True, True]
+    assert column("and so, so we left", "preceding_cue", lexicon=["so"]) == [False, True]
+    assert column("and you know so", "token", only=["You know"]) == ["you know"]
+
+
+def test_a_cue_without_a_label_is_context():
+    words = ["and", Token("so", label="DM"), "now"]
+    data = cue_phrase_dataset(Passage(words), features="adjacency+", labels={"DM": "discourse"})
+    assert (rows(data), data.labels.tolist()) == ([[True, True, "so"]], ["discourse"])
+
+
+def test_a_labelled_word_outside_the_default_lexicon_is_warned_of():
+    words = [Token("so", label="discourse"), "we", Token("anyway", label="discourse")]
+    with pytest.warns(cl.CuelearnWarning, match="the lexicon lacks them: 'anyway'"):
+        assert column(words, "token") == ["so"]
+
+
+def test_tags_that_a_larger_set_asks_for_in_vain_are_warned_of():
+    with pytest.warns(cl.CuelearnWarning, match="no part-of-speech tags"):
+        cue_phrase_dataset(Passage("so"), features="text")
+
+
+def test_metadata_is_a_feature_only_on_request():
+    passages = [
+        Passage("so", "a", metadata={"speaker": "A", "age": 30, "token": 1}),
+        Passage("now so", "a", metadata={"speaker": "B"}),
+    ]
+    data = cue_phrase_dataset(passages)
+    assert "speaker" not in data.feature_names
+    assert data.metadata["age"].tolist() == [30, None, None]
+    assert data.metadata["token (metadata)"].tolist() == [1, None, None]
+    assert data.grouped_by("speaker").groups.tolist() == ["A", "B", "B"]
+    asked = cue_phrase_dataset(passages, features=["token", "speaker"])
+    assert rows(asked) == [["so", "A"], ["now", "B"], ["so", "B"]]
+
+
+def test_a_passage_can_be_hashed_and_pickled_also_from_before_it_had_metadata():
+    passage = Passage("so we left", "a", metadata={"speaker": "A"}, node=(0, 1))
+    assert {pickle.loads(pickle.dumps(passage))} == {passage}
+    old = Passage.__new__(Passage)
+    old.__setstate__({"tokens": passage.tokens, "document": "a"})
+    assert old == Passage("so we left", "a")
 
 
 def test_prosody_is_unknown_in_a_passage_without_any():
@@ -172,7 +220,12 @@ def test_the_sample_has_every_cue_and_can_be_learned():
         (lambda: column("so", "accent"), "no accents or phrase boundaries"),
         (lambda: column("cats", "token"), "none of the lexicon's"),
         (lambda: column("so", "token", lexicon="so"), "a list of words or phrases"),
-        (lambda: column([Token("so", label="discourse"), "now"], "token"), "'now' .* no label"),
+        (lambda: column("so", "POS"), "no part-of-speech tags"),
+        (lambda: cue_phrase_dataset(Passage("so"), features="POS+"), "no part-of-speech tags"),
+        (lambda: column("so", "token", only="so"), "only must be a list"),
+        (lambda: column([Token("so", label="DM")], "token", labels={"dm": "x"}), "mean 'DM'"),
+        (lambda: Passage("so", metadata=["A"]), "metadata is a dict"),
+        (lambda: Passage("so", node=(0, 2)), "slice .* of its 1 tokens"),
         (lambda: Token(" "), "a word or a mark"),
         (lambda: Token("so", accent="H"), "accent must be"),
         (lambda: discourse.hirschberg_litman_model("text"), "'prosodic' or 'textual'"),

@@ -12,13 +12,35 @@ FRAGMENTS = [
     *(bytes([sign]) for sign in b"{}[]<>*/-+#\"'&=.,:_\t\n\r 019\x00\xff"),
     *(
         text.encode()
-        for text in ("{D ", "A.1:", "-/", "9" * 5000, "1-2", "²", "\u2028", "İ", "nan")
+        for text in (
+            "{D ",
+            "A.1:",
+            "-/",
+            "9" * 5000,
+            "1-2",
+            "²",
+            "\u2028",
+            "İ",
+            "nan",
+            "1e999",
+            "|",
+            "\xad",
+        )
     ),
 ]
 
 
 def cue_phrases(path):
-    return discourse.cue_phrase_dataset(path, features=["text+", "extra"])
+    return discourse.cue_phrase_dataset(path, extra=True)
+
+
+def rst_alone(path):
+    path.with_suffix(".conllu").unlink(missing_ok=True)
+    return discourse.cue_occurrence_dataset(path, core="any")
+
+
+def tokens(passages):
+    return discourse.token_dataset(passages, lexicon=["so", "we left"])
 
 
 def damaged(content, rng):
@@ -36,10 +58,14 @@ def damaged(content, rng):
         ("rain.conllu", lambda path: discourse.read_gum(path, retokenize=True)),
         ("rain.rs4", lambda path: discourse.cue_occurrence_dataset(path, core="first", extra=True)),
         ("spoken.conllu", discourse.conjunction_dataset),
+        ("rain.rs4", rst_alone),
+        ("units.conllu", lambda path: tokens(discourse.read_conllu(path, label="Seg"))),
+        ("Rhap_made_up.conllu", discourse.cue_phrase_dataset),
         ("welcome.TextGrid", discourse.cue_phrase_dataset),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 def test_damage_gives_no_other_error(samples, name, read):
     path, rng = samples / name, random.Random(0)
     content, refused = path.read_bytes(), 0

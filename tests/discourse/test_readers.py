@@ -1,15 +1,18 @@
+import re
 import shutil
 import unicodedata
 
 import pytest
 
-from cuelearn import DataError, discourse
+from cuelearn import CuelearnWarning, DataError, discourse
 
 READERS = {
     "disfluency": discourse.read_switchboard,
     "rain.conllu": discourse.read_gum,
     "rain.rs4": discourse.read_rst,
     "spoken.conllu": lambda path: discourse.conjunction_dataset(path, extra=True).records(),
+    "units.conllu": lambda path: discourse.read_conllu(path, label="Seg"),
+    "Rhap_made_up.conllu": discourse.read_rhapsodie,
     "welcome.TextGrid": discourse.read_textgrid,
 }
 
@@ -60,6 +63,121 @@ def test_a_treebank_has_whole_document_names_and_universal_relations(tmp_path):
     path.write_text(row.replace("root", "FINV"))
     with pytest.raises(DataError, match=r"a\.conllu, line 1: .*'root', not 'FINV'"):
         discourse.read_treebank(path)
+
+
+@pytest.mark.parametrize("subtype", ["conj:coord", "conj@emb"])
+def test_a_subtype_counts_as_its_relation(samples, edited, subtype):
+    clean = discourse.read_treebank(samples / "spoken.conllu")
+    assert discourse.read_treebank(edited("spoken.conllu", "\tconj\t", f"\t{subtype}\t")) == clean
+
+
+def test_a_subtype_of_discourse_is_a_discourse_use(samples, edited):
+    clean = discourse.read_gum(samples / "rain.rs4")
+    assert discourse.read_gum(edited("rain.conllu", "\tdiscourse", "\tdiscourse:sp")) == clean
+
+
+def test_a_gum_paragraph_has_its_genre_and_its_one_speaker(edited):
+    path = edited("rain.conllu", "1\t", "# meta::genre = news\n# speaker = A\n1\t")
+    assert [each.metadata for each in discourse.read_gum(path)] == [{"genre": "news"}] * 2
+    path = edited("rain.conllu", "1\tWell", "# speaker = B\n1\tWell")
+    assert discourse.read_gum(path)[1].metadata == {"genre": "news", "speaker": "B"}
+
+
+def test_rhapsodie_gives_turns_in_order_of_time_with_prosody_and_labels(samples):
+    turns = discourse.read_rhapsodie(samples / "Rhap_made_up.conllu", unknown=True)
+    assert [(turn.document, turn.metadata["speaker"], str(turn)) for turn in turns] == [
+        ("Rhap_made_up", "one", "donc chats et"),
+        ("Rhap_made_up", "two", "oui"),
+        ("Rhap_made_up", "one", "chiens"),
+    ]
+    assert [(t.label, t.accent, t.boundary, t.pos) for turn in turns for t in turn.tokens] == [
+        ("discourse", "L+H*", "intermediate", None),
+        (None, "L*", None, None),
+        ("sentential", "deaccented", "intonational", None),
+        ("unknown", "ambiguous", "intonational", None),
+        (None, "H+L*", "intonational", None),
+    ]
+
+
+def test_rhapsodies_unknown_cues_are_left_out_unless_asked_for(samples):
+    turns = discourse.read_rhapsodie(samples / "Rhap_made_up.conllu")
+    data = discourse.cue_phrase_dataset(turns, features="token")
+    assert data.records() == [{"token": "donc"}, {"token": "et"}]
+    assert len(discourse.cue_phrase_dataset(turns, conjuncts=False)) == 1
+    with pytest.raises(DataError, match="no word has the prosody"):
+        discourse.read_rhapsodie(samples / "rain.conllu")
+
+
+def short_form(text):
+    head, _, body = text.partition("\n\n")
+    values = re.findall(r"(?m)(?:= |tiers\? )(.*)$", body)
+    return "\n".join([head, "", *values, ""])
+
+
+@pytest.mark.parametrize("form", [str, short_form])
+@pytest.mark.parametrize(
+    "retimed", [lambda t: f"{t - 2.25}", lambda t: f"{t / 20000:e}", lambda t: f"{t or '-0'}"]
+)
+def test_times_may_be_negative_or_have_an_exponent(samples, retimed, form):
+    path = samples / "welcome.TextGrid"
+    clean = discourse.read_textgrid(path)
+    pattern = r"((?:xmin|xmax|number) = )(\S+)"
+    text = re.sub(pattern, lambda time: time[1] + retimed(float(time[2])), path.read_text("utf-8"))
+    path.write_text(form(text), "utf-8")
+    assert discourse.read_textgrid(path) == clean
+
+
+def test_a_textgrid_may_be_latin_1_if_that_is_said(edited):
+    path = edited("welcome.TextGrid", '"here"', '"hére"')
+    clean = discourse.read_textgrid(path)
+    path.write_text(path.read_text("utf-8"), "latin-1")
+    assert discourse.read_textgrid(path, encoding="latin-1") == clean
+    with pytest.raises(DataError, match="encoding"):
+        discourse.read_textgrid(path)
+
+
+def test_an_interval_labels_each_word_in_it(samples):
+    path = samples / "welcome.TextGrid"
+    start = path.read_text("utf-8").partition("item [3]:")[0]
+    path.write_text(
+        f'{start}item [3]:\nclass = "IntervalTier"\nname = "usage"\nxmin = 0\nxmax = 12\n'
+        'intervals: size = 1\nintervals [1]:\nxmin = 1\nxmax = 3\ntext = "discourse"\n'
+    )
+    assert marked(*discourse.read_textgrid(path)).startswith("[Now] [now] that")
+
+
+def test_a_tier_that_was_asked_for_must_be_there(samples):
+    with pytest.raises(DataError, match=r"no tier 'usages'. Did you mean 'usage'"):
+        discourse.read_textgrid(samples, usage="usages")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "said"),
+    [
+        ("disfluency", "beans", "50% beans", "line 1: '%' is left out"),
+        ("disfluency", "we grow", "* we grow", r"line 1: '\* we grow .* is left out"),
+        ("welcome.TextGrid", '"usage"', '"cues"', "tiers are not read: 'cues'"),
+        ("welcome.TextGrid", '"usage"', '"Tones"', "only the first of the tiers named 'tones'"),
+        (
+            "welcome.TextGrid",
+            '1.5\n            mark = "d',
+            '2.4\n            mark = "d',
+            "two labels",
+        ),
+        ("rain.rs4", 'source="3"', 'source="33"', "line 24: this signal cues no relation"),
+        ("units.conllu", "Seg=B", "Seg=B|Seg=O", "line 5: 'Seg' has several values"),
+        ("Rhap_made_up.conllu", "annotation = yes", "annotation = no", "left out: 4 of 5"),
+    ],
+)
+def test_what_is_left_out_is_warned_of(edited, name, old, new, said):
+    with pytest.warns(CuelearnWarning, match=said):
+        READERS[name](edited(name, old, new))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", READERS)
+def test_a_clean_file_gives_no_warning(samples, name):
+    assert READERS[name](samples / name)
 
 
 def test_a_textgrid_gives_accents_and_boundaries(samples):
@@ -163,7 +281,7 @@ def test_another_encoding_is_named_as_the_cause(samples):
         ("rain.rs4", 'parent="9"', 'parent="7"', 11, "circle"),
         ("rain.conllu", "\n9\t.\t.\tPUNCT\t_\t_\t4\tpunct\t_\t_", "", 29, "the same tokens"),
         ("welcome.TextGrid", '"tones"', '"tone"', 6, "Did you mean 'tone'"),
-        ("welcome.TextGrid", "number = 1.5", "number = 1,5", 70, "plain decimals"),
+        ("welcome.TextGrid", "number = 1.5", "number = 1,5", 70, "not a time"),
         ("welcome.TextGrid", '"H*+L"', '"Q*"', 71, "not a pitch accent"),
         ("welcome.TextGrid", "size = 8", "size = 9", 68, "should have 9 entries"),
     ],
@@ -208,6 +326,15 @@ def test_rs3_without_signals_gives_unlabelled_relations_and_no_cue_phrases(sampl
     assert discourse.cue_occurrence_dataset(path, core="first").labels is None
     with pytest.raises(DataError, match="no <signals>"):
         discourse.cue_phrase_dataset(path)
+
+
+def test_a_tree_on_its_own_lacks_only_the_syntactic_relation(samples, edited):
+    whole = discourse.cue_occurrence_dataset(samples / "rain.rs4", core="any", extra=True)
+    (samples / "rain.conllu").unlink()
+    path = edited("rain.rs4", "Cats and", "<b>Cats</b> and").rename(samples / "rain.rs3")
+    alone = discourse.cue_occurrence_dataset(path, core="any", extra=True)
+    assert alone.records() == [each | {"syntactic_relation": None} for each in whole.records()]
+    assert alone.labels.tolist() == whole.labels.tolist()
 
 
 def test_a_wrong_source_is_explained(samples, tmp_path):

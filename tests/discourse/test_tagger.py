@@ -48,7 +48,7 @@ def test_offsets_point_at_every_cue_in_the_original(text):
 @pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 @given(st.lists(PARAGRAPHS, min_size=1, max_size=3))
 def test_tagging_sees_the_features_that_training_does(paragraphs):
-    data = discourse.cue_phrase_dataset(map(Passage, paragraphs), features=["text+", "extra"])
+    data = discourse.cue_phrase_dataset(map(Passage, paragraphs), extra=True)
     expected = [discourse.tagger_model().rank(record)[0] for record in data.records()]
     cues = tag_cues("\n\n".join(paragraphs))
     assert [cue.usage for cue in cues] == [usage for usage, _ in expected]
@@ -84,6 +84,15 @@ def test_a_lexicon_can_be_given_and_a_model_may_test_nothing():
     assert usages("So, anyway", model, lexicon=["anyway"]) == [("anyway", "discourse")]
 
 
+def test_only_chooses_the_cues_and_a_model_may_answer_unknown():
+    model = cl.parse_model("if preceding_cue = true then unknown\ndefault discourse")
+    assert usages("And so we left so", model, only=["so"]) == [
+        ("so", "unknown"),
+        ("so", "discourse"),
+    ]
+    assert usages("And we left", model, only=["so"]) == []
+
+
 @pytest.mark.parametrize("learner", [cl.RuleClassifier(), cl.MemoryClassifier()], ids=repr)
 def test_any_learner_can_tag(learner):
     learner.fit(discourse.cue_phrase_sample())
@@ -105,6 +114,7 @@ def test_bad_input_is_explained(call, cause):
         call()
 
 
+@pytest.mark.slow
 def test_the_shipped_model_is_what_its_command_builds(shared):
     data = _training.training_data(shared / "data/gum")
     genres = {document.split("_")[1] for document in data.groups}
@@ -112,6 +122,7 @@ def test_the_shipped_model_is_what_its_command_builds(shared):
     assert _training.model_text(data) == MODEL_FILE.read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_shipped_model_holds_up_on_genres_that_it_never_saw(shared):
     files = [p for g in ("bio", "voyage") for p in shared.glob(f"data/gum/**/GUM_{g}_*.conllu")]
     passages = discourse.read_gum(files, retokenize=True)

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from attrs import evolve
 
-from cuelearn._errors import DataError, listed, quoted
+from cuelearn._errors import DataError, Option, listed, quoted
 from cuelearn._settings import BOOLEAN
 from cuelearn.data import Dataset
-from cuelearn.discourse._datasets import as_dataset
+from cuelearn.discourse._datasets import has_labels, is_instance, passage_dataset
 from cuelearn.discourse._model_checks import Classifier, checked_model, lexicon_of
 from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
 from cuelearn.discourse._tokenizer import folded, lexicon_entries
@@ -28,33 +28,39 @@ from cuelearn.models import Model
 def conjunction_dataset(
     source: Passages, *, extra: bool = False, lexicon: Iterable[str] = CONJUNCTIONS
 ) -> Dataset:
-    """Return Jørgensen's features 1 to 35 for each conjunction, grouped by document.
+    """Make a row for each conjunction, with Jørgensen's features 1 to 35.
 
-    ``source`` is CoNLL-U files, or :class:`Passage` objects with Universal Dependencies tags. A
-    conjunction is a word of the lexicon that is tagged ``CCONJ``, or is not tagged. ``extra`` adds
-    features of our own, which look further along the tags.
+    Args:
+        source: CoNLL-U files, or :class:`Passage` objects with Universal Dependencies tags. If any
+            token has a label, a conjunction without one is only context.
+        extra: True adds features of our own, which look further along the tags.
+        lexicon: The conjunctions, by default Norwegian. A word of it gets a row if it is tagged
+            ``CCONJ``, or is not tagged.
+
+    Returns:
+        A data set with the target ``level`` and the passages' metadata, grouped by document.
     """
     BOOLEAN.check(extra, "extra", "conjunction_dataset")
     words = _words(lexicon)
+    passages = given_or_read(source, Passage, read_treebank)
+    labelled = has_labels(passages)
     rows = [
-        (passage, passage.tokens[place], record)
-        for passage in given_or_read(source, Passage, read_treebank)
+        ((passage, place), record)
+        for passage in passages
         for place, record in conjunction_records(passage.tokens, words)
+        if is_instance(passage, place, labelled=labelled)
     ]
     if not rows:
         raise DataError(
             "The corpus has none of the lexicon's conjunctions, tagged CCONJ: "
-            f"{listed(sorted(words))}."
+            f"{listed(sorted(words))}. Name others with ",
+            Option("lexicon"),
+            ".",
         )
-    passages, tokens, records = zip(*rows, strict=True)
+    places, records = zip(*rows, strict=True)
     names = records[0] if extra else PAPER_FEATURES
-    return as_dataset(
-        {name: [record[name] for record in records] for name in names},
-        target="level",
-        labels=[token.label for token in tokens],
-        documents=[passage.document for passage in passages],
-        describe=lambda row: f"{quoted(tokens[row].text)} in {quoted(str(passages[row]))}",
-    )
+    columns = {name: [record[name] for record in records] for name in names}
+    return passage_dataset(columns, places, target="level")
 
 
 def split_utterance(
@@ -65,8 +71,13 @@ def split_utterance(
 ) -> list[Passage]:
     """Cut an utterance before each conjunction that the model calls ``"discourse"``.
 
-    The model is fitted on :func:`conjunction_dataset`. The parts hold all the tokens, in order.
-    The default ``lexicon`` is Norwegian, unless the model knows other conjunctions.
+    Args:
+        utterance: Tokens with the tags, and the lemmas, that the model was trained with.
+        model: A model or a learner that was fitted on :func:`conjunction_dataset`.
+        lexicon: The conjunctions. By default Norwegian, unless the model knows others.
+
+    Returns:
+        The parts, which hold all the tokens in order.
     """
     fitted = checked_model(model, "model", (DISCOURSE, SYNTACTIC, INDETERMINABLE))
     passage = utterance if isinstance(utterance, Passage) else Passage(utterance)
@@ -76,7 +87,7 @@ def split_utterance(
     _check_tags(passage, fitted, has_conjunctions=bool(records))
     cuts = [place for place, record in records if fitted.predict_one(record) == DISCOURSE]
     return [
-        evolve(passage, tokens=passage.tokens[start:end])
+        evolve(passage, tokens=passage.tokens[start:end], node=None)
         for start, end in pairwise([0, *cuts, len(passage.tokens)])
         if start < end
     ]

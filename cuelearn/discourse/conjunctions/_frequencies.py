@@ -26,8 +26,9 @@ _PASSAGES = Allowed(
 class RelativeFrequencies(Step):
     """A pipeline step that adds how often a conjunction's neighbours end or start an utterance.
 
-    It counts in those of the ``passages`` whose documents the training rows come from. A word that
-    they lack gets the rate of all words.
+    Args:
+        passages: The corpus. The step counts only in the documents that the training rows come
+            from. A word that they lack gets the rate of all words.
     """
 
     passages: Sequence[Passage]
@@ -38,6 +39,14 @@ class RelativeFrequencies(Step):
         return "RelativeFrequencies(passages=[...])"
 
     def learn(self, data: Dataset) -> Learned:
+        """Count in the training documents.
+
+        Args:
+            data: Training rows from :func:`conjunction_dataset`.
+
+        Returns:
+            The tables that give features 36 to 41, and the rows with those features.
+        """
         utterances = [
             [Aspects.of(token) for token in passage.tokens if token.pos not in FILTERED_TAGS]
             for passage in self._training_passages(data)

@@ -8,69 +8,84 @@ from pathlib import Path
 import numpy as np
 from attrs import frozen
 
-from cuelearn._errors import DataError
+from cuelearn._errors import DataError, Wording, warn
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, Passage, Token
 from cuelearn.discourse._tokenizer import located_tokens
-from cuelearn.discourse.corpora._conllu import Sentence, Word, read_conllu
+from cuelearn.discourse.corpora._conllu import Sentence, Word, sentences_of
 from cuelearn.discourse.corpora._rs3 import RstTree, read_rs3
-from cuelearn.discourse.corpora._sources import Paths, corpus_files, with_suffix
+from cuelearn.discourse.corpora._sources import Paths, corpus_files, stem, with_suffix
 
 is_gum = with_suffix(".conllu", ".rs4", ".rs3")
 
 # Where a file's partner may be: beside it, or where GUM keeps it.
-_PARSE_PLACES = ("{}.conllu", "../../dep/{}.conllu", "../dep/{}.conllu")
+_PARSE_PLACES = ("{}.conllu", "{}.conllu.gz", "../../dep/{}.conllu", "../dep/{}.conllu")
 _TREE_PLACES = ("{}.rs4", "{}.rs3", "../rst/rstweb/{}.rs4", "../rst/rstweb/{}.rs3")
+_METADATA = ("genre", "speaker")
 
 
 @frozen(eq=False)
 class Document:
-    """A parse and a tree over the same tokens."""
+    """A parse and a tree over the same tokens. Without a parse, there are no sentences."""
 
     name: str
     sentences: list[Sentence]
     tree: RstTree
 
-    def paragraphs(self) -> list[list[tuple[Word, str]]]:
-        """Return the words of each paragraph, each with its usage as a cue."""
+    def passages(self, retokenize: bool) -> Iterator[Passage]:
+        """Yield the paragraphs, in which each word has its usage as a cue."""
         if self.tree.cues is None:
             raise DataError(
-                f"{self.tree.path}, line 1: this has no <signals>, from which cue phrases take "
-                "their labels. GUM's are in its .rs4 files."
+                "this has no <signals>, from which cue phrases take their labels. "
+                "GUM's are in its .rs4 files.",
+                file=self.tree.path,
+                line=1,
             )
         signalled = set().union(*self.tree.cues.values())
-        paragraphs: list[list[tuple[Word, str]]] = []
-        position = 0
+        paragraphs: list[list[Sentence]] = []
         for sentence in self.sentences:
-            if not paragraphs or any(c.split()[:1] == ["newpar"] for c in sentence.comments):
+            if not paragraphs or not sentence.comments.keys().isdisjoint(["newpar", "newpar id"]):
                 paragraphs.append([])
-            for word in sentence.words:
-                is_discourse = position in signalled or word.relation == "discourse"
-                paragraphs[-1].append((word, DISCOURSE if is_discourse else SENTENTIAL))
-                position += 1
-        return paragraphs
+            paragraphs[-1].append(sentence)
+        n_before = 0
+        for sentences in paragraphs:
+            words = [
+                (word, DISCOURSE if n in signalled or word.relation == "discourse" else SENTENTIAL)
+                for n, word in enumerate((w for each in sentences for w in each.words), n_before)
+            ]
+            n_before += len(words)
+            tokens = _cut_again(words) if retokenize else _as_cut(words)
+            yield Passage(tokens, self.name, metadata=_shared_metadata(sentences))
 
 
 def read_gum(source: Paths, *, retokenize: bool = False) -> list[Passage]:
-    """Return each paragraph of CoNLL-U files and their rs4 files as a passage.
+    """Read documents of the Georgetown University Multilayer corpus, and label their tokens.
 
-    A token is labelled ``"discourse"`` if a ``dm`` or ``orphan`` signal covers it or its dependency
-    relation is ``discourse``. Its gold tags are left out, because they would give the label away.
-    ``retokenize`` cuts the text as :func:`tag_cues` does, for training a model to use there.
+    A token is ``"discourse"`` if a ``dm`` or ``orphan`` signal covers it or its dependency relation
+    is ``discourse``, and otherwise ``"sentential"``. The corpus's tags are left out, because they
+    would give the label away.
+
+    Args:
+        source: CoNLL-U files and their rs4 files, or a folder that holds them.
+        retokenize: True cuts the text as :func:`tag_cues` does, for training a model to use there.
+
+    Returns:
+        A passage for each paragraph, with its ``genre`` and, if it has just one, its ``speaker``.
     """
-    return [
-        Passage(_cut_again(paragraph) if retokenize else _as_cut(paragraph), document.name)
-        for document in read_documents(source)
-        for paragraph in document.paragraphs()
-    ]
+    return [passage for each in read_documents(source) for passage in each.passages(retokenize)]
+
+
+def _shared_metadata(sentences: list[Sentence]) -> dict[str, str]:
+    found = {name: {each.metadata.get(name, "") for each in sentences} for name in _METADATA}
+    return {name: min(values) for name, values in found.items() if len(values) == 1 and all(values)}
 
 
 def _as_cut(paragraph: list[tuple[Word, str]]) -> list[Token]:
-    return [Token(word.form, label=usage) for word, usage in paragraph]
+    return [Token(word["FORM"], label=usage) for word, usage in paragraph]
 
 
 def _cut_again(paragraph: list[tuple[Word, str]]) -> list[Token]:
     """Return the raw text's tokens, each labelled like the word in which it starts."""
-    spaced = [word.form + " " * word.space_after for word, _ in paragraph]
+    spaced = [word["FORM"] + " " * word.space_after for word, _ in paragraph]
     tokens, starts, _ = located_tokens("".join(spaced))
     words = np.searchsorted(np.cumsum([len(text) for text in spaced]), starts, side="right")
     return [
@@ -79,27 +94,49 @@ def _cut_again(paragraph: list[tuple[Word, str]]) -> list[Token]:
     ]
 
 
-def read_documents(source: Paths) -> Iterator[Document]:
+def read_documents(source: Paths, *, needs_parse: bool = True) -> Iterator[Document]:
     """Yield the documents in order of name, pairing the files that share one."""
     by_name: dict[str, list[Path]] = {}
     for path in corpus_files(source, is_gum, ".conllu, .rs3 or .rs4 file"):
         if not is_gum(path):
-            raise DataError(f"{path}: expected a .conllu, .rs3 or .rs4 file.")
-        by_name.setdefault(path.stem, []).append(path)
+            raise DataError("expected a .conllu, .rs3 or .rs4 file.", file=path)
+        by_name.setdefault(stem(path), []).append(path)
+    unparsed = []
     for name, paths in sorted(by_name.items()):
         parse = _choose(paths, (".conllu",), _PARSE_PLACES)
-        tree = read_rs3(_choose(paths, (".rs4", ".rs3"), _TREE_PLACES))
-        sentences = read_conllu(parse)
-        n_words = sum(len(sentence.words) for sentence in sentences)
-        if n_words != tree.n_tokens:
+        analysis = _choose(paths, (".rs4", ".rs3"), _TREE_PLACES)
+        if analysis is None:
             raise DataError(
-                f"{parse}, line {sentences[-1].words[-1].line}: the parse ends after {n_words:,} "
-                f"words, but {tree.path} has {tree.n_tokens:,}. They must have the same tokens."
+                "this document also needs a .rs4 or .rs3 file of the same name.",
+                Wording(" If its labels are in the file itself, use read_conllu."),
+                file=paths[0],
             )
-        yield Document(name, sentences, tree)
+        if parse is None and needs_parse:
+            problem = "this document also needs a .conllu file of the same name."
+            raise DataError(problem, file=paths[0])
+        tree = read_rs3(analysis)
+        if parse is None:
+            unparsed.append(analysis)
+        yield Document(name, [] if parse is None else _parse_of(tree, parse), tree)
+    if 0 < len(unparsed) < len(by_name):
+        problem = f"{len(unparsed):,} of {len(by_name):,} documents have no .conllu file, like this"
+        warn(f"{problem} one. Their syntactic relations are unknown.", file=unparsed[0])
 
 
-def _choose(paths: list[Path], suffixes: tuple[str, ...], places: tuple[str, ...]) -> Path:
+def _parse_of(tree: RstTree, path: Path) -> list[Sentence]:
+    sentences = sentences_of(path, parsed=True)
+    n_words = sum(len(sentence.words) for sentence in sentences)
+    if n_words != tree.n_tokens:
+        raise DataError(
+            f"the parse ends after {n_words:,} words, but {tree.path} has {tree.n_tokens:,}. "
+            "They must have the same tokens.",
+            file=path,
+            line=sentences[-1].words[-1].line,
+        )
+    return sentences
+
+
+def _choose(paths: list[Path], suffixes: tuple[str, ...], places: tuple[str, ...]) -> Path | None:
     """Return a document's file of one kind, from those given or else from the usual places."""
     for suffix in suffixes:
         given = list(filter(with_suffix(suffix), paths))
@@ -107,9 +144,5 @@ def _choose(paths: list[Path], suffixes: tuple[str, ...], places: tuple[str, ...
             raise DataError(f"{given[0]} and {given[1]} are two files for one document.")
         if given:
             return given[0]
-    for place in places:
-        if (path := paths[0].parent / place.format(paths[0].stem)).is_file():
-            return path
-    raise DataError(
-        f"{paths[0]}: this document also needs a {' or '.join(suffixes)} file of the same name."
-    )
+    usual = (paths[0].parent / place.format(stem(paths[0])) for place in places)
+    return next(filter(Path.is_file, usual), None)

@@ -8,7 +8,8 @@ from xml.parsers import expat
 
 from attrs import Factory, define, frozen
 
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, quoted, warn
+from cuelearn._files import reading
 
 _CUE_SIGNALS = ("dm", "orphan")  # the discourse marker of a primary and of a secondary relation
 
@@ -52,7 +53,7 @@ class _Element:
         return self.attributes[name]
 
     def refuse(self, fault: str) -> NoReturn:
-        raise DataError(f"{self.path}, line {self.line}: {fault}.")
+        raise DataError(f"{fault}.", file=self.path, line=self.line)
 
 
 def read_rs3(path: Path) -> RstTree:
@@ -70,29 +71,37 @@ def _elements(path: Path) -> list[_Element]:
     parser = expat.ParserCreate()
     parser.specified_attributes = True  # a DTD's long default would be copied into every element
     elements: list[_Element] = []
+    unclosed: list[_Element] = []
 
     def refuse_entity(name: str, *_: object) -> NoReturn:
         raise DataError(
-            f"{path}, line {parser.CurrentLineNumber}: the XML entity {quoted(name)} is not "
-            "expanded, because entities can exhaust memory or read other files."
+            f"the XML entity {quoted(name)} is not expanded, because entities can exhaust memory "
+            "or read other files.",
+            file=path,
+            line=parser.CurrentLineNumber,
         )
 
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        elements.append(_Element(path, parser.CurrentLineNumber, tag, attributes))
+        # The text of markup inside a segment is the segment's.
+        is_markup = tag != "segment" and bool(unclosed) and unclosed[-1].tag == "segment"
+        unclosed.append(unclosed[-1] if is_markup else elements[-1])
+
     parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
-    parser.StartElementHandler = lambda tag, attributes: elements.append(
-        _Element(path, parser.CurrentLineNumber, tag, attributes)
-    )
-    parser.CharacterDataHandler = lambda text: elements[-1].text.append(text)
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: unclosed.pop()
+    parser.CharacterDataHandler = lambda text: unclosed[-1].text.append(text)
+    with reading(path, "latin-1", newline="") as file:  # the bytes: XML names its own encoding
+        content = file.read().encode("latin-1")
     try:
-        parser.Parse(path.read_bytes(), True)
+        parser.Parse(content, True)
     except DataError:
         raise
-    except OSError as error:
-        raise DataError(f"{path}: cannot be read: {error.strerror}.") from error
     except expat.ExpatError as error:
-        fault = expat.ErrorString(error.code)
-        raise DataError(f"{path}, line {error.lineno}: this is not valid XML: {fault}.") from error
+        problem = f"this is not valid XML: {expat.ErrorString(error.code)}."
+        raise DataError(problem, file=path, line=error.lineno) from error
     except (LookupError, ValueError) as error:
-        raise DataError(f"{path}, line 1: its encoding cannot be read: {error}.") from error
+        raise DataError(f"its encoding cannot be read: {error}.", file=path, line=1) from error
     return elements
 
 
@@ -129,8 +138,12 @@ def _nodes(elements: list[_Element]) -> dict[str, Node]:
 
 def _cues(elements: list[_Element], n_tokens: int) -> dict[str, set[int]]:
     cues: dict[str, set[int]] = {}
+    ids = {element.attributes.get("id") for element in elements}
     for element in elements:
         if element.tag == "signal" and element["type"] in _CUE_SIGNALS:
+            if element["source"] not in ids:
+                problem = f"this signal cues no relation: there is no {quoted(element['source'])}."
+                warn(problem, file=element.path, line=element.line)
             tokens = cues.setdefault(element["source"], set())
             for number in element["tokens"].replace(",", " ").split():
                 if not (number.isdecimal() and len(number) < 20 and 1 <= int(number) <= n_tokens):

@@ -24,13 +24,27 @@ from cuelearn.discourse.corpora._sources import Paths
 
 
 def read_rst(source: Paths) -> list[Segment]:
-    """Return the segments of rs3 or rs4 files and their CoNLL-U files.
+    """Read rhetorical structure trees as segments.
 
     Every satellite is a contributor, except for attributions, organisation and attributes of a
     noun. Its relation's class stands in for the intentional relation, and the full name for the
-    informational one. Segments come side by side, with their embedding stated, and without text.
+    informational one. Multinuclear relations and secondary edges have no contributor.
+
+    Args:
+        source: rs3 or rs4 files, or a folder. Cues come from their signals, and the syntactic
+            relation from a CoNLL-U file of the same name. Without one, it is unknown.
+
+    Returns:
+        The segments side by side, with their embedding stated, and without text.
     """
-    return [segment for d in read_documents(source) for segment in _Analysis(d).segments()]
+    return read_segments_and_joints(source)[0]
+
+
+def read_segments_and_joints(source: Paths) -> tuple[list[Segment], list[bool]]:
+    """Return the segments and, for each multinuclear group, whether it is cued."""
+    analyses = list(map(_Analysis, read_documents(source, needs_parse=False)))
+    segments = [segment for analysis in analyses for segment in analysis.segments()]
+    return segments, [is_cued for analysis in analyses for is_cued in analysis.joints()]
 
 
 @frozen
@@ -86,6 +100,17 @@ class _Analysis:
                 document=self.name,
             )
 
+    def joints(self) -> Iterator[bool]:
+        for node in self.order:
+            # The parts of an interrupted unit are grouped like nuclei, but have no relation.
+            nuclei = [
+                child.id
+                for child in self.children[node.id]
+                if not child.is_satellite and child.relation not in ("span", "same-unit")
+            ]
+            if len(nuclei) > 1:
+                yield not (self.tree.cues or {}).keys().isdisjoint(nuclei)
+
     def _measure(self, node: Node, rank: int) -> None:
         children = self.children[node.id]
         parts = [self.full[child.id] for child in children if not child.is_satellite]
@@ -93,7 +118,7 @@ class _Analysis:
             self.token_ranks[node.tokens.start : node.tokens.stop] = [rank] * len(node.tokens)
             parts.insert(0, _Span(range(rank, rank + 1), node.tokens[0], node.tokens[-1]))
         if not parts:
-            raise DataError(f"{self.tree.path}, line {node.line}: {quoted(node.id)} has no text.")
+            raise DataError(f"{quoted(node.id)} has no text.", file=self.tree.path, line=node.line)
         satellites = [self.full[child.id] for child in children if child.is_satellite]
         self.own[node.id] = _joined(rank, parts)
         self.full[node.id] = _joined(rank, parts + satellites)
@@ -126,7 +151,9 @@ class _Analysis:
             return "both" if on_contributor else "core"
         return "contributor" if on_contributor else "elsewhere"
 
-    def _syntax(self, span: _Span, core: _Span) -> Syntax:
+    def _syntax(self, span: _Span, core: _Span) -> Syntax | None:
+        if not self.words:
+            return None
         return (
             self._attachment(span, core, "contributor depends")
             or self._attachment(core, span, "core depends")
@@ -137,13 +164,12 @@ class _Analysis:
         """Say how a span's head, its first word governed from outside, hangs on the other span."""
         for token in range(span.first, span.last + 1):
             word, head = self.words[token], self.heads[token]
-            if self._holds(span, token) and word.pos != "PUNCT" and not self._holds(span, head):
+            if self._holds(span, token) and word["UPOS"] != "PUNCT" and not self._holds(span, head):
                 if not self._holds(other, head):
                     return None
-                relation = word.relation.partition(":")[0]
-                if relation == "conj":
+                if word.relation == "conj":
                     return "coordinated"
-                return "independent" if relation == "parataxis" else subordinate
+                return "independent" if word.relation == "parataxis" else subordinate
         return None
 
     def _holds(self, span: _Span, token: int) -> bool:
@@ -176,6 +202,6 @@ def _depth_first(tree: RstTree, children: dict[str | None, list[Node]]) -> list[
     if unreached := set(tree.nodes.values()).difference(order):
         node = min(unreached, key=lambda node: node.line)
         raise DataError(
-            f"{tree.path}, line {node.line}: the parents of {quoted(node.id)} form a circle."
+            f"the parents of {quoted(node.id)} form a circle.", file=tree.path, line=node.line
         )
     return order

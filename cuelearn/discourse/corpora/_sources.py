@@ -23,13 +23,22 @@ def corpus_files(source: Paths, wanted: Callable[[Path], bool], description: str
             visible = (file for file in path.rglob("[!.]*") if file.is_file())
             found = sorted(filter(wanted, visible))
         if not found:
-            raise DataError(f"{path}: this folder holds no {description}.")
+            raise DataError(f"this folder holds no {description}.", file=path)
         files.update((file.resolve(), file) for file in found)
     return list(files.values())
 
 
 def with_suffix(*suffixes: str) -> Callable[[Path], bool]:
-    return lambda path: path.suffix.lower() in suffixes
+    return lambda path: _unzipped(path).suffix.lower() in suffixes
+
+
+def stem(path: Path) -> str:
+    """Return a file's name without its suffix, and without any ``.gz`` after that."""
+    return _unzipped(path).stem
+
+
+def _unzipped(path: Path) -> Path:
+    return Path(path.stem) if path.suffix.lower() == ".gz" else path
 
 
 def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) -> list[T]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,32 +12,8 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
 from cuelearn.data import factorize
-from cuelearn.discourse._tokenizer import folded
-
-CUE_PHRASES = (
-    "actually", "also", "although", "and", "basically", "because", "but", "essentially", "except",
-    "finally", "first", "further", "generally", "however", "indeed", "like", "look", "next", "no",
-    "now", "ok", "or", "otherwise", "right", "say", "second", "see", "similarly", "since", "so",
-    "then", "therefore", "well", "yes",
-)  # fmt: skip
-"""The 34 cue phrases of Hirschberg and Litman."""
-
-BREAK = "\n"
-"""The token that stands between passages."""
-
-ORTHOGRAPHY = {
-    ",": "comma",
-    **dict.fromkeys([".", "?", "!", ";", ":", "...", "…"], "period"),
-    **dict.fromkeys(["-", "--", "–", "—"], "dash"),
-}
-
-
-def normal_form(token: str) -> str:
-    """Return a token as the features see it."""
-    if token.isspace():
-        return BREAK
-    word = folded(token)
-    return "ok" if word == "okay" else word
+from cuelearn.discourse._passages import Passage
+from cuelearn.discourse.cues._lexicon import BREAK, normal_form, phrase_name, phrases_by_spelling
 
 
 @frozen(eq=False)
@@ -52,6 +28,11 @@ class Stream:
     def of(cls, tokens: Iterable[str]) -> Stream:
         """Encode tokens, each of which is then one place later than it was."""
         return cls(*factorize("tokens", [BREAK, *tokens, BREAK]))
+
+    @classmethod
+    def of_passages(cls, passages: Iterable[Passage]) -> Stream:
+        texts = [text for each in passages for text in (*(t.text for t in each.tokens), BREAK)]
+        return cls.of(texts[:-1])
 
     def where(self, describe: Callable[[str], Any], *values: Any) -> Bools:
         """Return the tokens for which a function has one of these values."""
@@ -119,21 +100,29 @@ class Contexts:
         return positions
 
 
-def find_cues(stream: Stream, entries: list[list[str]]) -> Contexts:
-    """Find a lexicon's entries from left to right, taking the longest that fits."""
-    by_first_word: dict[str, list[list[str]]] = {}
-    for entry in sorted(entries, key=len, reverse=True):
-        words = [normal_form(word) for word in entry]
-        by_first_word.setdefault(words[0], []).append(words)
+def find_cues(
+    stream: Stream, lexicon: Sequence[str], nodes: Mapping[int, int] | None = None
+) -> Contexts:
+    """Find a lexicon's phrases from left to right, taking the longest that fits.
+
+    ``nodes`` gives the first and last token of spans that are cues whatever the lexicon says.
+    """
+    names = phrases_by_spelling(lexicon)
+    by_first_word: dict[str, list[tuple[list[str], str]]] = {}
+    for spelling in sorted(names, key=len, reverse=True):
+        by_first_word.setdefault(spelling[0], []).append((list(spelling), names[spelling]))
     forms = stream.each(normal_form).take(stream.codes).tolist()
-    phrases, firsts, lasts = [], [], [0]
+    found = []
+    for first, last in (nodes or {}).items():
+        node = tuple(forms[first : last + 1])
+        found.append((first, last, names.get(node) or phrase_name(node)))
+        forms[first : last + 1] = [BREAK] * len(node)  # no other cue reaches into it
+    last = 0
     for first in np.flatnonzero(stream.where(normal_form, *by_first_word)).tolist():
-        if first <= lasts[-1]:
-            continue
-        for words in by_first_word[forms[first]]:
+        for words, name in by_first_word.get(forms[first], ()) if first > last else ():
             if forms[first : first + len(words)] == words:
-                phrases.append(" ".join(words))
-                firsts.append(first)
-                lasts.append(first + len(words) - 1)
+                last = first + len(words) - 1
+                found.append((first, last, name))
                 break
-    return Contexts(stream, phrases, np.array(firsts, np.intp), np.array(lasts[1:], np.intp))
+    firsts, lasts, phrases = zip(*sorted(found), strict=True) if found else ((), (), ())
+    return Contexts(stream, list(phrases), np.array(firsts, np.intp), np.array(lasts, np.intp))

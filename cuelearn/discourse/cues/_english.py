@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn.discourse.cues._contexts import Contexts, normal_form
+from cuelearn.discourse.cues._contexts import Contexts
+from cuelearn.discourse.cues._lexicon import normal_form
 from cuelearn.discourse.cues._textual import Extractor
 from cuelearn.discourse.cues._word_types import closed_class_word, word_type
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
-from cuelearn._errors import SettingError, quoted, suggestion
+from cuelearn._errors import Option, SettingError, quoted, suggestion
 from cuelearn.discourse.cues._english import EXTRA
+from cuelearn.discourse.cues._textual import NEIGHBOURS, TEXTUAL
 
 # Figure 2 of the paper.
 _SINGLE = {
@@ -52,21 +53,24 @@ CUE_FEATURE_SETS: Mapping[str, tuple[str, ...]] = MappingProxyType(
 """Litman's 27 feature sets, and their tokenized forms, whose names end in ``+``."""
 
 LITMAN_FEATURES = CUE_FEATURE_SETS["speech-text+"]
+FROM_RAW_TEXT = TEXTUAL | EXTRA | NEIGHBOURS
 
 
-def feature_names(features: str | Iterable[str]) -> list[str]:
-    """Return the features meant by names of features and of sets."""
-    known = {name: (name,) for name in (*LITMAN_FEATURES, *EXTRA)}
-    meanings = {**known, **CUE_FEATURE_SETS, "extra": tuple(EXTRA)}
+def feature_names(features: str | Iterable[str], metadata: Iterable[str]) -> list[str]:
+    """Return the features meant by names of features, of sets and of metadata."""
+    known = {name: (name,) for name in (*LITMAN_FEATURES, *FROM_RAW_TEXT, *metadata)}
+    meanings = {**known, **CUE_FEATURE_SETS, "extra": (*EXTRA,), "neighbours": (*NEIGHBOURS,)}
     names = (
         list(features)
         if isinstance(features, Iterable) and not isinstance(features, str)
         else [features]
     )
     if not names:
-        raise SettingError("features: name at least one feature or set.")
+        raise SettingError(Option("features"), ": name at least one feature or set.")
     for name in names:
         if not isinstance(name, str) or name not in meanings:
             hint = suggestion(name, meanings)
-            raise SettingError(f"features: there is no feature or set {quoted(name)}. {hint}")
+            raise SettingError(
+                Option("features"), f": there is no feature or set {quoted(name)}. {hint}"
+            )
     return list(dict.fromkeys(feature for name in names for feature in meanings[name]))

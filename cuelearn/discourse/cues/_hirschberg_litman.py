@@ -26,10 +26,16 @@ elseif preceded_by_orthography = false then sentential
 
 
 def hirschberg_litman_model(kind: Literal["prosodic", "textual"]) -> Model:
-    """Return one of Hirschberg and Litman's models, over the features of ``cue_phrase_dataset``.
+    """Return one of the two models that Hirschberg and Litman wrote by hand.
 
     For them a cue was also *first* in its phrase after other cues, which Litman's numeric position
     cannot show. They did not provide for an ambiguous accent, which here is sentential.
+
+    Args:
+        kind: ``"prosodic"`` or ``"textual"``.
+
+    Returns:
+        A model over the features of :func:`cue_phrase_dataset`.
     """
     one_of(*_MODELS).check(kind, "kind", "hirschberg_litman_model")
     return parse_model(_MODELS[kind])

@@ -9,6 +9,7 @@ import numpy as np
 
 from cuelearn._arrays import Bools, Ints
 from cuelearn.discourse._passages import COMPLEX_ACCENTS, Token
+from cuelearn.discourse._tokenizer import is_word
 from cuelearn.discourse.cues._contexts import Contexts
 
 PROSODIC = (
@@ -28,16 +29,14 @@ def has_prosody(token: Token | None) -> bool:
 
 def prosodic_features(cues: Contexts, tokens: Sequence[Token | None]) -> dict[str, list[Any]]:
     """Return the columns, given the stream's tokens. They are unknown in an unmarked passage."""
-    is_word = np.array(
-        [token is not None and any(map(str.isalnum, token.text)) for token in tokens]
-    )
+    words = cues.stream.where(is_word, True)
     boundaries = np.array([token and token.boundary for token in tokens], dtype=object)
     ends_intonational = cues.is_break | (boundaries == "intonational")
     ends_intermediate = ends_intonational | (boundaries == "intermediate")
-    intonational = _length_and_position(is_word, ends_intonational, cues.firsts)
-    intermediate = _length_and_position(is_word, ends_intermediate, cues.firsts)
+    intonational = _length_and_position(words, ends_intonational, cues.firsts)
+    intermediate = _length_and_position(words, ends_intermediate, cues.firsts)
 
-    others, _ = _length_and_position(is_word & ~cues.in_cue, ends_intermediate, cues.firsts)
+    others, _ = _length_and_position(words & ~cues.in_cue, ends_intermediate, cues.firsts)
     is_alone = intermediate[0] <= cues.lasts - cues.firsts + 1
     composition = np.where(others > 0, "other", np.where(is_alone, "only", "only cue phrases"))
 

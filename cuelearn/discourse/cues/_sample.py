@@ -17,6 +17,14 @@ def cue_phrase_sample() -> Dataset:
 
     A language model wrote and labelled them. They are for trying the library out: accuracy on them
     says nothing about real speech or text.
+
+    Returns:
+        A data set with the target ``usage``, grouped by sentence.
+
+    Example:
+        >>> from cuelearn.discourse import cue_phrase_sample
+        >>> cue_phrase_sample().classes
+        ('discourse', 'sentential')
     """
     lines = read_text(Path(__file__).with_name("sample.txt")).splitlines()
     sentences = [line for line in lines if line and not line.startswith("#")]

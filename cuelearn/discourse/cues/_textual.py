@@ -8,7 +8,9 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools
-from cuelearn.discourse.cues._contexts import ORTHOGRAPHY, Contexts
+from cuelearn.discourse._tokenizer import ENCLOSING, mark_kind
+from cuelearn.discourse.cues._contexts import Contexts
+from cuelearn.discourse.cues._lexicon import normal_form
 
 Extractor: TypeAlias = Callable[[Contexts], Any]
 """Gives one feature's value for every cue."""
@@ -17,19 +19,28 @@ _NO_MARK = "false"  # as the paper has it
 
 
 def _mark(token: str) -> str:
-    return ORTHOGRAPHY.get(token, _NO_MARK)
+    return mark_kind(token) or _NO_MARK
 
 
 def _mark_or_break(token: str) -> str:
     return "paragraph" if token.isspace() else _mark(token)
 
 
+def _unenclosed(cues: Contexts) -> Bools:
+    """Return all but quotation marks and the like, which would hide the mark behind them."""
+    return ~cues.stream.where(_mark, ENCLOSING)
+
+
+def _word_or_edge(token: str) -> str:
+    return "(edge)" if token.isspace() else normal_form(token)
+
+
 def _preceding_orthography(cues: Contexts) -> NDArray[Any]:
-    return cues.stream.at(cues.before(), _mark_or_break)
+    return cues.stream.at(cues.before(_unenclosed(cues)), _mark_or_break)
 
 
 def _succeeding_orthography(cues: Contexts) -> NDArray[Any]:
-    return cues.stream.at(cues.after(), _mark)
+    return cues.stream.at(cues.after(_unenclosed(cues)), _mark)
 
 
 def _words(cues: Contexts) -> Bools:
@@ -45,3 +56,9 @@ TEXTUAL: dict[str, Extractor] = {
     "succeeded_by_orthography": lambda cues: _succeeding_orthography(cues) != _NO_MARK,
     "token": lambda cues: cues.phrases,
 }
+
+NEIGHBOURS: dict[str, Extractor] = {
+    "word_before": lambda cues: cues.stream.at(cues.before(_words(cues)), _word_or_edge),
+    "word_after": lambda cues: cues.stream.at(cues.after(_words(cues)), _word_or_edge),
+}
+"""Features beyond Litman's that suit any language."""

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from cuelearn.discourse.cues._contexts import BREAK, ORTHOGRAPHY, normal_form
+import re
+from collections.abc import Iterable
+
+from cuelearn.discourse._tokenizer import ENCLOSING, is_word, mark_kind
+from cuelearn.discourse.cues._lexicon import BREAK, normal_form
 
 _CLOSED_CLASSES = {
     "subject": "i he she we they",
@@ -54,9 +58,35 @@ _VERBS = (
 )
 _PRESENT, _PAST = (words.split() for words in _VERBS)
 _VERB_FORMS = {*_PRESENT, *_PAST, *(verb + "s" for verb in _PRESENT), "goes", "tries"}
+# Verbs that are also nouns, or are less common. They count only where a verb could stand.
+_MORE_VERBS = (
+    "achieve act adopt affect answer argue arrive assess assign assume attend avoid bear beat "
+    "break call catch change check close collect combine compare conduct confirm connect contain "
+    "convert cook cover cut define deliver deny determine discover draw drink drive drop earn "
+    "enable encourage engage enhance ensure enter establish examine exist expand expect explore "
+    "express extend fail fall fight fill finish fly gain gather help hit hope increase inform "
+    "introduce involve join kill lead lie limit love maintain manage marry measure move need "
+    "observe obtain occur open pass perform pick play prepare produce promote propose protect "
+    "prove publish pull push raise reach reflect refuse remove replace represent retain return "
+    "reveal ride run save seek set share show sing sleep solve succeed suffer support survive "
+    "throw travel treat turn visit watch wish work",
+    "born broken chosen done drawn driven given gone grown known seen shown taken written",
+)
+_LIKELY_VERBS = {
+    *(verb + ending for verb in _MORE_VERBS[0].split() for ending in ("", "s", "es")),
+    *_MORE_VERBS[1].split(),
+}
+_VERB_ENDING = re.compile(r"\w{3}(?:i[sz]es?|ates?|if(?:y|ies))$")
 _CAN_BE_SUBJECTS = ("subject", "pronoun", "indefinite", "demonstrative")
 _ENDINGS = ("ly", "ing", "ed", "s")
 _SHORTEST_STEM = 3
+_ENGLISH_SHARE = 0.25  # about half of English words are in the lists; of French ones, a twentieth
+
+
+def is_english(tokens: Iterable[str]) -> bool:
+    """Say whether enough of the words are in the closed lists for their types to mean anything."""
+    words = [normal_form(token) for token in tokens if is_word(token)]
+    return sum(word in _TYPES for word in words) > _ENGLISH_SHARE * len(words)
 
 
 def word_type(token: str) -> str:
@@ -66,8 +96,9 @@ def word_type(token: str) -> str:
         return "edge"
     if form in _TYPES:
         return _TYPES[form]
-    if not any(character.isalnum() for character in form):
-        return ORTHOGRAPHY.get(form, "other mark")
+    if not is_word(form):
+        kind = mark_kind(form)
+        return "other mark" if kind is None or kind == ENCLOSING else kind
     host, apostrophe, _ = form.partition("'")
     if form.endswith("n't"):
         return "auxiliary"
@@ -87,6 +118,11 @@ def word_type(token: str) -> str:
         if form.endswith(ending) and len(form) >= len(ending) + _SHORTEST_STEM:
             return f"ends in {ending}"
     return "other word"
+
+
+def may_be_verb(token: str) -> bool:
+    form = normal_form(token)
+    return token.islower() and (form in _LIKELY_VERBS or _VERB_ENDING.search(form) is not None)
 
 
 def closed_class_word(token: str) -> str:

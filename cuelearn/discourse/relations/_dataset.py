@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._settings import BOOLEAN, one_of
@@ -22,23 +22,37 @@ PLACES = ("contributor", "core")
 _OCCURRENCE = {**dict.fromkeys(get_args(Cueing), CUED), "none": UNCUED}
 
 
-def cue_occurrence_dataset(source: Segments, *, core: CorePosition, extra: bool = False) -> Dataset:
-    """Return the 11 features of each relation, and whether it is ``"cued"`` or ``"uncued"``.
+def cue_occurrence_dataset(
+    source: Segments, *, core: CorePosition | Literal["any"], extra: bool = False
+) -> Dataset:
+    """Make a row for each relation, with the paper's 11 features and whether it is cued.
 
-    ``source`` is rs3 or rs4 files with their CoNLL-U files, or :class:`Segment` objects. ``core``
-    chooses the relations whose core comes ``"first"``, comes ``"second"`` or is ``"implicit"``.
-    ``extra`` adds the lengths of contributor and core.
+    Args:
+        source: What :func:`read_rst` takes, or :class:`Segment` objects.
+        core: Chooses the relations whose core comes ``"first"``, comes ``"second"`` or is
+            ``"implicit"``. ``"any"`` takes all. That position is the metadata ``core``.
+        extra: True adds the lengths of contributor and core.
+
+    Returns:
+        A data set grouped by document. Its target ``occurrence`` is ``"cued"`` or ``"uncued"``.
     """
-    one_of(*get_args(CorePosition)).check(core, "core", "cue_occurrence_dataset")
+    one_of(*get_args(CorePosition), "any").check(core, "core", "cue_occurrence_dataset")
     BOOLEAN.check(extra, "extra", "cue_occurrence_dataset")
-    wanted = f"relation whose core is {core}"
-    return _dataset(source, lambda r: r.core == core, wanted, "occurrence", _OCCURRENCE, extra)
+    wanted = "relation" if core == "any" else f"relation whose core is {core}"
+    return _dataset(
+        source, lambda r: core in (r.core, "any"), wanted, "occurrence", _OCCURRENCE, extra
+    )
 
 
 def cue_placement_dataset(source: Segments) -> Dataset:
-    """Return the 11 features, and whether the cue is on the ``"contributor"`` or the ``"core"``.
+    """Make a row for each relation whose core comes second, and whose cue is on one of its parts.
 
-    The rows are the relations whose core comes second and whose cue is on one of the two.
+    Args:
+        source: What :func:`read_rst` takes, or :class:`Segment` objects.
+
+    Returns:
+        A data set with the paper's 11 features, grouped by document. Its target ``placement`` is
+        ``"contributor"`` or ``"core"``.
     """
     return _dataset(
         source,
@@ -81,4 +95,5 @@ def _dataset(
         labels=[labels.get(relation.contributor.cue or "") for relation, _ in rows],
         documents=[document for _, document in rows],
         describe=describe,
+        metadata={"core": [relation.core for relation, _ in rows]},
     )

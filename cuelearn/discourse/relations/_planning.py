@@ -13,13 +13,19 @@ from cuelearn.discourse.relations._features import relations
 
 @frozen
 class PlannedCue:
-    """Where to cue a contributor's relation: on the ``"contributor"``, the ``"core"`` or None."""
+    """What :func:`plan_cues` decided for one relation.
+
+    Attributes:
+        contributor: The contributor whose relation to its core this is.
+        placement: Where the cue goes: on the ``"contributor"`` or the ``"core"``, or None.
+    """
 
     contributor: Contributor
     placement: str | None
 
     @property
     def cued(self) -> bool:
+        """Whether the relation gets a cue."""
         return self.placement is not None
 
 
@@ -31,11 +37,20 @@ def plan_cues(
     placement: Classifier,
     core_implicit: Classifier | None = None,
 ) -> list[PlannedCue]:
-    """Say for each relation whether to cue it and where: the segment's own first, then inner ones.
+    """Say for each relation of a segment whether to cue it, and where.
 
-    The ``core_`` models are fitted on :func:`cue_occurrence_dataset`, and ``placement`` on
-    :func:`cue_placement_dataset`. As in the paper, a cue goes on the contributor unless the core
-    comes second.
+    As in the paper, a cue goes on the contributor unless the core comes second.
+
+    Args:
+        segment: What is to be said.
+        core_first: A model or a learner fitted on :func:`cue_occurrence_dataset`, for relations
+            whose core comes first.
+        core_second: The same, for those whose core comes second.
+        placement: One fitted on :func:`cue_placement_dataset`.
+        core_implicit: One for implicit cores, if the segment has any.
+
+    Returns:
+        The plans for the segment's own relations, and then for those of inner segments.
     """
     if not isinstance(segment, Segment):
         raise DataError(f"plan_cues takes a Segment, not {quoted(segment)}.")

@@ -7,10 +7,12 @@ from typing import Any
 
 from cuelearn.data import Dataset, count_units
 from cuelearn.discourse._passages import Passage
+from cuelearn.discourse.corpora._cue_corpora import read_cue_corpus
 from cuelearn.discourse.corpora._sources import given_or_read
-from cuelearn.discourse.cues._dataset import CONJUNCTS, cue_phrase_dataset, read_cue_corpus
+from cuelearn.discourse.cues._dataset import cue_phrase_dataset
 from cuelearn.discourse.cues._feature_sets import CUE_FEATURE_SETS
 from cuelearn.discourse.cues._hirschberg_litman import hirschberg_litman_model
+from cuelearn.discourse.cues._lexicon import CONJUNCTS
 from cuelearn.discourse.studies._protocol import Method, Section, Summary, census, small_tree
 from cuelearn.evaluation import compare
 from cuelearn.learners import C45Classifier, RuleClassifier

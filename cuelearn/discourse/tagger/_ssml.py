@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from cuelearn._settings import Allowed
 from cuelearn.discourse._model_checks import Classifier
 from cuelearn.discourse._passages import DISCOURSE
-from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK
+from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, folded, mark_kind
 from cuelearn.discourse.tagger._tagging import tag_cues
 
 _DOCUMENT = (
-    '<speak version="1.0" xmlns="http://www.w3.org/2001/10/synthesis" xml:lang="en-US">{}</speak>'
+    '<speak version="1.0" xmlns="http://www.w3.org/2001/10/synthesis" xml:lang="{}">{}</speak>'
+)
+_LANGUAGE = Allowed(
+    "a language tag, such as 'fr' or 'en-GB'",
+    lambda value: isinstance(value, str) and bool(re.fullmatch(r"[A-Za-z][-A-Za-z0-9]+", value)),
 )
 # espeak-ng ignores contours, fractions of a second and pitch in hertz, and misplaces weak breaks.
 _LOW = '<prosody pitch="low">{}</prosody>'
@@ -19,23 +24,40 @@ _SHORT_PAUSE = '<break time="200ms"/>'  # espeak-ng itself pauses for 110 ms bef
 _LONG_PAUSE = '<break time="250ms"/>'
 
 _CONJUNCTIONS = ("although", "and", "because", "but", "except", "or", "since", "so", "then")
-_PAUSE = re.compile(rf"[,.?!;:…–—-]|{PARAGRAPH_BREAK}")
-_BEFORE_MORE_WORDS = re.compile(r"(,?)[^\S\r\n]*(?:\r?\n[^\S\r\n]*)?\w")
+_PAUSING_MARKS = ("comma", "period", "dash")
+_BEFORE_MORE_WORDS = re.compile(r"([,،、，]?)[^\S\r\n]*(?:\r?\n[^\S\r\n]*)?\w")
 _DOUBLE_BRACKET = re.compile(r"\[(?=\[)")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_ssml(
-    text: str, model: Classifier | None = None, *, lexicon: Iterable[str] | None = None
+    text: str,
+    model: Classifier | None = None,
+    *,
+    lexicon: Iterable[str] | None = None,
+    only: Iterable[str] | None = None,
+    language: str = "en-US",
 ) -> str:
-    """Return a whole SSML document. The arguments are those of :func:`tag_cues`.
+    """Mark up the discourse uses of a text for a speech synthesizer.
 
     Hirschberg and Litman found a discourse use first in its phrase with a low accent or none, or
     else alone in it. So each is lowered and has a pause before it, and one that opens a clause has
     a pause after it too, unless it is a conjunction. None is added next to a full stop, whose
     longer pause it would replace. Characters that XML forbids become spaces.
+
+    Args:
+        text: Raw text.
+        model: As for :func:`tag_cues`.
+        lexicon: As for :func:`tag_cues`.
+        only: As for :func:`tag_cues`.
+        language: The document's language, by which a synthesizer chooses its voice.
+
+    Returns:
+        A whole SSML document.
     """
-    cues = [cue for cue in tag_cues(text, model, lexicon=lexicon) if cue.usage == DISCOURSE]
+    _LANGUAGE.check(language, "language", "to_ssml")
+    tagged = tag_cues(text, model, lexicon=lexicon, only=only)
+    cues = [cue for cue in tagged if cue.usage == DISCOURSE]
     pieces = []
     written = 0
     for cue in cues:
@@ -45,11 +67,11 @@ def to_ssml(
         pieces.append(_LOW.format(_escaped(cue.token)))
         written = cue.end
         rest = _BEFORE_MORE_WORDS.match(text, written)
-        if opens_phrase and rest and cue.token.lower() not in _CONJUNCTIONS:
+        if opens_phrase and rest and folded(cue.token) not in _CONJUNCTIONS:
             pieces += [rest[1], _LONG_PAUSE]
             written = rest.end(1)
     pieces.append(_escaped(text[written:]))
-    return _DOCUMENT.format("".join(pieces))
+    return _DOCUMENT.format(language, "".join(pieces))
 
 
 def _opens_phrase(gap: str) -> bool:
@@ -57,7 +79,9 @@ def _opens_phrase(gap: str) -> bool:
     words_end = len(gap)
     while words_end and not gap[words_end - 1].isalnum():
         words_end -= 1
-    return not words_end or _PAUSE.search(gap, words_end) is not None
+    rest = gap[words_end:]
+    has_mark = any(mark_kind(character) in _PAUSING_MARKS for character in rest)
+    return not words_end or has_mark or re.search(PARAGRAPH_BREAK, rest) is not None
 
 
 def _escaped(text: str) -> str:

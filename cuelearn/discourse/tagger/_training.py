@@ -9,7 +9,9 @@ from cuelearn._files import PathLike, write_text
 from cuelearn.data import Dataset, count_units
 from cuelearn.discourse.corpora._gum import is_gum, read_gum
 from cuelearn.discourse.corpora._sources import corpus_files
-from cuelearn.discourse.cues._dataset import FROM_RAW_TEXT, cue_phrase_dataset
+from cuelearn.discourse.cues._dataset import cue_phrase_dataset
+from cuelearn.discourse.cues._english import EXTRA
+from cuelearn.discourse.cues._textual import TEXTUAL
 from cuelearn.discourse.studies._protocol import small_tree
 from cuelearn.discourse.tagger._tagging import MODEL_FILE
 from cuelearn.models import Condition
@@ -18,7 +20,7 @@ _CC_BY_GENRES = ("academic", "court", "interview", "news")
 """The texts of GUM's other genres may only be shared alike, or not commercially."""
 
 # In writing, the previous word adds no accuracy to its type, and its sets are long to read.
-_FEATURES = [name for name in FROM_RAW_TEXT if name != "previous_word"]
+_FEATURES = [name for name in TEXTUAL | EXTRA if name != "previous_word"]
 
 _CREDIT = """\
 # The default model of cuelearn.discourse.tag_cues. To rebuild it:
