@@ -12,12 +12,21 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
-from cuelearn._errors import SettingError, one_line
+from cuelearn._errors import Option, SettingError, one_line
 from cuelearn._files import PathLike, write_text
+from cuelearn._settings import NONE, STRING, Allowed
 from cuelearn.data import as_text_cell
 
 _WIDEST_LABEL = 60
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_CAPTION = STRING | NONE
+_LABEL = (
+    Allowed(
+        "letters, digits and :._-",
+        lambda value: isinstance(value, str) and bool(re.fullmatch(r"[\w:.-]+", value)),
+    )
+    | NONE
+)
 _LATEX_SIGNS = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[*"}  # at the start of a row, these would belong to \\
@@ -43,6 +52,11 @@ class Table:
     n_labels: int = 1
     most_on_screen: int | None = None
     """A terminal or a notebook shows only this many rows; a document gets them all."""
+    n_notes: int = 0
+    """So many last columns are words again. They may wrap, and the very last is never cut."""
+
+    def is_words(self, column: int) -> bool:
+        return not self.n_labels <= column < len(self.header) - self.n_notes
 
     @classmethod
     def of_columns(cls, columns: Iterable[tuple[str, Iterable[str]]], n_labels: int = 1) -> Table:
@@ -75,7 +89,11 @@ class Tabular(ABC):
         """Return the paragraphs and tables that a reader sees."""
 
     def to_csv(self, path: PathLike | None = None) -> str:
-        """Return the records as CSV, and also write that to ``path`` if one is given."""
+        """Return the records as CSV.
+
+        Args:
+            path: A file to write it to as well.
+        """
         import csv
 
         records = self.to_records()
@@ -84,24 +102,61 @@ class Tabular(ABC):
         csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
         return _saved(text.getvalue(), path)
 
-    def to_markdown(self, path: PathLike | None = None) -> str:
-        """Return what is printed as Markdown, and also write that to ``path`` if one is given."""
-        return _saved(_render(self._blocks(), _markdown_table, _markdown) + "\n", path)
+    def to_markdown(self, path: PathLike | None = None, *, caption: str | None = None) -> str:
+        """Return what is printed, as Markdown.
 
-    def to_latex(self, path: PathLike | None = None) -> str:
-        """Return what is printed as LaTeX, and also write that to ``path`` if one is given."""
-        return _saved(_render(self._blocks(), _latex_table, _latex) + "\n", path)
+        Args:
+            path: A file to write it to as well.
+            caption: Plain text to put above the first table, as ``Table: ...``, which Pandoc reads.
+        """
+        _CAPTION.check(caption, "caption", "to_markdown")
+        blocks = self._blocks()
+        if caption is not None:
+            first = next((n for n, block in enumerate(blocks) if isinstance(block, Table)), 0)
+            blocks.insert(first, f"Table: {caption}")
+        return _saved(_render(blocks, _markdown_table, _markdown) + "\n", path)
+
+    def to_latex(
+        self, path: PathLike | None = None, *, caption: str | None = None, label: str | None = None
+    ) -> str:
+        r"""Return what is printed, as LaTeX that needs no package.
+
+        Args:
+            path: A file to write it to as well.
+            caption: Plain text. With it, the whole is a floating ``table`` with this caption.
+            label: The name by which ``\ref`` finds that table.
+        """
+        _CAPTION.check(caption, "caption", "to_latex")
+        _LABEL.check(label, "label", "to_latex")
+        text = _render(self._blocks(), _latex_table, _latex)
+        if caption is not None:
+            title = rf"\caption{{{_latex(caption)}}}" + (rf"\label{{{label}}}" if label else "")
+            body = text.replace("\n\n", "\n\n\\smallskip\n")
+            text = "\n".join([r"\begin{table}", r"\centering", title, body, r"\end{table}"])
+        elif label is not None:
+            raise SettingError(Option("label"), " needs a ", Option("caption"), " to refer to.")
+        return _saved(text + "\n", path)
 
     def __str__(self) -> str:
-        return _render(_for_screen(self._blocks()), _text_table, one_line)
+        return _render(self._screen_blocks(), _text_table, one_line)
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_html_(self) -> str:
-        body = as_html(_for_screen(self._blocks()))
+        body = as_html(self._screen_blocks())
         # Without these classes, a notebook would typeset what lies between two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+    def _screen_blocks(self) -> Iterable[Block]:
+        """Return what a terminal or a notebook shows: long tables are cut short."""
+        for block in self._blocks():
+            if isinstance(block, str) or len(block.rows) <= (block.most_on_screen or math.inf):
+                yield block
+            else:
+                shown = block.rows[: block.most_on_screen]
+                yield evolve(block, rows=shown)
+                yield and_more(len(block.rows) - len(shown))
 
 
 def as_html(blocks: Iterable[Block]) -> str:
@@ -112,15 +167,29 @@ def percent(rate: float) -> str:
     return "-" if math.isnan(rate) else f"{100 * rate:.1f}%"
 
 
-def with_margins(pairs: Iterable[tuple[float, float]]) -> list[str]:
-    """Return a column of rates and their margins, padded so that the ± signs line up."""
-    texts = [(percent(rate), f"{100 * margin:.1f}") for rate, margin in pairs]
-    width = max((len(margin) for _, margin in texts), default=0)
-    return [f"{rate} ± {margin:>{width}}" for rate, margin in texts]
+def defined(number: float) -> float | None:
+    """Return a number for a record, where None stands for NaN."""
+    return None if math.isnan(number) else number
+
+
+def cell_text(value: object) -> str:
+    """Return a user's value for a table: ``?`` if it is missing."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "?" if value is None else str(value)
+
+
+def and_more(hidden: int) -> str:
+    return f"... and {hidden:,} more; to_records() has them all."
 
 
 def probability(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_phrase(p_value: float) -> str:
+    shown = probability(p_value)
+    return f"p {shown}" if shown.startswith("<") else f"p = {shown}"
 
 
 def amount(number: float | None) -> str:
@@ -152,16 +221,6 @@ def _render(
     return "\n\n".join(paragraph(b) if isinstance(b, str) else table(b) for b in blocks)
 
 
-def _for_screen(blocks: Iterable[Block]) -> Iterable[Block]:
-    for block in blocks:
-        if isinstance(block, str) or len(block.rows) <= (block.most_on_screen or math.inf):
-            yield block
-        else:
-            shown = block.rows[: block.most_on_screen]
-            yield evolve(block, rows=shown)
-            yield f"... and {len(block.rows) - len(shown):,} more; to_records() has them all."
-
-
 def _csv_cell(value: object) -> object:
     if isinstance(value, tuple):
         value = ", ".join(map(str, value))
@@ -184,12 +243,17 @@ def _aligned(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
         width = max(_width(row[column]) for row in rows)
         for row in rows:
             gap = " " * (width - _width(row[column]))
-            row[column] = row[column] + gap if column < table.n_labels else gap + row[column]
+            row[column] = row[column] + gap if table.is_words(column) else gap + row[column]
     return rows
 
 
 def _text_table(table: Table) -> str:
-    rows = _aligned(table, lambda cell: shortened(one_line(cell)))
+    cut = len(table.header) - (table.n_notes > 0)
+    header, *rows = (
+        [shortened(one_line(cell)) for cell in row[:cut]] + list(row[cut:])
+        for row in (table.header, *table.rows)
+    )
+    rows = _aligned(evolve(table, header=header, rows=rows), one_line)
     return "\n".join("  ".join(row).rstrip() for row in rows)
 
 
@@ -200,7 +264,7 @@ def _markdown(text: str) -> str:
 def _markdown_table(table: Table) -> str:
     header, *rows = _aligned(table, _markdown)
     dashes = ["-" * max(_width(cell) - 1, 2) for cell in header]
-    rule = [":" + d if column < table.n_labels else d + ":" for column, d in enumerate(dashes)]
+    rule = [":" + d if table.is_words(column) else d + ":" for column, d in enumerate(dashes)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
@@ -210,7 +274,7 @@ def _latex(text: str) -> str:
 
 def _latex_table(table: Table) -> str:
     header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, _latex))
-    columns = ("l" * table.n_labels).ljust(len(table.header), "r")
+    columns = "".join("rl"[table.is_words(column)] for column in range(len(table.header)))
     lines = [r"\hline", header, r"\hline", *rows, r"\hline"]
     return "\n".join([rf"\begin{{tabular}}{{{columns}}}", *lines, r"\end{tabular}"])
 
@@ -222,11 +286,16 @@ def _html(text: str) -> str:
 
 
 def _html_table(table: Table) -> str:
+    styles = [
+        f"text-align: {'left' if table.is_words(column) else 'right'}; white-space: "
+        + ("pre" if column < len(table.header) - table.n_notes else "pre-wrap")
+        for column in range(len(table.header))
+    ]
+
     def line(row: Sequence[str], tag: str) -> str:
-        sides = ["left"] * table.n_labels + ["right"] * (len(row) - table.n_labels)
         cells = (
-            f'<{tag} style="text-align: {side}; white-space: pre">{_html(cell)}</{tag}>'
-            for cell, side in zip(row, sides, strict=True)
+            f'<{tag} style="{style}">{_html(cell)}</{tag}>'
+            for cell, style in zip(row, styles, strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
 

@@ -70,7 +70,7 @@ def test_shuffled_splits_that_test_rows_again_do_not_narrow_the_margin():
     splits = ShuffleSplit(8, test_size=0.5, random_state=0).split(range(120))
     estimate = cl.cross_validate(cl.C45Classifier(), cues(), folds=splits)
     deviation = estimate.fold_errors.std(ddof=1)
-    assert estimate.margin == pytest.approx(stats.t.ppf(0.975, 1) * deviation / 2**0.5)
+    assert estimate.margin == pytest.approx(stats.t.ppf(0.975, 4) * deviation / 2**0.5)
     splits = ShuffleSplit(10, test_size=0.3, random_state=0).split(range(120))
     assert "on 10 folds" in cl.cross_validate(cl.C45Classifier(), cues(), folds=splits).report()
     with pytest.raises(cl.SettingError, match="fold 0 tests a row more than once"):
@@ -104,7 +104,11 @@ def test_the_margin_on_a_test_set_is_binomial():
     error = np.mean((np.array(columns["position"]) == 1) != (labels == "discourse"))
     estimate = cl.evaluate(model, columns, labels)
     spread = stats.binom(200, error).std() / 200
-    assert estimate.interval == pytest.approx(stats.norm.interval(0.95, error, spread))
+    litmans = cl.evaluate(model, columns, labels, interval="normal")
+    assert litmans.interval == pytest.approx(stats.norm.interval(0.95, error, spread))
+    wilsons = stats.binomtest(round(200 * error), 200).proportion_ci(method="wilson")
+    assert estimate.interval == pytest.approx(tuple(wilsons))
+    assert estimate.margin == pytest.approx(wilsons.high - error)
     assert estimate.models == (model,)
     heavy = cl.Dataset.from_table(columns, labels, sample_weight=[1e200] * 200)
     assert cl.evaluate(model, heavy).margin == pytest.approx(estimate.margin)

@@ -2,131 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from cuelearn._arrays import Bools, Floats, Ints, sum_by_key
-from cuelearn.data import Dataset, Folds, Value, value_array, value_order
-from cuelearn.evaluation._tables import (
-    Block,
-    Table,
-    Tabular,
-    amount,
-    counted,
-    percent,
-    with_margins,
-)
-from cuelearn.evaluation.statistics._distributions import NORMAL_95, t_95
+from cuelearn._arrays import Bools, Floats, Ints
+from cuelearn._errors import Option, warn
+from cuelearn.data import Value, value_array, value_order
+from cuelearn.evaluation._tables import Block, Tabular, defined
+from cuelearn.evaluation.analysis._classes import class_blocks
+from cuelearn.evaluation.analysis._errors_by import ErrorsBy, errors_by
+from cuelearn.evaluation.analysis._mistakes import Mistakes, mistakes
+from cuelearn.evaluation.analysis._stability import Stability, stability
+from cuelearn.evaluation.estimates._exam import Exam, Score
+from cuelearn.evaluation.estimates._fold_models import FoldModels, judged
+from cuelearn.evaluation.estimates._measures import ERROR, METRICS, Measured, Measures, Outcomes
 
 OPTIMISTIC = "optimistic: measured on the folds that chose the features"
-_MOST_CLASSES_SHOWN = 20
-_MOST_CONFUSIONS_SHOWN = 10
-_WIDEST_MATRIX = 100
-
-
-@frozen(eq=False)
-class Exam:
-    """The rows that are tested, fold after fold, and how answers on them are marked."""
-
-    data: Dataset
-    folds: Folds
-
-    @classmethod
-    def of_all_rows(cls, data: Dataset) -> Exam:
-        return cls(data.select([]), Folds(len(data), (np.arange(len(data)),)))
-
-    @cached_property
-    def rows(self) -> Ints:
-        return np.concatenate(self.folds.tests)
-
-    @cached_property
-    def truth(self) -> Ints:
-        return self.data._class_codes[self.rows]
-
-    @cached_property
-    def weights(self) -> Floats | None:
-        return None if self.data._weights is None else self.data._weights[self.rows]
-
-    @cached_property
-    def shares(self) -> Floats:
-        """The weights over the largest, so that their squares cannot overflow."""
-        return (
-            np.ones(len(self.rows)) if self.weights is None else self.weights / self.weights.max()
-        )
-
-    @cached_property
-    def test_to_training_ratio(self) -> float:
-        return len(self.rows) / sum(len(train) for train, _ in self.folds)
-
-    def tests_same_rows(self, other: Exam) -> bool:
-        ours, theirs = self.folds.tests, other.folds.tests
-        return (
-            len(ours) == len(theirs)
-            and all(map(np.array_equal, ours, theirs))
-            and np.array_equal(np.asarray(self.data.labels), np.asarray(other.data.labels))
-            and np.array_equal(self.shares, other.shares)
-        )
-
-    def fold_errors(self, wrong: Bools) -> Floats:
-        """Return (..., folds) error rates, by weight, from (..., tested rows) mistakes."""
-        lengths = np.array([len(test) for test in self.folds.tests])
-        starts = lengths.cumsum() - lengths
-        errors: Floats
-        if self.weights is None:
-            errors = np.add.reduceat(wrong, starts, axis=-1, dtype=np.int32) / lengths
-        else:
-            totals = np.add.reduceat(self.weights, starts)
-            errors = np.add.reduceat(wrong * self.weights, starts, axis=-1) / totals
-        return errors
-
-    def margins(self, fold_errors: Floats) -> Floats:
-        """Return the 95% margins of the means of (..., folds) error rates.
-
-        That is t·s / √k for the k folds of one repeat: repeats reuse the same rows, so they steady
-        the estimate without narrowing it. A single test set has the binomial z·√(e(1 − e) / n).
-        """
-        if len(self.folds) == 1:
-            effective_rows = self.shares.sum() ** 2 / (self.shares**2).sum()
-            errors = fold_errors[..., 0]
-            margins = NORMAL_95 * np.sqrt(errors * (1 - errors) / effective_rows)
-        else:
-            k = max(2, round(len(self.folds) / self.folds.repeats))
-            margins = t_95(k - 1) * fold_errors.std(axis=-1, ddof=1) / np.sqrt(k)
-        return np.asarray(margins)
-
-    def __str__(self) -> str:
-        if len(self.folds) == 1:
-            return counted(len(self.rows), "test row")
-        is_even = len(self.rows) == self.folds.repeats * len(self.data)
-        repeats = self.folds.repeats if is_even and len(self.folds) % self.folds.repeats == 0 else 1
-        folds = f"{len(self.folds) // repeats:,} folds of {counted(len(self.data), 'row')}"
-        return folds if repeats == 1 else f"{repeats} × {folds}"
 
 
 @frozen(eq=False, repr=False, slots=False)
-class Estimate(Tabular):
-    """How often a learner or a model is wrong on rows that it was not trained on.
+class Estimate(Measured, Tabular):
+    """How well a learner or a model does on rows that it was not trained on.
 
     ``print`` gives the error and its margin, and :meth:`report` adds the figures for each class.
-    Rows count by their weights. Whatever is indexed by class follows :attr:`classes`.
+    Rows count by their weights. Whatever is indexed by class follows :attr:`classes`. What needs
+    the folds' models, as :attr:`probabilities` does, learns them again when it is first used.
+
+    Attributes:
+        size: The mean size of the models: a tree's nodes or a rule set's conditions.
+        fit_seconds: The mean time to train and test one model. Fits that share their work share
+            its time.
+        optimistic: Whether these same folds chose the features, which makes the error too low.
     """
 
     _exam: Exam
     _answers: Ints
-    """For each tested row, a place in ``_possible``, which begins with the data's classes."""
+    """For each test, a place in ``_possible``, which begins with the data's classes."""
     _possible: tuple[Value, ...]
-    _build_models: Callable[[], Sequence[Any]]
+    _build_models: Callable[[int], Any]
+    """Returns the model of a fold, given its number."""
     size: float | None = None
-    """The mean size of the models: a tree's nodes or a rule set's conditions."""
     fit_seconds: float | None = None
-    """The mean time to train and test one model. Fits that share their work share its time."""
     optimistic: bool = False
-    """Whether these same folds chose the features, which makes the error too low."""
+    _known_probabilities: Floats | None = None
+    """(tests, ``_possible``), if they were found along with the answers."""
 
     @property
     def error(self) -> float:
@@ -135,13 +59,14 @@ class Estimate(Tabular):
 
     @property
     def margin(self) -> float:
-        """Half of the 95% interval: Student's t over folds, or binomial for one test set."""
-        return float(self._exam.margins(self.fold_errors))
+        """How far the 95% :attr:`interval` reaches from the error, on its longer side."""
+        return self._score("error").margin
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The error less and plus its margin, kept between 0 and 1."""
-        return max(0.0, self.error - self.margin), min(1.0, self.error + self.margin)
+        """The 95% interval of the error: Student's over folds that vary, otherwise Wilson's."""
+        score = self._score("error")
+        return score.low, score.high
 
     @property
     def pooled_error(self) -> float:
@@ -156,18 +81,17 @@ class Estimate(Tabular):
     @property
     def predictions(self) -> NDArray[Any]:
         """Each row's class as predicted when it was first tested; None if it never was."""
-        rows, first = np.unique(self._exam.rows, return_index=True)
-        labels = value_array(self._possible).take(self._answers[first])
-        if len(rows) == len(self._exam.data):
-            return labels
-        predictions = np.full(len(self._exam.data), None)
-        predictions[rows] = labels
-        return predictions
+        return self._by_row(value_array(self._possible).take(self._answers), None)
 
-    @cached_property
+    @property
+    def probabilities(self) -> Floats:
+        """Each row's probability of each class when it was first tested; NaN if it never was."""
+        return self._by_row(self._probabilities, np.nan)
+
+    @property
     def models(self) -> tuple[Any, ...]:
-        """The model of each fold. They are not stored, but learned again when first asked for."""
-        return tuple(self._build_models())
+        """The model of each fold."""
+        return self._models.kept
 
     @cached_property
     def classes(self) -> tuple[Value, ...]:
@@ -198,6 +122,38 @@ class Estimate(Tabular):
         actual, predicted, correct = self._class_totals
         return self._by_class(2 * correct, actual + predicted)
 
+    def measures(self) -> Measures:
+        """Return a table of the error and every other measure, each with its 95% interval."""
+        return Measures({name: self._score(name) for name in METRICS}, str(self._exam))
+
+    def errors_by(self, name: Any, *, bins: int | None = None) -> ErrorsBy:
+        """Break the error down by the values of a column.
+
+        Args:
+            name: A feature, the group, a piece of metadata or the target; or else one value for
+                each row. The models need not have used it. A text is broken down by its words.
+            bins: Cut a numeric feature into at most so many ranges, with about as many rows each.
+
+        Returns:
+            For each value, its rows, their error, and the error of its own majority class.
+        """
+        return errors_by(self, name, bins)
+
+    def mistakes(self, limit: int | None = None) -> Mistakes:
+        """List the rows that were misclassified when they were first tested.
+
+        Args:
+            limit: The most rows to list; by default all.
+
+        Returns:
+            The rows, the most confident first, with their values and the rule or path that decided.
+        """
+        return mistakes(self, limit)
+
+    def stability(self) -> Stability:
+        """Return how often each feature, test and rule recurs among the folds' models."""
+        return stability(self._models)
+
     def report(self) -> str:
         """Return the error, each class's precision, recall and F1, and the confusions, as text."""
         return Tabular.__str__(self)
@@ -210,52 +166,95 @@ class Estimate(Tabular):
             for c, rows in zip(self.classes, self._class_totals[0].tolist(), strict=True)
         ]
 
-    def _summary(self) -> dict[str, Any]:
-        """Return the fields that stand for this estimate in the record of a larger result."""
-        names = ("error", "margin", "pooled_error", "size", "fit_seconds")
-        return {name: getattr(self, name) for name in names}
-
     def __str__(self) -> str:
-        caveat = f" ({OPTIMISTIC})" if self.optimistic else ""
-        return f"error {error_column([self])[0]}{caveat}"
+        return self._headline("error")
 
     def __repr__(self) -> str:
         return f"<Estimate: {self}, on {self._exam}>"
 
-    def _blocks(self) -> list[Block]:
-        records = self.to_records()
-        if len(records) > _MOST_CLASSES_SHOWN:
-            records.sort(key=lambda record: -record["rows"])
-        rates = ("precision", "recall", "f1")
-        rows = [
-            [str(r["class"]), amount(r["rows"]), *(percent(r[rate]) for rate in rates)]
-            for r in records
-        ]
-        header = ["class", "rows", "precision", "recall", "F1"]
-        return [
-            f"{self}, on {self._exam}",
-            Table(header, rows, most_on_screen=_MOST_CLASSES_SHOWN),
-            *self._confusion_blocks(),
-        ]
+    def _headline(self, metric: str) -> str:
+        (figures,) = METRICS[metric].column([self._score(metric)])
+        return f"{METRICS[metric].title} {figures}" + f" ({OPTIMISTIC})" * self.optimistic
 
-    def _confusion_blocks(self) -> list[Block]:
-        """Return the matrix if it fits on a screen, and otherwise its largest mistakes."""
-        names = list(map(str, self.classes))
-        corner = "true \\ predicted"
-        width = max(map(len, [corner, *names])) + sum(max(len(name), 5) + 2 for name in names)
-        if width <= _WIDEST_MATRIX:
-            lines = zip(names, self.confusion.tolist(), strict=True)
-            return [Table([corner, *names], [[name, *map(amount, row)] for name, row in lines])]
-        weights = np.ones(len(self._cells)) if self._exam.weights is None else self._exam.weights
-        mistaken = self._wrong & (weights > 0)
-        if not mistaken.any():
-            return []
-        cells, totals = sum_by_key(self._cells[mistaken], weights[mistaken], len(names) ** 2)
-        rows = [
-            [*(names[code] for code in divmod(cells[n], len(names))), amount(totals[n])]
-            for n in np.argsort(-totals, kind="stable")[:_MOST_CONFUSIONS_SHOWN]
-        ]
-        return ["The commonest confusions:", Table(["true", "predicted", "rows"], rows, n_labels=2)]
+    def _blocks(self) -> list[Block]:
+        return [f"{self}, on {self._exam}", *class_blocks(self)]
+
+    def _summary(self, metric: str) -> dict[str, Any]:
+        """Return the fields that stand for this estimate in the record of a larger result."""
+        names = ("error", "margin", "pooled_error", "size", "fit_seconds")
+        summary = {name: getattr(self, name) for name in names}
+        if metric != "error":
+            score = self._score(metric)
+            summary |= {metric: defined(score.value), f"{metric}_margin": defined(score.margin)}
+        return summary
+
+    def _pooled(self, metric: str) -> float:
+        return METRICS[metric].compute(self._outcomes(), self._exam.shares)
+
+    def _score(self, metric: str) -> Score:
+        """Return a measure with its interval."""
+        if metric not in self._scores:
+            if metric != "error":
+                value, limits = self._pooled(metric), METRICS[metric].limits
+                score = self._exam.score(value, self._by_part(metric), limits)
+            elif len(self._exam.folds) > 1:
+                score = self._exam.score(self.error, self.fold_errors, ERROR.limits)
+            else:
+                score = self._exam.test_set_error(self._wrong)
+            self._scores[metric] = score
+        return self._scores[metric]
+
+    def _by_part(self, metric: str, parts: Ints | None = None) -> Floats:
+        """Return a measure's value for each of the exam's parts, or for each of these."""
+        if metric == "error" and parts is None and len(self._exam.folds) > 1:
+            return self.fold_errors
+        measure = partial(METRICS[metric].compute, self._outcomes())
+        return self._exam.pseudo_values(measure, self._exam.parts if parts is None else parts)
+
+    def _outcomes(self) -> Outcomes:
+        truth, predicted = self._places[self._exam.truth], self._places[self._answers]
+        return Outcomes(truth, predicted, len(self.classes), lambda: self._probabilities)
+
+    def _by_row(self, by_test: NDArray[Any], untested: Any) -> NDArray[Any]:
+        exam = self._exam
+        if len(exam.first_tests) == len(exam.data):
+            return by_test[exam.first_tests]
+        by_row = np.full((len(exam.data), *by_test.shape[1:]), untested)
+        by_row[exam.rows[exam.first_tests]] = by_test[exam.first_tests]
+        return by_row
+
+    def _by_class(self, parts: NDArray[Any], wholes: NDArray[Any]) -> dict[Value, float]:
+        shares = np.divide(parts, wholes, out=np.zeros(len(parts)), where=wholes > 0)
+        return dict(zip(self.classes, shares.tolist(), strict=True))
+
+    @cached_property
+    def _models(self) -> FoldModels:
+        return FoldModels(len(self._exam.folds), self._build_models)
+
+    @cached_property
+    def _scores(self) -> dict[str, Score]:
+        return {}
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        """(tests, classes)."""
+        order = self._places.argsort()
+        if self._known_probabilities is not None:
+            return self._known_probabilities.take(order, axis=1)
+        exam, is_repeatable = self._exam, True
+        probabilities = np.empty((len(exam.rows), len(order)))
+        for model, span in zip(self._models, exam.spans, strict=True):
+            answers, found = judged(model, exam.data, exam.rows[span], self._possible, True)
+            probabilities[span] = found.take(order, axis=1)
+            is_repeatable &= np.array_equal(answers, self._answers[span])
+        if not is_repeatable:
+            warn(
+                "Learned again for their probabilities, the models predicted otherwise than at "
+                "first. Let the learner take a ",
+                Option("random_state"),
+                ", so that both describe the same models.",
+            )
+        return probabilities
 
     @cached_property
     def _wrong(self) -> Bools:
@@ -263,29 +262,17 @@ class Estimate(Tabular):
         return wrong
 
     @cached_property
+    def _places(self) -> Ints:
+        """The place of each of ``_possible`` among the sorted classes."""
+        places = {label: place for place, label in enumerate(self.classes)}
+        return np.array([places[label] for label in self._possible])
+
+    @property
     def _cells(self) -> Ints:
         """Each test's place in the flattened confusion matrix."""
-        sorted_places = {label: place for place, label in enumerate(self.classes)}
-        places = np.array([sorted_places[label] for label in self._possible])
-        cells: Ints = places[self._exam.truth] * len(places) + places[self._answers]
-        return cells
+        outcomes = self._outcomes()
+        return outcomes.truth * outcomes.n_classes + outcomes.predicted
 
     @cached_property
     def _class_totals(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        """The weight of each class's rows, of its predictions and of its right predictions."""
-        count, weights = len(self.classes), self._exam.weights
-        actual, predicted = np.divmod(self._cells, count)
-        right = ~self._wrong
-        return (
-            np.bincount(actual, weights, count),
-            np.bincount(predicted, weights, count),
-            np.bincount(actual[right], None if weights is None else weights[right], count),
-        )
-
-    def _by_class(self, parts: NDArray[Any], wholes: NDArray[Any]) -> dict[Value, float]:
-        shares = np.divide(parts, wholes, out=np.zeros(len(parts)), where=wholes > 0)
-        return dict(zip(self.classes, shares.tolist(), strict=True))
-
-
-def error_column(estimates: Iterable[Estimate]) -> list[str]:
-    return with_margins((estimate.error, estimate.margin) for estimate in estimates)
+        return self._outcomes().totals(self._exam.weights)

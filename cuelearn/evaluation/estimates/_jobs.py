@@ -8,17 +8,22 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from numbers import Integral
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from cuelearn._errors import MissingExtraError, SettingError
+from cuelearn._errors import CuelearnError, MissingExtraError, Option, SettingError, Wording
 from cuelearn._extras import require
 from cuelearn._settings import BOOLEAN, NONE, Allowed, integer
 
 ResultT = TypeVar("ResultT", covariant=True)
 
-_N_JOBS = integer(at_least=1) | Allowed("-1", lambda value: isinstance(value, int) and value == -1)
+_N_JOBS = (
+    integer(at_least=1)
+    | Allowed("-1 for all cores", lambda value: isinstance(value, Integral) and int(value) < 0)
+    | NONE
+)
 _EXECUTOR = Allowed("a concurrent.futures executor", lambda value: hasattr(value, "submit"))
 _QUIET_SECONDS = 1.0
 
@@ -41,7 +46,7 @@ class Runner:
     """Where jobs run, and whether to show progress; None means on a terminal, if tqdm is there."""
 
     owner: str
-    n_jobs: int = 1
+    n_jobs: int | None = 1
     executor: Any = None
     progress: bool | None = False
 
@@ -49,15 +54,16 @@ class Runner:
         _N_JOBS.check(self.n_jobs, "n_jobs", self.owner)
         (_EXECUTOR | NONE).check(self.executor, "executor", self.owner)
         (BOOLEAN | NONE).check(self.progress, "progress", self.owner)
-        if self.executor is not None and self.n_jobs != 1:
-            raise SettingError(f"{self.owner}: give n_jobs or an executor, not both.")
+        if self.executor is not None and self.n_jobs not in (1, None):
+            raise SettingError(
+                f"{self.owner}: give ", Option("n_jobs"), " or an executor, not both."
+            )
 
     @property
     def n_workers(self) -> int:
         """How many jobs may run at once. An executor does not say, so this is a guess."""
-        if self.executor is None and self.n_jobs > 0:
-            return self.n_jobs
-        return os.cpu_count() or 1
+        n_jobs = (self.n_jobs or 1) if self.executor is None else -1
+        return n_jobs if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs)
 
     def run(self, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
         """Return each job's result. An error or Ctrl-C cancels the jobs that are left."""
@@ -139,7 +145,7 @@ def _run_job(job: Job[ResultT]) -> ResultT:
 @contextmanager
 def _worker_processes(count: int) -> Iterator[Any]:
     """Yield a pool whose workers stop at once, and silently, if the caller fails or is stopped."""
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import Pipe
 
     listener, alarm = Pipe(duplex=False)
@@ -147,8 +153,16 @@ def _worker_processes(count: int) -> Iterator[Any]:
     with listener, alarm, pool:
         try:
             yield pool
-        except BaseException:
+        except BaseException as error:
             alarm.send(None)
+            if isinstance(error, BrokenExecutor):
+                raise CuelearnError(
+                    "A worker process stopped before its work was done. The system may have "
+                    "killed it for lack of memory: try fewer, or ",
+                    Option("n_jobs", 1),
+                    ".",
+                    Wording(" A script also needs the guard if __name__ == '__main__'."),
+                ) from error
             raise
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from attrs import define
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import DataError, SettingError, listed, quoted
+from cuelearn._errors import DataError, SettingError, Wording, listed, quoted
+from cuelearn._settings import SEED, seed_of
 from cuelearn.data import Dataset, Value
 from cuelearn.evaluation.experiments._feature_sets import check_names
 from cuelearn.learners import Learner, Split, Trials, adapted, unfitted_copy, warn_of_look_alikes
@@ -49,6 +50,7 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
     if isinstance(entrant, Learner):
         entrant._check_settings()
         learner: Learner[Model] = unfitted_copy(entrant)
+        _pin_seeds(learner)
         return learner._for_parts_of(data)
     if isinstance(entrant, type):
         name = entrant.__name__
@@ -82,6 +84,16 @@ def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None
         raise DataError(
             f"None of the labels ({listed(labels)}) is among the model's classes "
             f"({listed(classes)}), so every prediction would be wrong. Check their type and "
-            "spelling; read_dataset(..., schema=model.schema) reads a file in the model's terms."
+            "spelling",
+            Wording("; read_dataset(..., schema=model.schema) reads a file in the model's terms"),
+            ".",
         )
     warn_of_look_alikes(classes, labels)
+
+
+def _pin_seeds(learner: Learner[Model]) -> None:
+    """Draw each seed that is left to chance, so that a fold's model can be learned again."""
+    for part in (learner, *learner.get_params().values()):
+        settings = part.get_params(deep=False) if isinstance(part, Learner) else {}
+        if "random_state" in settings and SEED.accepts(settings["random_state"]):
+            part.set_params(random_state=seed_of(settings["random_state"]))

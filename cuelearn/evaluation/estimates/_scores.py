@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 
@@ -12,10 +12,12 @@ import numpy as np
 from attrs import astuple, evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn._errors import DataError, quoted, warn
-from cuelearn.data import Dataset, Folds, FoldsLike, make_folds
-from cuelearn.evaluation.estimates._estimate import Estimate, Exam
+from cuelearn.evaluation._tables import defined
+from cuelearn.evaluation.estimates._estimate import Estimate
+from cuelearn.evaluation.estimates._exam import Exam
+from cuelearn.evaluation.estimates._fold_models import judged
 from cuelearn.evaluation.estimates._jobs import Run, Runner
+from cuelearn.evaluation.estimates._measures import ERROR, Metric
 from cuelearn.evaluation.experiments._feature_sets import names_in
 from cuelearn.learners import Learner
 from cuelearn.models import Model
@@ -28,32 +30,6 @@ _JOBS_FOR_A_LOOP = 200
 """Enough for a smooth progress bar and busy workers, without sending the data too often."""
 
 
-def set_exam(data: Dataset, folds: FoldsLike, repeats: int, random_state: int, owner: str) -> Exam:
-    """Return the exam on these folds, without any whose test rows all weigh nothing."""
-    made = make_folds(data, folds, repeats, random_state, owner)
-    _warn_of_split_group(data, made, owner)
-    if (weights := data._weights) is not None:
-        made = made.take(n for n, test in enumerate(made.tests) if weights[test].any())
-        if not len(made):
-            raise DataError(f"{owner}: every test row has a weight of zero.")
-    return Exam(data, made)
-
-
-def _warn_of_split_group(data: Dataset, folds: Folds, owner: str) -> None:
-    if (grouping := data._grouping) is None:
-        return
-    codes, n_groups = grouping.codes, len(grouping.feature.values)
-    for train, test in folds:
-        is_trained = np.bincount(codes[train], minlength=n_groups) > 0
-        if len(shared := codes[test][is_trained[codes[test]]]):
-            warn(
-                f"{owner}: these folds both train and test on the group "
-                f"{quoted(grouping.feature.values[shared[0]])}, which can make the error too low. "
-                "Give a count of folds to keep groups whole."
-            )
-            return
-
-
 def shares_work(learner: Learner[Model]) -> bool:
     """Say whether a learner does many fits together faster than it does them one by one."""
     return type(learner)._run_trials is not Learner._run_trials
@@ -61,13 +37,40 @@ def shares_work(learner: Learner[Model]) -> bool:
 
 @frozen(eq=False)
 class Marks:
-    """A task's results: each is (sets, folds), but ``answers`` is (sets, tested rows)."""
+    """A task's results: each is (sets, folds), unless it says otherwise."""
 
     errors: Floats
     estimated_errors: Floats
     sizes: Floats
     seconds: Floats
     answers: Ints
+    """(sets, tests), or (sets, 0) if they are not kept."""
+    probabilities: Floats
+    """(sets, tests, classes). It is empty unless the task's metric needs them."""
+
+    @classmethod
+    def of_models(cls, task: Task, models: Iterable[Model]) -> Marks:
+        """Return the marks of models that come, perhaps as they are learned, for a single fold."""
+        exam, started = task.exam, time.perf_counter()
+        possible = task.learner._possible_classes(exam.data)
+        figures, results = [], []
+        for model in models:
+            figures.append((getattr(model, "estimated_error", None), model.size))
+            results.append(
+                judged(model, exam.data, exam.rows, possible, task.metric.needs_probabilities)
+            )
+        answers, probabilities = map(np.array, zip(*results, strict=True))
+        estimated_errors, sizes = np.array(figures, dtype=np.float64).T[..., np.newaxis]
+        seconds = np.full(sizes.shape, (time.perf_counter() - started) / len(sizes))
+        errors = exam.fold_errors(answers != exam.truth)
+        return cls(errors, estimated_errors, sizes, seconds, _compact(answers), probabilities)
+
+    def of_set(self, number: int) -> Marks:
+        return Marks(*(array[number : number + 1] for array in astuple(self, recurse=False)))
+
+    def without_answers(self) -> Marks:
+        nothing = np.empty((len(self.errors), 0, 0))
+        return evolve(self, answers=self.answers[:, :0].copy(), probabilities=nothing)
 
     @classmethod
     def join(cls, parts: Sequence[Marks], axis: int) -> Marks:
@@ -83,6 +86,7 @@ class Task:
     learner: Learner[Model]
     exam: Exam
     masks: Bools
+    metric: Metric = ERROR
     keep_answers: bool = True
 
     @property
@@ -90,36 +94,60 @@ class Task:
         return len(self.masks) * len(self.exam.folds)
 
     def run(self) -> Marks:
+        marks = self._with_probabilities() if self.metric.needs_probabilities else self._trials()
+        return marks if self.keep_answers else marks.without_answers()
+
+    def for_fold(self, fold: int) -> Task:
+        return evolve(self, exam=evolve(self.exam, folds=self.exam.folds.take([fold])))
+
+    def model(self, number: int, fold: int) -> Model:
+        """Learn the model of one feature set and one fold."""
+        data = self.exam.data
+        ((train, _),) = self.exam.folds.take([fold])
+        features = names_in(data, self.masks[number])
+        return self.learner._fit_model(data.select(features).take(train))
+
+    def divided(self, n_workers: int) -> list[list[Task]]:
+        """Return a grid of smaller tasks: blocks of feature sets down, and of folds across."""
+        folds = self.exam.folds
+        n_sets, n_folds = self._job_shape(n_workers)
+        numbers = range(len(folds))
+        exams = [
+            evolve(self.exam, folds=folds.take(numbers[n : n + n_folds]))
+            for n in numbers[::n_folds]
+        ]
+        return [
+            [evolve(self, exam=exam, masks=self.masks[n : n + n_sets]) for exam in exams]
+            for n in range(0, len(self.masks), n_sets)
+        ]
+
+    def _trials(self) -> Marks:
         exam = self.exam
         started = time.perf_counter()
         trials = self.learner._run_trials(exam.data, list(exam.folds), self.masks)
         seconds = (time.perf_counter() - started) / self.n_fits
         answers = np.concatenate(trials.predictions, axis=1)
         errors = exam.fold_errors(answers != exam.truth)
-        kept = answers if self.keep_answers else answers[:, :0]
         return Marks(
             errors,
             trials.estimated_errors.T,
             trials.sizes.T,
             np.full(errors.shape, seconds),
-            kept.astype(np.min_scalar_type(answers.max())),
+            _compact(answers),
+            np.empty((len(answers), 0, 0)),
         )
 
-    def divided(self, n_workers: int) -> list[list[Task]]:
-        """Return a grid of smaller tasks: blocks of feature sets down, and of folds across."""
-        data, folds = self.exam.data, self.exam.folds
-        n_sets, n_folds = self._job_shape(n_workers)
-        numbers = range(len(folds))
-        exams = [Exam(data, folds.take(numbers[n : n + n_folds])) for n in numbers[::n_folds]]
-        return [
-            [evolve(self, exam=exam, masks=self.masks[n : n + n_sets]) for exam in exams]
-            for n in range(0, len(self.masks), n_sets)
+    def _with_probabilities(self) -> Marks:
+        folds = [
+            Marks.of_models(task, (task.model(n, 0) for n in range(len(self.masks))))
+            for task in map(self.for_fold, range(len(self.exam.folds)))
         ]
+        return Marks.join(folds, axis=1)
 
     def _job_shape(self, n_workers: int) -> tuple[int, int]:
         """Return how many feature sets and how many folds make one job."""
         most_fits = max(1, MOST_ROWS_IN_A_JOB // len(self.exam.data))
-        if not shares_work(self.learner):
+        if self.metric.needs_probabilities or not shares_work(self.learner):
             return 1, min(most_fits, math.ceil(self.n_fits / _JOBS_FOR_A_LOOP))
         # Sets share more work than folds do, so the folds are divided first.
         sets = min(len(self.masks), max(most_fits, _FEWEST_SETS_IN_A_JOB))
@@ -135,20 +163,19 @@ class Scores:
 
     def estimate(self, number: int, optimistic: bool = False) -> Estimate:
         """Return one set's estimate. If its answers were not kept, it is run again."""
-        learner, exam, mask = self.task.learner, self.task.exam, self.task.masks[number]
-        answers = self.marks.answers[number].copy()
+        task = evolve(self.task, masks=self.task.masks[[number]], keep_answers=True)
+        marks, place = self.marks, number
         if not self.task.keep_answers:
-            again = score([Task(learner, exam, mask[np.newaxis])], Runner("estimate"))
-            answers = again[0].marks.answers[0]
-        size = float(self.marks.sizes[number].mean())
+            marks, place = score([task], Runner("estimate"))[0].marks, 0
         return Estimate(
-            exam,
-            answers,
-            learner._possible_classes(exam.data),
-            partial(_fold_models, learner, exam, mask),
-            size=None if math.isnan(size) else size,
+            task.exam,
+            marks.answers[place].copy(),
+            task.learner._possible_classes(task.exam.data),
+            partial(task.model, 0),
+            size=defined(float(self.marks.sizes[number].mean())),
             fit_seconds=float(self.marks.seconds[number].mean()),
             optimistic=optimistic,
+            known_probabilities=marks.probabilities[place] if marks.probabilities.size else None,
         )
 
 
@@ -163,6 +190,5 @@ def score(tasks: Sequence[Task], runner: Runner, run: Run | None = None) -> list
     return scores
 
 
-def _fold_models(learner: Learner[Model], exam: Exam, mask: Bools) -> list[Model]:
-    data = exam.data.select(names_in(exam.data, mask))
-    return [learner._fit_model(data.take(train)) for train, _ in exam.folds]
+def _compact(answers: Ints) -> Ints:
+    return answers.astype(np.min_scalar_type(answers.max()))

@@ -11,8 +11,11 @@ from typing_extensions import Unpack
 
 from cuelearn._arrays import Bools
 from cuelearn._errors import CuelearnError, SettingError, quoted
+from cuelearn._settings import SEED, RandomState, seed_of
 from cuelearn.data import Dataset, FoldsLike, labelled_dataset
-from cuelearn.evaluation.estimates._estimate import Estimate, Exam
+from cuelearn.evaluation.estimates._estimate import Estimate
+from cuelearn.evaluation.estimates._exam import Exam, Interval, exam_of_all_rows, set_exam
+from cuelearn.evaluation.estimates._fold_models import columns_for
 from cuelearn.evaluation.estimates._jobs import Runner
 from cuelearn.evaluation.estimates._learners import (
     Fixed,
@@ -20,9 +23,10 @@ from cuelearn.evaluation.estimates._learners import (
     check_labels_meet,
     named_learners,
 )
-from cuelearn.evaluation.estimates._scores import Task, score, set_exam
+from cuelearn.evaluation.estimates._measures import Metric, metric_named
+from cuelearn.evaluation.estimates._scores import Task, score
 from cuelearn.evaluation.estimates._validation import evaluate
-from cuelearn.evaluation.experiments._comparison import Comparison, RankedComparison
+from cuelearn.evaluation.experiments._comparison import Comparison
 from cuelearn.evaluation.experiments._feature_sets import (
     FeatureSets,
     all_features,
@@ -30,6 +34,7 @@ from cuelearn.evaluation.experiments._feature_sets import (
     named_masks,
     names_in,
 )
+from cuelearn.evaluation.experiments._ranks import RankedComparison
 from cuelearn.evaluation.statistics._significance import Method, check_method
 from cuelearn.learners import Learner, MajorityClassifier
 from cuelearn.models import Model
@@ -38,6 +43,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _OWNER = "compare"
+_USUAL_BASELINE = MajorityClassifier
 
 
 class _Options(TypedDict, total=False):
@@ -45,10 +51,12 @@ class _Options(TypedDict, total=False):
     baseline: Any
     test: Any
     significance: Method
+    metric: str
+    interval: Interval
     folds: FoldsLike | Mapping[str, FoldsLike]
     repeats: int
-    random_state: int
-    n_jobs: int
+    random_state: RandomState
+    n_jobs: int | None
     executor: Executor | None
     progress: bool | None
 
@@ -72,45 +80,73 @@ def compare(
     baseline: Any = None,
     test: Any = None,
     significance: Method = "intervals",
+    metric: str = "error",
+    interval: Interval = "wilson",
     folds: FoldsLike | Mapping[str, FoldsLike] = None,
     repeats: int = 1,
-    random_state: int = 0,
-    n_jobs: int = 1,
+    random_state: RandomState = 0,
+    n_jobs: int | None = 1,
     executor: Executor | None = None,
     progress: bool | None = None,
 ) -> Comparison | RankedComparison:
     """Estimate the error of each learner with each feature set, all on the same folds.
 
-    ``learners`` is a dict by name, a list or just one, of learners, finished models or
-    scikit-learn classifiers. ``feature_sets`` maps a name to features; by default there is one
-    set, ``"all"``. Each cell is judged against ``baseline`` (a model or a learner; by default the
-    majority class) by the method ``significance``, as :func:`significance` describes.
+    Args:
+        learners: A dict by name, a list or just one, of learners, finished models or scikit-learn
+            classifiers.
+        data: A labelled :class:`Dataset`, or any table; or a dict or a list of Datasets, and then
+            ``folds`` and ``test`` may be dicts with the same keys.
+        y: The table's labels.
+        feature_sets: A dict from a name to features. By default there is one set, ``"all"``.
+        baseline: The model or learner that each cell is judged against; by default the majority
+            class.
+        test: A labelled :class:`Dataset` or an ``(X, y)`` pair. With it, each cell is trained on
+            all of ``data`` and scored on these rows.
+        significance: The test behind the verdicts; see :func:`significance`.
+        metric: What to judge by: ``"error"``, ``"macro_f1"``, ``"balanced_accuracy"``,
+            ``"kappa"``, ``"log_loss"`` or ``"auc"``.
+        interval: ``"normal"`` gives Litman's margins; see :func:`evaluate`.
+        folds: As in :func:`cross_validate`, like the five that follow.
+        repeats: How many times a count of folds is dealt.
+        random_state: The seed for dealing.
+        n_jobs: How many processes to use.
+        executor: An executor to use instead.
+        progress: Whether to show a bar.
 
-    With ``test``, a labelled :class:`Dataset` or an ``(X, y)`` pair, each is trained on all of
-    ``data`` and scored on that. The other arguments are those of :func:`cross_validate`.
+    Returns:
+        A :class:`Comparison`; or, for several data sets, a :class:`RankedComparison`.
 
-    If ``data`` is a dict of Datasets, the result is a :class:`RankedComparison`, and ``folds`` and
-    ``test`` may be dicts with the same keys.
+    Example:
+        >>> import cuelearn as cl
+        >>> table, labels = {"pause": [0.1, 0.2, 0.8, 0.9] * 10}, ["no", "no", "yes", "yes"] * 10
+        >>> result = cl.compare({"tree": cl.C45Classifier()}, table, labels, metric="kappa")
+        >>> result["tree"].kappa, result.against_baseline["tree", "all"].verdict
+        (1.0, 'better')
     """
     runner = Runner(_OWNER, n_jobs, executor, progress)
+    measure = metric_named(metric, _OWNER)
+    SEED.check(random_state, "random_state", _OWNER)
+    seed = seed_of(random_state)
     if isinstance(y, Mapping):
         raise SettingError(f"{_OWNER}: the third argument is the labels. Write feature_sets=.")
 
     def prepare(data: Any, folds: Any, test: Any) -> _Experiment:
         data = labelled_dataset(data, y)
         if test is None:
-            exam = set_exam(data, folds, repeats, random_state, _OWNER)
+            exam = set_exam(data, folds, repeats, seed, _OWNER, interval)
         elif folds is not None or repeats != 1:
             raise SettingError(f"{_OWNER}: with a test set there are no folds or repeats.")
         else:
             test = _test_set(test, data)
-            exam = Exam.of_all_rows(test)
-        check_method(significance, exam, _OWNER)
+            exam = exam_of_all_rows(test, _OWNER, interval)
+        check_method(significance, exam, measure, _OWNER)
         entrants = named_learners(learners, data, _OWNER)
-        standard = MajorityClassifier() if baseline is None else baseline
+        standard = _USUAL_BASELINE() if baseline is None else baseline
         standard = as_learner(standard, data, f"{_OWNER}, baseline")
         names, masks = named_masks(feature_sets, data, _OWNER)
-        return _Experiment(entrants, standard, names, masks, data, exam, test, significance)
+        return _Experiment(
+            entrants, standard, names, masks, data, exam, test, significance, measure
+        )
 
     suite = _named_data_sets(data)
     if suite is None:
@@ -120,7 +156,7 @@ def compare(
         try:
             experiments[name] = prepare(each, _own(folds, name, "folds"), _own(test, name, "test"))
         except CuelearnError as error:
-            raise type(error)(f"{error} (In the data set {quoted(name)}.)") from None
+            raise type(error)(error, f" (In the data set {quoted(name)}.)") from None
     return RankedComparison({str(name): each.run(runner) for name, each in experiments.items()})
 
 
@@ -136,12 +172,13 @@ class _Experiment:
     exam: Exam
     test: Dataset | None
     method: Method
+    metric: Metric
 
     def run(self, runner: Runner) -> Comparison:
         entries = [(learner, self.masks) for learner in self.learners.values()]
-        *estimates, standard = self._estimates(
-            [*entries, (self.baseline, all_features(self.data))], runner
-        )
+        # The usual baseline reads no column, so none is copied for it.
+        needed = all_features(self.data) & (type(self.baseline) is not _USUAL_BASELINE)
+        *estimates, standard = self._estimates([*entries, (self.baseline, needed)], runner)
         cells = [(learner, name) for learner in self.learners for name in self.set_names]
         features = [names_in(self.data, mask) for mask in self.masks]
         return Comparison(
@@ -150,25 +187,23 @@ class _Experiment:
             standard,
             _baseline_name(self.baseline),
             self.method,
+            self.metric.name,
         )
 
     def _estimates(
         self, entries: Sequence[tuple[Learner[Model], Bools]], runner: Runner
     ) -> list[Estimate]:
         if self.test is None:
-            scores = score([self._task(learner, masks) for learner, masks in entries], runner)
+            scores = score(
+                [Task(each, self.exam, masks, self.metric) for each, masks in entries], runner
+            )
             return [each.estimate(n) for each in scores for n in range(len(each.task.masks))]
         jobs = [
             _TrainAndTest(learner, self.data.select(names_in(self.data, mask)), self.test)
             for learner, masks in entries
             for mask in masks
         ]
-        return runner.run(jobs)
-
-    def _task(self, learner: Learner[Model], masks: Bools) -> Task:
-        if isinstance(learner, MajorityClassifier):  # it reads no column, so none is copied for it
-            return Task(learner, evolve(self.exam, data=self.data.select([])), masks[:, :0])
-        return Task(learner, self.exam, masks)
+        return [evolve(estimate, exam=self.exam) for estimate in runner.run(jobs)]
 
 
 @frozen(eq=False)
@@ -181,10 +216,8 @@ class _TrainAndTest:
     def run(self) -> Estimate:
         started = time.perf_counter()
         model = self.learner._fit_model(self.train)
-        names = model.schema.feature_names
-        # Columns without names are matched by position, so they must be cut down as for training.
-        test = self.test.select(names) if {*names} <= {*self.test.feature_names} else self.test
-        return evolve(evaluate(model, test), fit_seconds=time.perf_counter() - started)
+        estimate = evaluate(model, columns_for(model, self.test))
+        return evolve(estimate, fit_seconds=time.perf_counter() - started)
 
 
 def _test_set(test: Any, data: Dataset) -> Dataset:
@@ -218,7 +251,7 @@ def _own(setting: Any, name: str, argument: str) -> Any:
 
 
 def _baseline_name(baseline: Learner[Model]) -> str:
-    if isinstance(baseline, MajorityClassifier):
+    if type(baseline) is _USUAL_BASELINE:
         return "majority class"
     if isinstance(baseline, Fixed):
         return "the given model"

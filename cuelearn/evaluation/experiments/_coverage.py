@@ -10,7 +10,7 @@ from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE, Ints
 from cuelearn._errors import DataError
-from cuelearn._settings import integer, number
+from cuelearn._settings import SEED, RandomState, integer, number, seed_of
 from cuelearn.data import Dataset, as_cells, labelled_dataset
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
 from cuelearn.evaluation.experiments._curves import checked_sizes
@@ -19,15 +19,25 @@ _OWNER = "label_coverage"
 
 
 def label_coverage(
-    labels: Any, *, sizes: Iterable[int] | None = None, repeats: int = 10, random_state: int = 0
+    labels: Any,
+    *,
+    sizes: Iterable[int] | None = None,
+    repeats: int = 10,
+    random_state: RandomState = 0,
 ) -> LabelCoverage:
     """Draw rows at random; count their classes, and the share of the other rows that has those.
 
-    ``labels`` is a labelled :class:`Dataset` or a sequence. ``sizes`` are the numbers of rows
-    drawn, by default ten even steps up to nine tenths of them. Figures are means over ``repeats``.
+    Args:
+        labels: A labelled :class:`Dataset`, or a sequence of labels.
+        sizes: The numbers of rows to draw; by default ten even steps up to nine tenths of them.
+        repeats: How many draws to average over.
+        random_state: The seed: a whole number, None, or a numpy generator.
+
+    Returns:
+        The classes seen and the coverage, for each size.
     """
     integer(at_least=1).check(repeats, "repeats", _OWNER)
-    integer(at_least=0).check(random_state, "random_state", _OWNER)
+    SEED.check(random_state, "random_state", _OWNER)
     if isinstance(labels, Dataset):
         codes = labelled_dataset(labels)._class_codes
     else:
@@ -38,7 +48,7 @@ def label_coverage(
     most = len(codes) * 9 // 10 if sizes is None else len(codes) - 1
     drawn = np.array(checked_sizes(sizes, most, _OWNER))
 
-    rng = np.random.default_rng(random_state)
+    rng = np.random.default_rng(seed_of(random_state))
     n_classes, n_missed = np.zeros((2, len(drawn)))
     for _ in range(repeats):
         _, first, counts = np.unique(rng.permutation(codes), return_index=True, return_counts=True)
@@ -57,17 +67,26 @@ def label_coverage(
 
 @frozen(eq=False, repr=False)
 class LabelCoverage(Tabular):
-    """For each of ``sizes``, the classes seen in so many rows, and how much else they cover."""
+    """For each of ``sizes``, the classes seen in so many rows, and how much else they cover.
+
+    Attributes:
+        sizes: The numbers of rows drawn.
+        n_classes: The mean number of classes among them.
+        coverage: The share of the other rows whose class is among them: 1 less Levin's no-tag rate.
+    """
 
     sizes: tuple[int, ...]
     n_classes: tuple[float, ...]
     coverage: tuple[float, ...]
-    """The share of the unseen rows whose class has been seen: 1 less Levin's no-tag rate."""
     _counts: Ints
     """The rows of each class, commonest first."""
 
     def classes_needed(self, share: float) -> int:
-        """Return how many of the commonest classes it takes to cover this share of all rows."""
+        """Return how many of the commonest classes it takes to cover this share of all rows.
+
+        Args:
+            share: A fraction above 0.
+        """
         number(above=0, at_most=1).check(share, "share", "classes_needed")
         covered = self._counts.cumsum() / self._counts.sum()
         return int(covered.searchsorted(share - TOLERANCE)) + 1

@@ -19,7 +19,11 @@ FEATURE_NAME = Allowed("a feature's name", lambda value: isinstance(value, str))
 
 
 def single_feature_sets(features: Any) -> dict[str, tuple[str, ...]]:
-    """Return a set of one for each feature of a data set, of a table, or in a list of names."""
+    """Return a set of one for each feature of a data set, of a table, or in a list of names.
+
+    Args:
+        features: A :class:`Dataset`, a table or a list of names.
+    """
     is_flat = isinstance(features, list | tuple) or getattr(features, "ndim", None) == 1
     if isinstance(features, Dataset):
         names: Iterable[str] = features.feature_names
@@ -34,6 +38,10 @@ def plus_feature(feature_sets: FeatureSets, feature: str) -> dict[str, tuple[str
     """Return each set with one more feature, and ``+`` after its name, as in Litman (1996).
 
     Sets that have the feature already are left out.
+
+    Args:
+        feature_sets: A dict from a name to a list of features.
+        feature: The feature to add.
     """
     FEATURE_NAME.check(feature, "feature", "plus_feature")
     sets = _as_tuples(feature_sets, "plus_feature")
@@ -54,7 +62,7 @@ def named_masks(
         try:
             mask[list(map(data.schema.position, features))] = True
         except DataError as error:
-            raise DataError(f"{owner}: feature set {quoted(name)}: {error}") from None
+            raise DataError(f"{owner}: feature set {quoted(name)}: ", error) from None
     return tuple(sets), masks
 
 

@@ -9,11 +9,14 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE
+from cuelearn._settings import RandomState
 from cuelearn.data import FoldsLike, labelled_dataset
 from cuelearn.evaluation._tables import Block, Table, counted
-from cuelearn.evaluation.estimates._estimate import Estimate, error_column
+from cuelearn.evaluation.estimates._estimate import Estimate
+from cuelearn.evaluation.estimates._exam import set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
-from cuelearn.evaluation.estimates._scores import Scores, Task, score, set_exam
+from cuelearn.evaluation.estimates._measures import METRICS, metric_named
+from cuelearn.evaluation.estimates._scores import Scores, Task, score
 from cuelearn.evaluation.selection._ranking import MERIT, FeatureRanking, Merit, rank_features
 from cuelearn.evaluation.selection._results import Selection, searching_learner
 
@@ -29,20 +32,38 @@ def forward_search(
     y: Any = None,
     *,
     rank_by: Merit = "gain",
+    metric: str = "error",
     folds: FoldsLike = None,
     repeats: int = 1,
-    random_state: int = 0,
-    n_jobs: int = 1,
+    random_state: RandomState = 0,
+    n_jobs: int | None = 1,
     executor: Executor | None = None,
     progress: bool | None = None,
 ) -> ForwardSearch:
     """Start with the top-ranked feature; add each next one, and keep it if the error falls.
 
-    Features are ranked as by :func:`rank_features`, and each is tried once. The other arguments
-    are those of :func:`cross_validate`.
+    Each feature is tried once.
+
+    Args:
+        learner: A learner or a scikit-learn classifier.
+        data: A labelled :class:`Dataset`, or any table.
+        y: The table's labels.
+        rank_by: ``"gain"`` or ``"gain_ratio"``, as in :func:`rank_features`.
+        metric: What to judge by: ``"error"``, ``"macro_f1"``, ``"balanced_accuracy"``,
+            ``"kappa"``, ``"log_loss"`` or ``"auc"``.
+        folds: As in :func:`cross_validate`, like the five that follow.
+        repeats: How many times a count of folds is dealt.
+        random_state: The seed for dealing.
+        n_jobs: How many processes to use.
+        executor: An executor to use instead.
+        progress: Whether to show a bar.
+
+    Returns:
+        Each step, the features that were kept, and their model.
     """
     runner = Runner(_OWNER, n_jobs, executor, progress)
     MERIT.check(rank_by, "rank_by", _OWNER)
+    measure = metric_named(metric, _OWNER)
     data = labelled_dataset(data, y)
     learner = searching_learner(learner, data, _OWNER)
     exam = set_exam(data, folds, repeats, random_state, _OWNER)
@@ -54,21 +75,26 @@ def forward_search(
         for name in ranking.features:
             candidate = chosen.copy()
             candidate[0, data.schema.position(name)] = True
-            (scores,) = score([Task(learner, exam, candidate)], runner, run)
+            (scores,) = score([Task(learner, exam, candidate, measure)], runner, run)
             trials.append(scores)
-            if (error := float(scores.marks.errors.mean())) < lowest - TOLERANCE:
-                chosen, lowest = candidate, error
+            loss = measure.loss(scores.estimate(0)._score(metric).value)
+            if loss < lowest - TOLERANCE or not kept:
+                chosen, lowest = candidate, loss
                 kept.append(name)
     return ForwardSearch(ranking, tuple(kept), tuple(trials), rank_by)
 
 
 @frozen(eq=False, repr=False, slots=False)
 class ForwardSearch(Selection):
-    """The steps of a forward search, and the features that it kept."""
+    """The steps of a forward search, and the features that it kept.
+
+    Attributes:
+        ranking: The order in which the features were tried.
+        kept: The chosen features, in that order.
+    """
 
     ranking: FeatureRanking
     kept: tuple[str, ...]
-    """The chosen features in the order of the ranking."""
     _trials: tuple[Scores, ...]
     _rank_by: Merit
 
@@ -82,7 +108,8 @@ class ForwardSearch(Selection):
         """Return a record for each step."""
         pairs = zip(self.ranking.to_records(), self.steps.items(), strict=True)
         return [
-            record | step._summary() | {"kept": name in self.kept} for record, (name, step) in pairs
+            record | step._summary(self.metric) | {"kept": name in self.kept}
+            for record, (name, step) in pairs
         ]
 
     @property
@@ -95,10 +122,11 @@ class ForwardSearch(Selection):
             f"on {self.estimate._exam}."
         )
         merits = self.ranking.gain if self._rank_by == "gain" else self.ranking.gain_ratio
+        metric = METRICS[self.metric]
         columns = [
             ("feature added", list(self.steps)),
             (self._rank_by.replace("_", " "), [f"{merit:.4f}" for merit in merits.values()]),
-            ("error", error_column(self.steps.values())),
+            (metric.title, metric.column(e._score(self.metric) for e in self.steps.values())),
             ("kept", ["yes" if name in self.kept else "no" for name in self.steps]),
         ]
         return [title, Table.of_columns(columns), *self._choice("ForwardSearchClassifier")]

@@ -6,27 +6,20 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from attrs import define
+from attrs import define, evolve
 from typing_extensions import Self
 
-from cuelearn._settings import NONE, Allowed, integer
+from cuelearn._settings import NONE, SEED, Allowed, RandomState, integer
 from cuelearn.data import Dataset, Value, count_units
 from cuelearn.evaluation.estimates._learners import as_learner
+from cuelearn.evaluation.estimates._measures import METRIC
 from cuelearn.evaluation.experiments._feature_sets import FEATURE_NAME
 from cuelearn.evaluation.selection._forward import forward_search
 from cuelearn.evaluation.selection._ranking import MERIT, Merit
 from cuelearn.evaluation.selection._results import Selection
 from cuelearn.evaluation.selection._subsets import MAX_FEATURES, MEASURE, Measure, search_subsets
-from cuelearn.learners import CLASSIFIER, Learned, Learner, PipelineClassifier, Step, divisible
-from cuelearn.models import PipelineModel
-
-
-@define(slots=False, eq=False, kw_only=True, repr=False)
-class _Keep(Step):
-    features: tuple[str, ...]
-
-    def learn(self, data: Dataset) -> Learned:
-        return (), data.select(self.features)
+from cuelearn.learners import CLASSIFIER, Learner, divisible
+from cuelearn.models import PipelineModel, opened
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -34,13 +27,15 @@ class _SearchClassifier(Learner[PipelineModel]):
     learner: Any
     folds: int = 10
     repeats: int = 1
-    random_state: int = 0
+    random_state: RandomState = 0
+    metric: str = "error"
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
         "learner": CLASSIFIER,
         "folds": integer(at_least=2),
         "repeats": integer(at_least=1),
-        "random_state": integer(at_least=0),
+        "random_state": SEED,
+        "metric": METRIC,
     }
 
     @property
@@ -52,9 +47,11 @@ class _SearchClassifier(Learner[PipelineModel]):
     def _search(self, data: Dataset, **resampling: Any) -> Selection: ...
 
     def learn(self, data: Dataset) -> PipelineModel:
-        final = as_learner(self.learner, data, type(self).__name__)
-        keep = _Keep(features=self._choose(data))
-        return PipelineClassifier(steps=[keep], final=final)._fit_model(data)
+        """Return the learner's model of the chosen features, behind all the columns of ``data``."""
+        learner = as_learner(self.learner, data, type(self).__name__)
+        final = learner._fit_model(data.select(self._choose(data)))
+        schema = opened(data.schema, {f.name for f in final.schema.features if f.open})
+        return PipelineModel(evolve(schema, target=final.schema.target), (), final)
 
     def _for_parts_of(self, data: Dataset) -> Self:
         return self._unfitted(learner=as_learner(self.learner, data, type(self).__name__))
@@ -68,7 +65,12 @@ class _SearchClassifier(Learner[PipelineModel]):
         data = divisible(data)
         folds = min(self.folds, count_units(data))
         return self._search(
-            data, folds=folds, repeats=self.repeats, random_state=self.random_state, progress=False
+            data,
+            folds=folds,
+            repeats=self.repeats,
+            random_state=self.random_state,
+            metric=self.metric,
+            progress=False,
         ).best
 
 
@@ -76,7 +78,15 @@ class _SearchClassifier(Learner[PipelineModel]):
 class SubsetSearchClassifier(_SearchClassifier):
     """Run :func:`search_subsets` on the training rows, and fit ``learner`` on its choice.
 
-    The search has ``folds`` folds, or fewer if the training rows have fewer groups.
+    Args:
+        learner: A learner or a scikit-learn classifier.
+        folds: The search's folds; it has fewer if the training rows have fewer groups.
+        repeats: How many times they are dealt.
+        random_state: The seed for dealing: a whole number, None, or a numpy generator.
+        metric: What the search judges by, as in :func:`compare`.
+        prefer_root: The feature that a tree should test first, if one that does is as good.
+        measure: Which subsets count as equivalent; see :func:`search_subsets`.
+        max_features: The size of the largest subsets to try.
     """
 
     prefer_root: str | None = None
@@ -105,7 +115,13 @@ class SubsetSearchClassifier(_SearchClassifier):
 class ForwardSearchClassifier(_SearchClassifier):
     """Run :func:`forward_search` on the training rows, and fit ``learner`` on its choice.
 
-    The search has ``folds`` folds, or fewer if the training rows have fewer groups.
+    Args:
+        learner: A learner or a scikit-learn classifier.
+        folds: The search's folds; it has fewer if the training rows have fewer groups.
+        repeats: How many times they are dealt.
+        random_state: The seed for dealing: a whole number, None, or a numpy generator.
+        metric: What the search judges by, as in :func:`compare`.
+        rank_by: ``"gain"`` or ``"gain_ratio"``: the order in which features are tried.
     """
 
     rank_by: Merit = "gain"

@@ -20,7 +20,12 @@ MERIT = one_of("gain", "gain_ratio")
 
 @frozen(eq=False, repr=False)
 class FeatureRanking(Tabular):
-    """Each feature's information gain, in bits, and its gain ratio, in order of rank."""
+    """Each feature's information gain, in bits, and its gain ratio, in order of rank.
+
+    Attributes:
+        gain: The gain of each feature.
+        gain_ratio: Its gain ratio.
+    """
 
     gain: Mapping[str, float]
     gain_ratio: Mapping[str, float]
@@ -48,6 +53,14 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> FeatureRan
     A nominal feature splits the rows by value, a numeric one at its most informative threshold,
     and a text by its most informative word. As in C4.5, the gain is that of the rows with a known
     value times their share, and the ratio's split information counts the others as one more part.
+
+    Args:
+        data: A labelled :class:`Dataset`, or any table.
+        y: The table's labels.
+        by: ``"gain"`` or ``"gain_ratio"``.
+
+    Returns:
+        Both figures for each feature, best first.
     """
     MERIT.check(by, "by", "rank_features")
     data = labelled_dataset(data, y)

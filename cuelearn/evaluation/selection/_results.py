@@ -26,6 +26,11 @@ class Selection(Tabular):
         scores, number = self._chosen
         return names_in(scores.task.exam.data, scores.task.masks[number])
 
+    @property
+    def metric(self) -> str:
+        """The name of the measure that the choice was made by."""
+        return self._chosen[0].task.metric.name
+
     @cached_property
     def estimate(self) -> Estimate:
         """The error of the chosen features on the folds that chose them, which is optimistic."""
@@ -52,13 +57,16 @@ class Selection(Tabular):
             table = Table(["level", "features first tested there"], rows, n_labels=2)
             blocks.append(table if rows else "Its tree is one leaf, which tests no feature.")
         advice = f"For an honest estimate, cross-validate a {honest_learner}."
-        return [*blocks, f"It has {self.estimate}.", advice]
+        return [*blocks, f"It has {self.estimate._headline(self.metric)}.", advice]
 
 
 def features_by_level(tree: Any) -> dict[int, tuple[str, ...]]:
     """Return the features that a tree first tests at each level, the root's being level 0.
 
-    This is how Di Eugenio et al. (1997, Table 4) sum up a tree. A fitted learner will do too.
+    This is how Di Eugenio et al. (1997, Table 4) sum up a tree.
+
+    Args:
+        tree: A tree, a pipeline that ends in one, or a fitted learner of either.
     """
     tree = getattr(tree, "model_", tree)
     while hasattr(tree, "final"):

@@ -9,25 +9,26 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
-from cuelearn._errors import SettingError, quoted
-from cuelearn._settings import NONE, integer, one_of
+from cuelearn._errors import Option, SettingError, Wording, quoted
+from cuelearn._settings import NONE, RandomState, integer, one_of
 from cuelearn.data import Dataset, FoldsLike, labelled_dataset
-from cuelearn.evaluation._tables import Block, Table, UnknownName, amount, counted, with_margins
-from cuelearn.evaluation.estimates._estimate import Estimate, Exam
+from cuelearn.evaluation._tables import Block, Table, UnknownName, amount, counted, defined
+from cuelearn.evaluation.estimates._estimate import Estimate
+from cuelearn.evaluation.estimates._exam import Exam, set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
+from cuelearn.evaluation.estimates._measures import ERROR, METRICS, metric_named
 from cuelearn.evaluation.estimates._scores import (
     MOST_ROWS_IN_A_JOB,
     Scores,
     Task,
-    score,
-    set_exam,
     shares_work,
 )
 from cuelearn.evaluation.experiments._feature_sets import names_in
 from cuelearn.evaluation.selection._results import Selection, searching_learner
+from cuelearn.evaluation.selection._sweep import Figures, sweep
 from cuelearn.learners import Learner, Trials
 from cuelearn.models import Model, Tree
 
@@ -42,7 +43,6 @@ MEASURE = one_of("held_out", "held_out_overlap", "estimated")
 MAX_FEATURES = integer(at_least=1) | NONE
 
 _OWNER = "search_subsets"
-_MOST_ANSWERS_KEPT = 10_000_000
 _MOST_SHOWN = 10
 
 
@@ -54,10 +54,11 @@ def search_subsets(
     prefer_root: str | None = None,
     measure: Measure = "held_out",
     max_features: int | None = None,
+    metric: str = "error",
     folds: FoldsLike = None,
     repeats: int = 1,
-    random_state: int = 0,
-    n_jobs: int = 1,
+    random_state: RandomState = 0,
+    n_jobs: int | None = 1,
     executor: Executor | None = None,
     progress: bool | None = None,
 ) -> SubsetSearch:
@@ -75,11 +76,33 @@ def search_subsets(
     - ``"estimated"``: the same for the trees' own estimated errors, whose intervals are narrow like
       the paper's. These come from training rows, and reward fitting noise.
 
-    The other arguments are those of :func:`cross_validate`.
+    Args:
+        learner: A learner or a scikit-learn classifier.
+        data: A labelled :class:`Dataset`, or any table.
+        y: The table's labels.
+        prefer_root: The feature that a tree should test first.
+        measure: Which subsets are equivalent to the leader.
+        max_features: The size of the largest subsets to try; by default any.
+        metric: What to judge by: ``"error"``, ``"macro_f1"``, ``"balanced_accuracy"``,
+            ``"kappa"``, ``"log_loss"`` or ``"auc"``.
+        folds: As in :func:`cross_validate`, like the five that follow.
+        repeats: How many times a count of folds is dealt.
+        random_state: The seed for dealing.
+        n_jobs: How many processes to use.
+        executor: An executor to use instead.
+        progress: Whether to show a bar.
+
+    Returns:
+        Every subset's estimate, the choice, and its model.
     """
     runner = Runner(_OWNER, n_jobs, executor, progress)
     MEASURE.check(measure, "measure", _OWNER)
     MAX_FEATURES.check(max_features, "max_features", _OWNER)
+    judged_by = metric_named(metric, _OWNER)
+    if measure == "estimated" and judged_by is not ERROR:
+        raise SettingError(
+            Option("measure", measure), " goes by errors, not by ", Option("metric", metric), "."
+        )
     data = labelled_dataset(data, y)
     learner = searching_learner(learner, data, _OWNER)
     masks = _all_subsets(len(data.feature_names), max_features)
@@ -87,18 +110,22 @@ def search_subsets(
     exam = set_exam(data, folds, repeats, random_state, _OWNER)
     _check_tree_options(learner, exam, measure, prefer_root)
 
-    keep_answers = len(masks) * len(exam.rows) <= _MOST_ANSWERS_KEPT
-    (scores,) = score([Task(learner, exam, masks, keep_answers)], runner)
-    errors, margins = _measured(scores, measure)
-    bound = (errors + margins).min() + TOLERANCE
-    lowest_plausible = errors if measure == "held_out" else errors - margins
+    scores, figures = sweep(Task(learner, exam, masks, judged_by), runner)
+    if measure == "estimated":
+        figures["estimated"] = Figures.of_fold_errors(scores.marks.estimated_errors, exam)
+    deciding = figures.get(measure, figures[metric])
+    losses, margins = judged_by.loss(deciding.values), deciding.spread_margins
+    bound = (losses + margins).min() + TOLERANCE
+    lowest_plausible = losses if measure == "held_out" else losses - margins
     equivalent = (lowest_plausible <= bound).nonzero()[0]
 
     sizes, roots = _fit_all_rows(learner, data, masks[equivalent], runner)
     lacks_root = np.zeros(len(roots)) if root is None else roots != root
-    levels = np.rint(errors[equivalent] / TOLERANCE)
+    levels = np.rint(losses[equivalent] / TOLERANCE)
     order = np.lexsort((levels, np.nan_to_num(sizes), masks[equivalent].sum(axis=1), lacks_root))
-    return SubsetSearch(scores, equivalent[order], sizes[order], roots[order], measure, prefer_root)
+    return SubsetSearch(
+        scores, equivalent[order], sizes[order], roots[order], measure, prefer_root, figures
+    )
 
 
 @frozen(eq=False, repr=False, slots=False)
@@ -113,6 +140,8 @@ class SubsetSearch(Selection):
     """The size and the root of each equivalent subset's model on all rows."""
     _measure: Measure
     _prefer_root: str | None
+    _figures: Mapping[str, Figures] = field(factory=dict)
+    """By the name of the measure. The trees' own errors are under "estimated"."""
 
     @property
     def equivalent(self) -> list[Subset]:
@@ -126,21 +155,24 @@ class SubsetSearch(Selection):
 
     def to_records(self) -> list[dict[str, Any]]:
         """Return a record for each subset, from the smallest subsets to the largest."""
-        marks, exam = self._scores.marks, self._scores.task.exam
+        marks = self._scores.marks
         numbers = np.arange(len(marks.errors))
         columns = {
             "n_features": self._scores.task.masks.sum(axis=1),
-            "error": marks.errors.mean(axis=1),
-            "margin": exam.margins(marks.errors),
+            "error": self._figures["error"].values,
+            "margin": self._figures["error"].margins,
             "estimated_error": marks.estimated_errors.mean(axis=1),
             "size": marks.sizes.mean(axis=1),
             "equivalent": np.isin(numbers, self._equivalent),
             "chosen": numbers == self._chosen[1],
         }
+        if self.metric != "error":
+            columns[self.metric] = self._figures[self.metric].values
+            columns[f"{self.metric}_margin"] = self._figures[self.metric].margins
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
         return [
             {"features": self._subset(number)}
-            | {name: None if math.isnan(v) else v for name, v in zip(columns, row, strict=True)}
+            | {name: defined(v) for name, v in zip(columns, row, strict=True)}
             for number, row in enumerate(rows)
         ]
 
@@ -158,7 +190,7 @@ class SubsetSearch(Selection):
         if (self._roots >= 0).any():
             columns.append(("root", [names[root] for root in self._roots[:_MOST_SHOWN]]))
         n_labels = len(columns)
-        columns.append(("error", self._column("held_out", shown)))
+        columns.append((METRICS[self.metric].title, self._column(self.metric, shown)))
         if self._measure == "estimated":
             columns.append(("estimated", self._column("estimated", shown)))
         if not np.isnan(self._sizes).any():
@@ -175,9 +207,10 @@ class SubsetSearch(Selection):
             title += f" (none has {self._prefer_root} at the root):"
         return [title, Table.of_columns(columns, n_labels), *self._choice("SubsetSearchClassifier")]
 
-    def _column(self, measure: Measure, numbers: Ints) -> list[str]:
-        errors, margins = _measured(self._scores, measure)
-        return with_margins(zip(errors[numbers], margins[numbers], strict=True))
+    def _column(self, name: str, numbers: Ints) -> list[str]:
+        figures = self._figures[name]
+        pairs = zip(figures.values[numbers], figures.margins[numbers], strict=True)
+        return METRICS[self.metric].with_margins(pairs)
 
 
 class _Estimates(Mapping[Subset, Estimate]):
@@ -214,10 +247,13 @@ def _all_subsets(n_features: int, max_features: int | None) -> Bools:
     for size in sizes:
         count += math.comb(n_features, size)
         if count > MOST_SUBSETS:
-            cap = f", or set max_features={size - 1}" if size > 1 else ""
+            cap = [", or set ", Option("max_features", size - 1)] * (size > 1)
             raise SettingError(
                 f"{_OWNER}: {n_features:,} features make more than the limit of {MOST_SUBSETS:,} "
-                f"subsets. Use forward_search{cap}."
+                "subsets. Use ",
+                Wording("forward_search", "--method forward"),
+                *cap,
+                ".",
             )
     blocks = []
     for size in sizes:
@@ -234,19 +270,13 @@ def _check_tree_options(
     if measure != "estimated" and prefer_root is None:
         return
     if measure == "estimated" and len(exam.folds) == 1:
-        raise SettingError(f"{_OWNER}: measure='estimated' needs several folds.")
+        raise SettingError(f"{_OWNER}: ", Option("measure", measure), " needs several folds.")
     model = learner._fit_model(exam.data.select(exam.data.feature_names[:1]))
     if not isinstance(model, Tree):
-        option = "prefer_root" if prefer_root is not None else "measure='estimated'"
-        raise SettingError(f"{_OWNER}: {option} needs a learner of trees.")
+        option = Option("prefer_root") if prefer_root is not None else Option("measure", measure)
+        raise SettingError(f"{_OWNER}: ", option, " needs a learner of trees.")
     if measure == "estimated" and model.estimated_error is None:
         raise SettingError(f"{_OWNER}: these trees have no estimated error; use another measure.")
-
-
-def _measured(scores: Scores, measure: Measure) -> tuple[Floats, Floats]:
-    """Return each subset's error and margin."""
-    by_fold = scores.marks.estimated_errors if measure == "estimated" else scores.marks.errors
-    return by_fold.mean(axis=1), scores.task.exam.margins(by_fold)
 
 
 @frozen(eq=False)

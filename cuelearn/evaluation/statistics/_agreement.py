@@ -12,7 +12,8 @@ from attrs import asdict, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Ints
-from cuelearn._errors import DataError, SettingError, listed, quoted, warn
+from cuelearn._errors import DataError, Option, SettingError, listed, quoted, warn
+from cuelearn._settings import NONE, integer
 from cuelearn.data import (
     UNKNOWN,
     Value,
@@ -23,41 +24,82 @@ from cuelearn.data import (
     sorted_nominal,
     value_array,
 )
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount, percent
+from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
+from cuelearn.evaluation.estimates._measures import Outcomes, cohens_kappa
 from cuelearn.learners import look_alikes
 
 
-def coder_agreement(*coders: Any) -> Agreement:
-    """Return the percent agreement and Cohen's kappa of each pair of coders, and their means.
+def coder_agreement(*coders: Any, missing: Iterable[Value] = ("",)) -> Agreement:
+    """Measure the percent agreement and Cohen's kappa of each pair of coders.
 
-    Give each coder's labels for the same items, or one dict or dataframe with a column for each
-    coder. None marks an item that a coder left out; a pair is measured on the items both coded.
+    A pair is measured on the items that both coded.
+
+    Args:
+        *coders: Each coder's labels for the same items; or one dict or dataframe with a column for
+            each coder.
+        missing: The labels that, like None and NaN, mark an item which a coder left out. By
+            default that is a blank string, with or without spaces.
+
+    Returns:
+        The figures for each pair, and their means.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> result = cl.coder_agreement(["a", "a", "b", "b", "a"], ["a", "b", "b", "b", ""])
+        >>> result.agreement, result.kappa, result.n_single
+        (0.75, 0.5, 1)
     """
-    codes, labels = _encode(coders, "coder_agreement")
+    codes, labels = _encode(coders, missing, "coder_agreement")
     pairs = []
     for first, second in combinations(codes, 2):
         both = (codes[first] != UNKNOWN) & (codes[second] != UNKNOWN)
         if both.any():
-            measures = _measure(codes[first][both], codes[second][both], len(labels))
-            pairs.append(_Pair(first, second, int(both.sum()), *measures))
+            ours, theirs = codes[first][both], codes[second][both]
+            kappa = cohens_kappa(Outcomes(ours, theirs, len(labels)), None)
+            pairs.append(_Pair(first, second, len(ours), float((ours == theirs).mean()), kappa))
     if not pairs:
         raise DataError("coder_agreement: no item was labelled by two coders.")
-    return Agreement(tuple(pairs))
+    n_coders = (np.array(list(codes.values())) != UNKNOWN).sum(axis=0)
+    return Agreement(tuple(pairs), int((n_coders == 1).sum()))
 
 
 def merge_judgments(
-    *judges: Any, unknown: Value = "unknown", ambiguous: Iterable[Value] = ("ambiguous",)
+    *judges: Any,
+    unknown: Value = "unknown",
+    ambiguous: Iterable[Value] = ("ambiguous",),
+    min_judges: int | None = None,
+    missing: Iterable[Value] = ("",),
 ) -> NDArray[Any]:
-    """Return each item's label if all the judges give the same one, and otherwise ``unknown``.
+    """Give each item the label that its judges agree on, as Litman (1996) does.
 
-    As in Litman (1996), an item is also unknown if they agree that it is ``ambiguous``, and so is
-    one that a judge left out. Judges are given as to :func:`coder_agreement`.
+    Args:
+        *judges: Each judge's labels, as for :func:`coder_agreement`.
+        unknown: The label of an item on which the judges differ.
+        ambiguous: The labels that also make an item unknown.
+        min_judges: How many judges an item needs, or else it is unknown; 1 keeps the items that
+            only one judge saw. By default it needs all, and a warning counts those lost.
+        missing: The labels that, like None and NaN, mark an item which a judge left out.
+
+    Returns:
+        A label for each item.
     """
-    codes, labels = _encode(judges, "merge_judgments")
+    (integer(at_least=1) | NONE).check(min_judges, "min_judges", "merge_judgments")
+    codes, labels = _encode(judges, missing, "merge_judgments")
     unclear = name_list(ambiguous)
     merged = value_array([*(unknown if label in unclear else label for label in labels), unknown])
     table = np.array(list(codes.values()))
-    return merged.take(np.where((table == table[0]).all(axis=0), table[0], UNKNOWN))
+    given, seen = table.max(axis=0), table != UNKNOWN
+    agreed = np.where(((table == given) | ~seen).all(axis=0), given, UNKNOWN)
+    too_few = seen.sum(axis=0) < (min_judges or len(table))
+    is_clear = np.array([*(label not in unclear for label in labels), False])
+    if min_judges is None and (lost := int((too_few & is_clear[agreed]).sum())):
+        warn(
+            f"merge_judgments: {counted(lost, 'item')} became {quoted(unknown)} only for want of "
+            "a judge's label. To keep the other judges' label, pass ",
+            Option("min_judges", 1),
+            ".",
+        )
+    return merged.take(np.where(too_few, UNKNOWN, agreed))
 
 
 @frozen
@@ -71,9 +113,14 @@ class _Pair:
 
 @frozen(eq=False, repr=False)
 class Agreement(Tabular):
-    """How far coders agree. ``to_records`` has the figures for each pair."""
+    """How far coders agree. ``to_records`` has the figures for each pair.
+
+    Attributes:
+        n_single: How many items only one coder labelled. They count in no figure.
+    """
 
     _pairs: tuple[_Pair, ...]
+    n_single: int = 0
 
     @property
     def agreement(self) -> float:
@@ -96,7 +143,9 @@ class Agreement(Tabular):
         ]
         if len(rows) > 1:
             rows.append(["mean", "", "", *_figures(self)])
-        return [Table(["first", "second", "items", "agreement", "kappa"], rows, n_labels=2)]
+        table = Table(["first", "second", "items", "agreement", "kappa"], rows, n_labels=2)
+        note = f"Left out, as only one coder gave a label: {counted(self.n_single, 'item')}."
+        return [table, note] if self.n_single else [table]
 
 
 def _figures(measured: _Pair | Agreement) -> tuple[str, str]:
@@ -104,25 +153,21 @@ def _figures(measured: _Pair | Agreement) -> tuple[str, str]:
     return percent(measured.agreement), kappa
 
 
-def _measure(first: Ints, second: Ints, n_labels: int) -> tuple[float, float]:
-    """Return the agreement p and κ = (p − c) / (1 − c), where c is the agreement by chance."""
-    observed = float((first == second).mean())
-    ours, theirs = (
-        np.bincount(codes, minlength=n_labels) / len(codes) for codes in (first, second)
-    )
-    chance = float(ours @ theirs)
-    return observed, (observed - chance) / (1 - chance) if chance < 1 else math.nan
-
-
-def _encode(coders: tuple[Any, ...], owner: str) -> tuple[dict[str, Ints], list[Value]]:
+def _encode(
+    coders: tuple[Any, ...], missing: Any, owner: str
+) -> tuple[dict[str, Ints], list[Value]]:
     """Return each coder's labels as places in one list of all the labels."""
     places: dict[Value, int] = {}
-    codes = {}
+    codes, marks = {}, name_list(missing)
     for name, cells in _by_name(coders, owner).items():
         column = sorted_nominal(name, *factorize(name, as_cells(cells, name)))
-        for label, twin in look_alikes(column.feature.values, places):
+        values = column.feature.values
+        is_mark = [v in marks or (isinstance(v, str) and v.strip() in marks) for v in values]
+        kept = [label for label, mark in zip(values, is_mark, strict=True) if not mark]
+        for label, twin in look_alikes(kept, places):
             warn(f"{name}'s {quoted(label)} and another's {quoted(twin)} count as different.")
-        lookup = [places.setdefault(label, len(places)) for label in column.feature.values]
+        own = {label: places.setdefault(label, len(places)) for label in kept}
+        lookup = [own.get(label, UNKNOWN) for label in values]
         codes[name] = np.array([*lookup, UNKNOWN]).take(column.codes)
     if len(set(lengths := list(map(len, codes.values())))) > 1:
         raise DataError(

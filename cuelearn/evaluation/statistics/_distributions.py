@@ -5,16 +5,21 @@ from __future__ import annotations
 import math
 from functools import lru_cache
 
+import numpy as np
+
+from cuelearn._arrays import Ints
+
 NORMAL_95 = 1.959963984540054
 """A standard normal variable is within this distance of 0 with probability 0.95."""
 
+_MOST_SIGNS_FLIPPED = 1000
 _PRECISION = 1e-15
 _NEARLY_ZERO = 1e-300
 
 
 def t_two_tailed(t: float, degrees: float) -> float:
     """Return the probability that Student's t is farther from 0 than ``t``."""
-    return _incomplete_beta(degrees / (degrees + t * t), degrees / 2, 0.5)
+    return f_tail(t * t, 1, degrees)
 
 
 @lru_cache(maxsize=256)
@@ -32,6 +37,39 @@ def sign_test(wins: int, losses: int) -> float:
     if wins == losses:
         return 1.0
     return min(1.0, 2 * _incomplete_beta(0.5, max(wins, losses), min(wins, losses) + 1))
+
+
+def sign_flip_test(differences: Ints) -> float:
+    """Return the probability of a sum this far from 0, if each difference's sign is a coin toss.
+
+    It is exact, and for differences of ±1 the sign test. Only very many make it the normal tail.
+    """
+    sizes = abs(differences[differences != 0])
+    total, observed = int(sizes.sum()), abs(int(differences.sum()))
+    if total == len(sizes):
+        return sign_test((total + observed) // 2, (total - observed) // 2)
+    if len(sizes) > _MOST_SIGNS_FLIPPED:
+        return math.erfc(observed / math.sqrt(2 * (sizes.astype(float) ** 2).sum()))
+    # chances[s] is the probability that the negative differences add up to −s.
+    chances = np.zeros((total - observed) // 2 + 1)
+    chances[0] = 1.0
+    for size in sizes.tolist():
+        chances[size:] += chances[:-size].copy()
+        chances /= 2
+    return min(1.0, 2 * float(chances.sum()))
+
+
+def wilson_interval(rate: float, rows: float, z: float) -> tuple[float, float]:
+    """Return the rates p for which |rate − p| ≤ z·√(p(1 − p) / rows)."""
+    pull = z * z / rows
+    centre = (rate + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * rate * (1 - rate) + pull * pull / 4) / (1 + pull)
+    return (centre - half if rate > 0 else 0.0), (centre + half if rate < 1 else 1.0)
+
+
+def f_tail(value: float, above: float, below: float) -> float:
+    """Return the probability that F, with these degrees of freedom, exceeds a value."""
+    return _incomplete_beta(below / (below + above * value), below / 2, above / 2)
 
 
 def chi_squared_tail(value: float, degrees: int) -> float:
