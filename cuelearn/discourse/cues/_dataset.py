@@ -36,7 +36,7 @@ def cue_phrase_dataset(
     source: Passages,
     *,
     features: str | Iterable[str] | None = None,
-    lexicon: Iterable[str] | None = None,
+    lexicon: Iterable[str] = CUE_PHRASES,
     only: Iterable[str] | None = None,
     conjuncts: bool = True,
     extra: bool = False,
@@ -53,8 +53,8 @@ def cue_phrase_dataset(
             and ``"neighbours"``, or of the passages' metadata. By default, those of Litman's 15
             features that the source has.
         lexicon: The words and phrases that count as cues, both for rows and as neighbours. By
-            default :data:`CUE_PHRASES`; but :data:`FRENCH_CUE_PHRASES` if just those are labelled,
-            and a concordance's nodes if Litman's list lacks any of them.
+            default :data:`CUE_PHRASES`, which gives way to :data:`FRENCH_CUE_PHRASES` if just those
+            are labelled, and to a concordance's nodes if it lacks any of them.
         only: The cues that get a row. The rest of the lexicon still count as neighbours.
         conjuncts: False leaves out the rows of *and*, *or* and *but* (*et*, *ou* and *mais*).
         extra: True adds the set ``"extra"``, our own features of English.
@@ -80,7 +80,8 @@ def cue_phrase_dataset(
         check_labels(labels, {token.label for token in tokens if token} - {None})
 
     chosen = None if only is None else phrase_names(only, "only")
-    known = _default_lexicon(passages) if lexicon is None else phrase_names(lexicon)
+    is_default = lexicon is CUE_PHRASES
+    known = _default_lexicon(passages) if is_default else phrase_names(lexicon)
     known = [*known, *(chosen or ())]
     starts = list(accumulate((len(passage.tokens) + 1 for passage in passages), initial=1))
     stream = Stream.of_passages(passages)
@@ -92,7 +93,7 @@ def cue_phrase_dataset(
     }
     cues = find_cues(stream, known, nodes)
     if chosen is None:
-        _warn_of_lost_rows(cues, tokens, known, is_default=lexicon is None)
+        _warn_of_lost_rows(cues, tokens, known, is_default=is_default)
 
     owners = (np.searchsorted(starts, cues.firsts, side="right") - 1).tolist()
     firsts = cues.firsts.tolist()
