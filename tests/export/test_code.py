@@ -181,6 +181,9 @@ def test_python_refuses_a_bad_record_and_takes_a_dataframe_null_as_unknown():
     pandas = pytest.importorskip("pandas")
     predict = python_module(cl.parse_model("if x > 1 then a\ndefault b"))["predict"]
     assert (predict({"x": pandas.NA}), predict({"x": np.float32(2)})) == ("b", "a")
+    low = cl.parse_model("if x <= 0.1 then low\nelse high")
+    narrow = {"x": np.float32(0.1)}
+    assert python_module(low)["predict"](narrow) == low.predict_one(narrow) == "low"
     with pytest.raises(KeyError, match="x"):
         predict({"X": 2})
     for cell in ("2", math.inf):
