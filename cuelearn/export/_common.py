@@ -31,6 +31,10 @@ def class_colours(model: Model) -> dict[Value, str]:
     return {label: _COLOURS[place % len(_COLOURS)] for place, label in enumerate(model.classes)}
 
 
+def leaves_text(count: int) -> str:
+    return f"{count:,} {'leaf' if count == 1 else 'leaves'}"
+
+
 def text_of(value: Value) -> str:
     """Return a value for a language in which every value is a string."""
     return str.__str__(value) if isinstance(value, str) else literal(value)

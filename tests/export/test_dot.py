@@ -9,17 +9,19 @@ from hypothesis import given, settings
 
 import cuelearn as cl
 from cuelearn.export import to_dot
-from cuelearn.models.text._literals import literal
-from tests.models.strategies import AWKWARD, models
+from cuelearn.models import literal
+from tests.models.strategies import AWKWARD, chain, models
 
 pytestmark = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
 
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-def drawn(model, kind):
+def drawn(model, kind, **options):
     """Return the lines of text of each node or edge in the picture."""
-    done = subprocess.run(["dot", "-Tsvg"], input=to_dot(model).encode(), capture_output=True)
+    done = subprocess.run(
+        ["dot", "-Tsvg"], input=to_dot(model, **options).encode(), capture_output=True
+    )
     assert (done.returncode, done.stderr) == (0, b"")
     groups = ElementTree.fromstring(done.stdout).iterfind(f".//{SVG}g[@class='{kind}']")
     return [[line.text.strip() for line in group.iter(SVG + "text")] for group in groups]
@@ -49,6 +51,14 @@ def test_rules_are_drawn_in_the_order_in_which_they_win():
         ["a", "2 of 3"],
         ["a", "no cases"],
     ]
+
+
+def test_a_depth_limit_folds_subtrees_and_later_rules():
+    assert drawn(chain(9), "node", max_depth=2) == [["x"], ["even"], ["x"], ["odd"], ["8 leaves"]]
+    rules = cl.parse_model("if x = 1: a\nif x = 2: b\nif x = 3: a\ndefault b")
+    assert drawn(rules, "node", max_depth=1) == [["x = 1"], ["a"], ["2 more rules"]]
+    with pytest.raises(cl.SettingError, match="max_depth must be"):
+        to_dot(rules, max_depth=-1)
 
 
 def test_a_long_set_of_values_is_cut_short():

@@ -10,7 +10,7 @@ from hypothesis import given, settings, strategies as st
 
 import cuelearn as cl
 from cuelearn.export import to_festival
-from cuelearn.models.text._literals import literal
+from cuelearn.models import literal
 from tests.models.strategies import chain, records_for, rule_sets, schemas, strings, trees
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "cues.csv"
@@ -68,6 +68,7 @@ _thresholds = st.integers(-12, 12).map(lambda n: n / 4) | st.sampled_from([2.0**
 
 
 @needs("festival")
+@pytest.mark.slow
 def test_any_model_agrees_on_known_values(tmp_path):
     script, expected = [], []
 
@@ -112,8 +113,25 @@ def test_an_undeclared_value_fails_a_rule_as_in_the_model(tmp_path):
 
 @needs("festival")
 def test_a_deep_tree(tmp_path):
-    script = questions(chain(300), [{"x": 298}, {"x": 299}])
+    script = questions(chain(5000), [{"x": 4998}, {"x": 4999}])
     assert festival(tmp_path, script) == ["even", "odd"]
+
+
+@needs("festival")
+@pytest.mark.slow
+def test_ten_thousand_branches_rules_or_levels(tmp_path):
+    lines = [f"if x = w{n} then c{n % 3} [c{n % 3}: {n + 2}, c3: 1]" for n in range(10_000)]
+    wide, rules = (
+        cl.parse_model(text)
+        for text in ("\nelse".join(lines), "\n".join([*lines, "default c3 []"]))
+    )
+    records = [{"x": x} for x in ("w0", "w4999", "w5000", "w9998", "new")]
+    script = questions(wide, records) + questions(rules, records, "cart")
+    script += questions(deep := chain(10_000), [{"x": 9998}, {"x": 9999}], "cart")
+    common = ["c0", "c1", "c2", "c2"]
+    assert festival(tmp_path, script) == [*common, "c0", *common, "c3", "even", "odd"]
+    with pytest.raises(cl.ModelError, match="5,000 levels.*name a variable"):
+        to_festival(deep)
 
 
 @needs("festival")
@@ -164,6 +182,7 @@ def test_what_festival_cannot_do_is_refused(text, options, message):
         to_festival(cl.parse_model(text + "\ndefault b"), **options)
 
 
+@pytest.mark.slow
 def test_rules_that_unfold_into_a_huge_tree_are_shared_in_scheme():
     rules = [f"if a{n} > 0 and b{n} > 0 then yes" for n in range(30)]
     model = cl.parse_model("\n".join([*rules, "default no"]))

@@ -6,7 +6,7 @@ from hypothesis import given
 
 import cuelearn as cl
 from cuelearn.export import to_html
-from cuelearn.models._condition import conditions_text
+from cuelearn.models import conditions_text
 from tests.models.strategies import chain, models
 
 TAGS = {

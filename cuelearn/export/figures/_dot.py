@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from attrs import frozen
+
+from cuelearn._settings import NONE, integer
 from cuelearn.data import Value
-from cuelearn.export._common import class_colours, exportable
-from cuelearn.models import Node, Rule, RuleSet, Tree, literal, operand, rounded
+from cuelearn.evaluation import counted
+from cuelearn.export._common import Exportable, class_colours, exportable, leaves_text
+from cuelearn.models import Node, Rule, Tree, literal, operand, rounded
 
 _HEAD = """\
 digraph model {
@@ -20,36 +25,77 @@ _MOST_LINES = 8
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
-def to_dot(model: Any) -> str:
-    """Return a graph of a tree, or of rules in the order in which they win conflicts."""
+def to_dot(model: Any, *, max_depth: int | None = None) -> str:
+    """Draw a model as a graph in Graphviz's DOT language.
+
+    Rules are drawn in the order in which they win conflicts.
+
+    Args:
+        model: A tree, a rule set, a keyed or patched model, or a learner that has fitted one.
+        max_depth: The most tests on a tree's path, or the most rules of a list, to draw. One
+            dashed box stands for the rest. By default all are drawn.
+
+    Returns:
+        The text for the ``dot`` program.
+    """
     model = exportable(model)
-    lines = _tree_lines(model) if isinstance(model, Tree) else _rule_lines(model)
+    (integer(at_least=0) | NONE).check(max_depth, "max_depth", "to_dot")
+    lines = _Graph(class_colours(model), math.inf if max_depth is None else max_depth).lines(
+        model, "n"
+    )
     return "\n".join([_HEAD, *(f"  {line};" for line in lines), "}\n"])
 
 
-def _tree_lines(tree: Tree) -> Iterator[str]:
-    colours = class_colours(tree)
-    for index, node in enumerate(tree.nodes()):
-        if node.feature is None:
-            yield f"n{index} {_outcome(node, colours)}"
+@frozen
+class _Graph:
+    colours: dict[Value, str]
+    max_depth: float
+
+    def lines(self, model: Exportable, n: str) -> Iterator[str]:
+        """Yield a model's statements. Its nodes' names start with `n`, and the first ends in 0."""
+        if isinstance(model, Tree):
+            yield from self._tree_lines(model, n)
         else:
-            yield f"n{index} [label={_label(literal(node.feature))}]"
-        if node.condition is not None:
-            test = str(node.condition).removeprefix(literal(node.condition.feature))
-            test = "else" if node.is_else else test
-            yield f"n{tree._parents[index]} -> n{index} [label={_label(test)}]"
+            *rules, default = model._contenders
+            yield from self._rule_lines(rules, n, f"{n}{len(rules)}")
+            if len(rules) <= self.max_depth:
+                yield f"{n}{len(rules)} {_outcome(default, self.colours)}"
+
+    def _tree_lines(self, tree: Tree, n: str) -> Iterator[str]:
+        n_leaves = [int(not branches) for branches in tree._branches]
+        for index in range(tree.size - 1, 0, -1):
+            n_leaves[tree._parents[index]] += n_leaves[index]
+        for index, node in enumerate(tree.nodes()):
+            if node.depth > self.max_depth:
+                continue
+            if node.feature is None:
+                yield f"{n}{index} {_outcome(node, self.colours)}"
+            elif node.depth == self.max_depth:
+                yield f"{n}{index} {_rest(leaves_text(n_leaves[index]))}"
+            else:
+                yield f"{n}{index} [label={_label(literal(node.feature))}]"
+            if node.condition is not None:
+                test = str(node.condition).removeprefix(literal(node.condition.feature))
+                label = _label("else" if node.is_else else test)
+                yield f"{n}{tree._parents[index]} -> {n}{index} [label={label}]"
+
+    def _rule_lines(self, rules: Sequence[Rule], n: str, default: str) -> Iterator[str]:
+        for place, rule in enumerate(rules):
+            if place == self.max_depth:
+                yield f"{n}{place} {_rest(counted(len(rules) - place, 'more rule'))}"
+                return
+            tests = [
+                f"{'and ' * bool(i)}{condition}" for i, condition in enumerate(rule.conditions)
+            ]
+            later = default if place + 1 == len(rules) else f"{n}{place + 1}"
+            yield f"{n}{place} [label={_label(*tests or ['always'])}, group={n}]"
+            yield f"{n}{place}then {_outcome(rule, self.colours)}"
+            yield f'{{rank=same; {n}{place} -> {n}{place}then [label="yes"]}}'
+            yield f'{n}{place} -> {later} [label=" no", weight=10]'
 
 
-def _rule_lines(model: RuleSet) -> Iterator[str]:
-    colours = class_colours(model)
-    *rules, default = model._contenders
-    for place, rule in enumerate(rules):
-        tests = [f"{'and ' * bool(n)}{condition}" for n, condition in enumerate(rule.conditions)]
-        yield f"n{place} [label={_label(*tests or ['always'])}, group=rules]"
-        yield f"then{place} {_outcome(rule, colours)}"
-        yield f'{{rank=same; n{place} -> then{place} [label="yes"]}}'
-        yield f'n{place} -> n{place + 1} [label=" no", weight=10]'
-    yield f"n{len(rules)} {_outcome(default, colours)}"
+def _rest(text: str) -> str:
+    return f'[label={_label(text)}, style="rounded,dashed"]'
 
 
 def _outcome(part: Node | Rule, colours: dict[Value, str]) -> str:

@@ -18,7 +18,7 @@ from cuelearn._errors import ModelError
 from cuelearn._extras import require
 from cuelearn._settings import NONE, integer
 from cuelearn.evaluation import amount, shortened
-from cuelearn.export._common import exportable
+from cuelearn.export._common import exportable, leaves_text
 from cuelearn.export.figures._outline import Branch, outline
 from cuelearn.export.figures._plots import PLAIN_TEXT, axes
 from cuelearn.models import Tree, literal
@@ -241,7 +241,7 @@ class _Table:
         def name(code: int) -> str:
             return shortened(literal(tree.schema.classes[code]), _LONGEST_CLASS)
 
-        names = {row: name(row.label) if row.is_leaf else _more(row.n_leaves) for row in rows}
+        names = {row: name(row.label) if row.is_leaf else leaves_text(row.n_leaves) for row in rows}
         totals = np.sum([row.counts for row in rows], axis=0)
         present = totals.nonzero()[0].tolist()
         fills = dict(zip(present, _FILLS, strict=False)) if len(present) <= len(_FILLS) else {}
@@ -290,7 +290,3 @@ class _Table:
             return [(row.counts[code], fill) for code, fill in self.fills.items()]
         *rest, second = np.sort(np.delete(row.counts, row.label))
         return list(zip((row.counts[row.label], second, sum(rest)), _RANKS.values(), strict=True))
-
-
-def _more(n_leaves: int) -> str:
-    return f"{n_leaves:,} {'leaf' if n_leaves == 1 else 'leaves'}"
