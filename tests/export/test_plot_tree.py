@@ -19,6 +19,7 @@ elseif length > 0.123456789 then
     elseif word = rare then a []
     elseif word = other then a [a: 3, b: 1]
 """
+WORDS = ", ".join(f"w{n}" for n in range(500))
 
 
 def texts(figure):
@@ -47,8 +48,8 @@ def test_a_leaf_has_its_test_class_cases_and_bar_and_an_empty_one_is_left_out():
 
 
 def test_thresholds_are_not_rounded_into_one():
-    tree = cl.parse_model("if x <= 1.00000011: a\nelseif x <= 1.00000022: b\nelse c")
-    assert {"x ≤ 1.0000001", "x ≤ 1.0000002"} <= set(texts(plot_tree(tree)))
+    tree = cl.parse_model("if x <= 1.00000011:\n if x <= 1.00000002: a\n else b\nelse c")
+    assert {"x ≤ 1.0000001", "x ≤ 1"} <= set(texts(plot_tree(tree)))
 
 
 @pytest.mark.slow
@@ -58,7 +59,7 @@ def test_thresholds_are_not_rounded_into_one():
         lambda: cl.parse_model("always a"),
         lambda: chain(300),
         lambda: cl.C45Classifier(min_cases=12).fit(*workloads.numeric(1500)),
-        lambda: cl.parse_model(f"if x in {{{', '.join(f'w{n}' for n in range(500))}}}: a\nelse b"),
+        lambda: cl.parse_model(f"if x in {{{WORDS}}}:\n if y > 1: a\n else b\nelse b"),
     ],
 )
 def test_any_tree_fits_a_page(make):
