@@ -5,14 +5,14 @@ from cuelearn.export.code._c import to_c
 from cuelearn.export.code._javascript import to_javascript
 from cuelearn.export.code._python import to_python
 from cuelearn.export.festival._cart import to_festival
+from cuelearn.export.figures._axes import PICTURES as PICTURES, save_figure as save_figure
 from cuelearn.export.figures._dot import to_dot
 from cuelearn.export.figures._plots import (
-    PICTURES as PICTURES,
     plot_confusion,
     plot_coverage,
     plot_intervals,
     plot_learning_curve,
-    save_figure as save_figure,
+    plot_size_curve,
 )
 from cuelearn.export.figures._tree import plot_tree
 from cuelearn.export.html._models import model_html as model_html, to_html
@@ -24,6 +24,7 @@ __all__ = [
     "plot_coverage",
     "plot_intervals",
     "plot_learning_curve",
+    "plot_size_curve",
     "plot_tree",
     "to_c",
     "to_dot",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from cuelearn._errors import ModelError, quoted
 from cuelearn.data import Feature, Value
@@ -11,13 +11,17 @@ from cuelearn.models import Model, RuleSet, Tree, as_model, literal
 Exportable: TypeAlias = Tree | RuleSet
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
+
+
+def is_exportable(model: Model) -> TypeGuard[Exportable]:
+    return isinstance(model, Exportable)
 
 
 def exportable(given: Any) -> Exportable:
     """Return the tree or rule set that was given, or that a given learner has learned."""
     model = as_model(given)
-    if isinstance(model, Tree | RuleSet):
+    if is_exportable(model):
         return model
     has_final = isinstance(getattr(model, "final", None), Tree | RuleSet)
     hint = " Its .final model can be, but that reads the derived features." if has_final else ""
@@ -28,7 +32,7 @@ def exportable(given: Any) -> Exportable:
 
 def class_colours(model: Model) -> dict[Value, str]:
     """Return a colour for each class; they repeat after eight."""
-    return {label: _COLOURS[place % len(_COLOURS)] for place, label in enumerate(model.classes)}
+    return {label: COLOURS[place % len(COLOURS)] for place, label in enumerate(model.classes)}
 
 
 def leaves_text(count: int) -> str:

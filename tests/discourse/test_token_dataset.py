@@ -47,9 +47,15 @@ def test_a_row_has_its_neighbours_tags_and_metadata(samples):
     assert data.groups.tolist() == ["first"] * 6 + ["second"]
     assert data.metadata["speaker"].tolist() == [*"AAABBB", None]
     assert data.records()[2] == {
-        "word": "left", "word_m1": "we", "word_p1": ".",
-        "pos": "VERB", "pos_m1": "PRON", "pos_p1": "PUNCT",
-        "lemma": "leave", "lemma_m1": "we", "lemma_p1": ".",
+        "word": "left",
+        "word_m1": "we",
+        "word_p1": ".",
+        "pos": "VERB",
+        "pos_m1": "PRON",
+        "pos_p1": "PUNCT",
+        "lemma": "leave",
+        "lemma_m1": "we",
+        "lemma_p1": ".",
     }
     assert data.records()[3]["word_m1"] == "(edge)"
 

@@ -130,7 +130,7 @@ def test_ten_thousand_branches_rules_or_levels(tmp_path):
     script += questions(deep := chain(10_000), [{"x": 9998}, {"x": 9999}], "cart")
     common = ["c0", "c1", "c2", "c2"]
     assert festival(tmp_path, script) == [*common, "c0", *common, "c3", "even", "odd"]
-    with pytest.raises(cl.ModelError, match="5,000 levels.*name a variable"):
+    with pytest.raises(cl.ModelError, match=r"5,000 levels.*name a variable"):
         to_festival(deep)
 
 

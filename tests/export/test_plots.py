@@ -68,6 +68,24 @@ def test_curves():
     assert drawn == [coverage.coverage, coverage.n_classes]
 
 
+def test_plots_follow_the_metric():
+    comparison = cl.compare(TREE, cues(), metric="log_loss", folds=3)
+    (ax,) = export.plot_intervals(comparison).axes
+    assert list(ax.lines[0].get_xdata()) == [comparison["C45Classifier"].log_loss]
+    assert ax.get_xlabel().startswith("log loss")
+    curve = cl.learning_curve(TREE, cues(), sizes=[10, 50], metric="kappa", folds=3)
+    (line,) = export.plot_learning_curve(curve).axes[0].lines
+    assert list(line.get_ydata()) == [record["kappa"] for record in curve.to_records()]
+
+
+def test_a_size_curve_rings_the_smallest_size_that_will_do():
+    curve = cl.size_curve(TREE, cues(), sizes=[1, 2, 3, 12], folds=3)
+    line, level, ring = export.plot_size_curve(curve).axes[0].lines
+    assert line.get_xydata().tolist() == [[size, curve[size].error] for size in curve.sizes]
+    assert level.get_ydata()[0] == curve[curve.best].error
+    assert ring.get_xydata().tolist() == [[curve.smallest, curve[curve.smallest].error]]
+
+
 def test_a_confusion_plot_shades_by_the_true_class():
     estimate = cl.cross_validate(TREE, cues())
     ax = export.plot_confusion(estimate).axes[0]

@@ -1,22 +1,15 @@
-"""Draw evaluation results with matplotlib.
-
-Each function returns a figure of its own, which pyplot does not know of, or draws on ``ax``.
-"""
+"""Draw evaluation results with matplotlib."""
 
 from __future__ import annotations
 
-import io
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cuelearn._errors import SettingError, one_line, quoted
-from cuelearn._extras import require
-from cuelearn._files import writing
+from cuelearn._errors import SettingError, quoted
 from cuelearn.evaluation import (
+    METRICS,
     OPTIMISTIC,
     Comparison,
     Estimate,
@@ -24,37 +17,48 @@ from cuelearn.evaluation import (
     LabelCoverage,
     LearningCurve,
     RankedComparison,
+    SizeCurve,
     SubsetSearch,
     amount,
     cell_names,
-    shortened,
 )
-from cuelearn.export._common import _COLOURS
+from cuelearn.export.figures._axes import (
+    PLAIN_TEXT,
+    add_legend,
+    axes,
+    counts_along,
+    label_text,
+    rates_along,
+    series_style,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PICTURES = ".png", ".svg", ".pdf"
-
 _WIDTH = 7.5  # inches, like every other length here
 _TALLEST = 100
-_MARKERS = "osD^vPX"  # seven, so that their pairing with eight colours does not soon repeat
-PLAIN_TEXT = {"parse_math": False, "usetex": False}
-_LONGEST_LABEL = 45
 _MOST_SUBSETS = 20
 _MOST_CLASSES = 20
 _MOST_BANDS = 4
+_MOST_TICKS = 17
 
 _Points = Mapping[tuple[str, str], Estimate]
 """Estimates by the names of their series and their row."""
 
 
 def plot_intervals(result: Any, *, ax: Any = None) -> Figure:
-    """Draw each error with its 95% interval.
+    """Draw each estimate with its 95% interval, by the result's metric.
 
-    ``result`` is what ``compare``, ``search_subsets`` or ``forward_search`` returned, or a dict of
-    estimates by name. Of a subset search, the twenty simplest equivalent subsets are drawn.
+    Args:
+        result: What :func:`~cuelearn.compare`, :func:`~cuelearn.search_subsets` or
+            :func:`~cuelearn.forward_search` returned, or a dict of estimates by name. Of a subset
+            search, the twenty simplest equivalent subsets are drawn.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib figure.
     """
+    metric = getattr(result, "metric", "error")
     points = _points(result)
     series, rows = (list(dict.fromkeys(names)) for names in zip(*points, strict=True))
     height = 1.2 + len(rows) * (0.14 + 0.12 * len(series))
@@ -62,61 +66,113 @@ def plot_intervals(result: Any, *, ax: Any = None) -> Figure:
     key = []
     for number, name in enumerate(series):
         estimates = [points[name, row] for row in rows]
-        errors, lows, highs = _errors_and_bounds(estimates)
+        values, lows, highs = _values_and_bounds(estimates, metric)
         places = np.arange(len(rows)) + 0.75 * ((number + 0.5) / len(series) - 0.5)
-        ax.hlines(places, lows, highs, color=_style(number)["color"])
-        (dots,) = ax.plot(errors, places, linestyle="", clip_on=False, **_style(number))
+        ax.hlines(places, lows, highs, color=series_style(number)["color"])
+        (dots,) = ax.plot(values, places, linestyle="", clip_on=False, **series_style(number))
         key += [(dots, name)] if len(series) > 1 else []
     if isinstance(result, Comparison):
-        ax.axvspan(*result.baseline.interval, color="0.88", linewidth=0, zorder=0)
-        line = ax.axvline(result.baseline.error, color="0.4", linestyle="--", linewidth=1, zorder=1)
+        (value,), (low,), (high,) = _values_and_bounds([result.baseline], metric)
+        ax.axvspan(low, high, color="0.88", linewidth=0, zorder=0)
+        line = ax.axvline(value, color="0.4", linestyle="--", linewidth=1, zorder=1)
         key.append((line, f"baseline ({result._baseline_name})"))
-    ax.set_yticks(range(len(rows)), list(map(_label, rows)), **PLAIN_TEXT)
+    ax.set_yticks(range(len(rows)), list(map(label_text, rows)), **PLAIN_TEXT)
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.hlines(
         np.arange(1, len(rows)) - 0.5, 0, 1, "0.8", lw=0.4, transform=ax.get_yaxis_transform()
     )
     ax.tick_params(axis="y", length=0)
-    ax.set_xlim(left=0)
     caveat = f"\n({OPTIMISTIC})" if any(each.optimistic for each in points.values()) else ""
-    _rates_along(ax.xaxis, f"error, with its 95% interval{caveat}")
-    _legend(ax, key)
+    _metric_along(ax, "x", metric, f", with its 95% interval{caveat}")
+    add_legend(ax, key)
     return figure
 
 
 def plot_learning_curve(curve: LearningCurve, *, ax: Any = None) -> Figure:
-    """Draw the error against the number of training rows. Up to four curves get 95% bands."""
+    """Draw the curve's metric against the number of training rows.
+
+    Args:
+        curve: What :func:`~cuelearn.learning_curve` returned. Up to four curves get 95% bands.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib figure.
+    """
     _check_type(curve, LearningCurve, "plot_learning_curve", "learning_curve")
     figure, ax = axes(ax, _WIDTH, 4 + 0.1 * len(curve.curves))
     banded = len(curve.curves) <= _MOST_BANDS
     key = []
     for number, (cell, name) in enumerate(cell_names(curve.curves).items()):
-        errors, lows, highs = _errors_and_bounds(curve.curves[cell])
-        (line,) = ax.plot(curve.sizes, errors, clip_on=False, **_style(number))
+        values, lows, highs = _values_and_bounds(curve.curves[cell], curve.metric)
+        (line,) = ax.plot(curve.sizes, values, clip_on=False, **series_style(number))
         if banded:
             ax.fill_between(curve.sizes, lows, highs, color=line.get_color(), alpha=0.15, lw=0)
         key.append((line, name))
-    ax.set_ylim(bottom=0)
-    _counts_along(ax.xaxis, "training rows")
-    _rates_along(ax.yaxis, "error, with its 95% interval" if banded else "error")
-    _legend(ax, key)
+    counts_along(ax.xaxis, "training rows")
+    _metric_along(ax, "y", curve.metric, ", with its 95% interval" * banded)
+    add_legend(ax, key)
+    return figure
+
+
+def plot_size_curve(curve: SizeCurve, *, ax: Any = None) -> Figure:
+    """Draw held-out quality against the size allowed, and ring the smallest size that will do.
+
+    Args:
+        curve: What :func:`~cuelearn.size_curve` returned.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib figure.
+    """
+    _check_type(curve, SizeCurve, "plot_size_curve", "size_curve")
+    figure, ax = axes(ax, _WIDTH, 4)
+    values, lows, highs = _values_and_bounds(curve.estimates.values(), curve.metric)
+    (line,) = ax.plot(curve.sizes, values, clip_on=False, **series_style(0))
+    ax.fill_between(curve.sizes, lows, highs, color=line.get_color(), alpha=0.15, lw=0)
+    best, smallest = (values[curve.sizes.index(size)] for size in (curve.best, curve.smallest))
+    level = ax.axhline(best, color="0.4", linestyle="--", linewidth=1, zorder=1)
+    (ring,) = ax.plot(
+        curve.smallest, smallest, "ko", markersize=12, fillstyle="none", clip_on=False
+    )
+    if curve.sizes[-1] > 8 * curve.sizes[0]:
+        ax.set_xscale("log")
+        ax.minorticks_off()
+    ticks = curve.sizes[:: 1 + len(curve.sizes) // _MOST_TICKS]
+    ax.set_xticks(ticks, list(map(amount, ticks)))
+    ax.set_xlabel(f"{curve.unit} allowed", **PLAIN_TEXT)
+    _metric_along(ax, "y", curve.metric, ", with its 95% interval")
+    add_legend(
+        ax,
+        [
+            (level, f"best ({curve.best:,})"),
+            (ring, f"smallest that is as good ({curve.smallest:,})"),
+        ],
+    )
     return figure
 
 
 def plot_coverage(coverage: LabelCoverage, *, ax: Any = None) -> Figure:
-    """Draw the share of new rows whose class has been seen, and the classes seen, as rows grow."""
+    """Draw the share of new rows whose class has been seen, and the classes seen, as rows grow.
+
+    Args:
+        coverage: What :func:`~cuelearn.label_coverage` returned.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib figure.
+    """
     _check_type(coverage, LabelCoverage, "plot_coverage", "label_coverage")
     figure, ax = axes(ax, _WIDTH, 4)
     right = ax.twinx()
-    (shares,) = ax.plot(coverage.sizes, coverage.coverage, clip_on=False, **_style(0))
-    (classes,) = right.plot(coverage.sizes, coverage.n_classes, **_style(1))
+    (shares,) = ax.plot(coverage.sizes, coverage.coverage, clip_on=False, **series_style(0))
+    (classes,) = right.plot(coverage.sizes, coverage.n_classes, **series_style(1))
     ax.set_ylim(0, 1)
     right.set_ylim(0, 1.25 * max(coverage.n_classes))
     right.spines["top"].set_visible(False)
-    _counts_along(ax.xaxis, "rows seen")
-    _rates_along(ax.yaxis, "other rows covered")
-    _counts_along(right.yaxis, "classes seen")
-    _legend(ax, [(shares, "other rows covered"), (classes, "classes seen")])
+    counts_along(ax.xaxis, "rows seen")
+    rates_along(ax.yaxis, "other rows covered")
+    counts_along(right.yaxis, "classes seen")
+    add_legend(ax, [(shares, "other rows covered"), (classes, "classes seen")])
     return figure
 
 
@@ -124,6 +180,13 @@ def plot_confusion(estimate: Estimate, *, ax: Any = None) -> Figure:
     """Draw the confusion matrix, each cell shaded by its share of the true class.
 
     Past twenty classes, all but the commonest are pooled into a last row and column.
+
+    Args:
+        estimate: What :func:`~cuelearn.cross_validate` or :func:`~cuelearn.evaluate` returned.
+        ax: The matplotlib axes to draw on; by default those of a new figure.
+
+    Returns:
+        The matplotlib figure.
     """
     _check_type(estimate, Estimate, "plot_confusion", "cross_validate or evaluate")
     names, counts = _largest_classes(estimate)
@@ -148,7 +211,7 @@ def plot_confusion(estimate: Estimate, *, ax: Any = None) -> Figure:
         ax.set_title(note, loc="right", fontsize="small")
     ax.spines[:].set_visible(True)
     scale = figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.12 / side, 1)))
-    _rates_along(scale.ax.yaxis, "share of the true class")
+    rates_along(scale.ax.yaxis, "share of the true class")
     return figure
 
 
@@ -178,13 +241,24 @@ def _points(result: Any) -> _Points:
     return {("", str(name)): estimate for name, estimate in named.items()}
 
 
-def _errors_and_bounds(estimates: Iterable[Estimate]) -> Any:
-    return np.array([(estimate.error, *estimate.interval) for estimate in estimates]).T
+def _values_and_bounds(estimates: Iterable[Estimate], metric: str) -> Any:
+    scores = (estimate._score(metric) for estimate in estimates)
+    return np.array([(score.value, score.low, score.high) for score in scores]).T
+
+
+def _metric_along(ax: Any, side: str, name: str, note: str) -> None:
+    metric, axis = METRICS[name], getattr(ax, f"{side}axis")
+    if not metric.higher_is_better:
+        getattr(ax, f"set_{side}lim")(0, None)
+    if metric.is_rate:
+        rates_along(axis, metric.title + note)
+    else:
+        axis.set_label_text(metric.title + note)
 
 
 def _largest_classes(estimate: Estimate) -> tuple[list[str], Any]:
     """Return the names and the confusion matrix of no more classes than can be read."""
-    names = [_label(str(label)) for label in estimate.classes]
+    names = [label_text(str(label)) for label in estimate.classes]
     if len(names) <= _MOST_CLASSES:
         return names, estimate.confusion
     kept = np.argsort(-estimate._class_totals[0], kind="stable")[: _MOST_CLASSES - 1]
@@ -199,70 +273,3 @@ def _largest_classes(estimate: Estimate) -> tuple[list[str], Any]:
 def _check_type(given: object, expected: type, owner: str, maker: str) -> None:
     if not isinstance(given, expected):
         raise SettingError(f"{owner}: expected the result of {maker}, not {quoted(given)}.")
-
-
-def axes(ax: Any, width: float, height: float) -> tuple[Figure, Any]:
-    """Return the caller's axes and their figure, or else new ones."""
-    if ax is not None:
-        if not isinstance(ax, require("matplotlib.axes", extra="plot").Axes):
-            raise SettingError(f"ax must be one matplotlib Axes, not {quoted(ax)}.")
-        return ax.figure, ax
-    figure = require("matplotlib.figure", extra="plot").Figure((width, height), layout="compressed")
-    figure._repr_png_ = partial(_png, figure)  # or a notebook shows it only once pyplot is in use
-    ax = figure.add_subplot()
-    ax.spines[["top", "right"]].set_visible(False)
-    return figure, ax
-
-
-def save_figure(figure: Figure, path: str) -> None:
-    """Write a figure, atomically, in the format of the path's extension."""
-    if (suffix := Path(path).suffix.lower()) not in PICTURES:
-        raise SettingError(f"A picture needs a file that ends in one of {', '.join(PICTURES)}.")
-    with writing(path) as file:
-        figure.savefig(file.buffer, format=suffix[1:], dpi=200)
-
-
-def _png(figure: Figure) -> bytes:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()
-
-
-def _style(number: int) -> dict[str, Any]:
-    colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
-    return {"color": colour, "marker": marker, "markersize": 4.5}
-
-
-def _label(name: str) -> str:
-    return shortened(one_line(name), _LONGEST_LABEL)
-
-
-def _rates_along(axis: Any, label: str) -> None:
-    axis.get_major_locator().set_params(steps=[1, 2, 5, 10])
-    axis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
-    axis.set_label_text(label)
-
-
-def _counts_along(axis: Any, label: str) -> None:
-    axis.get_major_locator().set_params(steps=[1, 2, 5, 10], integer=True)
-    axis.set_major_formatter(lambda count, _: amount(count))
-    axis.set_label_text(label)
-
-
-def _legend(ax: Any, key: Sequence[tuple[Any, str]]) -> None:
-    """Put (line, name) pairs above the plot, where they hide nothing."""
-    if not key:
-        return
-    lines, names = [line for line, _ in key], [_label(name) for _, name in key]
-    per_line = len(names) if sum(len(name) + 6 for name in names) <= 70 else 2
-    legend = ax.legend(
-        lines,
-        ["-"] * len(lines),  # named below, as matplotlib hides a name that starts with _
-        ncols=per_line,
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize="small",
-    )
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, **PLAIN_TEXT)

@@ -19,8 +19,8 @@ from cuelearn._extras import require
 from cuelearn._settings import NONE, integer
 from cuelearn.evaluation import amount, shortened
 from cuelearn.export._common import exportable, leaves_text
+from cuelearn.export.figures._axes import PLAIN_TEXT, axes
 from cuelearn.export.figures._outline import Branch, outline
-from cuelearn.export.figures._plots import PLAIN_TEXT, axes
 from cuelearn.models import Tree, literal
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from typing import Any
 from cuelearn._errors import SettingError, quoted
 from cuelearn._extras import require
 from cuelearn.evaluation import Table, Tabular, as_html
-from cuelearn.export._common import exportable
+from cuelearn.export._common import is_exportable
 from cuelearn.export.html._models import model_html
 from cuelearn.export.html._page import escape, page
-from cuelearn.models import Model
+from cuelearn.models import Model, as_model
 
 _STYLE = """\
 .cuelearn h2 { font-size: 1.2em; margin: 1.8em 0 0.4em; }
@@ -24,9 +24,21 @@ _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "cuelearn"}
 
 
 def to_report(title: str, sections: Mapping[str, Any]) -> str:
-    """Return one self-contained HTML page with a part, or a list of parts, under each heading.
+    """Gather results, models and figures on one HTML page, which loads nothing and has no script.
 
-    A part is a paragraph, any result of evaluation, a tree, a rule set or a matplotlib figure.
+    Args:
+        title: The page's title.
+        sections: Each heading, with a part or a list of parts. A part is a paragraph of text, any
+            result of evaluation, a model, a fitted learner or a matplotlib figure.
+
+    Returns:
+        The page.
+
+    Example:
+        >>> from cuelearn import export, parse_model
+        >>> page = export.to_report("Cues", {"Model": ["A guess.", parse_model("always a")]})
+        >>> "<h2>Model</h2>" in page
+        True
     """
     if not isinstance(sections, Mapping):
         raise SettingError(
@@ -50,7 +62,10 @@ def _part_html(part: Any) -> str:
     if hasattr(part, "savefig"):
         return _image(part)
     if isinstance(part, Model) or hasattr(type(part), "model_"):
-        return model_html(exportable(part))
+        model = as_model(part)
+        if is_exportable(model):
+            return model_html(model)
+        return f"<p>{escape(repr(model).strip('<>'))}. It has no tests or rules to show.</p>"
     raise SettingError(
         f"to_report: a part must be text, a result, a model or a figure, not {quoted(part)}."
     )
