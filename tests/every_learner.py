@@ -7,7 +7,13 @@ import pytest
 import cuelearn as cl
 
 TREE, RULES = cl.C45Classifier(), cl.RuleClassifier()
-READABLE = [TREE, RULES, cl.RuleClassifier(conflict="first"), cl.C45RulesClassifier()]
+READABLE = [
+    TREE,
+    RULES,
+    cl.RuleClassifier(conflict="first"),
+    cl.C45RulesClassifier(),
+    cl.TreeClassifier(),
+]
 LEARNERS = [
     *READABLE,
     cl.MemoryClassifier(),

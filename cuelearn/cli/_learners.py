@@ -20,6 +20,7 @@ from cuelearn.learners import (
     NetworkClassifier,
     RuleClassifier,
     StackedClassifier,
+    TreeClassifier,
 )
 from cuelearn.models import Model
 
@@ -27,6 +28,7 @@ Learners: TypeAlias = dict[str, Learner[Model]]
 
 LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
     "tree": C45Classifier,
+    "small-tree": TreeClassifier,
     "rules": RuleClassifier,
     "c45rules": C45RulesClassifier,
     "memory": MemoryClassifier,
@@ -56,6 +58,7 @@ _SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, o
     "criterion": ("gain_ratio gain", "what a test is chosen by"),
     "grouping": (bool, "let a test take a set of values"),
     "prune": (bool, "prune after growing"),
+    "max_leaves": (int, "the most leaves"),
     "max_depth": (int, "the most tests on the way to a leaf"),
     "class_weight": (_class_weight, "balanced, or a weight for some classes, as in yes=5,no=1"),
     "conflict": ("most_accurate first", "which matching rule wins"),

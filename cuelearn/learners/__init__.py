@@ -36,6 +36,7 @@ from cuelearn.learners.statistical._bayes import BayesClassifier
 from cuelearn.learners.statistical._memory import MemoryClassifier
 from cuelearn.learners.statistical._network import NetworkClassifier
 from cuelearn.learners.tree.c45._classifier import C45Classifier
+from cuelearn.learners.tree.small._classifier import TreeClassifier
 
 __all__ = [
     "BayesClassifier",
@@ -52,6 +53,7 @@ __all__ = [
     "PoolRareValues",
     "RuleClassifier",
     "StackedClassifier",
+    "TreeClassifier",
 ]
 
 _publish(globals())

@@ -1,0 +1,1 @@
+"""Small trees with two-way tests, for tables of words."""

@@ -1,0 +1,103 @@
+"""Grow a tree, a level at a time."""
+
+from __future__ import annotations
+
+import numpy as np
+from attrs import frozen
+
+from cuelearn._arrays import Floats, Ints, gather
+from cuelearn.learners.tree.small._choosing import Choice, Test, choose_tests
+from cuelearn.learners.tree.small._level import Level, Task
+from cuelearn.learners.tree.small._scoring import with_odds
+from cuelearn.learners.tree.small._tallies import root_tallies
+from cuelearn.models import check_cells
+
+_PATIENCE = 3  # a branch ends after so many tests in a row that gain less than they cost
+_LEAST_ERRORS = 1
+
+
+@frozen(eq=False)
+class GrownTree:
+    """An unpruned tree, numbered breadth first. An ``else`` child comes right after its sibling."""
+
+    counts: Floats
+    """(nodes, classes)."""
+    first_child: Ints
+    """0 for a leaf."""
+    surplus: Floats
+    """The gain less the cost of each node's test."""
+    tests: dict[int, Test]
+    levels: list[Ints]
+    """The nodes that have a test, for each depth."""
+    has_interactions: bool
+
+
+def grow(task: Task) -> GrownTree:
+    """Split nodes until they are pure, too small or too deep, or tests keep failing to pay."""
+    level = _root(task)
+    counts, n_nodes = [level.counts], 1
+    levels, surpluses = [level.nodes[:0]], [np.empty(0)]
+    tests: dict[int, Test] = {}
+    has_interactions = False
+    while level.tallies:
+        choice = choose_tests(task, level)
+        first_child = n_nodes + 2 * (choice.splits.cumsum() - 1)
+        n_nodes += 2 * len(choice.tests)
+        check_cells(n_nodes * task.n_classes, "nodes × classes")
+        levels.append(level.nodes[choice.splits])
+        surpluses.append(choice.surplus[choice.splits])
+        tests |= choice.tests
+        has_interactions |= bool(choice.is_interacting.any())
+        child_counts, level = _descend(task, level, choice, first_child)
+        counts.append(child_counts[:, choice.splits].swapaxes(0, 1).reshape(-1, task.n_classes))
+    parents = np.concatenate(levels)
+    first_child, surplus = np.zeros(n_nodes, dtype=np.intp), np.zeros(n_nodes)
+    first_child[parents], surplus[parents] = np.arange(1, n_nodes, 2), np.concatenate(surpluses)
+    return GrownTree(np.concatenate(counts), first_child, surplus, tests, levels, has_interactions)
+
+
+def _root(task: Task) -> Level:
+    rows = np.arange(len(task.classes))
+    row_node = np.zeros_like(rows)
+    counts = task.count(rows, row_node, 1)
+    tallies = root_tallies(task.views, task.classes, task.weights)
+    return Level(
+        depth=0,
+        nodes=np.array([0]),
+        counts=counts,
+        promise=np.zeros((1, len(task.views))),
+        failures=np.array([0]),
+        is_interacting=np.array([False]),
+        rows=rows,
+        row_node=row_node,
+        tallies=[with_odds(one, counts, task.min_cases) for one in tallies if len(one.pair_node)],
+    )
+
+
+def _descend(task: Task, level: Level, choice: Choice, first_child: Ints) -> tuple[Floats, Level]:
+    """Return the (2, nodes, classes) weights of a level's children, and the level of open ones."""
+    n_nodes = len(level.nodes)
+    row_child = gather(choice.goes_else, level.rows) * n_nodes + level.row_node
+    counts = task.count(level.rows, row_child, 2 * n_nodes).reshape(2, n_nodes, -1)
+    failures = np.where((choice.surplus < 0) & ~choice.is_interacting, level.failures + 1, 0)
+    weight = counts.sum(axis=2)
+    is_open = (weight >= 2 * task.min_cases) & (weight - counts.max(axis=2) >= _LEAST_ERRORS)
+    is_open &= choice.splits & (failures < _PATIENCE) & (level.depth + 1 < task.max_depth)
+    children = np.where(is_open, is_open.cumsum().reshape(2, n_nodes) - 1, -1)
+    sides, parents = is_open.nonzero()
+    row_node = gather(children.ravel(), row_child)
+    stays = (row_node >= 0).nonzero()[0]
+    tallies = []
+    while level.tallies and len(parents):  # each is freed as soon as it is split
+        tallies.append(level.tallies.pop().split(choice.goes_else, children, task.min_cases))
+    return counts, Level(
+        depth=level.depth + 1,
+        nodes=first_child[parents] + sides,
+        counts=counts[is_open],
+        promise=choice.promise[parents],
+        failures=failures[parents],
+        is_interacting=choice.is_interacting[parents],
+        rows=gather(level.rows, stays),
+        row_node=gather(row_node, stays),
+        tallies=[tally for tally in tallies if len(tally.pair_node)],
+    )

@@ -1,0 +1,158 @@
+"""Score the tests on one item, or at one cut, for all the nodes of a level.
+
+A test's *gain* is the fall in rows × entropy. Its *cost* is what it takes to say which test it is,
+and about what the best of so many tests would gain by luck. Both are in nats.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from attrs import evolve, frozen
+
+from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, run_lengths, run_starts, xlogx
+from cuelearn.learners.tree.small._tallies import Tally
+
+TIE = 1e-6
+"""Gains this close are equal. They are differences of sums as large as rows × log rows."""
+
+
+@frozen(eq=False)
+class Offers:
+    """One test for each *slot*: a view that has pairs at a node."""
+
+    node: Ints
+    view: Ints
+    gain: Floats
+    """-inf if the slot has no test."""
+    cost: Floats
+    price: Floats
+    """The cost when items are as likely as their odds say. Tests compete by gain less price."""
+    is_complete: Bools
+    """Whether the slot's items weigh as much as its node. On a scale: no row lacks a value."""
+    takes: Bools
+    """For each pair of the tally, whether its slot's test takes it."""
+
+
+@frozen(eq=False)
+class Candidates:
+    """A test for each pair: on its item alone or, on a scale, on all the items up to it."""
+
+    tally: Tally
+    slot: Ints
+    share: Floats
+    """The part of its node's weight that the test takes."""
+    gain: Floats
+    """-inf if the test is not allowed."""
+    starts: Ints
+    """For each slot, its first pair."""
+    n_allowed: Ints
+    total_odds: Floats
+    """For each slot, the odds of its allowed tests together."""
+    is_complete: Bools
+
+    def best_pairs(self) -> Ints:
+        """Return the pair of each slot whose gain most exceeds its price."""
+        is_scale = self.tally.family == "scales"  # all the cuts cost the same
+        scores = self.gain if is_scale else self.gain + np.log(self.tally.pair_odds)
+        return first_best(scores, self.starts, self.slot)
+
+    def even_offers(self) -> Offers:
+        """Return the test of each slot that comes closest to halving the rows."""
+        evenness = np.where(self.gain > -np.inf, -np.abs(self.share - 0.5), -np.inf)
+        return self.offers(first_best(evenness, self.starts, self.slot))
+
+    def offers(self, pairs: Ints) -> Offers:
+        """Return the tests of these pairs, one from each slot."""
+        compare = np.less_equal if self.tally.family == "scales" else np.equal
+        return Offers(
+            self.tally.pair_node[pairs],
+            self.tally.pair_view[pairs],
+            self.gain[pairs],
+            np.log(np.maximum(self.n_allowed, 1)),
+            np.log(np.maximum(self.total_odds / self.tally.pair_odds[pairs], 1)),
+            self.is_complete,
+            compare(np.arange(len(self.slot)), gather(pairs, self.slot)),
+        )
+
+
+def candidates(tally: Tally, counts: Floats, min_cases: float) -> Candidates:
+    """Score every pair of a tally, given the (nodes, classes) weights of its level."""
+    starts = run_starts((tally.pair_node.astype(np.int64, copy=False) << 32) + tally.pair_view)
+    lengths = run_lengths(starts, len(tally.pair_node))
+    slot, n_classes = owners_of(lengths), counts.shape[1]
+    whole = gather(counts.sum(axis=1), tally.pair_node)
+    cell_node = gather(tally.pair_node, tally.cell_pair)
+    cell_whole = gather(counts.ravel(), cell_node * n_classes + tally.cell_class)
+    if tally.family == "scales":
+        taken = _running_sums(tally.pair_weight, starts)
+        runs = run_starts(gather(slot, tally.cell_pair) * n_classes + tally.cell_class)
+        # Moving the cut past a cell changes the term of that cell's class only.
+        terms = information(_running_sums(tally.cell_weight, runs), cell_whole)
+        changes = np.diff(terms, prepend=0.0)
+        changes[runs] = terms[runs]
+        within = _running_sums(np.bincount(tally.cell_pair, changes), starts)
+    else:
+        taken = tally.pair_weight
+        within = np.bincount(tally.cell_pair, information(tally.cell_weight, cell_whole))
+    is_complete = np.add.reduceat(tally.pair_weight, starts) == whole[starts]
+    is_allowed = (taken >= min_cases) & (whole - taken >= min_cases)
+    if tally.family == "scales":
+        is_allowed[starts + lengths - 1] = False  # that is the test for a missing value
+    elif tally.family == "values":
+        # Two values that share all the rows make one test. It names the rarer one.
+        firsts = starts[(lengths == 2) & is_complete]
+        is_allowed[firsts + (taken[firsts] < taken[firsts + 1])] = False
+    gain = np.where(is_allowed, information(taken, whole) - within, -np.inf)
+    total_odds = np.add.reduceat(tally.pair_odds * is_allowed, starts)
+    n_allowed = np.add.reduceat(is_allowed, starts, dtype=np.intp)
+    return Candidates(tally, slot, taken / whole, gain, starts, n_allowed, total_odds, is_complete)
+
+
+def with_odds(root: Tally, counts: Floats, min_cases: float) -> Tally:
+    """Make the values and words that tell classes apart in the whole table cheaper to name.
+
+    A small node has too few rows to pick the right word from thousands. The odds of a word are
+    1 + its gain at the root beyond the (classes − 1) / 2 that an unrelated word gains.
+    """
+    if root.family == "scales":
+        return root
+    gain = candidates(root, counts, min_cases).gain
+    return evolve(root, pair_odds=1 + np.maximum(gain - (np.count_nonzero(counts) - 1) / 2, 0))
+
+
+def information(part: Floats, whole: Floats) -> Floats:
+    """Return the nats needed to say which rows of a whole are in a part of this weight.
+
+    A test's gain is this for all its rows, less the sum of this for the rows of each class.
+    """
+    nats = xlogx(whole)
+    nats -= xlogx(part)
+    nats -= xlogx(whole - part)
+    nats *= math.log(2)
+    return nats
+
+
+def luck(counts: Floats) -> Floats:
+    """Return the margin by which a gain seldom exceeds its cost if labels are random.
+
+    For (nodes, classes) weights with d + 1 classes, twice such a gain is roughly χ² with d
+    degrees of freedom, so the margin grows with that distribution's mean and spread.
+    """
+    freedom = np.maximum(np.count_nonzero(counts, axis=1) - 1, 1)
+    margin: Floats = 2.5 + 0.6 * (freedom - 1) + 2 * (np.sqrt(freedom) - 1)
+    return margin
+
+
+def first_best(scores: Floats, starts: Ints, owners: Ints) -> Ints:
+    """Return the position of the first highest score in each run."""
+    best = (scores >= gather(np.maximum.reduceat(scores, starts) - TIE, owners)).nonzero()[0]
+    return best[best.searchsorted(starts)]
+
+
+def _running_sums(values: Floats, starts: Ints) -> Floats:
+    """Return cumulative sums that begin again at each start."""
+    steps = values.copy()
+    steps[starts[1:]] -= np.add.reduceat(values, starts)[:-1]
+    return steps.cumsum()

@@ -1,0 +1,175 @@
+"""The weight of each class with each item at each node of a level, kept sparse."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+from attrs import evolve, frozen
+
+from cuelearn._arrays import Bools, Floats, Ints, distinct, gather, unpack
+from cuelearn.learners.tree.small._views import View
+
+Family: TypeAlias = Literal["values", "words", "scales"]
+
+_MOST_SCALE_ENTRIES = 1 << 17  # in one tally, so that the arrays of a step stay in the cache
+
+
+@frozen(eq=False)
+class Tally:
+    """Counts for some views, at all the nodes of one level of the tree.
+
+    A *pair* is an item that occurs at a node, and a *cell* is a pair with a class. Pairs are in
+    the order (node, view, item) and cells in the order (node, view, class, item). An *entry* says
+    that a row counts towards a cell. Splitting a level keeps these orders, so nothing is sorted
+    after the root, and a level costs time in proportion to its entries.
+    """
+
+    family: Family
+    row_weight: Floats | None
+    pair_node: Ints
+    pair_view: Ints
+    pair_item: Ints
+    pair_odds: Floats
+    """How likely a test is to name the item, relative to the others of its view."""
+    pair_weight: Floats
+    cell_pair: Ints
+    cell_class: Ints
+    cell_weight: Floats
+    entry_row: Ints
+    entry_cell: Ints
+
+    def rows_with(self, pairs: Bools) -> Ints:
+        """Return the rows that count towards the marked pairs."""
+        entries = gather(gather(pairs, self.cell_pair), self.entry_cell).nonzero()[0]
+        return gather(self.entry_row, entries)
+
+    def split(self, goes_else: Bools, children: Ints, min_cases: float) -> Tally:
+        """Return the tally of the next level.
+
+        Args:
+            goes_else: For each row, whether it fails its node's test.
+            children: (2, nodes): each child's number in the next level, or -1 if it is a leaf.
+                The numbers ascend in this layout.
+            min_cases: Values and words that weigh less can never be tested, and are dropped.
+        """
+        n_pairs, n_cells = len(self.pair_node), len(self.cell_pair)
+        # Each pair and cell gets two copies: one for the first branch, then one for else.
+        entry_cell = gather(goes_else, self.entry_row) * n_cells
+        entry_cell += self.entry_cell
+        cell_weight = _weigh(entry_cell, self.entry_row, self.row_weight, 2 * n_cells)
+        cell_pair = np.concatenate([self.cell_pair, self.cell_pair + n_pairs])
+        both = evolve(
+            self,
+            pair_node=children.take(self.pair_node, axis=1).ravel(),
+            pair_weight=np.bincount(cell_pair, cell_weight, 2 * n_pairs),
+            cell_pair=cell_pair,
+            cell_weight=cell_weight,
+            entry_cell=entry_cell,
+        )
+        counts = both.pair_weight > 0 if self.family == "scales" else both.pair_weight >= min_cases
+        return both.keeping(counts & (both.pair_node >= 0))
+
+    def keeping(self, keeps_pair: Bools) -> Tally:
+        """Return the tally of the marked pairs, without empty cells.
+
+        Views, items, odds and classes are read cyclically, so that ``split`` need not copy them.
+        """
+        keeps_cell = gather(keeps_pair, self.cell_pair) & (self.cell_weight > 0)
+        pairs, cells = keeps_pair.nonzero()[0], keeps_cell.nonzero()[0]
+        entries = gather(keeps_cell, self.entry_cell).nonzero()[0]
+        return Tally(
+            self.family,
+            self.row_weight,
+            gather(self.pair_node, pairs),
+            self.pair_view.take(pairs, mode="wrap"),
+            self.pair_item.take(pairs, mode="wrap"),
+            self.pair_odds.take(pairs, mode="wrap"),
+            gather(self.pair_weight, pairs),
+            _renumbered(gather(self.cell_pair, cells), pairs, len(keeps_pair)),
+            self.cell_class.take(cells, mode="wrap"),
+            gather(self.cell_weight, cells),
+            gather(self.entry_row, entries),
+            _renumbered(gather(self.entry_cell, entries), cells, len(keeps_cell)),
+        )
+
+    def without_rows_with(self, pairs: Bools) -> Tally:
+        """Return the tally in which each view has lost the rows that have its marked pairs."""
+        if self.family == "values":  # a row has one value, so the other pairs lose nothing
+            cell_weight = self.cell_weight * ~gather(pairs, self.cell_pair)
+            return evolve(self, pair_weight=self.pair_weight * ~pairs, cell_weight=cell_weight)
+        is_gone = np.zeros(self.entry_row.max() + 1, dtype=bool)
+        is_gone[self.rows_with(pairs)] = True
+        stays = (~gather(is_gone, self.entry_row)).nonzero()[0]
+        rows, cells = gather(self.entry_row, stays), gather(self.entry_cell, stays)
+        cell_weight = _weigh(cells, rows, self.row_weight, len(self.cell_pair))
+        return evolve(
+            self,
+            pair_weight=np.bincount(self.cell_pair, cell_weight),
+            cell_weight=cell_weight,
+            entry_row=rows,
+            entry_cell=cells,
+        )
+
+
+def root_tallies(views: Sequence[View], classes: Ints, weights: Floats | None) -> Iterator[Tally]:
+    """Yield tallies that cover all the views: one for each text, and others for many columns."""
+    if values := {n: view for n, view in enumerate(views) if view.kind in ("values", "missing")}:
+        yield root_tally("values", values, classes, weights)
+    for number, view in enumerate(views):
+        if view.kind == "words":
+            yield root_tally("words", {number: view}, classes, weights)
+    scales = [(number, view) for number, view in enumerate(views) if view.is_scale]
+    step = max(1, _MOST_SCALE_ENTRIES // len(classes))
+    for start in range(0, len(scales), step):
+        yield root_tally("scales", dict(scales[start : start + step]), classes, weights)
+
+
+def root_tally(
+    family: Family, views: dict[int, View], classes: Ints, weights: Floats | None
+) -> Tally:
+    parts = []
+    n_classes, n_pairs, n_cells = int(classes.max()) + 1, 0, 0
+    for number, view in views.items():
+        rows, items = view.entries()
+        keys = gather(classes, rows) * view.n_items + items
+        cells, entry_cell = distinct(keys, n_classes * view.n_items)
+        cell_class, cell_item = unpack(cells, view.n_items)
+        pair_item, cell_pair = distinct(cell_item, view.n_items)
+        pair_view = np.full(len(pair_item), number)
+        parts.append(
+            (pair_view, pair_item, cell_pair + n_pairs, cell_class, rows, entry_cell + n_cells)
+        )
+        n_pairs, n_cells = n_pairs + len(pair_item), n_cells + len(cells)
+    pair_view, pair_item, cell_pair, cell_class, entry_row, entry_cell = map(
+        np.concatenate, zip(*parts, strict=True)
+    )
+    cell_weight = _weigh(entry_cell, entry_row, weights, n_cells)
+    return Tally(
+        family,
+        weights,
+        np.zeros(n_pairs, dtype=np.intp),
+        pair_view,
+        pair_item,
+        np.ones(n_pairs),
+        np.bincount(cell_pair, cell_weight),
+        cell_pair,
+        cell_class,
+        cell_weight,
+        entry_row,
+        entry_cell,
+    )
+
+
+def _weigh(cells: Ints, rows: Ints, row_weight: Floats | None, n_cells: int) -> Floats:
+    """Return the weight that these entries give each cell."""
+    weights = None if row_weight is None else gather(row_weight, rows)
+    return np.bincount(cells, weights, n_cells).astype(np.float64, copy=False)
+
+
+def _renumbered(numbers: Ints, kept: Ints, bound: int) -> Ints:
+    """Return the place in ``kept`` of each number; all are in it, and below ``bound``."""
+    places = np.empty(bound, dtype=np.intp)
+    places[kept] = np.arange(len(kept))
+    return gather(places, numbers)
