@@ -13,13 +13,14 @@ from cuelearn.cli import (
     _experiments,
     _fitting,
     _models,
+    _patching,
     _predicting,
     _selecting,
     _tables,
 )
-from cuelearn.cli._messages import FAILED, WarningPrinter
+from cuelearn.cli._messages import FAILED, WarningPrinter, report
 from cuelearn.cli._outputs import check_outputs
-from cuelearn.cli._parsing import Parser
+from cuelearn.cli._parsing import CheckFailed, Parser
 
 
 def run(argv: Sequence[str] | None) -> int:
@@ -35,7 +36,11 @@ def run(argv: Sequence[str] | None) -> int:
     with warnings.catch_warnings():
         warnings.simplefilter("always", CuelearnWarning)
         warnings.showwarning = WarningPrinter()
-        arguments.run(arguments)
+        try:
+            arguments.run(arguments)
+        except CheckFailed as failure:
+            report("failed", failure)
+            return 1
     return 0
 
 
@@ -47,6 +52,15 @@ def _parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"cuelearn {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (_fitting, _experiments, _selecting, _predicting, _models, _tables, _discourse):
+    for module in (
+        _fitting,
+        _experiments,
+        _selecting,
+        _predicting,
+        _models,
+        _patching,
+        _tables,
+        _discourse,
+    ):
         module.add_commands(commands)
     return parser

@@ -18,6 +18,7 @@ from cuelearn.learners import (
     MajorityClassifier,
     MemoryClassifier,
     NetworkClassifier,
+    PerKeyClassifier,
     RuleClassifier,
     StackedClassifier,
     TreeClassifier,
@@ -38,6 +39,7 @@ LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
     "majority": MajorityClassifier,
 }
 _USUAL = ("tree", "rules")
+_SMALL_TREE_FLAGS = ("max_leaves", "per_key")  # with these, the default is the small tree
 
 
 def _class_weight(text: str) -> str | dict[str, float]:
@@ -71,7 +73,7 @@ _SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, o
     "weighting": ("gain_ratio gain none", "how features are weighted"),
     "voting": ("majority inverse_linear inverse_distance", "how neighbours vote"),
     "ngrams": (int, "the longest run of words"),
-    "smoothing": (float, "what is added to every count"),
+    "smoothing": (float, "how far probabilities are pulled from 0"),
     "hidden": (int, "the units of the hidden layer"),
     "max_epochs": (int, "the most passes over the rows"),
 }
@@ -82,10 +84,14 @@ def add_learners(parser: Parser, default: str = "tree,rules") -> None:
     group = parser.add_argument_group("learners")
     add_names(group, "--learner", f"any of {', '.join(LEARNERS)} (default: {default})")
     add_seed(group)
+    group.add_argument("--per-key", metavar="NAME", help="learn a model for each of its values")
+    purpose = "with --per-key: the learner for other keys"
+    group.add_argument("--fallback", choices=LEARNERS, metavar="LEARNER", help=purpose)
     for name, (kind, purpose) in _SETTINGS.items():
         owners = _owners(name)
-        usual = LEARNERS[owners[0]]().get_params()[name]
-        usual = ("no", "yes")[usual] if kind is bool else usual
+        defaults = {LEARNERS[owner]().get_params()[name] for owner in owners}
+        usual = defaults.pop() if len(defaults) == 1 else None
+        usual = ("no", "yes")[usual] if isinstance(usual, bool) else usual
         shown = "" if usual is None else f" (default: {usual})"
         text = f"{', '.join(owners)}: {purpose}{shown}"
         if kind is bool:
@@ -98,7 +104,8 @@ def add_learners(parser: Parser, default: str = "tree,rules") -> None:
 
 def chosen_learners(arguments: Arguments, default: Sequence[str] = _USUAL) -> Learners:
     """Return the learners, each with those of the given settings that it has."""
-    names = arguments.learner or default
+    is_small = default is _USUAL and given(arguments, *_SMALL_TREE_FLAGS)
+    names = arguments.learner or (["small-tree"] if is_small else default)
     for name in names:
         if name not in LEARNERS:
             raise SettingError(f"There is no learner {quoted(name)}. {suggestion(name, LEARNERS)}")
@@ -114,7 +121,17 @@ def chosen_learners(arguments: Arguments, default: Sequence[str] = _USUAL) -> Le
     for learner in learners.values():
         learner.set_params(**{key: settings[key] for key in settings.keys() & learner.get_params()})
         learner._check_settings()  # before a large file is read
-    return learners
+    if arguments.per_key is None:
+        if arguments.fallback is not None:
+            raise SettingError("--fallback needs --per-key.")
+        return learners
+    fallback = arguments.fallback and learners.get(
+        arguments.fallback, LEARNERS[arguments.fallback]()
+    )
+    return {
+        name: PerKeyClassifier(key=arguments.per_key, learner=learner, fallback=fallback)
+        for name, learner in learners.items()
+    }
 
 
 def one_learner(arguments: Arguments, user: str) -> Learners:
@@ -122,14 +139,16 @@ def one_learner(arguments: Arguments, user: str) -> Learners:
     if len(set(arguments.learner or ())) > 1:
         raise SettingError(f"{user} takes one learner, not {' and '.join(arguments.learner)}.")
     settings = given(arguments, *_SETTINGS)
-    able = [name for name in _USUAL if all(name in _owners(setting) for setting in settings)]
-    return chosen_learners(arguments, (able or _USUAL)[:1])
+    usual = ("small-tree", *_USUAL) if given(arguments, *_SMALL_TREE_FLAGS) else _USUAL
+    able = [name for name in usual if all(name in _owners(setting) for setting in settings)]
+    return chosen_learners(arguments, (able or usual)[:1])
 
 
 def match_default_class(learners: Mapping[str, Any], data: Dataset) -> None:
     """Give the classes that flags name, which are typed as text, the type of the data's."""
     classes = {spell(label): label for label in data.classes}
     for learner in learners.values():
+        learner = learner.learner if isinstance(learner, PerKeyClassifier) else learner
         if (typed := getattr(learner, "default_class", None)) in classes:
             learner.set_params(default_class=classes[typed])
         if isinstance(weights := getattr(learner, "class_weight", None), dict):

@@ -31,7 +31,14 @@ from cuelearn.export import (
     to_javascript,
     to_python,
 )
-from cuelearn.models import MAX_CHARACTERS, Model, RuleSet, Tree, from_json, parse_model, to_json
+from cuelearn.models import (
+    MAX_CHARACTERS,
+    Model,
+    ReadableModel,
+    from_json,
+    parse_model,
+    to_json,
+)
 
 MODEL_HELP = "a saved model, or the text of a tree or a rule set"
 
@@ -139,8 +146,8 @@ def read_model(path: str) -> Model:
         raise ModelError(error, file=path) from None
 
 
-def readable(model: Model, user: str) -> Tree | RuleSet:
-    if not isinstance(model, Tree | RuleSet):
+def readable(model: Model, user: str) -> ReadableModel:
+    if not isinstance(model, ReadableModel):
         raise ModelError(f"{user} needs a tree or a rule set, not a {type(model).__name__}.")
     return model
 

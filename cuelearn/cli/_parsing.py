@@ -17,6 +17,10 @@ Arguments: TypeAlias = argparse.Namespace
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 
 
+class CheckFailed(Exception):
+    """A command did its work, and found what it was told to fail on."""
+
+
 class Parser(argparse.ArgumentParser):
     """A parser whose errors are one line, as all others are."""
 

@@ -1,6 +1,7 @@
 """Error estimates, significance, experiments and feature selection."""
 
 from cuelearn._pickling import publish as _publish
+from cuelearn.evaluation._differences import ModelDiff, diff_models
 from cuelearn.evaluation._tables import (
     Block as Block,
     Table as Table,
@@ -56,6 +57,7 @@ __all__ = [
     "LearningCurve",
     "Measures",
     "Mistakes",
+    "ModelDiff",
     "PairwiseTests",
     "RankedComparison",
     "Significance",
@@ -67,6 +69,7 @@ __all__ = [
     "compare",
     "cross_validate",
     "crosstab",
+    "diff_models",
     "evaluate",
     "features_by_level",
     "forward_search",

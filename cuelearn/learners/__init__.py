@@ -17,6 +17,7 @@ from cuelearn.learners._scikit_learn import (
 )
 from cuelearn.learners._trials import Split as Split, Trials as Trials
 from cuelearn.learners.composite._chained import ChainedClassifier
+from cuelearn.learners.composite._per_key import PerKeyClassifier
 from cuelearn.learners.composite._pipeline import (
     Learned as Learned,
     PipelineClassifier,
@@ -49,6 +50,7 @@ __all__ = [
     "MajorityClassifier",
     "MemoryClassifier",
     "NetworkClassifier",
+    "PerKeyClassifier",
     "PipelineClassifier",
     "PoolRareValues",
     "RuleClassifier",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from cuelearn._errors import quoted, warn
-from cuelearn.data import Value
+from cuelearn.data import Value, likeness
 
 
 def warn_of_look_alikes(classes: Sequence[Value], labels: Sequence[Value]) -> None:
@@ -18,13 +18,9 @@ def warn_of_look_alikes(classes: Sequence[Value], labels: Sequence[Value]) -> No
 
 def look_alikes(labels: Iterable[Value], others: Collection[Value]) -> list[tuple[Value, Value]]:
     """Pair each label that is not among the others with one that differs only in type or case."""
-    by_spelling = {_spelling(other): other for other in others}
+    by_spelling = {likeness(other): other for other in others}
     return [
-        (label, by_spelling[_spelling(label)])
+        (label, by_spelling[likeness(label)])
         for label in labels
-        if label not in others and _spelling(label) in by_spelling
+        if label not in others and likeness(label) in by_spelling
     ]
-
-
-def _spelling(label: Value) -> str:
-    return str(label).strip().casefold().removesuffix(".0").rstrip(".")

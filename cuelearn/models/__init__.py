@@ -23,7 +23,10 @@ from cuelearn.models.composite._chained import (
     can_compose as can_compose,
     is_pair as is_pair,
 )
+from cuelearn.models.composite._patched import PatchedModel
+from cuelearn.models.composite._per_key import PerKeyModel
 from cuelearn.models.composite._pipeline import PipelineModel, opened as opened
+from cuelearn.models.composite._sections import shared_schema as shared_schema, sharing as sharing
 from cuelearn.models.composite._transforms import (
     Lookup as Lookup,
     Probabilities as Probabilities,
@@ -77,6 +80,7 @@ from cuelearn.models.text._parser import (
     parse_model,
     parse_rules as parse_rules,
 )
+from cuelearn.models.text._patches import patch_model
 from cuelearn.models.tree._node import Node
 from cuelearn.models.tree._router import Forks as Forks, Router as Router
 from cuelearn.models.tree._tree import Tree
@@ -91,12 +95,15 @@ __all__ = [
     "Neighbour",
     "NetworkModel",
     "Node",
+    "PatchedModel",
+    "PerKeyModel",
     "PipelineModel",
     "Rule",
     "RuleSet",
     "Tree",
     "load_model",
     "parse_model",
+    "patch_model",
     "save_model",
 ]
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from functools import cached_property, wraps
+from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 from attrs import frozen
 from numpy.typing import NDArray
@@ -15,13 +15,19 @@ from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import DataError, ModelError, quoted, suggestion
 from cuelearn._pickling import inherit_pickling, restore, state_of
 from cuelearn.data import (
+    Column,
     Dataset,
+    Feature,
     Schema,
     Value,
     absent_key,
     align,
+    as_value,
     conform,
     encode,
+    find_columns,
+    is_missing,
+    match_record,
     name_list,
     value_array,
     value_order,
@@ -30,7 +36,29 @@ from cuelearn.models.json._reader import JsonReader
 
 Record: TypeAlias = Mapping[str, Any]
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
 _KINDS: dict[str, type[Model]] = {}
+
+
+def takes_any_keys(method: Method) -> Method:
+    """Let a method take a record whose keys and cells are spelled as a table's may be."""
+
+    @wraps(method)
+    def tolerant(self: Model, record: Record, *arguments: Any, **options: Any) -> Any:
+        if self._ordered_names and hasattr(record, "keys"):  # the intervals of pandas.cut
+            found = ((name, record[name]) for name in self._ordered_names if name in record)
+            record = {**record, **{n: as_value(c, n) for n, c in found if not is_missing(c)}}
+        try:
+            return method(self, record, *arguments, **options)
+        except DataError:
+            if not hasattr(record, "keys"):
+                raise
+            if (matched := match_record(record, self.schema)).keys() == set(record.keys()):
+                raise
+        return tolerant(self, matched, *arguments, **options)
+
+    return cast(Method, tolerant)
 
 
 @frozen(eq=False, repr=False)
@@ -104,6 +132,7 @@ class Model(ABC):
         """
         return self._predict_proba(X)
 
+    @takes_any_keys
     def predict_one(self, record: Record) -> Any:
         """Return a most probable class for one row.
 
@@ -112,6 +141,7 @@ class Model(ABC):
         """
         return self.schema.classes[self._judge(record)[1]]
 
+    @takes_any_keys
     def rank(
         self, record: Record, allowed: Iterable[Value] | None = None
     ) -> list[tuple[Any, float]]:
@@ -191,6 +221,16 @@ class Model(ABC):
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
         return align(X, self.schema, self.features_used, owner)
 
+    def _find(self, X: Any, features: list[Feature], owner: str) -> tuple[list[Column], int]:
+        """Return these features' columns, with their own values, and the number of rows."""
+        return find_columns(X, self.schema, features, owner)
+
+    def _records(self, X: Any, rows: Ints) -> list[dict[str, Any]]:
+        """Return some rows of a table as records, with unseen values as they are."""
+        columns, _ = self._find(X, list(map(self.schema.feature, self.features_used)), "the model")
+        cells = {n: c.take(rows).cells() for n, c in zip(self.features_used, columns, strict=True)}
+        return [{name: cells[name][place] for name in cells} for place in range(len(rows))]
+
     def _check_record(self, record: Any, names: Iterable[str]) -> None:
         """Say what is wrong with a record in which looking up these features has failed."""
         if not hasattr(record, "keys"):
@@ -208,6 +248,10 @@ class Model(ABC):
             if not isinstance(label, Hashable) or label not in known:
                 raise DataError(f"There is no class {quoted(label)}. {suggestion(label, known)}")
         return {known[label] for label in labels}
+
+    @cached_property
+    def _ordered_names(self) -> list[str]:
+        return [feature.name for feature in self.schema.features if feature.ordered]
 
     @cached_property
     def _sorted_codes(self) -> list[int]:

@@ -11,16 +11,15 @@ from attrs import evolve, frozen
 from numpy.typing import ArrayLike
 from typing_extensions import Self
 
-from cuelearn._errors import DataError, ModelError, Wording, quoted, suggestion
+from cuelearn._errors import ModelError, Wording, quoted
 from cuelearn.data import (
     Column,
     Dataset,
     Feature,
     NominalColumn,
     TextColumn,
-    as_table,
     conform,
-    encode,
+    find_columns,
     is_missing,
     labelled_dataset,
     type_name,
@@ -122,6 +121,11 @@ class ReadableModel(Model):
     def _recounted(self, data: Dataset) -> Self:
         """Return this model with the counts of aligned data, whose classes extend the model's."""
 
+    @property
+    def _refuses_rows(self) -> bool:
+        """Whether some valid rows are an error, as those of an unknown key can be."""
+        return False
+
     def _user_of(self, name: str) -> str:
         """Return a part of the model that tests this feature, for a message."""
         return str(self._tests_of[name][0])
@@ -154,40 +158,24 @@ class ReadableModel(Model):
             return f"{literal(name)} is unknown, so {consequence}."
         return f"{literal(name)} is {quoted(cell)}, which the model has not seen, so {consequence}."
 
+    def _find(self, X: Any, features: list[Feature], owner: str) -> tuple[list[Column], int]:
+        return find_columns(X, self.schema, features, owner, self._user_of)
+
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
-        """As for any model; but a hand-written one finds columns only by name, and checks them."""
+        """As for any model; but a hand-written one checks its values against the data's."""
         if not self.schema.target.open:
             return super()._align(X, owner)
-        table = X if isinstance(X, Dataset) else as_table(X)
-        n_rows = len(table) if isinstance(table, Dataset) else table.n_rows
-        if n_rows == 0:
-            return super()._align([], owner)
-        names = table.feature_names if isinstance(table, Dataset) else table.names
-        places = {name: place for place, name in enumerate(names)}
-        columns = []
-        for feature in map(self.schema.feature, self.features_used):
-            if feature.name not in places:
-                raise DataError(
-                    f"There is no column {quoted(feature.name)}, which {owner} tests in: "
-                    f"{self._user_of(feature.name)}. "
-                    + suggestion(feature.name, names, "The columns are")
-                )
-            if isinstance(table, Dataset):
-                column = table._column(feature.name)
-            else:
-                column = encode(feature.name, table.cells(places[feature.name]), feature.kind)
-            columns.append(self._checked(column, feature))
-        if isinstance(table, Dataset):
-            warn_of_typos(table.schema.target.name, self.schema.classes, table.classes, n_rows)
-        return Dataset(tuple(columns), n_rows)
+        features = list(map(self.schema.feature, self.features_used))
+        columns, n_rows = self._find(X, features, owner)
+        if isinstance(X, Dataset):
+            warn_of_typos(X.schema.target.name, self.schema.classes, X.classes, n_rows)
+        return Dataset(tuple(map(self._checked, columns, features)), n_rows)
 
     def _checked(self, column: Column, feature: Feature) -> Column:
-        if column.feature.kind != feature.kind:
-            column = encode(feature.name, column.cells(), feature.kind)
         if isinstance(column, NominalColumn):
             if feature.open:
                 check_values(feature.values, column.feature, len(column))
             return conform(column, feature)
         if isinstance(column, TextColumn) and feature.open:
             warn_of_typos(feature.name, self._mentioned(feature.name), column.words, len(column))
-        return column
+        return conform(column, feature)

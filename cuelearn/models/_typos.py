@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
 from cuelearn._errors import DataError, Wording, listed, quoted, suggestion, warn
-from cuelearn.data import Feature, Value, type_name
+from cuelearn.data import Feature, Value, likeness, type_name
 
 _ENOUGH_ROWS = 30  # with fewer, a value's absence says little
 _SHORTEST_WORD = 5  # shorter values are often tags, which differ by a letter
@@ -68,7 +68,7 @@ def warn_of_typos(
 
 
 def _folded(value: Value) -> str:
-    return str(value).casefold().strip()[:60]
+    return likeness(value)[:60]
 
 
 def _may_be_typo(one: str, other: str, n_rows: int) -> bool:

@@ -15,6 +15,19 @@ if token not in {now, well} and 1 < position <= 3 then plain
 if words has then and words lacks not and position in {1, 2} then cue
 default other
 """
+SECTIONS = """
+for token = now
+    if position > 1 then plain [plain: 5, cue: 1]
+    elseif words has any of {then, so} then cue [cue: 3]
+    else other [other: 1]
+    unknown values: take else
+for token = well
+    if position has no value then other [other: 2]
+    default cue [cue: 6.5]
+for any other token
+    always plain [plain: 9, other: 3]
+smoothing: 4
+"""
 
 
 def data(labels=LABELS):
@@ -37,7 +50,13 @@ def models():
         "stacked": cl.StackedClassifier(final=tree, folds=2).fit(data()).model_,
         "chained": cl.ChainedClassifier().fit(pairs).model_,
     }
-    return {**fitted, "hand-written": cl.parse_model(HAND_WRITTEN)}
+    keyed = cl.PerKeyClassifier(key="token", learner=tree, fallback=cl.BayesClassifier())
+    newer = {
+        "per-key": keyed.fit(without_text).model_,
+        "sections": cl.parse_model(SECTIONS),
+        "patched": cl.patch_model(fitted["tree"], "if token = unseen then other"),
+    }
+    return {**fitted, **newer, "hand-written": cl.parse_model(HAND_WRITTEN)}
 
 
 RECORDS = [

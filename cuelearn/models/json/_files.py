@@ -12,6 +12,7 @@ from cuelearn._errors import ModelError, Wording, quoted
 from cuelearn._files import PathLike, read_text, write_text
 from cuelearn.data import Feature, Schema
 from cuelearn.models._model import Model, as_model
+from cuelearn.models.json._parts import OneLine
 from cuelearn.models.json._reader import MAX_NESTING, Flaw, JsonReader
 
 FORMAT = "cuelearn model"
@@ -19,7 +20,9 @@ VERSION = 2
 MAX_CHARACTERS = 256_000_000
 
 _WIDTH = 120
+_WORDS_ON_A_LINE = 8
 _on_one_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_tightly = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 def save_model(model: Model, path: PathLike) -> None:
@@ -51,7 +54,7 @@ def load_model(path: PathLike) -> Model:
 
 
 def to_json(model: Model) -> str:
-    text = _laid_out(as_document(model)) + "\n"
+    text = _laid_out(as_document(model, for_layout=True)) + "\n"
     return text.encode(errors="backslashreplace").decode()  # JSON's escape for a lone surrogate
 
 
@@ -59,8 +62,8 @@ def from_json(text: str) -> Model:
     return from_document(_parse(text))
 
 
-def as_document(model: Model) -> dict[str, Any]:
-    return {"format": FORMAT, "version": VERSION, **_plain(model)}
+def as_document(model: Model, for_layout: bool = False) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, **_plain(model, for_layout)}
 
 
 def from_document(document: Any) -> Model:
@@ -122,35 +125,43 @@ def _constant(name: str) -> Flaw:
     return Flaw(f"{name} is not a number that JSON allows.")
 
 
-def _plain(item: Any) -> Any:
+def _plain(item: Any, for_layout: bool) -> Any:
     """Return what ``_to_json`` gave in JSON's own types, without the members that are None."""
     if isinstance(item, list | tuple):
-        return [_plain(member) for member in item]
+        return [_plain(member, for_layout) for member in item]
     if isinstance(item, dict):
-        return {key: _plain(member) for key, member in item.items() if member is not None}
+        members = {
+            key: _plain(member, for_layout) for key, member in item.items() if member is not None
+        }
+        return OneLine(members) if isinstance(item, OneLine) and for_layout else members
     if isinstance(item, np.ndarray | np.generic):
         has_nan = item.dtype.kind == "f" and np.isnan(item).any()
         return (np.where(np.isnan(item), np.array(None), item) if has_nan else item).tolist()
     if isinstance(item, Model):
         members = item._to_json()
-        return _plain({"kind": item._KIND, "schema": item.schema, **members})
+        return _plain({"kind": item._KIND, "schema": item.schema, **members}, for_layout)
     if isinstance(item, Schema):
-        return _plain({"target": item.target, "features": item.features})
+        return _plain({"target": item.target, "features": item.features}, for_layout)
     if isinstance(item, Feature):
         values = item.values if item.kind == "nominal" else None
         flags = {"declared": item.declared or None, "open": item.open or None}
         flags["ordered"] = item.ordered or None
-        return _plain({"name": item.name, "kind": item.kind, "values": values, **flags})
+        return _plain({"name": item.name, "kind": item.kind, "values": values, **flags}, for_layout)
     return item
 
 
 def _laid_out(item: Any, indent: str = "") -> str:
     """Return JSON in which a node, a rule, a feature or a row of numbers has a line of its own."""
+    if isinstance(item, OneLine):
+        return _tightly(item)
     if not item or not isinstance(item, dict | list) or _stays_on_one_line(item, indent):
         return _on_one_line(item)
     inner = indent + "  "
     if isinstance(item, dict):
         members = [f"{_on_one_line(key)}: {_laid_out(item[key], inner)}" for key in item]
+    elif set(map(type, item)) == {str}:  # a vocabulary
+        starts = range(0, len(item), _WORDS_ON_A_LINE)
+        members = [_on_one_line(item[at : at + _WORDS_ON_A_LINE])[1:-1] for at in starts]
     else:
         members = [_laid_out(member, inner) for member in item]
     opening, closing = "{}" if isinstance(item, dict) else "[]"
@@ -160,7 +171,7 @@ def _laid_out(item: Any, indent: str = "") -> str:
 def _stays_on_one_line(item: dict[str, Any] | list[Any], indent: str) -> bool:
     if isinstance(item, list):
         types = set(map(type, item))
-        if dict in types:
+        if dict in types or OneLine in types:
             return False
         if types.isdisjoint((str, list)):
             return True

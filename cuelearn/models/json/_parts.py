@@ -13,6 +13,10 @@ from cuelearn.models.json._reader import JsonReader
 from cuelearn.models.text._literals import Counts
 
 
+class OneLine(dict[str, Any]):
+    """An object that is written on one line, however long."""
+
+
 def condition_json(condition: Condition) -> tuple[Any, ...]:
     return condition.feature, condition.operator, condition.value
 

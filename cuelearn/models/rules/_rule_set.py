@@ -14,7 +14,7 @@ from cuelearn.data import Dataset, Feature, Schema, Value, is_missing
 from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._limits import check_cells
-from cuelearn.models._model import Record
+from cuelearn.models._model import Record, takes_any_keys
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models._shares import class_shares, lifted, shrunk
 from cuelearn.models.json._parts import read_smoothing
@@ -59,9 +59,11 @@ class RuleSet(ReadableModel):
     def size(self) -> int:
         return self.n_conditions
 
+    @takes_any_keys
     def predict_one(self, record: Record) -> Any:
         return self._contenders[self._next_match(record, 0)].label
 
+    @takes_any_keys
     def explain(self, record: Record) -> Explanation:
         place = self._next_match(record, 0)
         winner = self._contenders[place]

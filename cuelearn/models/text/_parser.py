@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 from typing import cast
 
 from attrs import evolve
@@ -12,22 +12,27 @@ from cuelearn._errors import ModelError, SettingError, quoted
 from cuelearn.data import Dataset, Schema
 from cuelearn.models._condition import Condition, with_unseen_values
 from cuelearn.models._limits import check_cells
+from cuelearn.models.composite._patched import PatchedModel
+from cuelearn.models.composite._per_key import PerKeyModel
 from cuelearn.models.rules._rule import Rule
 from cuelearn.models.rules._rule_set import Conflict, RuleSet
-from cuelearn.models.text._schema import checked_condition, checked_outcome, infer_schema
-from cuelearn.models.text._syntax import Statement, Syntax
+from cuelearn.models.text._patches import patched
+from cuelearn.models.text._schema import checked_condition, checked_rule, infer_schema
+from cuelearn.models.text._sections import parse_sections
+from cuelearn.models.text._syntax import SETTINGS, Statement, Syntax
 from cuelearn.models.text._trees import parse_tree
 from cuelearn.models.tree._tree import Tree
 
-_SETTINGS = ("conflicts", "smoothing", "unknown")
 _NO_DEFAULT = (
     "A rule set ends with a line such as 'default no', "
     "and a tree's 'if' needs an 'elseif' or an 'else'."
 )
 
 
-def parse_model(text: str, schema: Schema | Dataset | None = None) -> Tree | RuleSet:
-    """Return the tree or rule set that ``str(model)`` printed, or that a person typed.
+def parse_model(
+    text: str, schema: Schema | Dataset | None = None
+) -> Tree | RuleSet | PerKeyModel | PatchedModel:
+    """Return the model that ``str(model)`` printed, or that a person typed.
 
     Args:
         text: The model in its text form.
@@ -44,13 +49,54 @@ def parse_model(text: str, schema: Schema | Dataset | None = None) -> Tree | Rul
         'cue'
     """
     statements = list(Syntax(text).statements())
-    model = _model(statements, _schema(statements, schema))
-    if not isinstance(schema, Dataset):
-        return model
-    conditions = list(model._all_conditions())
-    if isinstance(model, Tree) and all(line.keyword != "unknown" for line in statements):
-        conditions = [c for c in conditions if c._meaning.takes == "nothing"]  # unseen values fork
-    return evolve(model, schema=with_unseen_values(model.schema, conditions))
+    lines = _deciding_lines(statements)
+    n_patches = _count_patches(lines, {line.keyword for line in statements})
+    patches = lines[:n_patches]
+    if stray := next((line for line in lines[n_patches:] if line.keyword == "patch"), None):
+        raise stray.token.error("Patches come first, above the model.")
+    places = {line.token for line in patches}
+    own = [line for line in statements if line.token not in places]
+    checked = _schema(own if schema is not None else statements, schema)
+    if isinstance(schema, Dataset):
+        checked = with_unseen_values(checked, _taking_unseen(own, checked))
+    is_keyed = any(line.keyword == "for" for line in lines)
+    model = parse_sections(own, checked, _model) if is_keyed else _model(own, checked)
+    return patched(model, patches, new_classes=False) if patches else model
+
+
+def _count_patches(lines: list[Statement], keywords: set[str]) -> int:
+    """Return how many of the first lines are patches. Above a tree, plain rules are patches too."""
+    marked = len(list(takewhile(lambda line: line.keyword == "patch", lines)))
+    lines = lines[marked:]
+    rules = list(takewhile(lambda line: line.keyword == "if" and line.outcome is not None, lines))
+    if not rules or len(rules) == len(lines):
+        return marked
+    following = lines[len(rules)]
+    if following.keyword == "for":
+        return marked + len(rules)
+    if "conflicts" in keywords or ("unknown" not in keywords and _is_rule_set(lines)):
+        return marked
+    if following.keyword == "always" and following is lines[-1]:
+        return marked + len(rules)
+    # The last of them is the tree's first branch, unless an 'if' follows that starts the tree.
+    *above, first = rules if following.keyword != "if" else [*rules, following]
+    tested = {test.condition.feature for line in (*above, first) for test in line.tests}
+    return marked + len(above) * (len(tested) > 1)
+
+
+def _is_rule_set(lines: list[Statement]) -> bool:
+    has_default = any(line.keyword == "default" for line in lines)
+    return has_default or (lines[-1].keyword == "else" and all(line.outcome for line in lines))
+
+
+def _taking_unseen(statements: list[Statement], schema: Schema) -> Iterator[Condition]:
+    """Yield the conditions for which a new value is not unknown: in an older tree, it forks."""
+    lines = _deciding_lines(statements)
+    is_all = bool(lines) and _is_rule_set(lines)
+    is_all = is_all or any(line.keyword in ("unknown", "for") for line in statements)
+    for test in (test for line in lines for test in line.tests):
+        if is_all or test.condition._meaning.takes == "nothing":
+            yield checked_condition(test, schema)
 
 
 def _model(statements: Sequence[Statement], schema: Schema) -> Tree | RuleSet:
@@ -59,7 +105,7 @@ def _model(statements: Sequence[Statement], schema: Schema) -> Tree | RuleSet:
         raise ModelError("line 1, column 1: The text has no rules. " + _NO_DEFAULT)
     settings: dict[str, Statement] = {}
     for line in statements:
-        if line.keyword in _SETTINGS and settings.setdefault(line.keyword, line) is not line:
+        if line.keyword in SETTINGS and settings.setdefault(line.keyword, line) is not line:
             raise line.token.error(f"There can be only one '{line.keyword}' line.")
     model = _rules_or_tree(lines, schema, settings)
     if "smoothing" in settings and model._has_counts:
@@ -106,7 +152,9 @@ def parse_rules(text: str, schema: Schema | None = None) -> tuple[Rule, ...]:
     statements = list(Syntax(text).statements())
     schema = _schema(statements, schema)
     lines = _deciding_lines(statements)
-    return tuple(_rule(line, schema) for line in lines if line.keyword not in ("default", "else"))
+    return tuple(
+        checked_rule(line, schema) for line in lines if line.keyword not in ("default", "else")
+    )
 
 
 def _schema(statements: Sequence[Statement], given: Schema | Dataset | None) -> Schema:
@@ -120,14 +168,7 @@ def _schema(statements: Sequence[Statement], given: Schema | Dataset | None) -> 
 
 
 def _deciding_lines(statements: Sequence[Statement]) -> list[Statement]:
-    return [line for line in statements if line.keyword not in (*_SETTINGS, "feature")]
-
-
-def _rule(line: Statement, schema: Schema) -> Rule:
-    if line.outcome is None:
-        raise line.token.error("This rule needs a class after 'then'.")
-    conditions = tuple(checked_condition(test, schema) for test in line.tests)
-    return Rule(conditions, *checked_outcome(line.outcome, schema))
+    return [line for line in statements if line.keyword not in (*SETTINGS, "feature")]
 
 
 def _rule_set(lines: list[Statement], schema: Schema, strategy: str) -> RuleSet:
@@ -141,5 +182,5 @@ def _rule_set(lines: list[Statement], schema: Schema, strategy: str) -> RuleSet:
     if lines[-1].keyword not in ("default", "else"):
         raise lines[-1].token.error(_NO_DEFAULT)
     check_cells(len(lines) * len(schema.classes), "rules × classes")
-    *rules, default = (_rule(line, schema) for line in lines)
+    *rules, default = (checked_rule(line, schema) for line in lines)
     return RuleSet(schema, tuple(rules), default, cast(Conflict, strategy))

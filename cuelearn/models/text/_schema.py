@@ -9,6 +9,7 @@ from unicodedata import normalize
 from cuelearn._errors import CuelearnError, quoted, suggestion
 from cuelearn.data import DEFAULT_TARGET, Feature, Schema, Value, value_order
 from cuelearn.models._condition import INEQUALITIES, Condition, is_number
+from cuelearn.models.rules._rule import Rule
 from cuelearn.models.text._literals import Counts
 from cuelearn.models.text._syntax import Outcome, Statement, Test
 
@@ -18,9 +19,12 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
     declared: dict[str, Feature] = {}
     uses: dict[str, list[Condition]] = {}
     classes: list[Value] = []
+    keys: set[str] = set()
     for statement in statements:
         for condition, token in statement.tests:
             name = condition.feature
+            if statement.keyword == "for":
+                keys.add(name)
             if statement.keyword != "feature":
                 uses.setdefault(name, []).append(condition)
             elif condition == Condition(name, "=", "text") and name not in declared:
@@ -31,7 +35,9 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
                 declared[name] = Feature(name, "nominal", condition.value)
         if (outcome := statement.outcome) is not None:
             classes += [outcome.label, *dict(outcome.counts or ())]
-    features = tuple(declared.get(name) or _open_feature(name, uses[name]) for name in uses)
+    features = tuple(
+        declared.get(name) or _open_feature(name, uses[name], name in keys) for name in uses
+    )
     return Schema(features, Feature(DEFAULT_TARGET, "nominal", _sorted(classes), open=True))
 
 
@@ -39,18 +45,25 @@ def checked_condition(test: Test, schema: Schema) -> Condition:
     """Return a condition with its values as the schema has them, or say what does not fit."""
     condition = test.condition
     try:
-        feature = schema.feature(_as_in(schema._positions, condition.feature))
-        values = tuple(_as_in(feature._codes, value) for value in condition._operands)
+        feature = schema.feature(as_in(schema._positions, condition.feature))
+        values = tuple(as_in(feature._codes, value) for value in condition._operands)
         return condition._with(feature.name, values)._for(feature)
     except CuelearnError as error:
         raise test.token.error(error) from None
 
 
+def checked_rule(line: Statement, schema: Schema) -> Rule:
+    if line.outcome is None:
+        raise line.token.error("This rule needs a class after 'then'.")
+    conditions = tuple(checked_condition(test, schema) for test in line.tests)
+    return Rule(conditions, *checked_outcome(line.outcome, schema))
+
+
 def checked_outcome(outcome: Outcome, schema: Schema) -> tuple[Value, Counts | None]:
     """Return a label and its counts with the schema's own classes, or say which is unknown."""
     codes = schema.target._codes
-    chosen = _as_in(codes, outcome.label)
-    counts = tuple({_as_in(codes, label): n for label, n in outcome.counts or ()}.items())
+    chosen = as_in(codes, outcome.label)
+    counts = tuple({as_in(codes, label): n for label, n in outcome.counts or ()}.items())
     for label in (chosen, *dict(counts)):
         if label not in codes:
             hint = suggestion(label, codes)
@@ -60,7 +73,7 @@ def checked_outcome(outcome: Outcome, schema: Schema) -> tuple[Value, Counts | N
     return schema.classes[codes[chosen]], None if outcome.counts is None else counts
 
 
-def _as_in(known: Container[Any], typed: Any) -> Any:
+def as_in(known: Container[Any], typed: Any) -> Any:
     """Return a name or a value with its accents composed, or not, as the schema has it."""
     if typed in known or not isinstance(typed, str):
         return typed
@@ -68,12 +81,14 @@ def _as_in(known: Container[Any], typed: Any) -> Any:
     return next(filter(known.__contains__, spellings), typed)
 
 
-def _open_feature(name: str, conditions: list[Condition]) -> Feature:
+def _open_feature(name: str, conditions: list[Condition], is_key: bool) -> Feature:
     """Return the feature that the first test implies; a later one that differs is then refused."""
     first = next((c for c in conditions if c._meaning.takes != "nothing"), conditions[0])
+    values = [value for condition in conditions for value in condition._operands]
+    if is_key:
+        return Feature(name, "nominal", _sorted(values), open=True)
     if first._meaning.kinds == ("text",):
         return Feature(name, "text", open=True)
-    values = [value for condition in conditions for value in condition._operands]
     is_ordered = any(condition.operator in INEQUALITIES for condition in conditions)
     if first.operator in INEQUALITIES or (is_ordered and all(map(is_number, first._operands))):
         return Feature(name, "numeric", open=True)

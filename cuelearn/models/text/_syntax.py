@@ -22,15 +22,18 @@ from cuelearn.models.text._literals import Counts
 from cuelearn.models.text._tokens import Cursor, Token
 
 Keyword = Literal[
-    "if", "elseif", "else", "default", "always", "conflicts", "feature", "smoothing", "unknown"
-]
+    "if", "elseif", "else", "default", "always", "conflicts", "feature", "smoothing", "unknown",
+    "for", "patch",
+]  # fmt: skip
 
 _KEYWORDS: dict[str, Keyword] = {
     "if": "if", "elseif": "elseif", "elif": "elseif", "else": "else", "otherwise": "else",
     "default": "default", "always": "always", "conflict": "conflicts", "conflicts": "conflicts",
     "feature": "feature",
 }  # fmt: skip
-_SETTINGS: dict[str, Keyword] = {"smoothing": "smoothing", "unknown": "unknown"}  # free as classes
+SETTINGS: tuple[Keyword, ...] = ("conflicts", "smoothing", "unknown")
+# These came later, so they are keywords only where a class or a value cannot stand.
+_LINE_STARTS: dict[str, Keyword] = {k: k for k in (*SETTINGS, "for", "patch")}  # type: ignore[misc]
 _PHRASES = [operator.split() for operator in OPERATORS if " " in operator]
 _COMPARISONS = ("=", "!=", *INEQUALITIES)
 _WORD_OPERATORS = {"is": "=", "in": "in", "has": "has", "contains": "has", "lacks": "lacks"}
@@ -76,7 +79,7 @@ class Syntax(Cursor):
 
     def _statement(self) -> Statement:
         starts_line, token = self._starts_line(), self._next()
-        keyword = _KEYWORDS.get(token.key) or (_SETTINGS.get(token.key) if starts_line else None)
+        keyword = _KEYWORDS.get(token.key) or (_LINE_STARTS.get(token.key) if starts_line else None)
         if keyword is None:
             if not starts_line:
                 raise token.unexpected("the end of the line (quote a class of several words)")
@@ -91,9 +94,13 @@ class Syntax(Cursor):
             if self._rest_of_line("values", "value", ":", "take", "the", "branch") != ["else"]:
                 raise token.error("Expected the line 'unknown values: take else'.")
             return Statement(keyword, token)
+        if keyword == "for":
+            return self._section(token)
+        if keyword == "patch" and not self._accept("if"):
+            raise self._peek().unexpected("'if' after 'patch'")
         if keyword == "feature":
             return Statement(keyword, token, self._comparison())
-        tests = self._tests() if keyword in ("if", "elseif") else ()
+        tests = self._tests() if keyword in ("if", "elseif", "patch") else ()
         if not self._accept("then", ":", "=") and tests:
             raise self._peek().unexpected("'and' or 'then' (quote a value of several words)")
         for filler in ("is", "on") if keyword == "default" else ():  # as CGRENDEL prints it
@@ -111,6 +118,20 @@ class Syntax(Cursor):
         if strategy not in ("first", "most_accurate"):
             raise start.unexpected("'first rule wins' or 'most accurate rule wins'")
         return strategy
+
+    def _section(self, token: Token) -> Statement:
+        """Read the rest of ``for word = read``, or of ``for any other word``."""
+        is_other = [self._peek(ahead).key for ahead in range(2)] == ["any", "other"]
+        tests: tuple[Test, ...] = ()
+        if is_other and self._accept("any") and self._accept("other"):
+            name = self._name(in_range=True)
+        else:
+            tests = self._comparison()
+            if len(tests) > 1 or tests[0].condition.operator != "=":
+                raise token.error("A section is for one value, as in: for word = read")
+            name = tests[0].condition.feature
+        self._accept(":")
+        return Statement("for", token, tests, setting=name)
 
     def _smoothing(self) -> float:
         self._accept(":", "=")

@@ -41,8 +41,8 @@ class Token(NamedTuple):
     column: int
     indent: int
 
-    def error(self, problem: Part) -> ModelError:
-        error = ModelError(f"line {self.line}, column {self.column}: ", problem)
+    def error(self, *problem: Part) -> ModelError:
+        error = ModelError(f"line {self.line}, column {self.column}: ", *problem)
         error.line = self.line
         return error
 

@@ -23,16 +23,13 @@ def parse_tree(lines: list[Statement], schema: Schema, else_takes_unknown: bool)
     If ``else`` takes unknown values, each ``elseif`` above one is a test inside an ``else``.
     """
     has_counts = any(line.outcome and line.outcome.counts is not None for line in lines)
-    builder, tokens = TreeBuilder(), []
+    builder = TreeBuilder()
 
     def add(depth: int, condition: Condition | None, line: Statement | None) -> None:
-        tokens.append((line or lines[0]).token)
         outcome = line and line.outcome
         label, counts = checked_outcome(outcome, schema) if outcome else (schema.classes[0], None)
-        try:
-            builder.add(depth, condition, label, (counts or ()) if has_counts else None)
-        except ModelError as error:
-            raise tokens[-1].error(error) from None
+        blame = (line or lines[0]).token.error
+        builder.add(depth, condition, label, (counts or ()) if has_counts else None, blame)
 
     if len(lines) == 1 and lines[0].keyword == "always":
         add(0, None, lines[0])
@@ -54,7 +51,7 @@ def parse_tree(lines: list[Statement], schema: Schema, else_takes_unknown: bool)
         add(depth, earlier[-1], line)
     tree = Tree(schema, *builder.arrays(schema))
     if slip := first_slip(tree._branches):
-        warn(tokens[slip[0]].error(slip[1]))
+        warn(builder.blame(*slip))
     return _with_inner_nodes_filled(tree)
 
 

@@ -10,6 +10,7 @@ from cuelearn.models.text._literals import counts_text, literal
 if TYPE_CHECKING:
     from cuelearn.models.tree._tree import Tree
 
+ELSE_LINE = "unknown values: take else"
 _DEEPEST_INDENT = 40  # deeper lines state their depth, so that text grows no faster than the tree
 
 
@@ -37,4 +38,4 @@ def tree_lines(tree: Tree, counts: bool) -> Iterator[str]:
         if words:
             yield " ".join(words)
     if any(has_else):
-        yield "unknown values: take else"
+        yield ELSE_LINE

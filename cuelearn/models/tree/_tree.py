@@ -10,32 +10,28 @@ import numpy as np
 from attrs import cmp_using, evolve, field, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
-from cuelearn._errors import ModelError, warn
+from cuelearn._errors import warn
 from cuelearn.data import Dataset, Schema, Value, is_missing
 from cuelearn.models._condition import Condition, tightest
 from cuelearn.models._explanation import Explanation
-from cuelearn.models._model import Record
+from cuelearn.models._model import Record, takes_any_keys
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models._shares import class_shares, lifted
 from cuelearn.models.json._parts import (
-    condition_json,
-    counts_json,
-    read_condition,
-    read_counts,
-    read_label,
     read_smoothing,
 )
 from cuelearn.models.json._reader import JsonReader
 from cuelearn.models.rules._rule import Rule
 from cuelearn.models.tree._branch_checks import first_slip
-from cuelearn.models.tree._builder import TreeBuilder
 from cuelearn.models.tree._compiler import Branches, Step, Steps, TableRouter, tested
 from cuelearn.models.tree._counts import count_rows, information
+from cuelearn.models.tree._json import nodes_json, read_nodes, read_table, table_json
 from cuelearn.models.tree._node import Node
 from cuelearn.models.tree._printing import tree_lines
 from cuelearn.models.tree._router import Forks
 from cuelearn.models.tree._smoothing import smoothed_shares
 
+_MOST_LISTED_NODES = 2000
 _SAME_ARRAY = cmp_using(eq=np.array_equal, require_same_type=False)
 
 
@@ -94,12 +90,14 @@ class Tree(ReadableModel):
         """The number of tests on the longest path."""
         return max(self._depths)
 
+    @takes_any_keys
     def predict_one(self, record: Record) -> Any:
         node = self._descend(0, record)
         if self._steps[node] is None:
             return self._node_labels[node]
-        return super().predict_one(record)
+        return self.schema.classes[self._judge(record)[1]]
 
+    @takes_any_keys
     def explain(self, record: Record) -> Explanation:
         stops = self._stops(record, self._followed)
         forks = [node for node, _ in stops if self._branches[node]]
@@ -181,39 +179,21 @@ class Tree(ReadableModel):
     def _tested(self, node: int) -> str:
         return tested(self._branches[node]).feature
 
-    def _to_json(self) -> dict[str, Any]:
-        nodes = [
-            {
-                "depth": node.depth,
-                "if": condition and condition_json(condition),
-                "class": node.label,
-                "counts": None if (counts := node.counts) is None else counts_json(counts.items()),
-            }
-            for node, condition in zip(self.nodes(), self._conditions, strict=True)
-        ]
-        smoothing = self.smoothing or None
-        return {"estimated_error": self.estimated_error, "smoothing": smoothing, "nodes": nodes}
+    def _to_json(self, as_table: bool = False) -> dict[str, Any]:
+        members = {"estimated_error": self.estimated_error, "smoothing": self.smoothing or None}
+        if as_table or self.size > _MOST_LISTED_NODES:
+            return {**members, **table_json(self)}
+        return {**members, "nodes": nodes_json(self)}
 
     @classmethod
     def _from_json(cls, schema: Schema, saved: JsonReader) -> Tree:
-        builder = TreeBuilder()
-        for node in saved["nodes"]:
-            test, counts = node.get("if"), node.get("counts")
-            parts = (
-                node["depth"].integer(),
-                None if test is None else read_condition(test, schema),
-                read_label(node["class"], schema),
-                None if counts is None else read_counts(counts, schema),
-            )
-            try:
-                builder.add(*parts)
-            except ModelError as error:
-                raise node.error(str(error)) from None
+        is_table = saved.get("labels") is not None
+        arrays = read_table(saved, schema) if is_table else read_nodes(saved["nodes"], schema)
         error_rate = saved.get("estimated_error")
-        tree = cls(schema, *builder.arrays(schema), error_rate.number(0) if error_rate else None)
-        tree = evolve(tree, smoothing=read_smoothing(saved))
-        if slip := first_slip(tree._branches):
-            warn(str(list(saved["nodes"])[slip[0]].error(slip[1])))
+        estimated_error = error_rate.number(0) if error_rate else None
+        tree = cls(schema, *arrays, estimated_error, smoothing=read_smoothing(saved))
+        if not is_table and (slip := first_slip(tree._branches)):  # nobody edits a table
+            warn(list(saved["nodes"])[slip[0]].error(slip[1]))
         return tree
 
     def _descend(self, node: int, record: Record) -> int:

@@ -1,0 +1,73 @@
+"""The commands that maintain a shipped model: patch and diff."""
+
+from __future__ import annotations
+
+from attrs import evolve
+
+from cuelearn._errors import ModelError, SettingError
+from cuelearn._files import read_text
+from cuelearn.cli._models import MODEL_HELP, add_model, described, read_model
+from cuelearn.cli._parsing import Arguments, CheckFailed, Commands, add_command, input_path
+from cuelearn.cli._reports import add_report, print_report
+from cuelearn.cli._tables import add_layout, layout
+from cuelearn.data import Dataset, Feature, Schema, read_dataset
+from cuelearn.evaluation import diff_models
+from cuelearn.models import MAX_CHARACTERS, Model, patch_model, save_model
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "patch", _patch)
+    add_model(parser)
+    parser.add_argument("file", metavar="RULES", type=input_path, help="a file of rules, or -")
+    parser.add_argument("--save", metavar="MODEL", help="save the patched model as JSON")
+    parser.add_argument("--new-classes", action="store_true", help="allow classes that it lacks")
+
+    parser = add_command(commands, "diff", _diff)
+    parser.add_argument("baseline", metavar="OLD", help=MODEL_HELP)
+    parser.add_argument("model", metavar="NEW", help="another one")
+    parser.add_argument("file", metavar="FILE", type=input_path, help="a table, labelled or not")
+    parser.add_argument("--target", metavar="NAME", help="the labels (default: as the model says)")
+    for kind in ("broken", "changed"):
+        purpose = f"end with status 1 if more rows than this are {kind}"
+        parser.add_argument(f"--max-{kind}", metavar="N", type=int, help=purpose)
+    add_report(parser)
+    add_layout(parser)
+
+
+def _patch(arguments: Arguments) -> None:
+    """Put hand-written rules in front of a model, and print or save the result."""
+    model, rules = read_model(arguments.model), read_text(arguments.file, most=MAX_CHARACTERS)
+    try:
+        patched = patch_model(model, rules, new_classes=arguments.new_classes)
+    except ModelError as error:
+        raise ModelError(error, file=arguments.file if error.line else arguments.model) from None
+    if arguments.save is None:
+        print(described(patched))
+    else:
+        save_model(patched, arguments.save)
+
+
+def _diff(arguments: Arguments) -> None:
+    """Say which rows two models classify differently, and by which rules."""
+    old, new = read_model(arguments.baseline), read_model(arguments.model)
+    result = diff_models(old, new, _read_for_both(arguments, old, new))
+    if arguments.max_broken is not None and result.n_broken is None:
+        raise SettingError("--max-broken needs labels. Name their column with --target.")
+    print_report(arguments, result)
+    for kind, count in (("broken", result.n_broken), ("changed", result.n_changed)):
+        if (most := getattr(arguments, f"max_{kind}")) is not None and count > most:
+            raise CheckFailed(f"{count:,} {kind}, which is more than --max-{kind} {most}.")
+
+
+def _read_for_both(arguments: Arguments, old: Model, new: Model) -> Dataset:
+    """Read the table once, as it may be a pipe, with the features and values of both models."""
+    features = {name: old.schema.feature(name) for name in old.features_used}
+    for feature in map(new.schema.feature, new.features_used):
+        features[feature.name] = _joined(feature, features.get(feature.name, feature))
+    schema = Schema(tuple(features.values()), _joined(new.schema.target, old.schema.target))
+    return read_dataset(arguments.file, schema=schema, target=arguments.target, **layout(arguments))
+
+
+def _joined(feature: Feature, other: Feature) -> Feature:
+    values = tuple(dict.fromkeys((*feature.values, *other.values)))
+    return evolve(feature, values=values if feature.kind == "nominal" else (), declared=False)

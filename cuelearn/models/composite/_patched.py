@@ -1,0 +1,149 @@
+"""A model with hand-written exceptions in front of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from attrs import evolve, frozen
+
+from cuelearn._arrays import Floats, Ints
+from cuelearn._errors import CuelearnError
+from cuelearn.data import Dataset, Schema
+from cuelearn.models._condition import Condition
+from cuelearn.models._explanation import Explanation
+from cuelearn.models._model import Record, takes_any_keys
+from cuelearn.models._readable import ReadableModel
+from cuelearn.models.composite._parts import class_places, labelled_rows_for, rows_for
+from cuelearn.models.composite._sections import read_inner_model
+from cuelearn.models.json._reader import JsonReader
+from cuelearn.models.rules._rule import Rule
+from cuelearn.models.rules._rule_set import RuleSet
+
+
+@frozen(repr=False)
+class PatchedModel(ReadableModel):
+    """A model with rules that are asked first. Get one from :func:`patch_model`.
+
+    Attributes:
+        schema: The model's features and classes, with the values that the patches add.
+        patches: The rules. The first that matches decides, with probability 1.
+        model: The model that decides when no patch matches.
+    """
+
+    _KIND: ClassVar[str] = "patched"
+
+    patches: tuple[Rule, ...]
+    model: ReadableModel
+
+    @cached_property
+    def features_used(self) -> tuple[str, ...]:
+        used = {*self._front.features_used, *self.model.features_used}
+        return tuple(name for name in self.schema.feature_names if name in used)
+
+    @property
+    def size(self) -> int | None:
+        """The model's size, plus the conditions of the patches."""
+        return None if self.model.size is None else self.model.size + self._front.size
+
+    @takes_any_keys
+    def predict_one(self, record: Record) -> Any:
+        patch = self._patch_for(record)
+        return self.model.predict_one(record) if patch is None else patch.label
+
+    @takes_any_keys
+    def explain(self, record: Record) -> Explanation:
+        ranking = tuple(self.rank(record))
+        if (patch := self._patch_for(record)) is None:
+            return evolve(self.model.explain(record), ranking=ranking)
+        try:
+            beaten = self.model.explain(record)
+            overruled = beaten.rules[:1] if beaten.label != patch.label else ()
+        except CuelearnError:  # a patch may cover a record that the model cannot take
+            overruled = ()
+        notes = ("This rule is a patch, which always wins.",)
+        return Explanation(patch.label, ranking, (patch,), (1.0,), overruled, (), notes)
+
+    def __repr__(self) -> str:
+        return f"<PatchedModel: {self._summary}>"
+
+    @property
+    def _summary(self) -> str:
+        count = f"{len(self.patches):,} patch{'es' * (len(self.patches) != 1)}"
+        return f"{count} on {repr(self.model).strip('<>').partition(': ')[2]}"
+
+    @property
+    def _has_counts(self) -> bool:
+        return self.model._has_counts
+
+    def _all_conditions(self) -> Iterator[Condition]:
+        yield from self._front._all_conditions()
+        yield from self.model._all_conditions()
+
+    def _credits(self) -> Iterator[tuple[str, float]]:
+        yield from self.model._credits()
+
+    def _lines(self, counts: bool) -> Iterator[str]:
+        yield from (f"patch {patch}" for patch in self.patches)
+        yield from self.model._lines(counts)
+
+    def _recounted(self, data: Dataset) -> PatchedModel:
+        """Count all rows in the model, as if it had no patches, unless it may refuse some."""
+        rows = np.arange(len(data))
+        if self.model._refuses_rows:
+            rows = rows[self._front._deciders(data) == len(self.patches)]
+        model = self.model._recounted(labelled_rows_for(self.model, data, rows))
+        return PatchedModel(evolve(self.schema, target=data.schema.target), self.patches, model)
+
+    def _to_json(self) -> dict[str, Any]:
+        return {"patches": [patch._to_json() for patch in self.patches], "model": self.model}
+
+    @classmethod
+    def _from_json(cls, schema: Schema, saved: JsonReader) -> PatchedModel:
+        patches = tuple(Rule._from_json(schema, member) for member in saved["patches"])
+        if any(patch.counts is not None for patch in patches):
+            raise saved["patches"].error("a patch has no counts.")
+        model = read_inner_model(saved["model"], schema)
+        if not isinstance(model, ReadableModel) or isinstance(model, PatchedModel):
+            raise saved["model"].error("this must be a tree, a rule set or a keyed model.")
+        return cls(schema, patches, model)
+
+    @cached_property
+    def _front(self) -> RuleSet:
+        """The patches as an ordered list, whose default stands for the model."""
+        return RuleSet(self.schema, self.patches, Rule((), self.schema.classes[0]), "first")
+
+    def _patch_for(self, record: Record) -> Rule | None:
+        place = self._front._next_match(record, 0)
+        return self.patches[place] if place < len(self.patches) else None
+
+    def _judge(self, record: Record) -> tuple[Floats, int]:
+        probabilities = np.zeros(len(self.schema.classes))
+        if (patch := self._patch_for(record)) is not None:
+            probabilities[winner := self.schema.target._codes[patch.label]] = 1.0
+            return probabilities, winner
+        places = class_places(self.model, self.schema)
+        probabilities[places], winner = self.model._judge(record)
+        return probabilities, places[winner]
+
+    def _probabilities(self, data: Dataset) -> Floats:
+        winners, rest = self._patched(data)
+        probabilities = np.zeros((len(data), len(self.schema.classes)))
+        probabilities[np.arange(len(data)), winners] = 1.0
+        probabilities[rest] = 0.0
+        cells = np.ix_(rest, class_places(self.model, self.schema))
+        probabilities[cells] = self.model._probabilities(rows_for(self.model, data, rest))
+        return probabilities
+
+    def _winners(self, data: Dataset) -> Ints:
+        winners, rest = self._patched(data)
+        places = np.array(class_places(self.model, self.schema))
+        winners[rest] = places[self.model._winners(rows_for(self.model, data, rest))]
+        return winners
+
+    def _patched(self, data: Dataset) -> tuple[Ints, Ints]:
+        """Return each row's class by the patches, and the rows that none matches."""
+        deciders = self._front._deciders(data)
+        return self._front._labels.take(deciders), (deciders == len(self.patches)).nonzero()[0]

@@ -1,0 +1,31 @@
+"""The commands patch and diff, and keyed models."""
+
+import cuelearn as cl
+from cuelearn.cli import main
+
+
+def test_a_patch_is_saved_and_a_diff_can_fail_the_build(run, fail, folder, capsys):
+    run("fit", "cues.csv", "--save", "old.json")
+    (folder / "patch.txt").write_text("if token in {now, anyhow} then sentential")
+    assert "patch if token in {now, anyhow}" in run("patch", "old.json", "patch.txt")
+    run("patch", "old.json", "patch.txt", "--save", "new.json")
+    models = cl.load_model("old.json"), cl.load_model("new.json")
+    diff = cl.diff_models(*models, cl.read_dataset("cues.csv"))
+    command = ["diff", "old.json", "new.json", "cues.csv", "--max-broken"]
+    assert run(*command, str(diff.n_broken)) == f"{diff}\n"
+    assert main([*command, str(diff.n_broken - 1)]) == 1
+    assert f"{diff.n_broken} broken, which is more than" in capsys.readouterr().err
+    (folder / "patch.txt").write_text("if token = now then other")
+    assert "patch.txt: line 1" in (line := fail("patch", "old.json", "patch.txt"))
+    assert line.endswith("--new-classes.")
+
+
+def test_a_model_for_each_key(run, fail):
+    printed = run(
+        "fit", "cues.csv", "--per-key", "token", "--fallback", "majority", "--save", "m.json"
+    )
+    assert "for token = now\n" in printed and "for any other token\n" in printed
+    assert "for token = now\n" in run("show", "m.json", "--no-counts")
+    assert "fallback decided" in run("explain", "m.json", "token=anyhow")
+    assert "tree" in run("evaluate", "cues.csv", "--per-key", "token", "--learner", "tree")
+    assert "needs --per-key" in fail("fit", "cues.csv", "--fallback", "majority")
