@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any
 
-from cuelearn._errors import ModelError, quoted
+from cuelearn._errors import ModelError, Wording, quoted
 from cuelearn.data import Feature, Value
-from cuelearn.models import Model, RuleSet, Tree, as_model, literal
-
-Exportable: TypeAlias = Tree | RuleSet
+from cuelearn.models import Model, PatchedModel, PerKeyModel, RuleSet, Tree, as_model, literal
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
 
 
-def is_exportable(model: Model) -> TypeGuard[Exportable]:
-    return isinstance(model, Exportable)
+def is_exportable(model: Model) -> bool:
+    return _obstacle(model) is None
 
 
-def exportable(given: Any) -> Exportable:
-    """Return the tree or rule set that was given, or that a given learner has learned."""
-    model = as_model(given)
-    if is_exportable(model):
+def exportable(given: Any) -> Model:
+    """Return the model that was given or learned, if it is made of trees and rule sets alone."""
+    if (obstacle := _obstacle(model := as_model(given))) is None:
         return model
-    has_final = isinstance(getattr(model, "final", None), Tree | RuleSet)
-    hint = " Its .final model can be, but that reads the derived features." if has_final else ""
+    has_final = isinstance(getattr(obstacle, "final", None), Tree | RuleSet)
     raise ModelError(
-        f"Only a tree or a rule set can be exported, not a {type(model).__name__}.{hint}"
+        f"Only trees and rule sets can be exported, not a {type(obstacle).__name__}.",
+        Wording(" Its .final model can be, but that reads the derived features." * has_final),
     )
+
+
+def _obstacle(model: Model) -> Model | None:
+    if isinstance(model, PatchedModel):
+        return _obstacle(model.model)
+    if isinstance(model, PerKeyModel):
+        return next(filter(None, map(_obstacle, model._sections)), None)
+    return None if isinstance(model, Tree | RuleSet) else model
 
 
 def class_colours(model: Model) -> dict[Value, str]:

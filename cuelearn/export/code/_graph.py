@@ -16,8 +16,7 @@ from attrs import Factory, define
 from cuelearn._arrays import Floats, Ints
 from cuelearn.data import Feature, Schema
 from cuelearn.export._branches import routes, verdicts
-from cuelearn.export._common import Exportable
-from cuelearn.models import Condition, Rule, Tree
+from cuelearn.models import Condition, Model, PatchedModel, PerKeyModel, Rule, Tree
 
 
 class Ask(IntEnum):
@@ -59,10 +58,20 @@ class Graph:
     questions: list[Question] = Factory(list)
     leaves: dict[Leaf, int] = Factory(dict)
 
-    def add(self, model: Exportable) -> int:
+    def add(self, model: Model) -> int:
         """Add a model, and return the move that starts it."""
         if isinstance(model, Tree):
             return self._tree(model)
+        if isinstance(model, PerKeyModel):
+            fallback = model.fallback
+            other = self._ask(Ask.REFUSE, model.key, ()) if fallback is None else self.add(fallback)
+            moves = map(self.add, model.models.values())
+            return self._ask(Ask.SWITCH, model.key, tuple(model.models), other, other, *moves)
+        if isinstance(model, PatchedModel):
+            labels = (self.places[patch.label] for patch in model.patches)
+            outcomes = [self._leaf(Leaf(label, (label,), (1.0,))) for label in labels]
+            return self._rules(model.schema, model.patches, outcomes, self.add(model.model))
+        assert isinstance(model, RuleSet)
         leaves = self._sparse(model.schema, model._labels, model._class_shares)
         *outcomes, default = map(self._leaf, leaves)
         return self._rules(model.schema, model._contenders[:-1], outcomes, default)

@@ -11,9 +11,8 @@ from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Feature, Value, value_order
-from cuelearn.export._common import Exportable
 from cuelearn.export.code._graph import Ask, Graph, Question
-from cuelearn.models import LEAD, LEAST
+from cuelearn.models import LEAD, LEAST, Model
 
 MARGINS = {"TOLERANCE": TOLERANCE, "LEAD": LEAD, "LEAST": LEAST}
 """For a tie, for the lead of a smoothed label, and for the least smoothed share."""
@@ -50,7 +49,7 @@ class Table:
         return Ask.FORK in self.arrays["asks"]
 
 
-def tabulate(model: Exportable, spellings: Spellings = lambda _, value: [value]) -> Table:
+def tabulate(model: Model, spellings: Spellings = lambda _, value: [value]) -> Table:
     """Return the table of a model, whose classes are numbered as in ``model.classes``."""
     graph = Graph({label: place for place, label in enumerate(model.classes)})
     root = graph.add(model)
@@ -82,7 +81,7 @@ def tabulate(model: Exportable, spellings: Spellings = lambda _, value: [value])
 class _Keys:
     """Numbers the values and the numbers, and stores each distinct list of keys once."""
 
-    def __init__(self, model: Exportable, questions: list[Question], spellings: Spellings) -> None:
+    def __init__(self, model: Model, questions: list[Question], spellings: Spellings) -> None:
         self.schema = model.schema
         # By identity, as many questions may share one long list: all the values of a feature.
         self.spelled: dict[tuple[object, int], list[tuple[Value, int]]] = {}

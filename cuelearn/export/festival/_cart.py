@@ -9,12 +9,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from cuelearn._errors import Option, SettingError, quoted
-from cuelearn.export._common import Exportable, exportable
+from cuelearn.export._common import exportable
 from cuelearn.export.festival._questions import Asker, Cart, leaf
 from cuelearn.export.festival._rules import shared_rules, unfolded_rules
 from cuelearn.export.festival._scheme import assignment, plain
-from cuelearn.models import Tree
+from cuelearn.models import Model, PatchedModel, PerKeyModel, RuleSet, Tree
 
 _SYMBOL = re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]*")
 
@@ -46,12 +48,23 @@ def to_festival(
     return plain(cart) if variable is None else assignment(variable, cart)
 
 
-def _cart(model: Exportable, asker: Asker, can_share: bool) -> Cart:
+def _cart(model: Model, asker: Asker, can_share: bool) -> Cart:
     if isinstance(model, Tree):
         return _from_tree(model, asker)
+    if isinstance(model, PerKeyModel):
+        carts = {value: _cart(inner, asker, can_share) for value, inner in model.models.items()}
+        if model.fallback is None:
+            return asker.switch(model.key, carts, asker.refusal(model.key))
+        return asker.switch(model.key, carts, _cart(model.fallback, asker, can_share))
     from_rules = shared_rules if can_share else unfolded_rules
+    outcomes: list[Cart]
+    if isinstance(model, PatchedModel):
+        outcomes = [leaf([patch.label], np.ones(1), patch.label) for patch in model.patches]
+        outcomes.append(_cart(model.model, asker, can_share))
+        return from_rules(model.schema, model.patches, outcomes, asker)
+    assert isinstance(model, RuleSet)
     pairs = zip(model._class_shares, model._contenders, strict=True)
-    outcomes: list[Cart] = [leaf(model.schema.classes, row, rule.label) for row, rule in pairs]
+    outcomes = [leaf(model.schema.classes, row, rule.label) for row, rule in pairs]
     return from_rules(model.schema, model._contenders[:-1], outcomes, asker)
 
 

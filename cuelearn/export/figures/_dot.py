@@ -12,8 +12,18 @@ from attrs import frozen
 from cuelearn._settings import NONE, integer
 from cuelearn.data import Value
 from cuelearn.evaluation import counted
-from cuelearn.export._common import Exportable, class_colours, exportable, leaves_text
-from cuelearn.models import Node, Rule, Tree, literal, operand, rounded
+from cuelearn.export._common import class_colours, exportable, leaves_text
+from cuelearn.models import (
+    Model,
+    Node,
+    PatchedModel,
+    PerKeyModel,
+    Rule,
+    Tree,
+    literal,
+    operand,
+    rounded,
+)
 
 _HEAD = """\
 digraph model {
@@ -33,7 +43,7 @@ def to_dot(model: Any, *, max_depth: int | None = None) -> str:
     Args:
         model: A tree, a rule set, a keyed or patched model, or a learner that has fitted one.
         max_depth: The most tests on a tree's path, or the most rules of a list, to draw. One
-            dashed box stands for the rest. By default all are drawn.
+            dashed box stands for the rest. By default all are drawn; keys and patches always are.
 
     Returns:
         The text for the ``dot`` program.
@@ -51,13 +61,24 @@ class _Graph:
     colours: dict[Value, str]
     max_depth: float
 
-    def lines(self, model: Exportable, n: str) -> Iterator[str]:
+    def lines(self, model: Model, n: str) -> Iterator[str]:
         """Yield a model's statements. Its nodes' names start with `n`, and the first ends in 0."""
         if isinstance(model, Tree):
             yield from self._tree_lines(model, n)
+        elif isinstance(model, PerKeyModel):
+            yield f"{n}0 [label={_label(literal(model.key))}]"
+            tests = [*(f"= {operand(value)}" for value in model.models), "else"]
+            for place, (test, inner) in enumerate(zip(tests, model._sections, strict=False)):
+                yield from self.lines(inner, f"{n}key{place}n")
+                yield f"{n}0 -> {n}key{place}n0 [label={_label(test)}]"
+        elif isinstance(model, PatchedModel):
+            rest = f"{n}model" if model.patches else n
+            yield from self._rule_lines(model.patches, n, f"{rest}0", len(model.patches))
+            yield from self.lines(model.model, rest)
         else:
+            assert isinstance(model, RuleSet)
             *rules, default = model._contenders
-            yield from self._rule_lines(rules, n, f"{n}{len(rules)}")
+            yield from self._rule_lines(rules, n, f"{n}{len(rules)}", self.max_depth)
             if len(rules) <= self.max_depth:
                 yield f"{n}{len(rules)} {_outcome(default, self.colours)}"
 
@@ -79,9 +100,11 @@ class _Graph:
                 label = _label("else" if node.is_else else test)
                 yield f"{n}{tree._parents[index]} -> {n}{index} [label={label}]"
 
-    def _rule_lines(self, rules: Sequence[Rule], n: str, default: str) -> Iterator[str]:
+    def _rule_lines(
+        self, rules: Sequence[Rule], n: str, default: str, most: float
+    ) -> Iterator[str]:
         for place, rule in enumerate(rules):
-            if place == self.max_depth:
+            if place == most:
                 yield f"{n}{place} {_rest(counted(len(rules) - place, 'more rule'))}"
                 return
             tests = [

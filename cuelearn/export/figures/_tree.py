@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from attrs import define, frozen
 
-from cuelearn._errors import ModelError
+from cuelearn._errors import ModelError, Wording
 from cuelearn._extras import require
 from cuelearn._settings import NONE, integer
 from cuelearn.evaluation import amount, shortened
 from cuelearn.export._common import exportable, leaves_text
 from cuelearn.export.figures._axes import PLAIN_TEXT, axes
 from cuelearn.export.figures._outline import Branch, outline
-from cuelearn.models import Tree, literal
+from cuelearn.models import PatchedModel, PerKeyModel, Tree, literal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,6 +40,7 @@ _FILLS = (
 )  # fmt: skip
 _RANKS = {"the leaf's class": _FILLS[0], "the next commonest": _FILLS[1], "others": ("#ffffff", "")}
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
+_PARTS = {PatchedModel: "Pass its .model. ", PerKeyModel: "Pass one of its .models. "}
 
 _Measure = Callable[..., float]
 
@@ -68,8 +69,9 @@ def plot_tree(
     """
     if not isinstance(tree := exportable(model), Tree):
         raise ModelError(
-            f"Only a tree can be plotted, not a {type(tree).__name__}. "
-            "The DOT and HTML exports show other models."
+            f"Only one tree can be plotted, not a {type(tree).__name__}. ",
+            Wording(_PARTS.get(type(tree), "")),
+            "The DOT and HTML exports show it whole.",
         )
     integer(at_least=1).check(max_leaves, "max_leaves", "plot_tree")
     (integer(at_least=0) | NONE).check(max_depth, "max_depth", "plot_tree")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from attrs import frozen
@@ -12,7 +12,11 @@ from cuelearn.export._common import class_colours, exportable
 from cuelearn.export.html._page import escape, page
 from cuelearn.models import (
     STRATEGIES,
+    Condition,
+    Model,
     Node,
+    PatchedModel,
+    PerKeyModel,
     Rule,
     RuleSet,
     Tree,
@@ -22,6 +26,7 @@ from cuelearn.models import (
     rounded,
 )
 
+_TITLES = {Tree: "Decision tree", RuleSet: "Rule set"}
 _ROWS_OPEN = 40
 _DEEPEST_NESTING = 30  # a deeper subtree continues below: browsers limit nesting, screens width
 _MOST_IN_LEGEND = 8
@@ -29,23 +34,51 @@ _MOST_IN_BAR = 12
 
 
 def to_html(model: Any, title: str | None = None) -> str:
-    """Return one self-contained page with a collapsible tree or a table of rules."""
+    """Show a model on one HTML page, which loads nothing and has no script.
+
+    Args:
+        model: A tree, a rule set, a keyed or patched model, or a learner that has fitted one.
+        title: The page's title; by default the kind of model.
+
+    Returns:
+        The page, with a tree as rows that fold, and rules as a table.
+    """
     model = exportable(model)
-    default_title = "Decision tree" if isinstance(model, Tree) else "Rule set"
-    return page(default_title if title is None else title, model_html(model))
+    return page(_TITLES.get(type(model), "Model") if title is None else title, model_html(model))
 
 
-def model_html(model: Tree | RuleSet) -> str:
-    """Return the HTML of a model, to go inside a ``page`` or a ``fragment``."""
+def model_html(model: Model) -> str:
+    """Return the HTML of an exportable model, to go inside a ``page`` or a ``fragment``."""
     painter = _Painter(class_colours(model))
-    summary = model._summary
-    if isinstance(model, RuleSet):
-        summary += f"; the {STRATEGIES[model.conflict]}"
-    legend = (
-        "".join(map(painter.label, model.classes)) if len(model.classes) <= _MOST_IN_LEGEND else ""
-    )
-    body = _tree_lines(model, painter) if isinstance(model, Tree) else _rule_lines(model, painter)
-    return "\n".join([f'<p>{legend} <span class="cl-quiet">{summary}</span></p>', *body])
+    is_short = len(model.classes) <= _MOST_IN_LEGEND
+    legend = "".join(map(painter.label, model.classes)) if is_short else ""
+    return "\n".join([f"<p>{legend} {_summary(model)}</p>", *_lines(model, painter)])
+
+
+def _summary(model: Any) -> str:
+    conflicts = f"; the {STRATEGIES[model.conflict]}" if isinstance(model, RuleSet) else ""
+    return f'<span class="cl-quiet">{escape(model._summary)}{conflicts}</span>'
+
+
+def _lines(model: Model, painter: _Painter) -> Iterator[str]:
+    if isinstance(model, Tree):
+        yield from _tree_lines(model, painter)
+    elif isinstance(model, PatchedModel):
+        yield "<p><b>Patches</b>, of which the first that matches wins:</p>"
+        yield from _rule_lines(model.patches, None, painter)
+        yield f"<p><b>Otherwise</b> {_summary(model.model)}</p>"
+        yield from _lines(model.model, painter)
+    elif isinstance(model, PerKeyModel):
+        titles = [str(Condition(model.key, "=", value)) for value in model.models]
+        titles.append(f"any other {literal(model.key)}")
+        is_small = (model.size or 0) <= 2 * _ROWS_OPEN
+        for title, inner in zip(titles, model._sections, strict=False):
+            yield f'<details{" open" * is_small}><summary class="cl-row">'
+            yield f"<span><b><code>{escape(title)}</code></b> {_summary(inner)}</span></summary>"
+            yield from ('<div class="cl-branches">', *_lines(inner, painter), "</div></details>")
+    else:
+        assert isinstance(model, RuleSet)
+        yield from _rule_lines(model.rules, model.default_rule, painter)
 
 
 @frozen
@@ -120,20 +153,23 @@ def _figure_cells(covered: str, right: str, bar: str) -> str:
     return f'<span class="cl-number">{covered}</span><span class="cl-number">{right}</span>{bar}'
 
 
-def _rule_lines(model: RuleSet, painter: _Painter) -> Iterator[str]:
+def _rule_lines(rules: Sequence[Rule], default: Rule | None, painter: _Painter) -> Iterator[str]:
+    has_counts = any(rule and rule.counts is not None for rule in (*rules, default))
+
     def row(tag: str, *cells: str) -> str:
         styles = [' class="cl-number"' * (place in (0, 3, 4)) for place in range(len(cells))]
         tagged = [
             f"<{tag}{style}>{cell}</{tag}>" for style, cell in zip(styles, cells, strict=True)
         ]
-        return f"<tr>{''.join(tagged if model._has_counts else tagged[:3])}</tr>"
+        return f"<tr>{''.join(tagged if has_counts else tagged[:3])}</tr>"
 
     yield "<table>" + row("th", "#", "If", "Then", "Cases", "Right", "Class shares")
-    for number, rule in enumerate(model.rules, start=1):
+    for number, rule in enumerate(rules, start=1):
         test = f"<code>{escape(conditions_text(rule.conditions) or 'always')}</code>"
         yield row("td", str(number), test, painter.label(rule.label), *painter.figures(rule))
-    default = model.default_rule
-    yield row("td", "", "no rule matches", painter.label(default.label), *painter.figures(default))
+    if default is not None:
+        outcome = painter.label(default.label), *painter.figures(default)
+        yield row("td", "", "no rule matches", *outcome)
     yield "</table>"
 
 
