@@ -17,6 +17,7 @@ from benchmarks import (
     neighbours,
     prediction,
     reading,
+    shipping,
     tagging,
 )
 from benchmarks.report import markdown, with_tables
@@ -32,6 +33,7 @@ SECTIONS = {
     "experiments": experiments.tables,
     "batches": prediction.batches,
     "records": prediction.records,
+    "shipping": shipping.tables,
     "import": prediction.importing,
     "reading": reading.tables,
     "neighbours": neighbours.tables,

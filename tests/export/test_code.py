@@ -14,6 +14,7 @@ from hypothesis import given, settings
 import cuelearn as cl
 from benchmarks import workloads
 from cuelearn.export import to_c, to_dot, to_festival, to_html, to_javascript, to_python
+from tests.export.composites import composite_cases
 from tests.export.running import (
     WARNINGS,
     assert_agree,
@@ -98,6 +99,18 @@ def special_cases():
 @every_language
 def test_learned_deep_wide_and_hostile_models(export, run, tmp_path):
     assert_agree(run, special_cases(), tmp_path)
+
+
+@every_language
+def test_keyed_and_patched_models(export, run, tmp_path):
+    assert_agree(run, composite_cases(), tmp_path)
+
+
+@every_language
+def test_a_key_without_a_model_gets_no_class(export, run, tmp_path):
+    model = cl.parse_model("for key = a\nalways yes\nfor key = b\nalways no")
+    (answers,) = run([(model, [{"key": key} for key in ("a", "c", None)])], tmp_path)
+    assert [answer is None for answer in answers] == [False, True, True]
 
 
 @needs("node")

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 import cuelearn as cl
 from cuelearn.export import to_dot
 from cuelearn.models import literal
+from tests.export.composites import SMALL
 from tests.models.strategies import AWKWARD, chain, models
 
 pytestmark = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
@@ -51,6 +52,14 @@ def test_rules_are_drawn_in_the_order_in_which_they_win():
         ["a", "2 of 3"],
         ["a", "no cases"],
     ]
+
+
+def test_patches_lead_to_the_key_and_the_key_to_its_models():
+    model = cl.parse_model(SMALL)
+    assert drawn(model, "node") == [
+        [text] for text in ("x = 1", "c", "key", "a", "x = 2", "a", "b")
+    ]
+    assert sorted(drawn(model, "edge")) == [["= k"], ["else"], ["no"], ["no"], ["yes"], ["yes"]]
 
 
 def test_a_depth_limit_folds_subtrees_and_later_rules():

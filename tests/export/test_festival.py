@@ -11,6 +11,7 @@ from hypothesis import given, settings, strategies as st
 import cuelearn as cl
 from cuelearn.export import to_festival
 from cuelearn.models import literal
+from tests.export.composites import composite_cases
 from tests.models.strategies import chain, records_for, rule_sets, schemas, strings, trees
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "cues.csv"
@@ -109,6 +110,29 @@ def test_an_undeclared_value_fails_a_rule_as_in_the_model(tmp_path):
     model, records = cl.parse_model("if x != a then yes\ndefault no", schema), [{"x": "c"}]
     script = questions(model, records) + questions(model, records, "cart")
     assert festival(tmp_path, script) == [model.predict_one(records[0])] * 2 == ["no", "no"]
+
+
+@needs("festival")
+@pytest.mark.parametrize("variable", [None, "cart"])
+def test_keyed_and_patched_models(tmp_path, variable):
+    script, expected = "", []
+    for model, records in composite_cases():
+        if "words" not in model.features_used:
+            known = [
+                {name: cell for name, cell in record.items() if name != "words"}
+                for record in records
+                if None not in record.values() and record["tag"] != "new"
+            ]
+            script += questions(model, known, variable)
+            expected += map(model.predict_one, known)
+    assert len(expected) > 100 and festival(tmp_path, script) == expected
+
+
+@needs("festival")
+def test_a_key_without_a_model_stops_festival(tmp_path):
+    model = cl.parse_model("for key = a\nalways yes\nfor key = b\nalways no")
+    with pytest.raises(AssertionError, match="no-model-for-this-key"):
+        festival(tmp_path, questions(model, [{"key": "c"}]))
 
 
 @needs("festival")

@@ -7,6 +7,7 @@ from hypothesis import given
 import cuelearn as cl
 from cuelearn.export import to_html
 from cuelearn.models import conditions_text
+from tests.export.composites import SMALL
 from tests.models.strategies import chain, models
 
 TAGS = {
@@ -53,6 +54,17 @@ def test_every_condition_is_shown_as_text(model):
         expected = [conditions_text(rule.conditions) or "always" for rule in model.rules]
     for html in (to_html(model), model._repr_html_()):
         assert Page(html).texts.get("code", []) == expected
+
+
+def test_a_patched_and_keyed_model_shows_every_part():
+    model = cl.parse_model(SMALL.replace("key", '"<script>"'))
+    for html in (to_html(model), model._repr_html_()):
+        assert Page(html).texts["code"] == [
+            "x = 1",
+            '"<script>" = k',
+            'any other "<script>"',
+            "x = 2",
+        ]
 
 
 def test_the_title_is_text():
