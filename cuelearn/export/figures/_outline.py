@@ -9,10 +9,13 @@ import numpy as np
 from attrs import Factory, define, evolve
 
 from cuelearn._arrays import Floats
+from cuelearn.evaluation import shortened
 from cuelearn.export._branches import verdicts
 from cuelearn.models import Condition, Tree, literal, operand
 
-_LONGEST_NUMBER = 7
+_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
+_ELSE = "else"
+_LONGEST_NUMBER, _LONGEST_FEATURE = 7, 32
 
 
 @define(eq=False)
@@ -47,6 +50,25 @@ def outline(tree: Tree, max_leaves: int, max_depth: int | None) -> list[Branch]:
     return drawn
 
 
+def chained(drawn: list[Branch]) -> list[Branch]:
+    """Return copies in which a test inside an else is its sibling's "else if", as in the text."""
+    copies: dict[Branch, Branch] = {}
+    for branch in reversed(drawn):
+        branches = [copies[child] for child in branch.branches]
+        if branches and branches[-1].test == _ELSE:
+            *inner, last = branches[-1].branches or [branches[-1]]
+            if inner and last.test == _ELSE:
+                inner[0].feature = f"else if {inner[0].feature}"
+                branches[-1:] = [*inner, last]
+        copies[branch] = evolve(branch, branches=branches)
+    found = [copies[drawn[0]]]
+    for branch in found:  # grows
+        for child in branch.branches:
+            child.depth = branch.depth + 1
+            found.append(child)
+    return found
+
+
 class _Pruner:
     def __init__(self, tree: Tree, max_leaves: int) -> None:
         self.tree, self.below = tree, [[child for _, child in each] for each in tree._branches]
@@ -63,7 +85,7 @@ class _Pruner:
 
     def branch(self, node: int, depth: int) -> Branch:
         condition = self.tree._conditions[node]
-        words = self._words(condition) if condition else ("", "else" if node else "all cases")
+        words = self._words(condition) if condition else ("", _ELSE if node else "all cases")
         label, is_leaf = int(self.tree._labels[node]), not self.below[node]
         return Branch(*words, label, self.counts[node], self.n_leaves[node], is_leaf, node, depth)
 
@@ -86,7 +108,8 @@ class _Pruner:
                 self.digits[name] = _digits(self.tree._mentioned(name))
             if len(operand(cut)) > _LONGEST_NUMBER:
                 condition = evolve(condition, value=_rounded(cut, self.digits[name]))
-        return literal(name), str(condition).removeprefix(literal(name)).lstrip()
+        sign, space, values = str(condition).removeprefix(literal(name)).lstrip().partition(" ")
+        return shortened(literal(name), _LONGEST_FEATURE), _SIGNS.get(sign, sign) + space + values
 
     def _joined_by_class(self, branches: list[Branch]) -> list[Branch]:
         """Return the branches with the leaves of one class as one set of values."""
