@@ -49,7 +49,7 @@ def composite_cases():
     columns, new = table(400, 0, is_new=False), table(150, 1, is_new=True)
     labels = list(map(label, *columns.values()))
     data = cl.Dataset.from_table(columns, labels, text=["words"])
-    plain = data.select("key", "tag", "size")
+    plain = data.select(["key", "tag", "size"])
     records = [dict(zip(new, row, strict=True)) for row in zip(*new.values(), strict=True)]
     c45, small, rules = cl.C45Classifier(smoothing=2), cl.TreeClassifier(), cl.RuleClassifier()
     twice = cl.PerKeyClassifier(key="tag", learner=small, fallback=small)

@@ -16,7 +16,7 @@ from attrs import Factory, define
 from cuelearn._arrays import Floats, Ints
 from cuelearn.data import Feature, Schema
 from cuelearn.export._branches import routes, verdicts
-from cuelearn.models import Condition, Model, PatchedModel, PerKeyModel, Rule, Tree
+from cuelearn.models import Condition, Model, PatchedModel, PerKeyModel, Rule, RuleSet, Tree
 
 
 class Ask(IntEnum):

@@ -19,6 +19,7 @@ from cuelearn.models import (
     PatchedModel,
     PerKeyModel,
     Rule,
+    RuleSet,
     Tree,
     literal,
     operand,

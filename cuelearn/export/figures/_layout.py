@@ -17,7 +17,7 @@ from cuelearn.export.figures._outline import Branch, chained
 
 FONT, LINE = 9, 10.8
 PAD, _STEM, _INDENT = 3, 8, 7  # around a test's text; from a line to a box; under a box
-_LINE_LENGTHS = 16, 24, 32, 44, 60  # characters
+_LINE_LENGTHS = 16, 24, 32, 44, 60, 80  # characters
 _LONGEST_TEXT = 130
 
 Measure = Callable[..., float]

@@ -74,7 +74,7 @@ class _Pruner:
         self.tree, self.below = tree, [[child for _, child in each] for each in tree._branches]
         shape = tree.size, len(tree.schema.classes)
         self.counts = np.zeros(shape) if tree._counts is None else tree._counts
-        is_reached = self.counts.any(axis=1).tolist()
+        is_reached = (self.counts.sum(axis=1) > 0).tolist()
         self.n_leaves = [1] * tree.size
         for node, below in reversed(list(enumerate(self.below))):
             if below:

@@ -27,6 +27,7 @@ _ZOOMS = 1, 1.1, 1.2, 1.3, 1.45, 1.6, 1.8
 _SMALLEST_GOOD = 0.83  # type of 7.5 points; down to there, a plain tree's shape matters more
 _BAR, _GAP, _LEADER = 64, 8, 14
 _LONGEST_CLASS = 22
+_DPI = 150  # with fewer, small type is stretched past its frame
 _INK, _QUIET = "#1a1a1a", "#666666"
 # Each differs from its neighbours in lightness, and the later ones in pattern, to read in grey.
 _FILLS = (
@@ -82,7 +83,7 @@ def plot_tree(
     is_own = ax is None
     figure, ax = axes(ax, width * scale / 72, height * scale / 72)
     if is_own:
-        figure.set_layout_engine("none")
+        figure.set(layout_engine="none", dpi=_DPI)
         ax.set_position((0, 0, 1, 1))
     else:
         scale = _scale(size, ax.get_window_extent().size * 72 / figure.dpi)

@@ -26,7 +26,7 @@ from cuelearn.models import (
     rounded,
 )
 
-_TITLES = {Tree: "Decision tree", RuleSet: "Rule set"}
+_TITLES: dict[type, str] = {Tree: "Decision tree", RuleSet: "Rule set"}
 _ROWS_OPEN = 40
 _DEEPEST_NESTING = 30  # a deeper subtree continues below: browsers limit nesting, screens width
 _MOST_IN_LEGEND = 8
