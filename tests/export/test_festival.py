@@ -117,7 +117,8 @@ def test_an_undeclared_value_fails_a_rule_as_in_the_model(tmp_path):
 def test_keyed_and_patched_models(tmp_path, variable):
     script, expected = "", []
     for model, records in composite_cases():
-        if "words" not in model.features_used:
+        is_keyed = isinstance(getattr(model, "model", model), cl.PerKeyModel)
+        if is_keyed and "words" not in model.features_used:
             known = [
                 {name: cell for name, cell in record.items() if name != "words"}
                 for record in records
