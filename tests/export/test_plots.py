@@ -102,6 +102,7 @@ def test_rare_classes_are_pooled():
     assert texts(ax.texts) == ["50", *["1"] * 18, "12"]
 
 
+@pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 def test_mistakes_among_the_pooled_classes_do_not_pass_for_right():
     labels = [*range(19), *range(19), 20, 21, 22]
     model = cl.MemoryClassifier().fit({"x": labels}, labels)
@@ -124,6 +125,16 @@ def test_a_report_holds_every_part_and_loads_nothing(comparison):
     (source,) = re.findall(r'(?:src|href)="([^"]*)"', page)
     picture = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"), validate=True)
     assert AWKWARD in ElementTree.fromstring(picture).itertext()
+
+
+def test_a_report_has_room_for_the_rules_of_mistakes_in_a_wide_table_and_for_any_model():
+    columns = {f"{AWKWARD} {n}": [AWKWARD, "b"] * 10 for n in range(8)}
+    labels = [*"ab" * 9, *"ba"]
+    mistakes = cl.cross_validate(TREE, columns, labels).mistakes()
+    bayes = cl.BayesClassifier().fit(columns, labels)
+    page = export.to_report("title", {"Mistakes": mistakes, "Model": bayes})
+    assert page.count('<div class="cl-record">') == page.count("<code>") == len(mistakes) == 2
+    assert "<script" not in page and "BayesModel: 8 features" in page
 
 
 @pytest.mark.parametrize(

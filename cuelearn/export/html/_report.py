@@ -9,7 +9,7 @@ from typing import Any
 
 from cuelearn._errors import SettingError, quoted
 from cuelearn._extras import require
-from cuelearn.evaluation import Table, Tabular, as_html
+from cuelearn.evaluation import Block, Table, Tabular, as_html
 from cuelearn.export._common import is_exportable
 from cuelearn.export.html._models import model_html
 from cuelearn.export.html._page import escape, page
@@ -18,7 +18,12 @@ from cuelearn.models import Model, as_model
 _STYLE = """\
 .cuelearn h2 { font-size: 1.2em; margin: 1.8em 0 0.4em; }
 .cuelearn img { display: block; max-width: 100%; margin: 1em 0; border-radius: 4px; }
+.cuelearn .cl-part { overflow: auto; }
+.cuelearn .cl-record { padding: 0.5em 0; border-bottom: 1px solid #8884; overflow-wrap: anywhere; }
+.cuelearn .cl-record > span { display: inline-block; margin-right: 1.2em; }
+@media screen { .cuelearn .cl-model { max-height: 40em; } }
 """
+_WIDEST_TABLE = 80  # characters, beside a column of notes
 # Text stays text, so that the browser finds a font for any script; the salt makes ids repeat.
 _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "cuelearn"}
 
@@ -56,19 +61,36 @@ def _part_html(part: Any) -> str:
     if isinstance(part, str):
         return as_html([" ".join(part.split())])
     if isinstance(part, Table):
-        return as_html([part])
+        return _block_html(part)
     if isinstance(part, Tabular):
-        return as_html(part._blocks())
+        return "\n".join(map(_block_html, part._blocks()))
     if hasattr(part, "savefig"):
         return _image(part)
     if isinstance(part, Model) or hasattr(type(part), "model_"):
         model = as_model(part)
         if is_exportable(model):
-            return model_html(model)
+            return f'<div class="cl-part cl-model">{model_html(model)}</div>'
         return f"<p>{escape(repr(model).strip('<>'))}. It has no tests or rules to show.</p>"
     raise SettingError(
         f"to_report: a part must be text, a result, a model or a figure, not {quoted(part)}."
     )
+
+
+def _block_html(block: Block) -> str:
+    """Return a paragraph or a table. If a last note has no room, each row becomes a paragraph."""
+    if not isinstance(block, Table):
+        return as_html([block])
+    widths = [max(map(len, cells)) + 2 for cells in zip(block.header, *block.rows, strict=True)]
+    if not block.n_notes or sum(widths[:-1]) <= _WIDEST_TABLE:
+        return f'<div class="cl-part">{as_html([block])}</div>'
+    names = [f'<bdi class="cl-quiet">{escape(name)}</bdi>' for name in block.header]
+    records = []
+    for *cells, note in block.rows:
+        pairs = zip(names, map(escape, cells), strict=False)
+        fields = " ".join(f"<span>{name} <b><bdi>{cell}</bdi></b></span>" for name, cell in pairs)
+        last = f"<div>{names[-1]} <code>{escape(note)}</code></div>"
+        records.append(f'<div class="cl-record">{fields}{last}</div>')
+    return "\n".join(records)
 
 
 def _image(figure: Any) -> str:
