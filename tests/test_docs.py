@@ -2,7 +2,8 @@
 
 A page's ``python`` blocks share one namespace, and its ``console`` blocks hold ``$`` commands,
 each followed by its output. A ``text`` block directly after a ``python`` block is that block's
-output. In any output ``...`` stands for whatever is left out.
+output. In any output ``...`` stands for whatever is left out. A command must succeed, unless
+the page shows its error.
 """
 
 import io
@@ -18,6 +19,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+STATUSES = {"cuelearn: error:": 2, "cuelearn: failed:": 1}
+PIPE_CLOSED = 141
 EXAMPLE = re.compile(
     r"^```(?P<language>python|console)\n(?P<code>.*?)^```\n(?:\s*^```text\n(?P<shown>.*?)^```$)?",
     re.DOTALL | re.MULTILINE,
@@ -40,7 +43,11 @@ def run_command(command):
     script = f'cuelearn() {{ "{sys.executable}" -m cuelearn "$@"; }}\n{command}'
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     result = subprocess.run(
-        ["bash", "-c", script], env=environment, capture_output=True, encoding="utf-8", check=False
+        ["bash", "-o", "pipefail", "-c", script],
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
     )
     return result.returncode, result.stderr + result.stdout
 
@@ -50,15 +57,18 @@ def check_commands(code):
         r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", code, re.MULTILINE
     ):
         status, printed = run_command(command)
-        if shown.strip():
-            assert matches(shown, printed), f"$ {command}\n{printed}"
-        else:
-            assert status == 0, f"$ {command}\n{printed}"
+        expected = {code for start, code in STATUSES.items() if start in shown} or {0, PIPE_CLOSED}
+        assert status in expected, f"$ {command}\n{printed}"
+        assert not shown.strip() or matches(shown, printed), f"$ {command}\n{printed}"
 
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))],
+    [
+        pytest.param(page, marks=[pytest.mark.slow] * (page.stem != "README"))
+        for page in PAGES
+        if EXAMPLE.search(page.read_text("utf-8"))
+    ],
     ids=lambda page: page.stem,
 )
 def test_examples(page, tmp_path, monkeypatch):
@@ -93,3 +103,9 @@ def test_a_wildcard_stands_for_any_text_and_nothing_else_does():
     assert matches("a\n...\nd 1.…", "a  \nb\nc\nd 1.…\n")
     assert not matches("a\n...\nd", "a\nb\nc")
     assert not matches("1.5", "125")
+
+
+def test_a_command_that_fails_is_noticed_though_its_output_matches():
+    check_commands("$ echo fine\nfine\n")
+    with pytest.raises(AssertionError):
+        check_commands("$ echo fine; false\nfine\n")

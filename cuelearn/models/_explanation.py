@@ -15,21 +15,26 @@ _MOST_SHOWN = 8
 
 @frozen(repr=False)
 class Explanation:
-    """A prediction and its reasons. A path through a tree is given as a rule."""
+    """A prediction and its reasons. A path through a tree is given as a rule.
+
+    Attributes:
+        label: The predicted class.
+        ranking: Every class with its probability, best first.
+        rules: The deciding rule or path; several paths, heaviest first, if an unknown value took
+            several branches of a tree.
+        weights: The part of the record that each of ``rules`` decided.
+        overruled: The matching rules of other classes, which lost the conflict.
+        unknown: Each tested feature, with its value, that was unknown or unseen.
+        notes: In words, what was done about those values and how a conflict was settled.
+    """
 
     label: Value
     ranking: tuple[tuple[Value, float], ...]
-    """Every class with its probability, best first."""
     rules: tuple[Rule, ...]
-    """The deciding rule or path; several paths, heaviest first, if a tree met an unknown value."""
     weights: tuple[float, ...]
-    """The part of the record that each of ``rules`` decided."""
     overruled: tuple[Rule, ...]
-    """The matching rules of other classes, which lost the conflict."""
     unknown: tuple[tuple[str, Any], ...]
-    """Each tested feature, with its value, that was unknown or unseen."""
     notes: tuple[str, ...]
-    """In words, what was done about those values and how a conflict was settled."""
 
     def __repr__(self) -> str:
         likely = [f"{literal(label)} {share:.1%}" for label, share in self.ranking if share > 0]

@@ -153,6 +153,12 @@ class ReadableModel(Model):
             elif len(types) > 1 and types != set(map(type_name, self._mentioned(feature.name))):
                 yield f"feature {Condition(feature.name, 'in', feature.values)}"
 
+    def _is_unknown(self, name: str, cell: Any) -> bool:
+        """Say whether a cell is missing, or is not among all the values that training saw."""
+        feature = self.schema.feature(name)
+        is_closed = feature.kind == "nominal" and not feature.open
+        return is_missing(cell) or (is_closed and cell not in feature._codes)
+
     def _unknown_note(self, name: str, cell: Any, consequence: str) -> str:
         if is_missing(cell):
             return f"{literal(name)} is unknown, so {consequence}."

@@ -11,7 +11,7 @@ from attrs import cmp_using, evolve, field, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import warn
-from cuelearn.data import Dataset, Schema, Value, is_missing
+from cuelearn.data import Dataset, Schema, Value
 from cuelearn.models._condition import Condition, tightest
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._model import Record, takes_any_keys
@@ -105,7 +105,7 @@ class Tree(ReadableModel):
         how = "in proportion to its counts" if self._has_counts else "equally"
         handled = dict.fromkeys(map(self._tested, forks), f"every branch on it was followed, {how}")
         for name in self._elses_above([leaf for leaf, _ in reached]):
-            if is_missing(record[name]):
+            if self._is_unknown(name, record[name]):
                 handled.setdefault(name, "it took the else branch")
         unknown = tuple((name, record[name]) for name in handled)
         notes = tuple(self._unknown_note(name, cell, handled[name]) for name, cell in unknown)
