@@ -1,7 +1,6 @@
 """Discourse cues: corpus readers, feature extractors, four studies and a tagger for raw text."""
 
 from cuelearn._pickling import publish as _publish
-from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._segments import Contributor, Segment, Unit
 from cuelearn.discourse._token_dataset import token_dataset
@@ -20,6 +19,10 @@ from cuelearn.discourse.cues._feature_sets import CUE_FEATURE_SETS
 from cuelearn.discourse.cues._hirschberg_litman import hirschberg_litman_model
 from cuelearn.discourse.cues._lexicon import CUE_PHRASES, FRENCH_CUE_PHRASES
 from cuelearn.discourse.cues._sample import cue_phrase_sample
+from cuelearn.discourse.dialogue._analyzer import DialogueAnalyzer, DialogueUnit
+from cuelearn.discourse.dialogue._datasets import dialogue_act_dataset
+from cuelearn.discourse.dialogue._grammar import PhraseGrammar
+from cuelearn.discourse.dialogue._utterances import Phrase
 from cuelearn.discourse.relations._dataset import cue_occurrence_dataset, cue_placement_dataset
 from cuelearn.discourse.relations._planning import PlannedCue, plan_cues
 from cuelearn.discourse.studies._study import STUDIES, Study, run_study
@@ -34,7 +37,11 @@ __all__ = [
     "STUDIES",
     "Contributor",
     "Cue",
+    "DialogueAnalyzer",
+    "DialogueUnit",
     "Passage",
+    "Phrase",
+    "PhraseGrammar",
     "PlannedCue",
     "RelativeFrequencies",
     "Segment",

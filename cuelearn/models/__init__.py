@@ -41,6 +41,7 @@ from cuelearn.models.json._files import (
     save_model,
     to_json as to_json,
 )
+from cuelearn.models.json._reader import JsonReader as JsonReader
 from cuelearn.models.rules._rule import Rule
 from cuelearn.models.rules._rule_set import STRATEGIES as STRATEGIES, Conflict as Conflict, RuleSet
 from cuelearn.models.statistical._bayes import LARGEST as LARGEST, BayesModel

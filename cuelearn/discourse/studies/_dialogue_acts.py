@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from cuelearn.data import Dataset
-from cuelearn.discourse._dialogue_acts import dialogue_act_dataset
 from cuelearn.discourse.corpora._sources import as_list
+from cuelearn.discourse.dialogue._datasets import dialogue_act_dataset
 from cuelearn.discourse.studies._protocol import Method, Section, Summary, census
 from cuelearn.evaluation import compare, label_coverage
 from cuelearn.learners import (
