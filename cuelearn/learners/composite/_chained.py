@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 from attrs import define, evolve
+from typing_extensions import Self
 
-from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn._errors import DataError, Option, SettingError, quoted
 from cuelearn._settings import NONE, Allowed
 from cuelearn.data import (
     Dataset,
@@ -20,7 +21,8 @@ from cuelearn.data import (
     value_order,
 )
 from cuelearn.learners._learner import Learner
-from cuelearn.learners.composite._pipeline import LEARNER, with_columns
+from cuelearn.learners._scikit_learn import CLASSIFIER
+from cuelearn.learners.composite._pipeline import inner, with_columns
 from cuelearn.learners.statistical._bayes import BayesClassifier
 from cuelearn.models import ChainedModel, Model, can_compose, is_pair, opened
 
@@ -34,23 +36,37 @@ _PAIRS = Allowed(
 class ChainedClassifier(Learner[ChainedModel]):
     """Predict a pair's first part, then its second with the first as a further feature.
 
-    The prediction is the most probable pair among those ``allowed``: by default, the pairs seen in
-    training. An allowed pair need not have been seen, if each of its parts has. ``first`` and
-    ``second`` default to ``BayesClassifier()``.
+    The labels are pairs, such as a speech act and its concepts. The prediction is the allowed pair
+    with the highest P(first) · P(second | first).
+
+    Args:
+        first: The learner or scikit-learn classifier of the first part; by default
+            ``BayesClassifier()``.
+        second: The same for the second part.
+        allowed: The pairs that may be predicted; by default those seen in training. An allowed
+            pair need not have been seen, if each of its parts has.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> texts = ["how much", "what time", "ten euros", "at noon"]
+        >>> pairs = [("ask", "price"), ("ask", "time"), ("tell", "price"), ("tell", "time")]
+        >>> data = cl.Dataset.from_table({"text": texts}, pairs, text=["text"])
+        >>> cl.ChainedClassifier().fit(data).predict_one({"text": "how much is it"})
+        ('ask', 'price')
     """
 
-    first: Learner[Model] | None = None
-    second: Learner[Model] | None = None
+    first: Any = None
+    second: Any = None
     allowed: Collection[tuple[Value, Value]] | None = None
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
-        "first": LEARNER | NONE,
-        "second": LEARNER | NONE,
+        "first": CLASSIFIER | NONE,
+        "second": CLASSIFIER | NONE,
         "allowed": _PAIRS | NONE,
     }
 
     def learn(self, data: Dataset) -> ChainedModel:
-        firsts, seconds = _part(data, 0), _part(data, 1)
+        tasks = self._tasks(data)
         weights = np.bincount(data._class_codes, data._weights, len(data.classes)).tolist()
         seen = {
             label: weight for label, weight in zip(data.classes, weights, strict=True) if weight
@@ -60,12 +76,23 @@ class ChainedClassifier(Learner[ChainedModel]):
         least = min(seen.values()) / 2  # for an allowed pair that no row has
         priors = np.array([seen.get(label, least) * (label in allowed) for label in target.values])
 
-        linked = with_columns(data, [firsts])
-        first = (self.first or BayesClassifier())._fit_model(evolve(data, target=firsts))
-        second = (self.second or BayesClassifier())._fit_model(evolve(linked, target=seconds))
+        first, second = (learner._fit_model(own) for learner, own in tasks)
         readers = [*first.schema.features, *second.schema.features]
         schema = opened(Schema(data.schema.features, target), {f.name for f in readers if f.open})
         return ChainedModel(schema, first, second, priors / priors.sum())
+
+    def _for_parts_of(self, data: Dataset) -> Self:
+        first, second = (learner._for_parts_of(own) for learner, own in self._tasks(data))
+        return self._unfitted(first=first, second=second)
+
+    def _tasks(self, data: Dataset) -> list[tuple[Learner[Model], Dataset]]:
+        """Return the learner of each part, and the data that it learns from."""
+        firsts, seconds = _part(data, 0), _part(data, 1)
+        linked = with_columns(data, [firsts])
+        return [
+            (inner(self, self.first, BayesClassifier()), evolve(data, target=firsts)),
+            (inner(self, self.second, BayesClassifier()), evolve(linked, target=seconds)),
+        ]
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         unseen = () if self.allowed is None else self._usable(data).difference(data.classes)
@@ -77,8 +104,10 @@ class ChainedClassifier(Learner[ChainedModel]):
         pairs = {as_value(pair, "allowed") for pair in self.allowed or ()}
         if not (usable := {pair for pair in pairs if can_compose(pair, first, second)}):
             raise SettingError(
-                "ChainedClassifier: no allowed pair is made of parts that the training labels "
-                f"have, such as {quoted(first.values[0])} and {quoted(second.values[0])}."
+                "ChainedClassifier: no ",
+                Option("allowed"),
+                " pair is made of parts that the training labels "
+                f"have, such as {quoted(first.values[0])} and {quoted(second.values[0])}.",
             )
         return usable
 
@@ -90,7 +119,8 @@ def _part(data: Dataset, position: int) -> NominalColumn:
         if not is_pair(label):
             raise DataError(
                 "ChainedClassifier needs labels that are pairs, such as ('request', 'price'), "
-                f"not {quoted(label)}."
+                f"not {quoted(label)}.",
+                column=data.schema.target.name,
             )
         parts.append(label[position])
     return sorted_nominal(f"{data.schema.target.name}[{position}]", parts, data._class_codes)

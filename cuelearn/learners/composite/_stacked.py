@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
 from typing_extensions import Self
 
-from cuelearn._settings import NONE, Allowed, integer
-from cuelearn.data import Dataset, Value
+from cuelearn._arrays import owners_of, ranges, starts_of
+from cuelearn._errors import DataError, Option, quoted
+from cuelearn._settings import NONE, SEED, Allowed, RandomState, integer, seed_of
+from cuelearn.data import Dataset, Feature, NumericColumn, Value, sorted_nominal
 from cuelearn.learners._holdout import inner_folds
 from cuelearn.learners._learner import Learner
+from cuelearn.learners._scikit_learn import CLASSIFIER
 from cuelearn.learners.composite._pipeline import (
-    LEARNER,
     Learned,
     PipelineClassifier,
     Step,
     applied,
+    inner,
     with_columns,
 )
 from cuelearn.learners.statistical._bayes import BayesClassifier
@@ -26,76 +29,127 @@ from cuelearn.learners.statistical._memory import MemoryClassifier
 from cuelearn.models import Model, PipelineModel, Probabilities, check_cells
 
 _DECIMALS = 4
+_SEPARATOR = Allowed("a string such as '+'", lambda value: isinstance(value, str) and value != "")
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class StackedClassifier(Learner[PipelineModel]):
-    """Give ``final`` the probabilities of ``first``, named ``P(class)``, in place of any text.
+    """Give one learner the probabilities of another, named ``P(class)``, in place of any text.
 
     A training row's probabilities come from a model that did not see its fold, so ``final`` learns
-    how far to trust them on new rows. The defaults are ``BayesClassifier()`` and
-    ``MemoryClassifier(k=11, voting="inverse_distance")``. Levin et al. (2003) use inverse linear
-    voting, under which all rows vote alike in a table with fewer than 11 distances.
+    how far to trust them on new rows. Both parts may be scikit-learn classifiers.
+
+    Args:
+        first: The learner whose probabilities become features; by default ``BayesClassifier()``.
+        final: The learner that reads them, with the features that are not text; by default
+            ``MemoryClassifier(k=11, voting="inverse_distance")``. Levin et al. (2003) use inverse
+            linear voting, under which all rows vote alike in a table with fewer than 11 distances.
+        split_labels: What joins the parts of a label, such as the ``"+"`` of ``"date+price"``.
+            ``first`` then learns single parts, and ``final`` gets one probability for each part.
+        folds: Into how many folds the training rows are dealt for ``first``.
+        random_state: Seeds those folds.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> texts = ["what day", "what price", "what day and price"] * 4
+        >>> labels = ["date", "price", "date+price"] * 4
+        >>> data = cl.Dataset.from_table({"text": texts}, labels, text=["text"])
+        >>> cl.StackedClassifier(split_labels="+").fit(data).model_.final.schema.feature_names
+        ('P(date)', 'P(price)')
     """
 
-    first: Learner[Model] | None = None
-    final: Learner[Model] | None = None
+    first: Any = None
+    final: Any = None
+    split_labels: str | None = None
     folds: int = 5
-    random_state: int = 0
+    random_state: RandomState = 0
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
-        "first": LEARNER | NONE,
-        "final": LEARNER | NONE,
+        "first": CLASSIFIER | NONE,
+        "final": CLASSIFIER | NONE,
+        "split_labels": _SEPARATOR | NONE,
         "folds": integer(at_least=2),
-        "random_state": integer(at_least=0),
+        "random_state": SEED,
     }
 
     def learn(self, data: Dataset) -> PipelineModel:
         step = _OutOfFoldProbabilities(
-            learner=self.first or BayesClassifier(),
+            learner=self._first,
+            split_labels=self.split_labels,
             folds=self.folds,
-            random_state=self.random_state,
+            seed=seed_of(self.random_state),
         )
         return PipelineClassifier(steps=[step], final=self._final)._fit_model(data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        return self._unfitted(first=self.first and self.first._for_parts_of(data))
+        first, singles = self._first, _by_parts(data, self.split_labels)
+        # Only the names of the probabilities matter here, so no model is fitted.
+        blank = np.zeros(len(data))
+        names = _names(first._possible_classes(singles))
+        added = (NumericColumn(Feature(name, "numeric"), blank) for name in names)
+        final = self._final._for_parts_of(with_columns(data, added, drop=_texts(data)))
+        return self._unfitted(first=first._for_parts_of(singles), final=final)
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         return self._final._possible_classes(data)
 
     @property
+    def _first(self) -> Learner[Model]:
+        return inner(self, self.first, BayesClassifier())
+
+    @property
     def _final(self) -> Learner[Model]:
-        return self.final or MemoryClassifier(k=11, voting="inverse_distance")
+        return inner(self, self.final, MemoryClassifier(k=11, voting="inverse_distance"))
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class _OutOfFoldProbabilities(Step):
     learner: Learner[Model]
+    split_labels: str | None
     folds: int
-    random_state: int
+    seed: int
 
     def learn(self, data: Dataset) -> Learned:
-        check_cells(len(data) * len(data.classes), "rows × classes, for stacking,")
-        whole = self.learner._fit_model(data)
-        transform = Probabilities(whole, _names(whole), _DECIMALS)
-        texts = [feature.name for feature in data.schema.features if feature.kind == "text"]
+        singles = _by_parts(data, self.split_labels)
+        check_cells(len(data) * len(singles.classes), "rows × classes, for stacking,")
+        whole = self.learner._fit_model(singles)
+        transform = Probabilities(whole, _names(whole.schema.classes), _DECIMALS)
         if len(data) == 1:
-            return applied([transform], data, drop=texts)
+            return applied([transform], data, drop=_texts(data))
 
         places = whole.schema.target._codes
         probabilities = np.zeros((len(data), len(places)))
-        learner = self.learner._for_parts_of(data)
-        for train, test in inner_folds(data, self.folds, self.random_state):
-            model = learner._fit_model(data.take(train))
+        learner = self.learner._for_parts_of(singles)
+        for train, test in inner_folds(data, self.folds, self.seed):
+            model = learner._fit_model(_by_parts(data.take(train), self.split_labels))
             classes = np.array([places[label] for label in model.schema.classes])
             held_out = model._probabilities(model._align(data.take(test)))
             probabilities[np.ix_(test, classes)] = held_out
-        return [transform], with_columns(data, transform.columns(probabilities), drop=texts)
+        return [transform], with_columns(data, transform.columns(probabilities), drop=_texts(data))
 
 
-def _names(model: Model) -> tuple[str, ...]:
+def _by_parts(data: Dataset, separator: str | None) -> Dataset:
+    """Return each row once for each part of its label, with that part as the label."""
+    if separator is None:
+        return data
+    parts = []
+    for label in data.classes:
+        if not isinstance(label, str):
+            raise DataError(
+                Option("split_labels"), f" needs labels that are text, not {quoted(label)}."
+            )
+        parts.append(list(dict.fromkeys(label.split(separator))))
+    sizes, codes = np.array(list(map(len, parts))), data._class_codes
+    places = ranges(starts_of(sizes)[codes], sizes[codes])
+    target = sorted_nominal(data.schema.target.name, [p for own in parts for p in own], places)
+    return evolve(data.take(owners_of(sizes[codes])), target=target)
+
+
+def _texts(data: Dataset) -> list[str]:
+    return [feature.name for feature in data.schema.features if feature.kind == "text"]
+
+
+def _names(classes: Sequence[Value]) -> tuple[str, ...]:
     """Return a feature name for each class, with quotes only if 1 must be told from "1"."""
-    classes = model.schema.classes
     show = str if len(set(map(str, classes))) == len(classes) else repr
     return tuple(f"P({show(label)})" for label in classes)

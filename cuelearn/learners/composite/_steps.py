@@ -24,6 +24,10 @@ class BestWords(Step):
 
     Words are ranked by the mutual information between their presence and the class, as in Levin
     et al. (2003), and alphabetically on ties. The new features are named ``text:word``.
+    This is a step for :class:`PipelineClassifier`.
+
+    Args:
+        k: How many words to keep from each text feature.
     """
 
     k: int = 250
@@ -48,7 +52,10 @@ class PoolRareValues(Step):
     """Replace each nominal value that fewer than ``min_cases`` rows have by ``"(other)"``.
 
     Values that training never saw join that pool too. A feature with fewer than two rare values
-    has nothing to pool, and is unchanged.
+    has nothing to pool, and is unchanged. This is a step for :class:`PipelineClassifier`.
+
+    Args:
+        min_cases: How many rows, by weight, a value needs to stay as it is.
     """
 
     min_cases: float = 5

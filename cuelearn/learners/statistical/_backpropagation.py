@@ -12,6 +12,7 @@ from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn.models import Layers, SparseRows, dense_block, softmax
 
 _BATCH = 64
+_BLOCK_CELLS = 2**18
 _FEWEST_BATCHES = 16  # in an epoch; a small data set is passed through several times
 _HIDDEN_RATE, _OUTPUT_RATE = 0.05, 0.1
 _NGRAM_DROPOUT, _HIDDEN_DROPOUT = 0.3, 0.2
@@ -21,17 +22,28 @@ _AVERAGING = 0.4  # the latest epoch's share in the running average of the weigh
 
 @frozen(eq=False)
 class Examples:
+    """Some ``rows`` of a table, which is shared, as it may be large."""
+
     x: SparseRows
     classes: Ints
     weights: Floats
+    rows: Ints
 
-    def take(self, rows: Ints) -> Examples:
-        return Examples(self.x.take(rows), self.classes[rows], self.weights[rows])
+    def blocks(self) -> Iterator[tuple[Ints, SparseRows]]:
+        """Yield some of the rows at a time: their numbers and their inputs."""
+        step = _BATCH * max(1, _BLOCK_CELLS // _BATCH * len(self.x) // (len(self.x.columns) + 1))
+        for start in range(0, len(self.rows), step):
+            yield (rows := self.rows[start : start + step]), self.x.take(rows)
 
     def loss(self, layers: Layers) -> float:
         """Return the weighted mean of −log P(the row's class)."""
-        own = [p[np.arange(len(p)), self.classes[rows]] for rows, p in layers.probabilities(self.x)]
-        return float(np.average(-np.log(np.concatenate(own) + 1e-12), weights=self.weights))
+        own = [
+            shares[np.arange(len(places)), self.classes[rows[places]]]
+            for rows, x in self.blocks()
+            for places, shares in layers.probabilities(x)
+        ]
+        losses = -np.log(np.concatenate(own) + 1e-12)
+        return float(np.average(losses, weights=self.weights[self.rows]))
 
 
 @frozen(eq=False)
@@ -53,13 +65,13 @@ class Trainer:
         # Summed squares of gradients. The weights from one input share theirs, which is quicker.
         shapes = [(len(self.is_ngram), 1), *(array.shape for array in layers[1:])]
         squares = Layers(*(np.full(shape, 1e-8, dtype=np.float32) for shape in shapes))
-        n_rows = len(examples.x)
+        n_rows = len(examples.rows)
         passes = math.ceil(_FEWEST_BATCHES * _BATCH / n_rows)
         share = 1.0
         while True:
-            order = rng.permutation(passes * n_rows) % n_rows
+            order = examples.rows[rng.permutation(passes * n_rows) % n_rows]
             for start in range(0, len(order), _BATCH):
-                self._step(layers, squares, examples.take(order[start : start + _BATCH]), rng)
+                self._step(layers, squares, examples, order[start : start + _BATCH], rng)
             for mean, array in zip(average, layers, strict=True):
                 mean += share * (array - mean)
             share = _AVERAGING
@@ -67,25 +79,34 @@ class Trainer:
 
     def _start(self, examples: Examples, rng: np.random.Generator) -> Layers:
         """Return random weights under which each class has about its share of the rows."""
-        x = examples.x
+        rows = examples.rows
         spreads = np.where(self.is_ngram, _NGRAM_START, max(self.n_features, 1) ** -0.5)
-        spreads *= np.bincount(x.columns, x.values != 0, len(spreads)) > 0  # never trained: silent
-        shares = np.bincount(examples.classes, examples.weights, self.n_classes) / len(x)
+        is_trained = np.zeros(len(spreads), dtype=bool)
+        for _, x in examples.blocks():
+            is_trained[x.columns[x.values != 0]] = True
+        spreads *= is_trained  # the others stay silent
+        totals = np.bincount(examples.classes[rows], examples.weights[rows], self.n_classes)
         arrays = (
             rng.standard_normal((len(spreads), self.n_hidden), np.float32) * spreads[:, np.newaxis],
             rng.normal(0, 0.5 * (not self.is_ngram.all()), self.n_hidden),
             rng.normal(0, self.n_hidden**-0.5, (self.n_hidden, self.n_classes)),
-            np.log(shares + 1e-12),
+            np.log(totals / len(rows) + 1e-12),
         )
         return Layers(*(array.astype(np.float32) for array in arrays))
 
     def _step(
-        self, layers: Layers, squares: Layers, batch: Examples, rng: np.random.Generator
+        self,
+        layers: Layers,
+        squares: Layers,
+        examples: Examples,
+        rows: Ints,
+        rng: np.random.Generator,
     ) -> None:
-        rates = self.is_ngram[batch.x.columns] * _NGRAM_DROPOUT
-        x = evolve(batch.x, values=batch.x.values * _dropout(rates.shape, rates, rng))
+        x, classes, weights = examples.x.take(rows), examples.classes[rows], examples.weights[rows]
+        rates = self.is_ngram[x.columns] * _NGRAM_DROPOUT
+        x = evolve(x, values=x.values * _dropout(rates.shape, rates, rng))
         kept = _dropout((len(x), self.n_hidden), _HIDDEN_DROPOUT, rng)
-        used, (first, *others) = _gradients(layers, x, batch.classes, batch.weights / _BATCH, kept)
+        used, (first, *others) = _gradients(layers, x, classes, weights / _BATCH, kept)
 
         squares.hidden_weights[used] += np.square(first).mean(axis=1, keepdims=True)
         layers.hidden_weights[used] -= first * (

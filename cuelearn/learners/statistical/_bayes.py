@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -35,10 +35,20 @@ _MOST_LEFT_OUT = 5000
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class BayesClassifier(Learner[BayesModel]):
-    """Multinomial naive Bayes over runs of up to ``ngrams`` words, values and binned numbers.
+    """Multinomial naive Bayes over runs of words, nominal values and binned numbers.
 
-    ``smoothing`` is added to every count. The best amount falls steeply as classes grow many and
-    small, so ``"auto"`` picks the one with the best leave-one-out accuracy on the training rows.
+    Args:
+        ngrams: The longest run of words that is counted, from 1 to 10.
+        smoothing: What is added to every count. The best amount falls steeply as classes grow many
+            and small, so ``"auto"`` picks the one with the best leave-one-out accuracy on the
+            training rows.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> texts = ["How much is it?", "How long is it?", "It is ten euros.", "It is late."]
+        >>> data = cl.Dataset.from_table({"text": texts}, ["ask"] * 2 + ["tell"] * 2, text=["text"])
+        >>> cl.BayesClassifier().fit(data).predict_one({"text": "How far?"})
+        'ask'
     """
 
     ngrams: int = 2
@@ -52,19 +62,12 @@ class BayesClassifier(Learner[BayesModel]):
     def learn(self, data: Dataset) -> BayesModel:
         warn_of_unread_text(data)
         inputs = tuple(self._inputs(column, data) for column in data._columns)
-        terms, classes, weights = vectors(inputs, data), data._class_codes, row_weights(data)
-        n_terms, n_classes = sum(own.size for own in inputs), len(data.classes)
-        keys, counts = sum_by_key(
-            terms.columns * n_classes + classes[terms.rows],
-            terms.values * weights[terms.rows],
-            n_terms * n_classes,
-        )
-        table = SparseRows.of((keys // n_classes, keys % n_classes, counts), n_terms)
-        class_counts = np.bincount(classes, weights, n_classes).astype(np.float64)
+        table = _counts(inputs, data)
+        class_counts = np.bincount(data._class_codes, data._weights, len(data.classes)) * 1.0
         model = BayesModel(data.schema, inputs, class_counts, table, _SMOOTHINGS[0])
         if self.smoothing != "auto":
             return evolve(model, smoothing=float(self.smoothing))
-        accuracies = _left_out_accuracies(model, terms, classes, weights)
+        accuracies = _left_out_accuracies(model, data)
         return evolve(model, smoothing=_SMOOTHINGS[int(first_maximum(accuracies))])
 
     def _inputs(self, column: Column, data: Dataset) -> Inputs:
@@ -75,25 +78,48 @@ class BayesClassifier(Learner[BayesModel]):
         return NgramInputs(tuple(vocabulary(column, self.ngrams)), counted=True)
 
 
-def _left_out_accuracies(
-    model: BayesModel, terms: SparseRows, classes: Ints, weights: Floats
-) -> Floats:
+def _counts(inputs: Sequence[Inputs], data: Dataset) -> SparseRows:
+    """Return (terms, classes) counts, made one feature at a time to save memory."""
+    n_classes, weights, every_row = len(data.classes), row_weights(data), np.arange(len(data))
+    all_keys: list[Ints] = [np.zeros(0, np.intp)]
+    all_counts: list[Floats] = [np.zeros(0)]
+    n_terms = 0
+    for own, column in zip(inputs, data._columns, strict=True):
+        rows, terms, values = own.encode(column, every_row)  # type: ignore[arg-type]
+        keys = terms.astype(np.intp) * n_classes + data._class_codes[rows]
+        keys, counts = sum_by_key(keys, values * weights[rows], own.size * n_classes)
+        all_keys.append(keys + n_terms * n_classes)
+        all_counts.append(counts)
+        n_terms += own.size
+    terms, classes = np.divmod(np.concatenate(all_keys), n_classes)
+    return SparseRows.of((terms, classes, np.concatenate(all_counts)), n_terms)
+
+
+def _left_out_accuracies(model: BayesModel, data: Dataset) -> Floats:
     """Return each smoothing's accuracy on training rows that are taken out of the counts in turn.
 
     A weight above 1 stands for copies of a row, and only one of them is taken out.
     """
-    sample = np.random.default_rng(0).permutation(len(terms))[:_MOST_LEFT_OUT]
-    terms, classes, weights = terms.take(sample), classes[sample], weights[sample]
-    removed = np.minimum(weights, 1.0)
-    # A term that no other row has would be unknown.
-    known = model._term_totals[terms.columns] > terms.values * removed[terms.rows] * (1 + TOLERANCE)
-    own_scores = _own_scores(model, terms, known, classes, removed)
-    known_terms = evolve(terms, values=terms.values * known)
+    sample = np.random.default_rng(0).permutation(len(data))[:_MOST_LEFT_OUT]
+    classes, weights = data._class_codes[sample], row_weights(data)[sample]
+    blocks, start = [], 0
+    for terms in vectors(model._inputs, data, sample):
+        own = slice(start, start + len(terms))
+        removed = np.minimum(weights[own], 1.0)
+        # A term that no other row has would be unknown.
+        taken = terms.values * removed[terms.rows] * (1 + TOLERANCE)
+        known = model._term_totals[terms.columns] > taken
+        own_scores = list(_own_scores(model, terms, known, classes[own], removed))
+        blocks.append((start, terms.keep(known).narrowed(), own_scores))
+        start += len(terms)
     correct = np.zeros(len(_SMOOTHINGS))
-    for trial, (smoothing, own) in enumerate(zip(_SMOOTHINGS, own_scores, strict=True)):
-        for rows, scores in evolve(model, smoothing=smoothing)._scores(known_terms):
-            scores[np.arange(len(rows)), classes[rows]] = -np.inf
-            correct[trial] += weights[rows][own[rows] > scores.max(axis=1) + TOLERANCE].sum()
+    for trial, smoothing in enumerate(_SMOOTHINGS):
+        smoothed = evolve(model, smoothing=smoothing)
+        for start, terms, own_scores in blocks:
+            for rows, scores in smoothed._scores(evolve(terms)):  # a copy takes what is cached
+                scores[np.arange(len(rows)), classes[start + rows]] = -np.inf
+                wins = own_scores[trial][rows] > scores.max(axis=1) + TOLERANCE
+                correct[trial] += weights[start + rows][wins].sum()
     shares: Floats = correct / weights.sum()
     return shares
 

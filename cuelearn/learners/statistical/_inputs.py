@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Floats
-from cuelearn._errors import quoted, warn
+from cuelearn._errors import Option, Wording, quoted, warn
 from cuelearn._settings import Allowed, integer
 from cuelearn.data import Dataset, NumericColumn, TextColumn
 from cuelearn.models import LONGEST_NGRAM, BinInputs, Ngram, ScaledInputs, ngrams_of
@@ -36,7 +36,11 @@ def warn_of_unread_text(data: Dataset) -> None:
             name = quoted(feature.name)
             warn(
                 f"{name} looks like running text, but each of its strings is taken as one value. "
-                f"To use its words, pass text=[{name}] to read_dataset or Dataset.from_table."
+                "To use its words, pass ",
+                Option("text", [feature.name]),
+                Wording(" to read_dataset or Dataset.from_table"),
+                ".",
+                column=feature.name,
             )
 
 

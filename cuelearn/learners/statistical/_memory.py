@@ -9,12 +9,15 @@ import numpy as np
 from attrs import define, evolve
 
 from cuelearn._arrays import Floats, Ints, sum_by_key, xlogx
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, Option, quoted
 from cuelearn._settings import Allowed, integer, one_of
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._learner import Learner
 from cuelearn.models import METRICS, VOTINGS, MemoryModel, opened
 
+_READERS_OF_TEXT = (
+    "PipelineClassifier(steps=[BestWords()], final=MemoryClassifier()) or StackedClassifier()"
+)
 _BINS = 20
 _NOISE = 1e-13  # bits; rounding leaves less than this where the true figure is 0
 
@@ -23,8 +26,21 @@ _NOISE = 1e-13  # bits; rounding leaves less than this where the true figure is 
 class MemoryClassifier(Learner[MemoryModel]):
     """Classify by the nearest training rows, as TiMBL's IB1 does.
 
-    ``k`` counts distances, not rows: all rows at the k smallest distances vote. ``metric`` compares
-    nominal values: ``"overlap"`` by identity, ``"mvdm"`` by the classes they occur with.
+    Args:
+        k: All rows at the ``k`` smallest distances vote. It counts distances, not rows.
+        metric: How nominal values differ: under ``"overlap"`` by 0 or 1, and under ``"mvdm"`` by
+            how unlike the classes are that they occur with.
+        weighting: How much each feature counts: by its ``"gain_ratio"``, by its information
+            ``"gain"``, or, with ``"none"``, all alike.
+        voting: ``"majority"`` counts the rows alike. ``"inverse_linear"`` and
+            ``"inverse_distance"`` give nearer rows more weight.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> table = {"token": ["so", "so", "now"], "position": [1, 7, 1]}
+        >>> memory = cl.MemoryClassifier().fit(table, ["cue", "plain", "cue"])
+        >>> memory.predict_one({"token": "so", "position": 6})
+        'plain'
     """
 
     k: int = 1
@@ -43,12 +59,13 @@ class MemoryClassifier(Learner[MemoryModel]):
         for feature in data.schema.features:
             if feature.kind == "text":
                 raise DataError(
-                    f"MemoryClassifier cannot compare texts such as {quoted(feature.name)}. Use "
-                    "PipelineClassifier(steps=[BestWords()], final=MemoryClassifier()) or "
-                    "StackedClassifier(), or leave the column out."
+                    f"MemoryClassifier cannot compare texts such as {quoted(feature.name)}. Use ",
+                    Option("learner", "stacked", in_python=_READERS_OF_TEXT),
+                    ", or leave the column out.",
+                    column=feature.name,
                 )
         weights = tuple(self._weigh(column, data) for column in data._columns)
-        examples = evolve(data, grouping=None)
+        examples = evolve(data, grouping=None, metadata=())
         # A missing value is a value here, so one that training never saw must not pass for it.
         gappy = {
             c.feature.name

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import ClassVar
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn._settings import Allowed, integer
+from cuelearn._settings import SEED, Allowed, RandomState, integer, seed_of
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._holdout import inner_folds
 from cuelearn.learners._learner import Learner
@@ -42,22 +42,35 @@ _DECIMALS = 6  # halves the size of a saved model
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class NetworkClassifier(Learner[NetworkModel]):
-    """A network with one layer of ``hidden`` units, over values, scaled numbers and n-grams.
+    """A network with one hidden layer, over nominal values, scaled numbers and runs of words.
 
-    As in Levin et al. (2003), held-out training rows decide the number of epochs, up to
-    ``max_epochs``, and the network is then trained on all the rows for that many.
+    As in Levin et al. (2003), held-out training rows decide the number of epochs, and the network
+    is then trained on all the rows for that many.
+
+    Args:
+        hidden: The number of hidden units.
+        ngrams: The longest run of words that is an input, from 1 to 10.
+        max_epochs: The most passes over the rows.
+        random_state: Seeds the first weights, the batches and the held-out rows.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> texts = ["How much is it?", "How long is it?", "It is ten euros.", "It is late."]
+        >>> data = cl.Dataset.from_table({"text": texts}, ["ask"] * 2 + ["tell"] * 2, text=["text"])
+        >>> cl.NetworkClassifier().fit(data).predict_one({"text": "How far?"})
+        'ask'
     """
 
     hidden: int = 50
     ngrams: int = 2
     max_epochs: int = 200
-    random_state: int = 0
+    random_state: RandomState = 0
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
         "hidden": integer(at_least=1),
         "ngrams": NGRAMS,
         "max_epochs": integer(at_least=1),
-        "random_state": integer(at_least=0),
+        "random_state": SEED,
     }
 
     def learn(self, data: Dataset) -> NetworkModel:
@@ -66,18 +79,18 @@ class NetworkClassifier(Learner[NetworkModel]):
         width = sum(own.size for own in inputs) + len(data.classes)
         check_cells(width * int(self.hidden), "(inputs + classes) × hidden")
         weights = row_weights(data) / row_weights(data).max()
-        x = vectors(inputs, data)
-        usual = _usual_inputs(inputs, x)
-        examples = Examples(_negated(x, usual), data._class_codes, weights / weights.mean())
+        usual, rows = _usual_inputs(inputs, data), np.arange(len(data))
+        x = _joined([_negated(block, usual).narrowed() for block in vectors(inputs, data, rows)])
+        examples = Examples(x, data._class_codes, weights / weights.mean(), rows)
         trainer = Trainer(
             is_ngram=_of_kind(inputs, NgramInputs),
             n_features=len(inputs),
             n_hidden=int(self.hidden),
             n_classes=len(data.classes),
-            seed=int(self.random_state),
+            seed=seed_of(self.random_state),
         )
 
-        train, held_out = map(examples.take, self._split(data))
+        train, held_out = (evolve(examples, rows=own) for own in _split(data, trainer.seed))
         epochs = _best_epoch(islice(trainer.epochs(train), self.max_epochs), held_out)
         layers = next(islice(trainer.epochs(examples), epochs - 1, None))
         _undo_negation(layers, usual)
@@ -94,25 +107,36 @@ class NetworkClassifier(Learner[NetworkModel]):
         kept = tuple(ngram for ngram, count in counts.items() if count > 1 or len(ngram) == 1)
         return NgramInputs(kept, counted=False)
 
-    def _split(self, data: Dataset) -> tuple[Ints, Ints]:
-        """Return the rows to train on and the rows to stop by: the same, if there are too few."""
-        rows, classes = np.arange(len(data)), data._class_codes
-        for train, test in islice(inner_folds(data, 10, self.random_state), 1):
-            test = test[np.isin(classes[test], classes[train])]  # the others' loss can only grow
-            if len(test) >= _FEWEST_HELD_OUT:
-                return train, test
-        return rows, rows
+
+def _split(data: Dataset, seed: int) -> tuple[Ints, Ints]:
+    """Return the rows to train on and the rows to stop by: the same, if there are too few."""
+    rows, classes = np.arange(len(data)), data._class_codes
+    for train, test in islice(inner_folds(data, 10, seed), 1):
+        test = test[np.isin(classes[test], classes[train])]  # the others' loss can only grow
+        if len(test) >= _FEWEST_HELD_OUT:
+            return train, test
+    return rows, rows
 
 
-def _usual_inputs(inputs: Sequence[Inputs], x: SparseRows) -> Bools:
+def _usual_inputs(inputs: Sequence[Inputs], data: Dataset) -> Bools:
     """Mark the nominal values that most rows have, which training is to see negated.
 
     Hundreds of inputs that are nearly always on, such as the "no" of sparse yes/no features, would
     all take the same step at once and saturate the hidden units.
     """
-    is_value = _of_kind(inputs, ValueInputs)
-    usual: Bools = is_value & (np.bincount(x.columns, minlength=len(is_value)) > len(x) / 2)
-    return usual
+    counts = (
+        np.bincount(column.codes + 1, minlength=own.size + 1)[1 : own.size + 1]
+        if isinstance(column, NominalColumn)
+        else np.zeros(own.size)
+        for own, column in zip(inputs, data._columns, strict=True)
+    )
+    return np.concatenate([[], *counts]) > len(data) / 2
+
+
+def _joined(blocks: Sequence[SparseRows]) -> SparseRows:
+    parts = [(block.lengths, block.columns, block.values) for block in blocks]
+    lengths, columns, values = map(np.concatenate, zip(*parts, strict=True))
+    return SparseRows(np.append(0, lengths.cumsum()), columns, values)
 
 
 def _negated(x: SparseRows, marked: Bools) -> SparseRows:

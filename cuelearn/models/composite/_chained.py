@@ -28,7 +28,13 @@ _BLOCK_CELLS = 2**20
 class ChainedModel(BlockwiseModel):
     """P((a, b) | row) ∝ P(a | row) · P(b | row, a), over the allowed pairs.
 
-    ``first`` gives P(a | row). ``second`` reads a as one more feature, named as ``first``'s target.
+    :class:`ChainedClassifier` learns it.
+
+    Attributes:
+        schema: The features, and the pairs as classes.
+        first: The model that gives P(a | row).
+        second: The model that gives P(b | row, a). It reads a as one more feature, which is named
+            as the target of ``first``.
     """
 
     _KIND: ClassVar[str] = "chained"

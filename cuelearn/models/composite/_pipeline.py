@@ -16,11 +16,19 @@ from cuelearn.models._model import Model, Record
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models.composite._transforms import TRANSFORMS, Transform, conformed
 from cuelearn.models.json._reader import JsonReader
+from cuelearn.models.statistical._equality import ComparedAsSaved
 
 
 @frozen(eq=False, repr=False)
-class PipelineModel(Model):
-    """Predicts from the raw columns. ``final`` is the model of the derived ones."""
+class PipelineModel(ComparedAsSaved):
+    """Derives learned features from the raw columns, and asks another model about them.
+
+    :class:`PipelineClassifier` and :class:`StackedClassifier` learn it.
+
+    Attributes:
+        schema: The raw features and the classes.
+        final: The model of the derived features.
+    """
 
     _KIND: ClassVar[str] = "pipeline"
 
@@ -37,7 +45,14 @@ class PipelineModel(Model):
         return self.final.size
 
     def explain(self, record: Record) -> Explanation:
-        """Return the final tree's or rule set's reasons, in terms of the derived features."""
+        """Say why a record gets its class, if ``final`` is a tree or a rule set.
+
+        Args:
+            record: A dict of the raw features' values.
+
+        Returns:
+            The reasons, in terms of the derived features.
+        """
         if not isinstance(self.final, ReadableModel | PipelineModel):
             kind = type(self.final).__name__
             raise ModelError(f"Only a tree or a rule set can explain; this ends in a {kind}.")

@@ -35,6 +35,11 @@ class BayesModel(BlockwiseModel):
 
     A term is an n-gram, a nominal value or an interval of a number. For a feature with V terms,
     P(term | class) = (n(term, class) + smoothing) / (n(any of the V, class) + smoothing · V).
+    :class:`BayesClassifier` learns it.
+
+    Attributes:
+        schema: The features and the classes.
+        smoothing: What is added to every count.
     """
 
     _KIND: ClassVar[str] = "bayes"
@@ -49,9 +54,10 @@ class BayesModel(BlockwiseModel):
         check_cells(len(self._inputs) * len(self._class_counts), "features × classes")
 
     def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
-        for _, scores in self._scores(vectors(self._inputs, data)):
-            probabilities = softmax(scores)
-            yield probabilities, first_maximum(probabilities)
+        for terms in vectors(self._inputs, data, np.arange(len(data))):
+            for _, scores in self._scores(terms):
+                probabilities = softmax(scores)
+                yield probabilities, first_maximum(probabilities)
 
     def _scores(self, terms: SparseRows) -> Iterator[tuple[Ints, Floats]]:
         """Yield a few rows' numbers at a time, and their (rows, classes) scores.

@@ -10,14 +10,14 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn.data import Dataset
-from cuelearn.models._model import Model
+from cuelearn.models.statistical._equality import ComparedAsSaved
 
 BLOCK_CELLS = 2**18
 """How many numbers a temporary table should hold, so that it stays in the processor's cache."""
 
 
 @frozen(eq=False, repr=False)
-class BlockwiseModel(Model):
+class BlockwiseModel(ComparedAsSaved):
     """``predict`` keeps only each block's winners, so it needs no (rows, classes) table."""
 
     @property

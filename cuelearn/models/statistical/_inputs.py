@@ -13,6 +13,7 @@ from attrs import frozen
 from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges, sum_by_key
 from cuelearn.data import Dataset, Feature, NominalColumn, NumericColumn, TextColumn
 from cuelearn.models.json._reader import JsonReader
+from cuelearn.models.statistical._blockwise import BLOCK_CELLS
 
 Ngram: TypeAlias = tuple[str, ...]
 Entries: TypeAlias = tuple[Ints, Ints, Floats]
@@ -20,6 +21,7 @@ Entries: TypeAlias = tuple[Ints, Ints, Floats]
 
 LONGEST_NGRAM = 10
 
+_FEWEST_ROWS = 64  # in a block, as each block costs a call for each feature
 _MOST_SPREADS = 100.0  # a wilder number would only swamp the other inputs
 
 
@@ -57,6 +59,12 @@ class SparseRows:
             np.append(0, lengths.cumsum()), self.columns[entries], self.values[entries]
         )
 
+    def narrowed(self) -> SparseRows:
+        """Return a copy of half the size, for a table that is kept while a model is trained."""
+        return SparseRows(
+            self.offsets, self.columns.astype(np.int32), self.values.astype(np.float32)
+        )
+
     def keep(self, entries: Bools) -> SparseRows:
         offsets = np.append(0, entries.cumsum())[self.offsets]
         return SparseRows(offsets, self.columns[entries], self.values[entries])
@@ -68,9 +76,10 @@ class ValueInputs:
 
     size: int
 
-    def encode(self, column: NominalColumn) -> Entries:
-        rows = ((column.codes >= 0) & (column.codes < self.size)).nonzero()[0]
-        return rows, column.codes[rows], np.ones(len(rows))
+    def encode(self, column: NominalColumn, rows: Ints) -> Entries:
+        codes = column.codes[rows]
+        known = ((codes >= 0) & (codes < self.size)).nonzero()[0]
+        return known, codes[known], np.ones(len(known))
 
     def to_json(self) -> dict[str, Any]:
         return {}
@@ -92,9 +101,10 @@ class BinInputs:
     def size(self) -> int:
         return len(self.cuts) + 1
 
-    def encode(self, column: NumericColumn) -> Entries:
-        rows = (~column.missing).nonzero()[0]
-        return rows, self.cuts.searchsorted(column.numbers[rows]), np.ones(len(rows))
+    def encode(self, column: NumericColumn, rows: Ints) -> Entries:
+        numbers = column.numbers[rows]
+        known = (~np.isnan(numbers)).nonzero()[0]
+        return known, self.cuts.searchsorted(numbers[known]), np.ones(len(known))
 
     def to_json(self) -> dict[str, Any]:
         return {"cuts": self.cuts}
@@ -118,11 +128,12 @@ class ScaledInputs:
     def size(self) -> int:
         return 2
 
-    def encode(self, column: NumericColumn) -> Entries:
+    def encode(self, column: NumericColumn, rows: Ints) -> Entries:
         with np.errstate(over="ignore"):
-            scaled = (column.numbers - self.centre) / self.spread
-        values = np.where(column.missing, 1.0, scaled.clip(-_MOST_SPREADS, _MOST_SPREADS))
-        return np.arange(len(column)), column.missing.astype(np.intp), values
+            scaled = (column.numbers[rows] - self.centre) / self.spread
+        missing = np.isnan(scaled)
+        values = np.where(missing, 1.0, scaled.clip(-_MOST_SPREADS, _MOST_SPREADS))
+        return np.arange(len(rows)), missing.astype(np.intp), values
 
     def to_json(self) -> dict[str, Any]:
         return {"centre": self.centre, "spread": self.spread}
@@ -145,17 +156,17 @@ class NgramInputs:
     def size(self) -> int:
         return len(self.ngrams)
 
-    def encode(self, column: TextColumn) -> Entries:
+    def encode(self, column: TextColumn, rows: Ints) -> Entries:
         texts = [
             list(map(self._numbers.get, ngrams_of(tokens, self._longest), repeat(-1)))
-            for tokens in column.cells()
+            for tokens in column.take(rows).cells()
         ]
         numbers = np.fromiter(chain.from_iterable(texts), dtype=np.intp)
-        rows = owners_of(np.fromiter(map(len, texts), dtype=np.intp))
-        known = (rows * self.size + numbers)[numbers >= 0]
-        keys, counts = sum_by_key(known, None, len(column) * self.size)
-        rows, numbers = np.divmod(keys, max(self.size, 1))
-        return rows, numbers, counts if self.counted else np.ones(len(keys))
+        places = owners_of(np.fromiter(map(len, texts), dtype=np.intp))
+        known = (places * self.size + numbers)[numbers >= 0]
+        keys, counts = sum_by_key(known, None, len(rows) * self.size)
+        places, numbers = np.divmod(keys, max(self.size, 1))
+        return places, numbers, counts if self.counted else np.ones(len(keys))
 
     def to_json(self) -> dict[str, Any]:
         return {"ngrams": self.ngrams}
@@ -188,16 +199,23 @@ def ngrams_of(tokens: Sequence[str] | None, longest: int) -> Iterator[Ngram]:
     return chain.from_iterable(zip(*tails[: n + 1], strict=False) for n in range(len(tails)))
 
 
-def vectors(inputs: Sequence[Inputs], data: Dataset) -> SparseRows:
-    """Return aligned data as a (rows, inputs) table, with each feature's inputs in turn."""
-    parts: list[Entries] = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))]
-    first = 0
-    for own, column in zip(inputs, data._columns, strict=True):
-        rows, numbers, values = own.encode(column)  # type: ignore[arg-type]
-        parts.append((rows, numbers + first, values))
-        first += own.size
-    rows, numbers, values = map(np.concatenate, zip(*parts, strict=True))
-    return SparseRows.of((rows, numbers, values), len(data))
+def vectors(inputs: Sequence[Inputs], data: Dataset, rows: Ints) -> Iterator[SparseRows]:
+    """Yield these rows of aligned data, a block at a time, as (rows, inputs) tables.
+
+    A whole table would take several times the memory of the data.
+    """
+    tokens = sum(len(column.codes) for column in data._columns if isinstance(column, TextColumn))
+    step = max(_FEWEST_ROWS, BLOCK_CELLS // (1 + len(inputs) + 2 * tokens // max(len(data), 1)))
+    for start in range(0, len(rows), step):
+        block, first = rows[start : start + step], 0
+        parts: list[Entries] = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))]
+        for own, column in zip(inputs, data._columns, strict=True):
+            places, numbers, values = own.encode(column, block)  # type: ignore[arg-type]
+            parts.append((places, numbers + first, values))
+            first += own.size
+        places, numbers, values = map(np.concatenate, zip(*parts, strict=True))
+        del parts
+        yield SparseRows.of((places, numbers, values), len(block))
 
 
 def softmax(scores: Floats) -> Floats:

@@ -36,7 +36,14 @@ _FEWEST_QUERIES = 16  # in a block; numpy is slow on shorter rows
 
 @frozen
 class Neighbour:
-    """A training row near a record. ``row`` counts the training rows of positive weight."""
+    """A training row near a record, from :meth:`MemoryModel.neighbours`.
+
+    Attributes:
+        row: Its number among the training rows of positive weight, from 0.
+        distance: The weighted sum of its differences from the record.
+        label: Its class.
+        record: Its features by name.
+    """
 
     row: int
     distance: float
@@ -81,6 +88,13 @@ class MemoryModel(BlockwiseModel):
 
     A tie is put to a vote with one more distance. If that has no single winner either, the tied
     class that is heaviest in training wins, and then the one that training met first.
+    :class:`MemoryClassifier` learns it, and explains the settings.
+
+    Attributes:
+        schema: The features and the classes.
+        k: How many of the smallest distances vote.
+        metric: How nominal values are compared.
+        voting: How votes are weighted.
     """
 
     _KIND: ClassVar[str] = "memory"
@@ -102,7 +116,14 @@ class MemoryModel(BlockwiseModel):
         return dict(zip(self.schema.feature_names, self._feature_weights, strict=True))
 
     def neighbours(self, record: Record) -> list[Neighbour]:
-        """Return the training rows at the ``k`` smallest distances, nearest first."""
+        """Find the training rows that vote on a record.
+
+        Args:
+            record: A dict of feature values.
+
+        Returns:
+            The rows at the ``k`` smallest distances, nearest first.
+        """
         _, rings = next(self._blocks(self._align([record])))
         rings = rings.keep(rings.numbers < self.k)
         of_exemplar = np.full(len(self._exemplars.rows), np.inf)

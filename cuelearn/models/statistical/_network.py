@@ -47,7 +47,14 @@ class Layers(NamedTuple):
 
 @frozen(eq=False, repr=False)
 class NetworkModel(BlockwiseModel):
-    """Inputs feed a layer of tanh units, and these a softmax. It was trained for ``epochs``."""
+    """Inputs feed a layer of tanh units, and these a softmax.
+
+    :class:`NetworkClassifier` learns it.
+
+    Attributes:
+        schema: The features and the classes.
+        epochs: For how many passes over the rows it was trained.
+    """
 
     _KIND: ClassVar[str] = "network"
 
@@ -56,8 +63,9 @@ class NetworkModel(BlockwiseModel):
     epochs: int
 
     def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
-        for _, probabilities in self._layers.probabilities(vectors(self._inputs, data)):
-            yield probabilities, first_maximum(probabilities)
+        for x in vectors(self._inputs, data, np.arange(len(data))):
+            for _, probabilities in self._layers.probabilities(x):
+                yield probabilities, first_maximum(probabilities)
 
     def _to_json(self) -> dict[str, Any]:
         inputs = [own.to_json() for own in self._inputs]
