@@ -1,84 +1,106 @@
-"""Levin et al.'s (2003) comparison of learners, on Schema-Guided Dialogue."""
+"""Levin et al.'s (2003) three stages, with every fifth dialogue or call as the test set."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from time import process_time
 
 import numpy as np
-from numpy.typing import NDArray
 
 import cuelearn as cl
-from benchmarks.measuring import cpu_seconds
 from benchmarks.report import Table, duration
 from cuelearn import discourse
+from cuelearn.discourse.dialogue._corpora import Example, read_dialogues
+from cuelearn.discourse.dialogue._experiments import Parses, word_learners
+from cuelearn.discourse.dialogue._scores import Detection, boundary_matches, span_matches
+from cuelearn.discourse.dialogue._segmenter import learn_segmenter
 
-FOLDS = 10
-
-_WORDS = [cl.BestWords(k=250)]
-_NETWORK = cl.NetworkClassifier()
-_LEARNERS: dict[str, cl.Learner[cl.Model]] = {
-    "Majority": cl.MajorityClassifier(),
-    "C4.5 on the 250 best words": cl.PipelineClassifier(steps=_WORDS, final=cl.C45Classifier()),
-    "Memory on the 250 best words": cl.PipelineClassifier(
-        steps=_WORDS, final=cl.MemoryClassifier()
-    ),
-    "Bayes": cl.BayesClassifier(),
-    "Stacked: Bayes, then memory": cl.StackedClassifier(),
-    "Network": _NETWORK,
-    "Chained: Bayes twice": cl.ChainedClassifier(),
-    "Chained: network twice": cl.ChainedClassifier(first=_NETWORK, second=_NETWORK),
+_TARGETS = ("speech_act", "concepts", "domain_action")
+_PAPER = {  # its Tables 5 to 12, for English
+    "majority": (41.4, 38.9, 19.2),
+    "Bayes": (79.0, 56.9, 48.6),
+    "memory, parse": (69.8, 69.6, 49.7),
+    "tree, parse": (70.4, 68.5, 48.9),
+    "network, parse": (71.5, 71.4, 49.4),
+    "Bayes, parse": (51.4, 51.6, 39.7),
+    "memory, parse + 250 words": (78.6, None, 56.5),
+    "memory, parse + Bayes": (81.3, None, None),
+    "memory twice, parse": (None, None, 49.6),
+    "memory twice, parse + Bayes": (None, None, 57.7),
 }
+_SVM = "scikit-learn's `LinearSVC(C=0.1)`"
 
 
 def tables(shared: Path) -> Iterator[Table]:
-    yield accuracy_table(shared)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", cl.CuelearnWarning)  # about the transcribers' notes
+        corpus = read_dialogues([shared / "data" / "sgd", shared / "data" / "switchboard"])
+    tested = every_fifth(corpus.typed)
+    split = np.flatnonzero(~tested), np.flatnonzero(tested)
+    started = process_time()
+    parses = Parses.of(corpus.typed, [split], seed=0)
+    spans = {f"Learned parser: {name}": n for name, n in span_matches(parses.held_out).items()}
+    yield [
+        ["Stage", "Precision, %", "Recall, %", "F1, %", "Time"],
+        *_detection_rows(spans, process_time() - started),
+        *_segmenter_rows(corpus.spoken),
+    ]
+    yield _accuracy_table(shared, parses, split)
 
 
-def accuracy_table(shared: Path) -> Table:
-    """Return each learner's pooled accuracy on each target, and its time for one fold."""
-    acts, actions = (
-        discourse.dialogue_act_dataset(shared / "data" / "sgd", target=target)
-        for target in ("speech_act", "domain_action")
-    )
-    rows = [["Learner", "Speech act, %", "Time", "Domain action, %", "Time"]]
-    for name, learner in _LEARNERS.items():
-        ours = partial(accuracy, learner)
-        needs_pairs = isinstance(learner, cl.ChainedClassifier)
-        rows.append(
-            [name, *(["", ""] if needs_pairs else _cells(ours, acts)), *_cells(ours, actions)]
-        )
-    peer = [*_cells(_svm_accuracy, acts), *_cells(_svm_accuracy, actions)]
-    return [*rows, ["scikit-learn's `LinearSVC(C=0.1)`", *peer]]
+def every_fifth(examples: Sequence[Example]) -> np.ndarray:
+    return np.unique([each.document for each in examples], return_inverse=True)[1] % 5 == 0
 
 
-def fold_numbers(data: cl.Dataset) -> NDArray[np.intp]:
-    """Deal the dialogues, sorted by name, into the folds in turn."""
-    return np.unique(data.groups, return_inverse=True)[1] % FOLDS
+def _segmenter_rows(turns: list[list[Example]]) -> Iterator[list[str]]:
+    tested = every_fifth([turn[0] for turn in turns])
+    train, test = ([turns[n] for n in np.flatnonzero(mask)] for mask in (~tested, tested))
+    for learner in (cl.C45Classifier(), cl.MemoryClassifier(k=3), cl.NetworkClassifier()):
+        started = process_time()
+        counts = boundary_matches(learn_segmenter(train, learner), test)
+        yield from _detection_rows({f"Segmenter: `{learner!r}`": counts}, process_time() - started)
 
 
-def accuracy(learner: cl.Learner[cl.Model], data: cl.Dataset) -> float:
-    return 1 - cl.cross_validate(learner, data, folds=fold_numbers(data)).pooled_error
+def _detection_rows(counts: dict[str, Counter[str]], seconds: float) -> Iterator[list[str]]:
+    for record in Detection(counts).to_records():
+        rates = (f"{100 * record[rate]:.1f}" for rate in ("precision", "recall", "f1"))
+        yield [record["name"], *rates, duration(seconds)]
 
 
-def _svm_accuracy(data: cl.Dataset) -> float:
+def _accuracy_table(shared: Path, parses: Parses, split: tuple[np.ndarray, np.ndarray]) -> Table:
+    """Return each learner's accuracy on each target, beside the paper's on its own corpus."""
+    found: dict[str, dict[str, float]] = {}
+    for target in _TARGETS:
+        words = discourse.dialogue_act_dataset(shared / "data" / "sgd", target=target)
+        for data, learners in (
+            (words, {"majority": cl.MajorityClassifier(), **word_learners(target, seed=0)}),
+            (parses.dataset(target), parses.learners(target, seed=0)),
+        ):
+            for name, learner in learners.items():
+                error = cl.cross_validate(learner, data, folds=[split]).error
+                found.setdefault(name, {})[target] = 100 * (1 - error)
+        if target != "concepts":
+            found.setdefault(_SVM, {})[target] = 100 * _svm_accuracy(words, *split)
+    rows = [
+        ["Learner", "Speech act, %", "Paper", "Concepts, %", "Paper", "Domain action, %", "Paper"]
+    ]
+    for name in sorted(found, key=lambda name: (name == _SVM, "parse" in name, "+" in name)):
+        pairs = zip(map(found[name].get, _TARGETS), _PAPER.get(name, [None] * 3), strict=True)
+        rows.append([name, *("" if n is None else f"{n:.1f}" for pair in pairs for n in pair)])
+    return rows
+
+
+def _svm_accuracy(data: cl.Dataset, train: np.ndarray, test: np.ndarray) -> float:
     """Score a linear SVM on the presence of the words and bigrams that two training turns have."""
     from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.pipeline import make_pipeline
     from sklearn.svm import LinearSVC
 
     texts = np.array([" ".join(record["text"]) for record in data.records()], dtype=object)
-    labels, folds = np.array(list(map(str, data.labels))), fold_numbers(data)
+    labels = np.array(list(map(str, data.labels)))
     ngrams = CountVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), min_df=2, binary=True)
     svm = make_pipeline(ngrams, LinearSVC(C=0.1, random_state=0))
-    correct = 0
-    for test in (folds == fold for fold in range(FOLDS)):
-        correct += (svm.fit(texts[~test], labels[~test]).predict(texts[test]) == labels[test]).sum()
-    return correct / len(data)
-
-
-def _cells(measure: Callable[[cl.Dataset], float], data: cl.Dataset) -> list[str]:
-    found: list[float] = []
-    seconds = cpu_seconds(lambda: found.append(measure(data)))
-    return [f"{100 * found[0]:.1f}", duration(seconds / FOLDS)]
+    return svm.fit(texts[train], labels[train]).score(texts[test], labels[test])

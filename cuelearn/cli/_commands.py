@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from cuelearn._errors import CuelearnWarning
 from cuelearn._version import __version__
 from cuelearn.cli import (
+    _dialogue,
     _discourse,
     _experiments,
     _fitting,
@@ -61,6 +62,7 @@ def _parser() -> Parser:
         _patching,
         _tables,
         _discourse,
+        _dialogue,
     ):
         module.add_commands(commands)
     return parser

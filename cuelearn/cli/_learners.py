@@ -74,6 +74,7 @@ _SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, o
     "voting": ("majority inverse_linear inverse_distance", "how neighbours vote"),
     "ngrams": (int, "the longest run of words"),
     "smoothing": (float, "how far probabilities are pulled from 0"),
+    "split_labels": (str, "what joins the parts of a label, each to get a probability"),
     "hidden": (int, "the units of the hidden layer"),
     "max_epochs": (int, "the most passes over the rows"),
 }

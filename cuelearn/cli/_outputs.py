@@ -9,7 +9,7 @@ from cuelearn._errors import SettingError
 from cuelearn.cli._parsing import Arguments, given
 from cuelearn.data import NOT_TEXT, name_list
 
-_INPUTS = ("file", "files", "corpus", "model", "test", "baseline", "feature_sets")
+_INPUTS = ("file", "files", "corpus", "grammar", "model", "test", "baseline", "feature_sets")
 _OUTPUTS = ("output", "save", "destination", "report")
 
 

@@ -4,8 +4,8 @@ import pytest
 import cuelearn as cl
 from benchmarks import workloads
 from cuelearn.learners.statistical._backpropagation import _gradients
-from cuelearn.models.statistical._inputs import SparseRows
-from cuelearn.models.statistical._network import Layers
+from cuelearn.learners.statistical._network import _split
+from cuelearn.models import Layers, SparseRows
 from tests.learners.texts import spoken
 
 
@@ -105,7 +105,7 @@ def test_training_stops_early_on_noise_and_late_on_a_signal():
 
 def test_whole_groups_are_held_out():
     data = spoken(200, 2, group=np.arange(200) // 10)
-    train, held_out = cl.NetworkClassifier()._split(data)
+    train, held_out = _split(data, seed=0)
     assert len(held_out) == 20 and set(data.groups[train]).isdisjoint(data.groups[held_out])
 
 

@@ -68,3 +68,22 @@ def test_stacks_can_be_stacked_and_saved(tmp_path):
 def test_too_many_rows_times_classes_are_refused_at_once():
     with pytest.raises(cl.CuelearnError, match="rows × classes"):
         cl.StackedClassifier().fit({"x": np.arange(8000)}, np.arange(8000))
+
+
+def test_split_labels_give_one_probability_for_each_part():
+    texts = [["day"], ["fare"], ["day", "fare"], ["hi"]] * 3
+    labels = ["date", "price", "date+price", ""] * 3
+    bayes = cl.BayesClassifier(smoothing=1)
+    stacked = cl.StackedClassifier(first=bayes, split_labels="+", folds=3)
+    assert stacked.fit({"text": texts}, labels).score({"text": texts}, labels) == 1
+
+    pairs = zip(texts, labels, strict=True)
+    singles, parts = zip(
+        *((t, part) for t, label in pairs for part in label.split("+")), strict=True
+    )
+    shares = bayes.fit({"text": list(singles)}, list(parts)).predict_proba({"text": [["day"]]})
+    derived = dict(zip(["P()", "P(date)", "P(price)"], shares[0].round(4), strict=True))
+    assert stacked.model_.final.schema.feature_names == tuple(derived)
+    assert stacked.model_.rank({"text": ["day"]}) == stacked.model_.final.rank(derived)
+    with pytest.raises(cl.DataError, match="split_labels needs labels that are text"):
+        stacked.fit({"text": texts}, [0, 1] * 6)

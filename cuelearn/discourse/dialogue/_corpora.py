@@ -29,6 +29,7 @@ _WANTED = "dialogues_*.json files, and no Switchboard file named 'discourse'"
 _UNIT = re.compile(r"\s*(?P<tag>\S+)\s+(?P<speaker>[AB])\.(?P<turn>\d{1,9})\s+utt(?P<unit>\d+):")
 _LIKE_A_UNIT = re.compile(r"\b[AB]\.\d+\b|\butt\d+\b")
 _MARKUP = re.compile(r"\*.*|(?<!<)<+[^<>]*>+|\{[A-Z]")  # a note, a noise, an opening brace
+_NUMBERED = re.compile(r"_\d+$")
 _TAG_DETAILS = re.compile(r"(?<=.)[(^,;*@].*")
 
 
@@ -40,6 +41,8 @@ class Example:
     utterance: Utterance
     actions: tuple[Action, ...]
     arguments: tuple[Span, ...] = ()
+    domains: tuple[str, ...] = ()
+    """Its services without their numbers: "Flights" for "Flights_2"."""
 
     @property
     def speech_act(self) -> str:
@@ -121,8 +124,8 @@ def _typed_turns(dialogues: list[Any], path: Path | None, arguments: bool) -> It
 
 def _typed_turn(document: str, turn: Any, arguments: bool) -> Example:
     utterance = Utterance.of(_member(turn, "utterance", str))
-    actions, spans = [], []
-    for frame in _member(turn, "frames", list):
+    actions, spans, frames = [], [], _member(turn, "frames", list)
+    for frame in frames:
         for action in _member(frame, "actions", list):
             act, slot = _member(action, "act", str), _member(action, "slot", str)
             intents = _member(action, "values", list) if slot == "intent" else []
@@ -131,7 +134,12 @@ def _typed_turn(document: str, turn: Any, arguments: bool) -> Example:
             # MultiWOZ, which has this format too, lists slots that are copied and not said.
             if not isinstance(marked, Mapping) or "copy_from" not in marked:
                 spans.append(_argument(marked, utterance))
-    return Example(document, utterance, tuple(dict.fromkeys(actions)), tuple(dict.fromkeys(spans)))
+    domains = (_NUMBERED.sub("", str(frame["service"])) for frame in frames if "service" in frame)
+    return Example(document, utterance, _distinct(actions), _distinct(spans), _distinct(domains))
+
+
+def _distinct(items: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 def _argument(slot: Any, utterance: Utterance) -> Span:

@@ -172,7 +172,8 @@ def _token_rows(
     m = ["", "", *_tags(matches, len(words)), "", ""]
     for i, word in enumerate(words, 2):
         # A capital inside a sentence may make any word part of a name.
-        if word not in lexicon.plain or (s[i] == "Xx" and s[i - 1][:1].isalnum()):
+        is_possible = word not in lexicon.plain or (s[i] == "Xx" and s[i - 1][:1].isalnum())
+        if is_possible and not word.isspace():
             pairs = f"{w[i - 1]} {w[i]}", f"{w[i]} {w[i + 1]}"
             shapes = s[i], " ".join(s[i - 2 : i + 1]), " ".join(s[i : i + 3])
             known = *m[i - 1 : i + 2], f"{m[i]} {names.get(i - 2, '')}"

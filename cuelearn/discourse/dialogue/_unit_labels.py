@@ -12,7 +12,7 @@ import numpy as np
 from attrs import evolve
 
 from cuelearn._arrays import Floats, Ints, owners_of, ranges, starts_of
-from cuelearn.data import Dataset
+from cuelearn.data import Dataset, sorted_nominal
 from cuelearn.discourse.dialogue._corpora import Action, Example
 from cuelearn.discourse.dialogue._units import Stretch, units
 from cuelearn.discourse.dialogue._utterances import Span
@@ -59,10 +59,13 @@ def _homes(turns: Sequence[tuple[Example, list[Stretch]]]) -> Ints:
     possible = np.array([fits for turn, own in turns for fits in _possible(turn, own)])
 
     table = Dataset.from_table({"text": texts}, text=["text"])
-    candidates, weights = table.take(rows), possible.astype(np.float64)
+    candidates = evolve(
+        table.take(rows), target=sorted_nominal("action", range(len(numbers)), labels)
+    )
+    weights = possible.astype(np.float64)
     for _ in range(_ROUNDS):
         weights /= np.bincount(actions, weights)[actions]
-        bayes = BayesClassifier(ngrams=1, smoothing=1).fit(candidates, labels, weights)
+        bayes = BayesClassifier(ngrams=1, smoothing=1).fit(candidates, sample_weight=weights)
         weights = possible * (_probabilities(bayes, table, rows, labels) + 1e-100)
     best = np.lexsort((-weights, actions))[starts_of(choices)]
     homes: Ints = best - starts_of(choices)

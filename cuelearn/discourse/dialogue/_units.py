@@ -73,8 +73,10 @@ def _ends_sentence(utterance: Utterance, before: int, after: int) -> bool:
             return following.istitle() and len(following) > 1
         if word in _TITLES:
             return False
-        if len(word) == 1 and word.isalpha():  # an initial, or the end of "p.m." or "D.C."
-            return following[0].isupper() and (word.islower() or tokens[before - 1] == ".")
+        if len(word) == 1 and word.isalpha():
+            if utterance.text.endswith(".", 0, utterance.starts[before]):  # p.m., D.C.
+                return following[0].isupper()
+            return not word.isupper() or word == "I"  # or it is an initial
     return any(
         mark.isspace() or _FINAL_MARK.search(unicodedata.name(mark[0], "")) for mark in marks
     )

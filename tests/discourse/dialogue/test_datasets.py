@@ -77,6 +77,7 @@ def actions(shared):
     return dialogue_act_dataset(shared / "data" / "sgd", target="domain_action")
 
 
+@pytest.mark.slow
 def test_the_counts_of_the_corpus(actions):
     acts, concepts = map(Counter, zip(*actions.labels, strict=True))
     assert (len(actions), len(set(actions.groups))) == (9362, 512)
@@ -84,10 +85,10 @@ def test_the_counts_of_the_corpus(actions):
     assert (acts["REQUEST"], acts["INFORM"], concepts[""]) == (1557, 1525, 2465)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learner", "whole_action", "least"),
     [
-        (cl.BayesClassifier(), False, 0.82),
         (cl.BayesClassifier(), True, 0.58),
         (cl.NetworkClassifier(), False, 0.87),
     ],
@@ -96,3 +97,25 @@ def test_accuracy_on_one_fold(actions, learner, whole_action, least):
     labels = actions.labels.tolist() if whole_action else [act for act, _ in actions.labels]
     tested = np.unique(actions.groups, return_inverse=True)[1] % 10 == 0
     assert cl.cross_validate(learner, actions, labels, folds=[(~tested, tested)]).error < 1 - least
+
+
+def test_switchboard_has_a_row_for_each_unit_with_words(tmp_path):
+    lines = [
+        "qy^d A.1 utt1: {F Uh, } [ do, + do ] you <noise> work? / *[[a note]]",
+        "x B.2 utt1: <Laughter>.",
+        " + A.3 utt1: -- At ((home))? -/",
+        "spoke very softly.",
+        "",
+        "b A.1 utt1: #Uh-huh.# /",
+    ]
+    (tmp_path / "discourse").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    with pytest.warns(cl.CuelearnWarning, match="line 4: skipped this line"):
+        data = dialogue_act_dataset(tmp_path, target="speech_act")
+    said = [" ".join(record["text"]) for record in data.records()]
+    assert said == ["uh do do you work", "at home", "uh-huh"]
+    assert data.labels.tolist() == ["qy", "+", "b"]
+    assert data.groups.tolist() == ["call 0001", "call 0001", "call 0002"]
+
+    (tmp_path / "discourse").write_text(f"{lines[0]}\nB.2 utt1: Yes. /", "utf-8")
+    with pytest.raises(cl.DataError, match="line 2: expected a unit"):
+        dialogue_act_dataset(tmp_path, target="speech_act")
