@@ -23,7 +23,7 @@ from benchmarks import (
 from benchmarks.report import markdown, with_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
-OTHER_PAGES = {"tagging": "discourse.md", "dialogue-acts": "other-learners.md"}
+OTHER_PAGES = {"tagging": "discourse.md"}
 SECTIONS = {
     "accuracy": accuracy.tables,
     "trees": fitting.trees,

@@ -27,9 +27,9 @@ def test_all_three_stages_are_learned(learned):
     assert (second.speech_act, second.concepts, second.arguments) == ("REQUEST", ("price",), ())
 
 
-def test_a_unit_gets_only_its_own_share_of_a_turns_labels(written):
+def test_a_unit_gets_only_its_own_share_of_a_turns_labels(trains, grammar):
     """In training, this sentence only ever follows a date."""
-    (unit,) = written.analyze("What does it cost?")
+    (unit,) = DialogueAnalyzer(grammar).fit(trains).analyze("What does it cost?")
     assert (unit.speech_act, unit.concepts) == ("REQUEST", ("price",))
 
 
