@@ -108,7 +108,7 @@ def test_a_learned_feature_does_not_overwrite_a_column():
         ({"steps": cl.BestWords()}, "steps must be a list of steps"),
         ({"steps": [cl.BestWords(k=0)]}, "BestWords: k must be"),
         ({"steps": [cl.PoolRareValues(min_cases=0)]}, "min_cases must be"),
-        ({"final": cl.C45Classifier}, "final must be a cuelearn learner"),
+        ({"final": cl.C45Classifier}, "final must be a learner"),
         ({"final": cl.ChainedClassifier(allowed=5)}, "allowed must be"),
     ],
 )
