@@ -24,7 +24,7 @@ LEARNERS = [
     cl.SubsetSearchClassifier(learner=TREE, folds=3, max_features=2),
     cl.ForwardSearchClassifier(learner=TREE, folds=3),
 ]
-"""Those that learn from features and take any labels: all but the majority and the chained one."""
+"""Those that take any features and labels: all but the majority, the chained and the keyed one."""
 
 
 def each(learners):

@@ -36,7 +36,7 @@ class Estimator:
             deep: Also give the settings of inner learners, as ``outer__inner``.
         """
         params = {}
-        for name, (attribute, _) in _settings_of(type(self)).items():
+        for name, (attribute, _) in _settings_of(self).items():
             if not hasattr(self, attribute):
                 raise SettingError(
                     f"{type(self).__name__}.__init__ must keep its argument {name} as self.{name}."
@@ -64,20 +64,20 @@ class Estimator:
             if inner_key:
                 known[name].set_params(**{inner_key: params[key]})
             else:
-                object.__setattr__(self, _settings_of(type(self))[name][0], params[key])
+                object.__setattr__(self, _settings_of(self)[name][0], params[key])
         return self
 
     def __repr__(self) -> str:
         changed = [
             f"{name}={getattr(self, attribute)!r}"
-            for name, (attribute, default) in _settings_of(type(self)).items()
+            for name, (attribute, default) in _settings_of(self).items()
             if repr(getattr(self, attribute, default)) != repr(default)
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def _unfitted(self, **changes: Any) -> Self:
         """Return a copy with these attributes changed, and without what ``fit`` has left."""
-        copy, settings = object.__new__(type(self)), _settings_of(type(self))
+        copy, settings = object.__new__(type(self)), _settings_of(self)
         state = {
             name: value if name in settings or name in changes else deepcopy(value)
             for name, value in {**state_of(self), **changes}.items()
@@ -132,8 +132,12 @@ class Estimator:
         return self
 
 
+def _settings_of(estimator: Any) -> dict[str, tuple[str, Any]]:
+    return _arguments_of(estimator.__class__)
+
+
 @lru_cache(maxsize=256)
-def _settings_of(cls: Any) -> dict[str, tuple[str, Any]]:
+def _arguments_of(cls: Any) -> dict[str, tuple[str, Any]]:
     """Return each argument of a class's ``__init__``, with its attribute and its default."""
     attributes = {field.alias: field.name for field in fields(cls)}
     settings: dict[str, tuple[str, Any]] = {}

@@ -226,4 +226,4 @@ def check_some_weight(data: Dataset) -> None:
 
 
 def _are_equal(labels: Any, data: Dataset) -> bool:
-    return isinstance(labels, np.ndarray) and labels.tolist() == data.labels.tolist()
+    return isinstance(labels, np.ndarray) and labels.tolist() == np.asarray(data.labels).tolist()

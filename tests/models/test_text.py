@@ -1,3 +1,4 @@
+import contextlib
 import random
 import re
 import warnings
@@ -7,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 
 import cuelearn as cl
+from cuelearn.models.json._files import from_json, to_json
 from cuelearn.models.text._parser import parse_conditions, parse_rules
+from tests.models import kinds
 from tests.models.strategies import chain, models, records_for
 
 TREE = """\
@@ -267,13 +270,24 @@ def test_a_hand_written_model_never_matches_columns_by_position():
 
 PIECES = [
     *"(){}[],:#\"'\\=<>!@\n\t 0-.e", "if ", " then ", " and ", "else", "default ",
-    "always ", " in ", "feature ", "conflicts ", "1e400", "¬", "\ud800",
+    "always ", " in ", "feature ", "conflicts ", "1e400", "¬", "\ud800", "\nfor ", "\npatch ",
+    "\nsmoothing: ", " has any of ", " has no value",
 ]  # fmt: skip
+
+
+TEXTS = [
+    TREE,
+    RULES,
+    "feature x in {1, a}\nif x = 1 then (a, 1)\nelse (b,)",
+    kinds.SECTIONS,
+    "patch if token = anew and position < 2 then cue" + kinds.SECTIONS,
+    "patch if x has a value then c\nif y = a then b\nelse c\nunknown values: take else",
+]
 
 
 def fuzz_text(rng):
     """Damage a text. It must be refused with our own error, or give a model that works."""
-    text = rng.choice([TREE, RULES, "feature x in {1, a}\nif x = 1 then (a, 1)\nelse (b,)"])
+    text = rng.choice(TEXTS)
     for _ in range(rng.randint(1, 3)):
         start, other = rng.randrange(len(text) + 1), rng.randrange(len(text) + 1)
         piece = rng.choice(["", rng.choice(PIECES), text[other : other + rng.randint(1, 60)]])
@@ -284,7 +298,9 @@ def fuzz_text(rng):
         assert re.match(r"line \d+, column \d+: ", str(error)), text
         return None
     blank = dict.fromkeys(model.schema.feature_names)
-    assert model.predict([blank])[0] == model.explain(blank).label, text
+    with contextlib.suppress(cl.DataError):  # a keyed model may have lost its fallback
+        assert model.predict([blank])[0] == model.explain(blank).label, text
+    assert from_json(to_json(model)) == model, text
     assert cl.parse_model(str(model)).size == model.size, text
     return model
 

@@ -63,7 +63,7 @@ class PerKeyClassifier(Learner[PerKeyModel]):
             for value, rows in zip(keys.feature.values, groups, strict=True)
             if len(rows)
         }
-        fallback = self._fallback and self._fallback._fit_model(others)
+        fallback = None if self._fallback is None else self._fallback._fit_model(others)
         parts = [*models.values(), *filter(None, [fallback])]
         features = tuple(keys.feature if f.name == self.key else f for f in data.schema.features)
         classes = dict.fromkeys((*data.classes, *(c for m in parts for c in m.schema.classes)))

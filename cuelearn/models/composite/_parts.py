@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from attrs import evolve
 
 from cuelearn._arrays import Ints
@@ -27,6 +28,6 @@ def labelled_rows_for(model: Model, data: Dataset, rows: Ints) -> Dataset:
     return evolve(rows_for(model, data, rows), target=labels, weights=weights)
 
 
-def class_places(model: Model, outer: Schema) -> list[int]:
+def class_places(model: Model, outer: Schema) -> Ints:
     """Return the outer model's code for each class of this one."""
-    return [outer.target._codes[label] for label in model.schema.classes]
+    return np.array([outer.target._codes[label] for label in model.schema.classes])

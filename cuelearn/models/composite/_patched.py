@@ -126,7 +126,7 @@ class PatchedModel(ReadableModel):
             return probabilities, winner
         places = class_places(self.model, self.schema)
         probabilities[places], winner = self.model._judge(record)
-        return probabilities, places[winner]
+        return probabilities, int(places[winner])
 
     def _probabilities(self, data: Dataset) -> Floats:
         winners, rest = self._patched(data)
@@ -139,7 +139,7 @@ class PatchedModel(ReadableModel):
 
     def _winners(self, data: Dataset) -> Ints:
         winners, rest = self._patched(data)
-        places = np.array(class_places(self.model, self.schema))
+        places = class_places(self.model, self.schema)
         winners[rest] = places[self.model._winners(rows_for(self.model, data, rest))]
         return winners
 

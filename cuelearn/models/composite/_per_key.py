@@ -206,7 +206,7 @@ class PerKeyModel(ReadableModel):
         (shares, winner), places = model._judge(record), class_places(model, self.schema)
         probabilities = np.zeros(len(self.schema.classes))
         probabilities[places] = shares
-        return probabilities, places[winner]
+        return probabilities, int(places[winner])
 
     def _probabilities(self, data: Dataset) -> Floats:
         probabilities = np.zeros((len(data), len(self.schema.classes)))
@@ -218,6 +218,6 @@ class PerKeyModel(ReadableModel):
     def _winners(self, data: Dataset) -> Ints:
         winners = np.empty(len(data), dtype=np.intp)
         for model, rows in self._groups(data):
-            places = np.array(class_places(model, self.schema))
+            places = class_places(model, self.schema)
             winners[rows] = places[model._winners(rows_for(model, data, rows))]
         return winners

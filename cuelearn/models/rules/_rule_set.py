@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn.data import Dataset, Feature, Schema, Value, is_missing
+from cuelearn.data import Dataset, Schema, Value
 from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._limits import check_cells
@@ -76,7 +76,7 @@ class RuleSet(ReadableModel):
         unknown = {
             name: cell
             for name, cell in cells.items()
-            if name in record and _is_unknown(cell, self.schema.feature(name))
+            if name in record and self._is_unknown(name, cell)
         }
         notes = [
             self._unknown_note(*item, "every condition on it failed") for item in unknown.items()
@@ -248,8 +248,3 @@ def _as_shown(rule: Rule) -> Rule:
     return evolve(
         rule, counts=rule.counts and tuple((label, rounded(n)) for label, n in rule.counts)
     )
-
-
-def _is_unknown(cell: Any, feature: Feature) -> bool:
-    is_closed = feature.kind == "nominal" and not feature.open
-    return is_missing(cell) or (is_closed and cell not in feature.values)

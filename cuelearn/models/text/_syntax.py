@@ -33,7 +33,7 @@ _KEYWORDS: dict[str, Keyword] = {
 }  # fmt: skip
 SETTINGS: tuple[Keyword, ...] = ("conflicts", "smoothing", "unknown")
 # These came later, so they are keywords only where a class or a value cannot stand.
-_LINE_STARTS: dict[str, Keyword] = {k: k for k in (*SETTINGS, "for", "patch")}  # type: ignore[misc]
+_LINE_STARTS: dict[str, Keyword] = {k: k for k in (*SETTINGS, "for", "patch")}
 _PHRASES = [operator.split() for operator in OPERATORS if " " in operator]
 _COMPARISONS = ("=", "!=", *INEQUALITIES)
 _WORD_OPERATORS = {"is": "=", "in": "in", "has": "has", "contains": "has", "lacks": "lacks"}

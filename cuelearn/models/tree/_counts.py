@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from cuelearn._arrays import Floats, owners_of, ranges, xlogx
+from cuelearn._arrays import Floats, Ints, owners_of, ranges, xlogx
 from cuelearn.data import Dataset
 from cuelearn.models.tree._compiler import TableRouter
 
@@ -18,7 +18,8 @@ def count_rows(table: TableRouter, data: Dataset) -> Floats:
     router, classes = table.router, data._class_codes
     matrix = table.matrix(table.columns(data), slice(0, len(data)))
     counts = np.zeros((len(router.column), len(data.classes)))
-    rows, nodes = np.arange(len(data)), np.zeros(len(data), dtype=np.intp)
+    rows = np.arange(len(data))
+    nodes: Ints = np.zeros(len(data), dtype=np.intp)
     weights = np.ones(len(data)) if data._weights is None else data._weights
     np.add.at(counts, (nodes, classes), weights)
     while (going := router.is_test[nodes]).any():

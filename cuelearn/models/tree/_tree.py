@@ -12,19 +12,17 @@ from attrs import cmp_using, evolve, field, frozen
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import warn
 from cuelearn.data import Dataset, Schema, Value
-from cuelearn.models._condition import Condition, tightest
+from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._model import Record, takes_any_keys
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models._shares import class_shares, lifted
-from cuelearn.models.json._parts import (
-    read_smoothing,
-)
+from cuelearn.models.json._parts import read_smoothing
 from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.rules._rule import Rule
 from cuelearn.models.tree._branch_checks import first_slip
 from cuelearn.models.tree._compiler import Branches, Step, Steps, TableRouter, tested
 from cuelearn.models.tree._counts import count_rows, information
+from cuelearn.models.tree._explanation import explanation
 from cuelearn.models.tree._json import nodes_json, read_nodes, read_table, table_json
 from cuelearn.models.tree._node import Node
 from cuelearn.models.tree._printing import tree_lines
@@ -99,20 +97,7 @@ class Tree(ReadableModel):
 
     @takes_any_keys
     def explain(self, record: Record) -> Explanation:
-        stops = self._stops(record, self._followed)
-        forks = [node for node, _ in stops if self._branches[node]]
-        reached = sorted((s for s in stops if not self._branches[s[0]]), key=lambda s: -s[1])
-        how = "in proportion to its counts" if self._has_counts else "equally"
-        handled = dict.fromkeys(map(self._tested, forks), f"every branch on it was followed, {how}")
-        for name in self._elses_above([leaf for leaf, _ in reached]):
-            if self._is_unknown(name, record[name]):
-                handled.setdefault(name, "it took the else branch")
-        unknown = tuple((name, record[name]) for name in handled)
-        notes = tuple(self._unknown_note(name, cell, handled[name]) for name, cell in unknown)
-        ranking = tuple(self.rank(record))
-        paths = tuple(self._paths_to([leaf for leaf, _ in reached], forks))
-        weights = tuple(weight for _, weight in reached)
-        return Explanation(ranking[0][0], ranking, paths, weights, (), unknown, notes)
+        return explanation(self, record)
 
     def __repr__(self) -> str:
         return f"<Tree: {self._summary}>"
@@ -151,33 +136,6 @@ class Tree(ReadableModel):
         is_test = np.array(list(map(bool, self._branches)))
         labels = np.where(is_test & is_outweighed, first_maximum(counts), self._labels)
         return evolve(self, schema=schema, labels=labels, counts=counts, estimated_error=None)
-
-    def _paths_to(self, leaves: list[int], forks: list[int]) -> Iterator[Rule]:
-        """Yield the path to each leaf as a rule. What lies above a fork is walked only once."""
-        paths: dict[int, tuple[Condition, ...]] = {0: ()}
-        for end in (*forks, *leaves):
-            steps, node = [], end
-            while node not in paths and (condition := Node(self, node).condition) is not None:
-                steps.append(condition)
-                node = int(self._parents[node])
-            paths[end] = tightest((*paths[node], *reversed(steps)))
-        for leaf in leaves:
-            counts = Node(self, leaf).counts
-            pairs = None if counts is None else tuple(counts.items())
-            yield Rule(paths[leaf], self._node_labels[leaf], pairs)
-
-    def _elses_above(self, leaves: list[int]) -> Iterator[str]:
-        """Yield the features of the tests whose else branch leads to one of the leaves."""
-        passed = {0}
-        for node in leaves:
-            while node not in passed:
-                passed.add(node)
-                is_else, node = self._conditions[node] is None, int(self._parents[node])
-                if is_else:
-                    yield self._tested(node)
-
-    def _tested(self, node: int) -> str:
-        return tested(self._branches[node]).feature
 
     def _to_json(self, as_table: bool = False) -> dict[str, Any]:
         members = {"estimated_error": self.estimated_error, "smoothing": self.smoothing or None}
@@ -221,10 +179,6 @@ class Tree(ReadableModel):
             stops.append((node := self._descend(node, record), weight))
             pending += [(child, weight * share) for child, share in reversed(onward(node))]
         return stops
-
-    def _followed(self, node: int) -> list[tuple[int, float]]:
-        shares = ((child, self._branch_shares.item(child)) for _, child in self._branches[node])
-        return [(child, share) for child, share in shares if share > 0]
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
         node = self._descend(0, record)
