@@ -18,6 +18,7 @@ from cuelearn._arrays import (
     owners_of,
     ranges,
     run_starts,
+    stable_order,
     starts_of,
     sum_by_key,
     unpack,
@@ -39,6 +40,7 @@ class Cases:
     weights: Floats | None  # None while every case weighs 1
     lengths: Ints
     roots: Ints
+    _totals: Floats | None = None
 
     @classmethod
     def at_roots(cls, problem: Problem) -> Cases:
@@ -54,7 +56,11 @@ class Cases:
 
     @property
     def totals(self) -> Floats | Ints:
-        return self.lengths if self.weights is None else np.add.reduceat(self.weights, self.starts)
+        if self.weights is None:
+            return self.lengths
+        if self._totals is None:
+            self._totals = np.add.reduceat(self.weights, self.starts)
+        return self._totals
 
     @property
     def sites(self) -> Ints:
@@ -127,8 +133,7 @@ class Cases:
             rows, weights, edges = self._share_out(branches >= 0, edges, parents)
         lengths = np.bincount(edges)
         filled = (lengths > 0).nonzero()[0]
-        # Small integers get numpy's radix sort.
-        order = edges.astype(np.min_scalar_type(len(parents))).argsort(kind="stable")
+        order = stable_order(edges, len(parents))
         weights = None if weights is None else weights[order]
         roots = self.roots[parents[filled]]
         return Cases(self.problem, rows[order], weights, lengths[filled], roots), filled

@@ -80,7 +80,7 @@ class Chooser:
         scores = ((scores + 1.0) * can_win).take(sites, axis=1)
         scores *= eligible
         highest = np.maximum.reduce(scores)
-        chosen = first_row(scores >= highest - TOLERANCE)
+        chosen: Ints = (scores >= highest - TOLERANCE).argmax(axis=0)
         chosen[highest == 0.0] = -1
         return chosen
 
@@ -94,10 +94,3 @@ class Chooser:
         is_spent[chosen, np.arange(len(chosen))] = True
         usable: Bools = visits.usable & ~(is_spent & self.is_plain)
         return usable
-
-
-def first_row(is_true: Bools) -> Ints:
-    """Return ``is_true.argmax(axis=0)`` faster for a wide array; each column has a true."""
-    countdown = np.arange(len(is_true), 0, -1, dtype=np.min_scalar_type(len(is_true)))
-    highest: Ints = np.maximum.reduce(is_true * countdown[:, np.newaxis]).astype(np.intp)
-    return len(is_true) - highest

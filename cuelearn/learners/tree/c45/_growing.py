@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import numpy as np
 from attrs import frozen
 
@@ -43,22 +41,12 @@ class Forest:
 
 def grow_forest(problem: Problem, feature_sets: Bools) -> Forest:
     """Grow a tree from each root with each row of the (sets, features) mask."""
-    _keep_freed_memory()
     grower = _Grower(problem, feature_sets)
     shape = (len(problem.root_rows), len(feature_sets))
     trees = np.arange(shape[0] * shape[1])
     visits = Visits(trees // shape[1], trees, grower.chooser.allowed)
     subtrees, _ = run(grower.grow(Cases.at_roots(problem), visits, 0))
     return Forest(problem, grower.nodes, grower.tests, subtrees.reshape(shape))
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Spare the kernels' temporary arrays a page fault for every 4 KB, a third of some fits.
-
-    glibc gives freed blocks back to the system until it has seen a larger one freed (mallopt(3)).
-    """
-    bytes(2**24)
 
 
 class _Grower:
@@ -99,16 +87,17 @@ class _Grower:
         subtrees, errors = self.nodes.add_leaves(tally)[sites], tally.errors[sites]
         least = 2 * self._problem.settings.min_cases - TOLERANCE
         can_split = (tally.errors > TOLERANCE) & (tally.totals >= least)
-        opened = (can_split[sites] & np.logical_or.reduce(visits.usable)).nonzero()[0]
-        if not len(opened) or depth == self._problem.settings.max_depth:
+        opened = can_split[sites].nonzero()[0]
+        if not len(opened) or not self._kernels or depth == self._problem.settings.max_depth:
             return subtrees, errors
-        open_sites, places = distinct(sites[opened], len(cases))
-        visits = visits.take(opened, places)
-        splitting, splits, places, tests = self._choose_tests(cases.select(open_sites), visits)
+        open_cases = cases.select(can_split.nonzero()[0])
+        visits = visits.take(opened, np.add.accumulate(can_split, dtype=np.intp)[sites[opened]] - 1)
+        splitting, splits, places, tests = self._choose_tests(open_cases, visits)
         if not len(splitting):
             return subtrees, errors
 
-        child_cases, filled = self.tests.split(cases.select(open_sites[places]), tests)
+        child_cases, filled = self.tests.split(open_cases.select(places), tests)
+        del open_cases  # or every level of the recursion would hold on to them
         widths = self.tests.n_branches[tests]
         child_sites = np.full(np.add.reduce(widths), -1)
         child_sites[filled] = np.arange(len(filled))
@@ -122,13 +111,10 @@ class _Grower:
             child_cases, visits.take(splitting[parents], child_sites[filled]), depth + 1
         )
         errors_below = np.bincount(parents, child_errors)
-        helps = (errors_below < errors[at] - (EPSILON + TOLERANCE)).nonzero()[0]
+        helps = errors_below < errors[at] - (EPSILON + TOLERANCE)
         errors[at] = errors_below
-        if len(helps):
-            forks = Forks(sites[at], subtrees[at], tests[splits], n_branches, children, child_sites)
-            models, places = _distinct_forks(forks, helps, is_shared=len(tests) < len(at))
-            settled = yield self._pruner.settle(forks.take(models), cases, child_cases)
-            subtrees[at[helps]] = settled[places]
+        forks = Forks(sites[at], subtrees[at], tests[splits], n_branches, children, child_sites)
+        subtrees[at] = yield self._pruner.settle(forks, helps, cases, child_cases)
         return subtrees, errors
 
     def _choose_tests(self, cases: Cases, visits: Visits) -> tuple[Ints, Ints, Ints, Ints]:
@@ -147,25 +133,3 @@ class _Grower:
         chosen, splits = distinct(keys, len(cases) * n_features)
         sites, features = unpack(chosen, n_features)
         return splitting, splits, sites, self.tests.add(offers, sites, features, cases.roots[sites])
-
-
-def _distinct_forks(forks: Forks, wanted: Ints, *, is_shared: bool) -> tuple[Ints, Ints]:
-    """Return one of each kind among the wanted forks, and each wanted fork's place among those.
-
-    Forks with the same test and children prune alike. They are found by a hash, then compared.
-    """
-    if not is_shared:
-        return wanted, np.arange(len(wanted))
-    starts = starts_of(forks.n_branches)
-    mixed = forks.children.view(np.uintp) * np.uintp(0x9E3779B1)
-    mixed *= mixed >> 15
-    hashes = np.add.reduceat(mixed, starts) + forks.tests.view(np.uintp)
-    kinds = np.unique(hashes[wanted], return_inverse=True)[1]
-    examples = np.empty(len(wanted), dtype=np.intp)
-    examples[kinds] = wanted
-    twins = examples[kinds]
-    twins = np.where(forks.tests[twins] == forks.tests[wanted], twins, wanted)
-    widths = forks.n_branches[wanted]
-    mine, theirs = (forks.children[ranges(starts[at], widths)] for at in (wanted, twins))
-    differs = np.logical_or.reduceat(mine != theirs, starts_of(widths))
-    return distinct(np.where(differs, wanted, twins), len(starts))

@@ -7,6 +7,7 @@ from attrs import define, frozen
 
 from cuelearn._arrays import (
     TOLERANCE,
+    Bools,
     Floats,
     Ints,
     owners_of,
@@ -36,14 +37,6 @@ class Forks:
     children: Ints
     child_sites: Ints  # -1 for a branch without cases
 
-    def take(self, chosen: Ints) -> Forks:
-        n_branches = self.n_branches[chosen]
-        edges = ranges(starts_of(self.n_branches)[chosen], n_branches)
-        return Forks(
-            self.sites[chosen], self.leaves[chosen], self.tests[chosen], n_branches,
-            self.children[edges], self.child_sites[edges],
-        )  # fmt: skip
-
 
 @frozen(eq=False)
 class Pruner:
@@ -51,11 +44,16 @@ class Pruner:
     nodes: Nodes
     tests: Tests
 
-    def settle(self, forks: Forks, cases: Cases, child_cases: Cases) -> Recursive[Ints]:
-        """Return what takes each fork's place: a leaf, its largest branch, or the fork itself."""
+    def settle(
+        self, forks: Forks, helps: Bools, cases: Cases, child_cases: Cases
+    ) -> Recursive[Ints]:
+        """Return what takes each fork's place: a leaf, its largest branch, or the fork itself.
+
+        A fork that does not lessen the training errors, as ``helps`` says, is always a leaf.
+        """
         nodes = self.nodes
         if not self.problem.settings.prune:
-            return nodes.add_inner(forks.leaves, forks.tests, forks.children, forks.n_branches)
+            return self._kept(forks, helps)
         starts, totals = starts_of(forks.n_branches), nodes.total[forks.children]
         floor = (np.maximum.reduceat(totals, starts) - TOLERANCE).repeat(forks.n_branches)
         largest_edges = np.maximum.reduceat((totals >= floor) * np.arange(len(totals)), starts)
@@ -64,7 +62,7 @@ class Pruner:
         as_is = np.add.reduceat(nodes.estimate[forks.children], starts)
         as_leaf = nodes.estimate[forks.leaves]
         if_raised = as_leaf.copy()
-        if len(deep := (nodes.test[largest] != LEAF).nonzero()[0]):
+        if len(deep := ((nodes.test[largest] != LEAF) & helps).nonzero()[0]):
             if self.problem.cases_stay_whole:
                 others = forks.child_sites.copy()
                 others[largest_edges] = -1
@@ -75,17 +73,22 @@ class Pruner:
             else:
                 if_raised[deep] = self._estimate_on(largest[deep], cases.select(forks.sites[deep]))
 
-        results = forks.leaves.copy()
-        survives = as_leaf > np.minimum(as_is, if_raised) + _SLACK
+        survives = (as_leaf > np.minimum(as_is, if_raised) + _SLACK) & helps
         is_raised = survives & (if_raised <= as_is + _SLACK)
-        if len(chosen := (survives & ~is_raised).nonzero()[0]):
-            kept = forks.take(chosen)
-            results[chosen] = nodes.add_inner(
-                kept.leaves, kept.tests, kept.children, kept.n_branches
-            )
+        results = self._kept(forks, survives ^ is_raised)
         if len(chosen := is_raised.nonzero()[0]):
             results[chosen] = yield self._prune_again(
                 largest[chosen], cases.select(forks.sites[chosen])
+            )
+        return results
+
+    def _kept(self, forks: Forks, is_kept: Bools) -> Ints:
+        """Return a new inner node for each fork that is kept, and the leaf of each other one."""
+        results = forks.leaves.copy()
+        if len(kept := is_kept.nonzero()[0]):
+            children = forks.children[is_kept.repeat(forks.n_branches)]
+            results[kept] = self.nodes.add_inner(
+                results[kept], forks.tests[kept], children, forks.n_branches[kept]
             )
         return results
 
@@ -107,7 +110,7 @@ class Pruner:
             child_sites = np.full(len(children), -1)
             child_sites[filled] = np.arange(len(filled))
             forks = Forks(sites, results[sites], tests, n_branches, children, child_sites)
-            results[sites] = yield self.settle(forks, cases, child_cases)
+            results[sites] = yield self.settle(forks, is_open[sites], cases, child_cases)
         return results
 
     def _estimate_on(self, subtrees: Ints, cases: Cases) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cuelearn._arrays import Ints
+from cuelearn._arrays import Bools, Ints
 from cuelearn.learners.tree.c45._problem import Problem
 from cuelearn.learners.tree.c45.grouping._kernel import GroupingKernel
 from cuelearn.learners.tree.c45.scoring._histogram import HistogramKernel
@@ -42,10 +42,11 @@ def kernels_for(problem: Problem) -> list[Kernel]:
         if is_skewed.sum() * len(problem.data) >= _FEWEST_SPARSE_CELLS:
             is_sparse |= is_skewed
 
-    counted = (nominal & ~is_sparse | numeric & ~is_sorted).nonzero()[0]
-    kernels: list[Kernel] = [
-        HistogramKernel.build(problem, features) for features in _of_like_width(problem, counted)
+    blocks = [
+        *_of_like_width(problem, nominal & ~is_sparse),
+        *_of_like_width(problem, numeric & ~is_sorted),
     ]
+    kernels: list[Kernel] = [HistogramKernel(problem, blocks)] if blocks else []
     if is_sparse.any():
         kernels.append(SparseKernel.build(problem, is_sparse.nonzero()[0], usual[is_sparse]))
     if is_sorted.any():
@@ -55,12 +56,14 @@ def kernels_for(problem: Problem) -> list[Kernel]:
     return kernels
 
 
-def _of_like_width(problem: Problem, features: Ints) -> Iterator[Ints]:
-    """Yield sets of features that can be padded to one width without much waste."""
+def _of_like_width(problem: Problem, is_chosen: Bools) -> Iterator[Ints]:
+    """Yield sets of the chosen features that can be padded to one width without much waste."""
+    features, n_rows = is_chosen.nonzero()[0], sum(map(len, problem.root_rows))
     while len(features):
         widths = problem.widths[features]
-        is_alike = _MOST_PADDING * widths > widths.max()
-        if widths.max() * len(features) * sum(map(len, problem.root_rows)) < _FEWEST_PADDED_CELLS:
-            is_alike[:] = True
+        if (widest := widths.max()) * len(features) * n_rows < _FEWEST_PADDED_CELLS:
+            yield features
+            return
+        is_alike = _MOST_PADDING * widths > widest
         yield features[is_alike]
         features = features[~is_alike]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from attrs import Factory, define
@@ -29,11 +29,10 @@ class Tables:
         return cls(cases, first_site, features.repeat(len(cases)), sites)
 
 
-@define(eq=False)
-class Cuts:
+class Cuts(NamedTuple):
     """The best cut of each table of a numeric feature. It lies between ranks low and high."""
 
-    saved: Floats  # T(c) − T(left) − T(right); 0 if there is no cut
+    saved: Floats  # T(c) − T(left) − T(right); may be 0 if no cut pays for itself
     n_candidates: Ints
     below: Floats | Ints
     known: Floats | Ints

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
-from attrs import astuple, frozen
+from attrs import frozen
 
-from cuelearn._arrays import Bools, Ints, gather, xlogx
+from cuelearn._arrays import Bools, Ints, gather, run_starts, starts_of, xlogx
 from cuelearn.learners.tree.c45._cases import Cases
 from cuelearn.learners.tree.c45._problem import Problem
 from cuelearn.learners.tree.c45.scoring._offers import Cuts, Offers, Tables
@@ -16,6 +17,7 @@ from cuelearn.learners.tree.c45.scoring._sweeps import UnitSweep, WeightedSweep
 # These keep the working arrays in cache.
 _CASES_AT_ONCE = 2**14
 _CELLS_AT_ONCE = 2**15
+_CASES_PER_SORT = 256
 
 
 @frozen(eq=False)
@@ -36,35 +38,45 @@ class SortingKernel:
                         if is_fractional[lines[0]]
                         else UnitSweep(part, *self._fixed_point)
                     )
-                    tables = Tables.every(part, sites.start, self.features[lines])
-                    offers.set_cuts(tables, self._best_cuts(sweep, codes, lines))
+                    own = codes if len(lines) == len(codes) else codes[lines]
+                    features = self.features[lines]
+                    tables = Tables.every(part, sites.start, features)
+                    offers.set_cuts(tables, self._best_cuts(sweep, own, features))
 
-    def _best_cuts(self, sweep: UnitSweep | WeightedSweep, codes: Ints, lines: Ints) -> Cuts:
+    def _best_cuts(self, sweep: UnitSweep | WeightedSweep, codes: Ints, features: Ints) -> Cuts:
+        """Sort by key = the site's base + (rank << shift) + payload. Overwrites the codes.
+
+        Each site has a shift that just suits its payloads, so most keys fit in 32 bits.
+        """
         cases = sweep.cases
-        payload_bits = int(sweep.payload.max()).bit_length()
-        rank_bits = int(self.problem.widths.max()).bit_length()
-        bits = (len(cases) - 1).bit_length() + rank_bits + payload_bits
-        site_offsets: Ints = (cases.sites << rank_bits) + 1  # as an unknown's rank is -1
-        site_offsets = site_offsets.astype(np.int32 if bits < 32 else np.int64)
-        frame = (site_offsets << payload_bits) + sweep.payload.astype(site_offsets.dtype)
+        site_shifts = np.frexp(np.maximum.reduceat(sweep.payload, cases.starts))[1].astype(np.int64)
+        rooms = int(self.problem.widths.max()) + 1 << site_shifts
+        kind = np.int32 if rooms.sum() <= 2**32 and rooms.max() <= 2**31 else np.int64
+        site_bases = starts_of(rooms) + (1 << site_shifts) - 2**31  # an unknown's rank is -1
+        shifts, bases = (a.astype(kind).repeat(cases.lengths) for a in (site_shifts, site_bases))
+        masks = (1 << shifts) - 1
+        keys = codes.astype(kind, copy=False)
+        keys <<= shifts
+        keys += bases + sweep.payload.astype(kind)
+        starts = cases.starts[run_starts(cases.starts // _CASES_PER_SORT)].tolist()
+        for start, end in pairwise([*starts, None]):  # short sorts are faster than one long one
+            keys[:, start:end].sort(axis=1)
 
         found = []
-        step = _CELLS_AT_ONCE // len(frame) + 1
-        for some in (lines[start : start + step] for start in range(0, len(lines), step)):
-            keys = codes[some].astype(frame.dtype, copy=False)
-            keys <<= payload_bits
-            keys += frame
-            keys.sort(axis=1)
-            payloads = keys & (1 << payload_bits) - 1
-            keys >>= payload_bits
-            keys -= site_offsets
-            cuts = sweep.best_cuts(keys, payloads, _is_gap_after(cases, self.features[some], keys))
-            found.append(astuple(cuts, recurse=False))
+        step = _CELLS_AT_ONCE // len(bases) + 1
+        for some in (slice(start, start + step) for start in range(0, len(keys), step)):
+            ranks = keys[some]
+            ranks -= bases
+            payloads = ranks & masks
+            ranks >>= shifts
+            found.append(
+                sweep.best_cuts(ranks, payloads, _is_gap_after(cases, features[some], ranks))
+            )
         return Cuts(*map(np.concatenate, zip(*found, strict=True)))
 
     def _codes_of(self, rows: Ints) -> Ints:
         """Return their (features, rows) codes. Fetching whole rows spares most cache misses."""
-        codes = np.empty((len(self.features), len(rows)), dtype=self._row_codes.dtype)
+        codes = self.problem.work_array((len(self.features), len(rows)), np.int32)
         step = _CELLS_AT_ONCE // len(codes) + 16
         for start in range(0, len(rows), step):
             codes[:, start : start + step] = gather(self._row_codes, rows[start : start + step]).T

@@ -9,16 +9,22 @@ Arguments are (features, cases), sorted by site and rank. Position p is the cut 
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from cuelearn._arrays import (
     TOLERANCE,
     Bools,
     Floats,
     Ints,
+    gather,
     owners_of,
+    ranges,
     run_lengths,
     run_starts,
+    stable_order,
     starts_of,
     sum_by_key,
     xlogx,
@@ -39,6 +45,8 @@ class UnitSweep:
         class_sizes = sum_by_key(keys, None, cases.problem.n_classes * len(cases))[1]
         left, right = _unit_sides(class_sizes.astype(np.intp))
         self._changes = f[left] - f[left - 1] + f[right] - f[right + 1]  # by class, site and rank
+        self._class_ends = np.bincount(self.payload).cumsum().tolist()
+        self._repeated = self._changes
         left, right = _unit_sides(cases.lengths)
         self._side_terms = f[left] + f[right] - f[cases.lengths].repeat(cases.lengths)
         smaller_side = np.minimum(left, right)
@@ -48,9 +56,10 @@ class UnitSweep:
 
     def best_cuts(self, ranks: Ints, classes: Ints, is_gap: Bools) -> Cuts:
         saved = np.empty(ranks.shape, dtype=np.int64)
-        by_class = classes.astype(self.payload.dtype).argsort(axis=1, kind="stable")
-        for line, order in zip(saved, by_class, strict=True):
-            line[order] = self._changes
+        by_class = stable_order(
+            classes.astype(self.payload.dtype).ravel(), self.cases.problem.n_classes
+        )
+        saved.ravel()[by_class] = self._changes_for(len(ranks))
         np.add.accumulate(saved.ravel(), out=saved.ravel())  # exactly 0 after each site
         saved -= self._side_terms
         is_candidate = is_gap & self._is_wide
@@ -62,6 +71,15 @@ class UnitSweep:
         count = _count_true(is_candidate.ravel(), starts)
         return Cuts(most / self._unit, count, best - starts + 1, lengths, *_ranks_at(ranks, best))
 
+    def _changes_for(self, n_features: int) -> Ints:
+        """Return the changes by class, feature, site and rank."""
+        if len(self._repeated) != n_features * len(self._changes):
+            ends = np.array(self._class_ends)
+            sizes = np.diff(ends, prepend=0)
+            places = ranges((ends - sizes).repeat(n_features), sizes.repeat(n_features))
+            self._repeated = gather(self._changes, places)
+        return self._repeated
+
 
 class WeightedSweep:
     """For cases of any weight. Those whose value is unknown sort first and weigh nothing.
@@ -71,15 +89,21 @@ class WeightedSweep:
     """
 
     def __init__(self, cases: Cases) -> None:
-        self.cases, self.payload = cases, np.arange(len(cases.rows))
+        self._starts = cases.starts.repeat(cases.lengths)
+        self.cases, self.payload = cases, np.arange(len(cases.rows)) - self._starts
         self._classes = cases.classes
-        self._weights = np.ones(len(cases.rows)) if cases.weights is None else cases.weights
+        weights = np.ones(len(cases.rows)) if cases.weights is None else cases.weights
+        self._has_two_classes = cases.problem.n_classes == 2
+        # A complex running sum costs no more than a real one, and also adds up the second class.
+        parts = weights * (1 + 1j * self._classes) if self._has_two_classes else weights
+        self._weights = np.append(parts, 0)
 
-    def best_cuts(self, ranks: Ints, order: Ints, is_gap: Bools) -> Cuts:
-        order = order.ravel().astype(np.intp, copy=False)
-        classes, sums = self._classes.take(order), self._weights[order]
-        sums *= ranks.ravel() >= 0
-        np.add.accumulate(sums, out=sums)
+    def best_cuts(self, ranks: Ints, places: Ints, is_gap: Bools) -> Cuts:
+        order = (places + self._starts).ravel()
+        classes = gather(self._classes, order)
+        order[ranks.ravel() < 0] = len(self._starts)
+        running = np.add.accumulate(gather(self._weights, order))
+        sums = np.ascontiguousarray(running.real)
         lengths, totals = _for_each_feature(self.cases, len(ranks))
         ends = lengths.cumsum()
         before, after = np.append(0, sums[ends[:-1] - 1]), sums[ends - 1]
@@ -107,17 +131,53 @@ class WeightedSweep:
         starts = scored.searchsorted(ends - lengths)
         lengths = run_lengths(starts, len(scored))
 
-        saved = _class_terms(sums[scored], classes[scored], lengths)
-        saved -= _cut_terms(sums[scored], lengths)
+        if self._has_two_classes:
+            saved = _two_class_savings(gather(running, scored), lengths, count)
+        else:
+            saved = _class_terms(
+                sums[scored], classes[scored], lengths, self.cases.problem.n_classes
+            )
+            saved -= _cut_terms(sums[scored], lengths)
         saved *= is_open[scored]
         most, best = _first_maxima(saved, starts, lengths, TOLERANCE * totals)
         best = scored[best]
         return Cuts(most, count, sums[best] - before, known, *_ranks_at(ranks, best))
 
 
-def _class_terms(sums: Floats, classes: Ints, lengths: Ints) -> Floats:
+def _two_class_savings(sums: NDArray[Any], lengths: Ints, n_candidates: Ints) -> Floats:
+    """Return what each cut saves, or 0 where that is surely no more than log2(candidates).
+
+    ``sums`` is the running sum of the weights, plus i times that of the second class. A cut saves
+    at most χ² nats, which takes no logarithm: with L and R on the sides, W in all, c₀ and c₁ in the
+    classes and l₁ of the second on the left, χ² = (l₁ − L·c₁/W)² · W³ / (L·R·c₀·c₁).
+    """
+    sums = _restarted(sums, lengths)
+    ends = sums[lengths.cumsum() - 1]
+    left, total = sums.real, ends.real
+    share = ends.imag / np.maximum(total, TOLERANCE)
+    bar = np.log(np.maximum(n_candidates, 1)) * share * (1 - share) / np.maximum(total, TOLERANCE)
+    excess = sums.imag - share.repeat(lengths) * left
+    limit = (total.repeat(lengths) - left) * left
+    limit *= bar.repeat(lengths)
+    hopeful = (excess * excess > limit).nonzero()[0]
+
+    n_hopeful = run_lengths(hopeful.searchsorted(starts_of(lengths)), len(hopeful))
+    sides = sums[hopeful]
+    saved = np.zeros(len(sums))
+    saved[hopeful] = (
+        _bits(ends).repeat(n_hopeful) - _bits(sides) - _bits(ends.repeat(n_hopeful) - sides)
+    )
+    return saved
+
+
+def _bits(sums: NDArray[Any]) -> Floats:
+    """Return f(c₀ + c₁) − f(c₀) − f(c₁) for each (c₀ + c₁) + i·c₁."""
+    return xlogx(sums.real) - xlogx(sums.real - sums.imag) - xlogx(sums.imag)
+
+
+def _class_terms(sums: Floats, classes: Ints, lengths: Ints, n_classes: int) -> Floats:
     """Return Σ_classes g after each piece of one class, given the running sum of their weights."""
-    by_class = classes.argsort(kind="stable")
+    by_class = stable_order(classes, n_classes)
     keys = (owners_of(lengths) + classes.astype(np.intp) * len(lengths))[by_class]
     terms = _cut_terms(_steps(sums)[by_class].cumsum(), run_lengths(run_starts(keys), len(keys)))
     terms[by_class] = _steps(terms)
@@ -134,7 +194,7 @@ def _cut_terms(sums: Floats, lengths: Ints) -> Floats:
     return terms
 
 
-def _restarted(sums: Floats, lengths: Ints) -> Floats:
+def _restarted(sums: NDArray[Any], lengths: Ints) -> NDArray[Any]:
     """Return running sums as they would be if they started afresh with each run."""
     before = sums[starts_of(lengths) - 1]
     before[0] = 0
