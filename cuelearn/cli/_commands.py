@@ -18,6 +18,7 @@ from cuelearn.cli import (
     _predicting,
     _selecting,
     _tables,
+    _windows,
 )
 from cuelearn.cli._messages import FAILED, WarningPrinter, report
 from cuelearn.cli._outputs import check_outputs
@@ -61,6 +62,7 @@ def _parser() -> Parser:
         _models,
         _patching,
         _tables,
+        _windows,
         _discourse,
         _dialogue,
     ):

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from cuelearn._errors import CuelearnError
+from cuelearn._files import DRAFTS
 from cuelearn.cli._messages import FAILED, report
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
@@ -23,7 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         from cuelearn.cli._commands import run  # here, as Ctrl-C may come while numpy loads
 
-        status = run(argv)
+        with _leaving_no_drafts():
+            status = run(argv)
         sys.stdout.flush()
         return status
     except CuelearnError as error:
@@ -41,6 +45,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         status = FAILED
     _flush_or_drop_output()
     return status
+
+
+@contextmanager
+def _leaving_no_drafts() -> Iterator[None]:
+    """Remove half-written files before a signal ends the process, which it then still does."""
+    owner = os.getpid()
+
+    def end(number: int, frame: object) -> None:
+        for draft in list(DRAFTS) if os.getpid() == owner else ():  # not in a forked worker
+            with suppress(OSError):
+                draft.unlink()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [n for n in numbers if is_main and signal.getsignal(n) is signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _flush_or_drop_output() -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from cuelearn._errors import SettingError
+from cuelearn._files import STANDARD_INPUT, PathLike
 from cuelearn.cli._parsing import Arguments, given
-from cuelearn.data import NOT_TEXT, name_list
+from cuelearn.data import NOT_TEXT, files_of, name_list
 
 _INPUTS = ("file", "files", "corpus", "grammar", "model", "test", "baseline", "feature_sets")
 _OUTPUTS = ("output", "save", "destination", "report")
@@ -15,6 +17,7 @@ _OUTPUTS = ("output", "save", "destination", "report")
 
 def check_outputs(arguments: Arguments) -> None:
     taken = [path for paths in given(arguments, *_INPUTS).values() for path in name_list(paths)]
+    taken += [file for path in taken for file in files_of(path)]
     for name, path in given(arguments, *_OUTPUTS).items():
         if path == "-":
             if name != "output":
@@ -27,8 +30,10 @@ def check_outputs(arguments: Arguments) -> None:
         taken.append(path)
 
 
-def _is_same_file(output: str, other: str) -> bool:
+def _is_same_file(output: str, other: PathLike) -> bool:
     with suppress(OSError, ValueError, RuntimeError):  # reported when the file is opened
+        if other is STANDARD_INPUT:  # which the shell may have opened from a file
+            return Path(output).is_file() and os.path.samestat(Path(output).stat(), os.fstat(0))
         if Path(output).exists():
             return Path(output).is_file() and Path(output).samefile(other)
         return Path(output).resolve() == Path(other).resolve()

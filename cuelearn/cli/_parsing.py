@@ -81,6 +81,11 @@ def add_output(parser: Parser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="write to this file")
 
 
+def add_exact(parser: Parser) -> None:
+    purpose = "write cells as they are, even those that a spreadsheet would run as formulas"
+    parser.add_argument("--exact", action="store_true", help=purpose)
+
+
 @contextmanager
 def output(arguments: Arguments) -> Iterator[TextIO]:
     """Open the ``--output`` file, which is replaced only if all goes well, or standard output."""

@@ -14,6 +14,7 @@ from cuelearn.cli._parsing import (
     Arguments,
     Commands,
     add_command,
+    add_exact,
     add_names,
     add_output,
     given,
@@ -44,6 +45,7 @@ def add_commands(commands: Commands) -> None:
         "file", metavar="FILE", type=input_path, help="a table, or - for CSV on standard input"
     )
     add_output(parser)
+    add_exact(parser)
     add_names(parser, "--keep", "columns to copy to the output, such as an id")
     parser.set_defaults(keep=[])
     parser.add_argument("--no-probabilities", action="store_true", help="write only the class")
@@ -75,9 +77,9 @@ def _predict(arguments: Arguments) -> None:
     with output(arguments) as file:
         blocks = _predictions(model, arguments)
         first = list(islice(blocks, 1))  # a file that cannot be used gets no header
-        write_header(file, header, delimiter)
+        write_header(file, header, delimiter, arguments.exact)
         for columns in chain(first, blocks):
-            write_columns(file, columns, delimiter)
+            write_columns(file, columns, delimiter, arguments.exact)
 
 
 def _predictions(model: Model, arguments: Arguments) -> Iterator[list[Sequence[Any]]]:
@@ -105,7 +107,8 @@ def _explain(arguments: Arguments) -> None:
         if arguments.row is not None:
             raise SettingError("--row is for a table, not for a typed record.")
         pairs = map(pair, arguments.record)
-        print(model.explain(read_record(pairs, model.schema, **given(arguments, "decimal"))))
+        record = read_record(pairs, model.schema, **given(arguments, "decimal", "missing"))
+        print(model.explain(record))
         return
     number = 0
     with open_source(input_path(first), **layout(arguments)) as source:
@@ -116,4 +119,4 @@ def _explain(arguments: Arguments) -> None:
             if arguments.row == number:
                 return
     if arguments.row is not None:
-        raise DataError(f"{source.path}: there is no row {arguments.row}, only 1 to {number}.")
+        raise DataError(f"there is no row {arguments.row}, only 1 to {number}.", file=source.path)

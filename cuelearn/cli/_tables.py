@@ -11,39 +11,50 @@ from cuelearn.cli._parsing import (
     Arguments,
     Commands,
     Parser,
+    add_choice,
     add_command,
+    add_exact,
     add_names,
     given,
     input_path,
 )
-from cuelearn.data import Dataset, read_dataset, write_arff, write_csv
+from cuelearn.data import (
+    Dataset,
+    Schema,
+    open_source,
+    read_source,
+    read_test_set,
+    write_arff,
+    write_csv,
+)
 
-_WRITERS = {".arff": write_arff, ".csv": write_csv, ".tsv": write_csv}
+TABLE = "a CSV, TSV, Excel, ARFF or C4.5 file, or - for CSV on standard input"
+_LAYOUT = ("encoding", "skip_rows", "decimal", "delimiter", "missing", "quoting", "header", "sheet")
+_ROLES = ("target", "group", "nominal", "ignore", "metadata", "unlabelled")
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "convert", _convert)
     add_table(parser)
     parser.add_argument("destination", metavar="OUTPUT", help="an .arff, .csv or .tsv file")
+    add_exact(parser)
 
 
 def _convert(arguments: Arguments) -> None:
     """Convert a table to ARFF, CSV or TSV."""
-    write = _WRITERS.get(Path(arguments.destination).suffix.lower())
-    if write is None:
-        raise SettingError(f"{arguments.destination}: the name must end in .arff, .csv or .tsv.")
-    write(read_table(arguments, arguments.file), arguments.destination)
+    suffix = Path(arguments.destination).suffix.lower()
+    if suffix not in (".arff", ".csv", ".tsv"):
+        raise SettingError("the name must end in .arff, .csv or .tsv.", file=arguments.destination)
+    data = read_table(arguments, arguments.file)
+    if suffix == ".arff":
+        write_arff(data, arguments.destination)
+    else:
+        write_csv(data, arguments.destination, arguments.exact)
 
 
 def add_table(parser: Parser, nargs: str | None = None) -> None:
     """Add a labelled table as an argument, with the flags for its columns and its layout."""
-    parser.add_argument(
-        "file",
-        metavar="FILE",
-        type=input_path,
-        nargs=nargs,
-        help="a CSV, TSV, ARFF or C4.5 file, or - for CSV on standard input",
-    )
+    parser.add_argument("file", metavar="FILE", type=input_path, nargs=nargs, help=TABLE)
     group = parser.add_argument_group("columns")
     group.add_argument("--target", metavar="NAME", help="the labels (default: the last column)")
     group.add_argument("--group", metavar="NAME", help="ids of groups that folds must not split")
@@ -51,32 +62,55 @@ def add_table(parser: Parser, nargs: str | None = None) -> None:
     add_names(group, "--text", "columns of running text")
     add_names(group, "--ignore", "columns to leave out")
     add_names(group, "--metadata", "columns to keep for error analysis, but not as features")
+    add_choice(
+        group, "--unlabelled", ["error", "skip"], "for rows without a label (default: error)"
+    )
     add_layout(parser)
 
 
 def add_layout(parser: Parser) -> None:
     group = parser.add_argument_group("file layout")
     group.add_argument("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
-    group.add_argument("--skip-rows", metavar="N", type=int, help="lines above the header")
     group.add_argument(
-        "--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark (default: .)"
+        "--skip-rows", metavar="N", type=int, help="lines above the header (default: detected)"
+    )
+    group.add_argument(
+        "--decimal", metavar="MARK", choices=[".", ","], help="the decimal mark (default: detected)"
     )
     group.add_argument(
         "--delimiter",
         metavar="CHAR",
         type=_delimiter,
-        help="a character, or 'tab' (default: detected)",
+        help="a character, 'tab' or 'space' (default: detected)",
     )
+    add_names(
+        group, "--missing", "marks for unknown, besides an empty cell (default: ?; '' for none)"
+    )
+    for name, purpose in (
+        ("quoting", "quotation marks are ordinary characters"),
+        ("header", "the first row is data, and the columns are x0, x1 and so on"),
+    ):
+        group.add_argument(
+            f"--no-{name}", dest=name, action="store_const", const=False, help=purpose
+        )
+    group.add_argument("--sheet", metavar="NAME", help="an Excel worksheet (default: the first)")
 
 
 def _delimiter(text: str) -> str:
-    return "\t" if text in ("tab", r"\t") else text
+    return {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
 
 
 def layout(arguments: Arguments) -> dict[str, Any]:
-    return given(arguments, "encoding", "skip_rows", "decimal", "delimiter")
+    return given(arguments, *_LAYOUT)
 
 
-def read_table(arguments: Arguments, path: PathLike) -> Dataset:
-    columns = given(arguments, "target", "group", "nominal", "text", "ignore", "metadata")
-    return read_dataset(path, **columns, **layout(arguments))
+def read_table(arguments: Arguments, path: PathLike, labelled: bool = True) -> Dataset:
+    """Read a table as the flags say. Unless it is labelled, the last column is a feature too."""
+    with open_source(path, **layout(arguments)) as source:
+        return read_source(source, has_labels=labelled, **given(arguments, *_ROLES, "text"))
+
+
+def read_test_table(arguments: Arguments, path: PathLike, schema: Schema) -> Dataset:
+    """Read labelled rows in a model's terms, with their groups, and other columns as metadata."""
+    with open_source(path, **layout(arguments)) as source:
+        return read_test_set(source, schema, **given(arguments, *_ROLES))

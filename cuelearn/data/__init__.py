@@ -44,8 +44,11 @@ from cuelearn.data.files._feature_sets import (
     read_feature_sets as read_feature_sets,
     split_names as split_names,
 )
-from cuelearn.data.files._reading import read_dataset
-from cuelearn.data.files._spelling import spell as spell
+from cuelearn.data.files._reading import (
+    read_cells as read_cells,
+    read_dataset,
+    read_source as read_source,
+)
 from cuelearn.data.files._test_sets import (
     read_chunks as read_chunks,
     read_record as read_record,
@@ -59,7 +62,12 @@ from cuelearn.data.files._writing import (
     write_csv as write_csv,
     write_header as write_header,
 )
-from cuelearn.data.formats._extensions import NOT_TEXT as NOT_TEXT, open_source as open_source
+from cuelearn.data.formats._extensions import (
+    NOT_TEXT as NOT_TEXT,
+    files_of as files_of,
+    open_source as open_source,
+)
+from cuelearn.data.formats._spelling import spell as spell, to_number as to_number
 from cuelearn.data.formats._spreadsheet import as_text_cell as as_text_cell
 from cuelearn.data.tables._alignment import (
     align as align,

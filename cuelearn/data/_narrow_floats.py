@@ -32,6 +32,14 @@ class NarrowFloat(float):
 
     width: Width
 
+    __hash__ = float.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, int | float) and self <= other and self >= other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
     def __le__(self, other: float) -> bool:
         return float(self) <= float(narrowed(other, self.width))
 

@@ -185,7 +185,7 @@ class Condition:
                 threshold = column.comparable(self.value)
                 compared: Bools = INEQUALITIES[self.operator](column.numbers, threshold)
                 return compared
-            found = np.isin(column.numbers, self._operands)
+            found = np.isin(column.numbers, list(map(column.comparable, self._operands)))
         else:
             found = np.zeros(len(column), dtype=bool)
             for word in self._operands:
@@ -225,7 +225,7 @@ class Condition:
         if self.operator in INEQUALITIES:
             compare = INEQUALITIES[self.operator]
             return lambda cell: compare(as_number(cell, name), value)
-        operands = frozenset(self._operands)
+        operands = self._operands  # not a set, as a narrow float equals several numbers
         return lambda cell: (as_number(cell, name) in operands) != negative and not is_missing(cell)
 
     def _word_test(self, may_be_mistyped: bool) -> Callable[[Any], bool]:

@@ -9,7 +9,7 @@ import pytest
 import cuelearn as cl
 from cuelearn import export
 from cuelearn.cli import _predicting
-from cuelearn.data.formats import _csv
+from cuelearn.data.formats import _rows
 
 RULES = "if length = 1 then discourse\nif accent = L* then discourse\ndefault sentential\n"
 
@@ -34,8 +34,7 @@ def test_predictions_are_the_models_however_the_file_is_cut(run, model, cues, mo
     assert [row[2] for row in rows] == list(model.predict(cues))
     assert np.allclose(np.array(rows)[:, 3:].astype(float), model.predict_proba(cues), atol=1e-6)
 
-    monkeypatch.setattr(_csv, "_BLOCK", 500)
-    monkeypatch.setattr(_csv, "_BLOCK_PER_COLUMN", 1)
+    monkeypatch.setattr(_rows, "_MOST_CHARACTERS", 1)
     monkeypatch.setattr(_predicting, "_MOST_PROBABILITIES", 14)
     assert run("predict", "m.json", "cues.csv", "--keep", "token,pause", "-o", "out.csv") == ""
     assert Path("out.csv").read_text() == printed

@@ -83,7 +83,8 @@ def test_a_disk_that_fills_up_leaves_the_old_model_whole(folder):
     assert (Path("m.json").read_text(), set(folder.iterdir())) == ("old", before)
 
 
-def test_an_interruption_leaves_the_old_output_whole(folder):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15)])
+def test_an_interruption_leaves_the_old_output_whole(folder, number, status):
     Path("out.csv").write_text("old")
     before = set(folder.iterdir())
     process = start("predict", "m.txt", "-", "-o", "out.csv")
@@ -91,9 +92,16 @@ def test_an_interruption_leaves_the_old_output_whole(folder):
     process.stdin.flush()
     while process.poll() is None and not any(p.stat().st_size for p in folder.glob(".*.tmp")):
         time.sleep(0.01)  # until it has written the first block, with its input still open
-    process.send_signal(signal.SIGINT)
-    assert finish(process) == (130, "", "")
+    process.send_signal(number)
+    assert finish(process) == (status, "", "")
     assert (Path("out.csv").read_text(), set(folder.iterdir())) == ("old", before)
+
+
+def test_the_file_on_standard_input_is_not_replaced():
+    Path("t.csv").write_text("x\n1\n")
+    with Path("t.csv").open() as file:
+        status, _, complaints = finish(start("predict", "m.txt", "-", "-o", "t.csv", stdin=file))
+    assert (status, Path("t.csv").read_text()) == (2, "x\n1\n") and "would replace" in complaints
 
 
 def test_an_interruption_while_numpy_loads_is_silent():

@@ -1,5 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 from hypothesis import strategies as st
+
+WEKA = Path("/usr/share/java/weka.jar")
 
 
 def contents(data):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cuelearn import CuelearnWarning, DataError, Dataset, Feature, Schema
-from cuelearn.data.tables._alignment import align
+from cuelearn.data import align
 
 NAMED = Dataset.from_table({"pos": ["n", "v"], "size": [1, 2]}, ["a", "b"]).schema
 NAMELESS = Dataset.from_table([[1, 2, 3]], ["a"]).schema

@@ -1,7 +1,11 @@
+import datetime
+import shutil
+import subprocess
+
 import pytest
 
 from cuelearn import DataError, read_dataset
-from tests.data.helpers import contents
+from tests.data.helpers import WEKA, contents
 
 HEADER = (
     "@relation r\n@attribute n numeric\n@attribute s string\n@attribute y {b,a,unused}\n@data\n"
@@ -126,3 +130,45 @@ def test_a_public_data_set(shared):
 def test_trailing_separators_and_rows_of_them_change_nothing(read):
     saved = read(HEADER + "1,s,a,\n,,\n2,t,b,{3},,\n", "t.arff")
     assert contents(saved) == contents(read(HEADER + "1,s,a\n2,t,b,{3}\n", "t.arff"))
+
+
+DATES = {
+    "HH:mm": "01:30",
+    "MM-dd": "03-01",
+    "yy": "55",
+    "dd.MM.yy": "29.02.04",
+    "d MMM yyyy h:mm a": "3 Feb 2001 4:05 PM",
+    "yyyy-MM-dd": "1500-03-01",
+}
+
+
+def dated(tmp_path):
+    header = "".join(f"@attribute d{n} date '{pattern}'\n" for n, pattern in enumerate(DATES))
+    row = ",".join(f"'{date}'" for date in DATES.values())
+    (tmp_path / "t.arff").write_text(f"@relation r\n{header}@attribute y {{a}}\n@data\n{row},a\n")
+    return tmp_path / "t.arff"
+
+
+def test_dates_without_a_whole_year(tmp_path):
+    record = read_dataset(dated(tmp_path)).records()[0]
+    assert (record["d0"], record["d1"]) == (5_400_000, 59 * 86_400_000)
+    year = 1970 + record["d2"] / 86_400_000 / 365.25
+    assert round(year) % 100 == 55 and -80 <= round(year) - datetime.date.today().year <= 20
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (WEKA.exists() and shutil.which("java")), reason="needs Debian's weka")
+def test_dates_are_wekas(tmp_path):
+    java = ["java", "-Duser.timezone=UTC", "-Duser.language=en", "-cp", WEKA]
+    path = dated(tmp_path)
+    for n in range(len(DATES)):
+        add = ["weka.filters.unsupervised.attribute.AddExpression", "-E", f"a{n + 1}"]
+        done = subprocess.run([*java, *add, "-i", path], check=True, capture_output=True, text=True)
+        theirs = float(done.stdout.strip().rpartition(",")[2])
+        assert read_dataset(path).records()[0][f"d{n}"] == theirs
+
+
+def test_too_many_sparse_cells_are_refused_before_any_row_is_expanded(read):
+    header = "".join(f"@attribute a{n} real\n" for n in range(5000))
+    with pytest.raises(DataError, match="line 15002: the sparse rows fill over"):
+        read(header + "@data\n{bad}\n" + "{}\n" * 11_000, "t.arff")

@@ -94,3 +94,38 @@ def test_cases_need_their_names_file(read):
 
 def test_a_row_of_separators_is_skipped(cases):
     assert len(cases("1,1,a.b,z,one,yes\n,,,,,\n1,1,a.b,z,one,no\n")) == 2
+
+
+C50_NAMES = """outcome.  | C5.0 names its target
+id: label.
+outcome: yes, no.
+grade: [ordered] low, mid, high.
+leak: continuous.
+case weight: continuous.
+attributes excluded: leak.
+"""
+
+
+def test_the_names_of_c50(cases):
+    data = cases("p,yes,high,1,2.5\nq,no,low,0,1\n", C50_NAMES)
+    assert data.records() == [{"grade": "high"}, {"grade": "low"}]
+    assert (data.labels.tolist(), data.weights.tolist()) == (["yes", "no"], [2.5, 1])
+    assert data.metadata["id"].tolist() == ["p", "q"]
+    assert data.schema.feature("grade").ordered
+    included = cases("p,yes,high,1,1\n", C50_NAMES.replace("excluded", "included"))
+    assert included.records() == [{"leak": 1}]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "case"),
+    [
+        ("leak: continuous", "leak: date", ""),
+        ("leak: continuous", "leak := a > 2", ""),
+        ("outcome.", "leak: 1, 2.", ""),
+        ("", "", "p,yes,N/A,1,1\n"),
+        ("", "", "p,yes,low,1,?\n"),
+    ],
+)
+def test_what_cannot_be_read_is_named_as_c50s(cases, old, new, case):
+    with pytest.raises(DataError, match=r"line \d: .*C5\.0's"):
+        cases(case, C50_NAMES.replace(old, new))

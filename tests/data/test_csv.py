@@ -61,16 +61,11 @@ def test_the_way_a_file_is_saved_changes_nothing(read, change):
 @pytest.mark.parametrize(
     ("content", "message", "options"),
     [
-        ("Cues\n\n" + CLEAN, "line 3: .* skip_rows=2", {"skip_rows": 2}),
-        ("Cues, in 2024,,\n" + CLEAN, "skip_rows=1", {"skip_rows": 1}),
-        ("Cues, all\n" + CLEAN.replace(",", ";"), "skip_rows", {"skip_rows": 1}),
         ("a,b,c,d\n" + CLEAN, "line 2: .*'durée'.* skip_rows", {"skip_rows": 1}),
-        (CLEAN.replace(",", ";").replace(".", ","), "line 2: .*decimal=','", {"decimal": ","}),
+        (each_cell('"{}"'.format).replace(".", ","), "line 2: .*decimal=','", {"decimal": ","}),
         (CLEAN.encode("cp1252"), "encoding='cp1252'", {"encoding": "cp1252"}),
         (CLEAN.encode("utf-16"), "'utf-16'", {"encoding": "utf-16"}),
         (CLEAN.replace(",", ":"), "delimiter", {"delimiter": ":"}),
-        ("".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
-         r"ignore=\['column 1'\]", {"ignore": "column 1"}),
     ],
 )  # fmt: skip
 def test_a_message_names_the_option_that_reads_the_file(read, content, message, options):
@@ -110,7 +105,7 @@ def test_faults_are_refused_with_their_line(read, content, message):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1", "2", "n/a", "3"], "line 4: 'x' holds numbers, but has 'n/a'"),
+        (["1", "2", "-", "3"], r"line 4: 'x' holds numbers, but has '-'.*missing=\['-', '\?'\]"),
         (["1_0", "2"], "has '1_0'"),
         (['"1,234"', '"2,345.5"'], "thousands"),
         (["1 234", "12"], "thousands"),
@@ -144,7 +139,7 @@ def test_doubtful_labels_are_refused_unless_they_are_nominal(read, labels):
     [
         (["007", "12"], "line 2: 'x' has '007', so it is read as codes"),
         (["2", "3", "4", "more"] * 3, "'more', a word among numbers"),
-        (["n/a"] * 9 + ["0.5", "1.5"], "'n/a', a word among numbers"),
+        (["none"] * 9 + ["0.5", "1.5"], "'none', a word among numbers"),
         ([f"{n % 12}.5 ms" for n in range(24)], "'0.5 ms', a number with a unit"),
         (["now", "now\u200b"], r"both 'now' and 'now\\u200b'"),
         (["now", "Now"], "both 'now' and 'Now'"),
@@ -249,7 +244,7 @@ def test_columns_take_the_roles_that_they_are_given(read):
         ({"encoding": "klingon"}, SettingError, "encoding"),
         ({"encoding": 8}, SettingError, "encoding"),
         ({"schema": "model.json"}, SettingError, "schema"),
-        ({"name": "table.xlsx"}, DataError, "Save it as CSV"),
+        ({"name": "table.ods"}, DataError, "Save it as CSV"),
         ({"name": "table.arff", "decimal": ","}, SettingError, "for CSV files"),
     ],
 )

@@ -8,6 +8,7 @@ import cuelearn as cl
 
 WIDTHS = [np.float32, np.float16]
 OPERATORS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
+OPERATORS |= {"=": operator.eq, "!=": operator.ne}
 
 
 def answers(model, cells):

@@ -1,8 +1,7 @@
 import pytest
 
 from cuelearn import CuelearnWarning, DataError, Dataset
-from cuelearn.data.files._test_sets import read_chunks
-from cuelearn.data.formats._extensions import open_source
+from cuelearn.data import open_source, read_chunks, read_test_set
 
 pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")
 
@@ -69,3 +68,11 @@ def test_chunks_add_up_to_the_file(read, tmp_path):
     assert len(chunks) > 1
     assert [record for data, _ in chunks for record in data.records()] == whole.records()
     assert [int(cell) for _, (ids,) in chunks for cell in ids] == list(range(8000))
+
+
+def test_a_test_set_keeps_its_groups_and_other_columns(tmp_path):
+    (tmp_path / "t.csv").write_text("who,size,note,truth,junk\nA,1,x,0,?\nB,2,,1,?\n")
+    with open_source(tmp_path / "t.csv") as source:
+        data = read_test_set(source, SCHEMA, ignore=["junk", "absent"], group="who")
+    assert (data.labels.tolist(), data.groups.tolist()) == ([0, 1], ["A", "B"])
+    assert list(data.metadata) == ["who", "note"]

@@ -1,16 +1,13 @@
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies as st
 
 from cuelearn import CuelearnWarning, DataError, Dataset, read_dataset, write_arff
-from cuelearn.data.files._writing import write_csv
-from cuelearn.data.formats._spreadsheet import as_text_cell
-from tests.data.helpers import contents, tables
+from cuelearn.data import as_text_cell, write_csv
+from tests.data.helpers import WEKA, contents, tables
 
-WEKA = Path("/usr/share/java/weka.jar")
 ODD = ["?", "", " ", "{a", "it's", '"', "a\\b", "5%", "a,b", "\n", "\t", "\r", "ŋ", "1", "@data"]
 VALUES = st.sampled_from([*ODD, "true", "FALSE", "e\u0301", "\ufeff"]) | st.text(max_size=3)
 
@@ -32,6 +29,14 @@ def test_arff_keeps_the_type_of_labels(tmp_path, labels):
     write_arff(data, tmp_path / "t.arff")
     for schema in (None, data.schema):
         assert contents(read_dataset(tmp_path / "t.arff", schema=schema)) == contents(data)
+
+
+def test_arff_keeps_metadata_and_order(read, tmp_path):
+    (tmp_path / "t.names").write_text("a, b.\nid: label.\nx: [ordered] low, high.\n")
+    data = read("p, high, a\nq, low, b\n", "t.data").grouped_by("id")
+    write_arff(data, tmp_path / "t.arff")
+    back = read_dataset(tmp_path / "t.arff")
+    assert contents(back) == contents(data) and back.metadata["id"].tolist() == ["p", "q"]
 
 
 def test_arff_keeps_declared_values(read, tmp_path):
@@ -71,12 +76,14 @@ def test_csv_has_plain_numbers_and_no_formulas(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "cell", ["=A1", "+A1", "-1+A1", "@SUM(A1)", "\t=A1", "\r1", " =A1", "＝A1"]
+    "cell", ["=A1", "+A1", "-1+A1", "@SUM(A1)", "\t=A1", "\r1", " =A1", "＝A1", "@U", "=1", "-(1)"]
 )
 def test_a_formula_becomes_text(cell):
     assert as_text_cell(cell) == f"'{cell}"
 
 
-@pytest.mark.parametrize("cell", ["a=b", "-1.5", "+1e-3", "-", "", -2])
+@pytest.mark.parametrize(
+    "cell", ["a=b", "-1.5", "+1e-3", "-", "", -2, "@", "=", "@:", "--", "-1,5"]
+)
 def test_other_cells_are_kept(cell):
     assert as_text_cell(cell) == str(cell)

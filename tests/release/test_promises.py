@@ -21,6 +21,7 @@ from tests.release import record
 FOLDER = Path(__file__).with_name("aa2a2f2")
 PICKLES = pickle.loads(gzip.decompress((FOLDER / "pickles.gz").read_bytes()))
 MAY_IMPROVE = {("cuelearn.RuleClassifier", "grouping")}  # it may learn a better model
+MAY_IMPROVE |= {("cuelearn.read_dataset", name) for name in ("skip_rows", "decimal")}  # detected
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 

@@ -7,32 +7,38 @@ import math
 import numpy as np
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import listed, warn
+from cuelearn._errors import Option, listed, warn
 from cuelearn._files import PathLike
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Feature
-from cuelearn.data.files._spelling import spell, to_number
+from cuelearn.data.formats._source import Source
+from cuelearn.data.formats._spelling import spell, to_number
 
 _FEWEST_ROWS = 8
 _ROWS_PER_CLASS = 3  # with fewer, a label that occurs once is nothing unusual
 _ROUNDING = 0.05  # how far a mean, as shown, may be from the true one, in standard deviations
 
 
-def check_edge_rows(data: Dataset, path: PathLike, lines: Ints) -> None:
+def check_edge_rows(data: Dataset, source: Source, lines: Ints) -> None:
     """Check a labelled table whose rows start on these lines."""
-    _check_header(data, path)
+    path = source.path
+    if source.layout.header:
+        _check_header(data, path)
     if len(data) < _FEWEST_ROWS:
         return
     if _stands_apart(data, 0):
         warn(
-            f"{path}, line {lines[0]}: the row shares no value with the others. If it holds units, "
-            f"remove it; if it is the header, pass skip_rows={lines[0] - 1}."
+            "the row shares no value with the others. If it holds units, remove it; if it is the "
+            "header, pass ",
+            Option("skip_rows", int(lines[0]) - 1),
+            ".",
+            file=path,
+            line=int(lines[0]),
         )
     if _stands_apart(data, -1) or _ends_with_sums(data):
-        warn(
-            f"{path}, line {lines[-1]}: the last row looks like totals or a note. If so, remove it."
-        )
+        problem = "the last row looks like totals or a note. If so, remove it."
+        warn(problem, file=path, line=int(lines[-1]))
 
 
 def _stands_apart(data: Dataset, row: int) -> bool:
@@ -82,7 +88,9 @@ def _check_header(data: Dataset, path: PathLike) -> None:
         2 * sum(map(is_like_its_cells, features)) >= len(features)
     ):
         warn(
-            f"{path}: the first row is read as the header, but it looks like data: "
-            f"{listed(data.feature_names)}. If so, add a row of column names above it; if the "
-            "header is repeated further down, remove that row."
+            "the first row is read as the header, but it looks like data: "
+            f"{listed(data.feature_names)}. If so, pass ",
+            Option("header", False),
+            "; if the header is repeated further down, remove that row.",
+            file=path,
         )

@@ -12,7 +12,7 @@ from cuelearn.data._columns import NominalColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._schema import Schema
 from cuelearn.data.checks._columns import MOST_VALUES_COMPARED, twins
-from cuelearn.data.files._spelling import spell
+from cuelearn.data.formats._spelling import spell
 
 
 class UnseenValues:
@@ -45,13 +45,15 @@ class UnseenValues:
 
     def report(self) -> None:
         for name, n_known in self._n_known.items():
-            start = f"{self._path}: {quoted(name)} has"
             if name in self._twins:
                 known, unseen = map(quoted, self._twins[name])
-                warn(f"{start} {unseen}, an unseen value, where the model knows {known}.")
+                problem = f"{unseen}, an unseen value, where the model knows {known}."
             elif 2 * self._n_unseen[name] > n_known:
-                warn(
-                    f"{start} mostly unseen values ({self._n_unseen[name]:,} of {n_known:,}), such "
-                    f"as {quoted(self._examples[name])}, which count as unknown. The model knows "
+                problem = (
+                    f"mostly unseen values ({self._n_unseen[name]:,} of {n_known:,}), such as "
+                    f"{quoted(self._examples[name])}, which count as unknown. The model knows "
                     f"{listed(self._schema.feature(name).values)}."
                 )
+            else:
+                continue
+            warn(f"{quoted(name)} has {problem}", file=self._path, column=name)

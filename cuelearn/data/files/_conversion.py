@@ -8,18 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn._arrays import Floats
-from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn._errors import DataError, Part, quoted, suggestion
 from cuelearn.data._columns import UNKNOWN, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._schema import Feature
 from cuelearn.data._values import Value
-from cuelearn.data.files._cells import Texts
-from cuelearn.data.files._spelling import BOOLEANS, booleans_or_words, from_json, spell, to_number
+from cuelearn.data.files._cells import Numbers, Texts
 from cuelearn.data.formats._source import composed
-from cuelearn.data.tables._encoding import encode_text, sorted_nominal
+from cuelearn.data.formats._spelling import BOOLEANS, booleans_or_words, from_json, spell, to_number
+from cuelearn.data.tables._encoding import encode_text, in_order, sorted_nominal
 
 
-def numeric_column(name: str, numbers: Floats) -> NumericColumn:
+def numeric_column(name: str, column: Numbers) -> NumericColumn:
+    numbers, source = column.numbers, column.sample.source
+    if marks := {to_number(mark, source.decimal) for mark in source.marks()} - {None}:
+        numbers[np.isin(numbers, np.array(list(marks)))] = math.nan  # -999 also stands for -999.0
     numbers.flags.writeable = False
     return NumericColumn(Feature(name, "numeric"), numbers)
 
@@ -42,9 +44,11 @@ def nominal_column(name: str, column: Texts) -> NominalColumn:
     places = {text: place for place, text in enumerate(listed)}
     lookup = [places[text] for text in column.texts]
     if field.inferred:
-        return _inferred(name, column, [values[place] for place in lookup])
+        inferred = _inferred(name, column, [values[place] for place in lookup])
+        return in_order(inferred, values) if field.ordered else inferred
     codes = np.array([*lookup, UNKNOWN], dtype=np.int32).take(column.codes)
-    return NominalColumn(Feature(name, "nominal", tuple(values), declared=True), codes)
+    feature = Feature(name, "nominal", tuple(values), declared=True, ordered=field.ordered)
+    return NominalColumn(feature, codes)
 
 
 def nominal_column_like(feature: Feature, column: Texts) -> NominalColumn:
@@ -97,8 +101,10 @@ def _decoded(column: Texts, texts: Sequence[str]) -> list[Value]:
     for text in texts:
         if (value := from_json(text)) is None:
             raise DataError(
-                f"{column.source.path}: the comment above {quoted(column.field.name)} says that "
-                f"its values are JSON, but {quoted(text)} is not."
+                f"the comment above {quoted(column.field.name)} says that its values are JSON, "
+                f"but {quoted(text)} is not.",
+                file=column.source.path,
+                column=column.field.name,
             )
         values.append(value)
     return values
@@ -116,8 +122,9 @@ def _check_declared(column: Texts) -> None:
     declared = set(column.texts if field.values is None else field.values)
     for text in column.texts:
         if text not in declared:
-            raise column.fault(
-                text,
-                f"{quoted(text)} is not a declared value of {quoted(field.name)}. "
-                + suggestion(text, field.values or ()),
-            )
+            advice: list[Part] = [suggestion(text, field.values or ())]
+            if text == "N/A":
+                advice = ["In C5.0's files it means 'not applicable'. To read it as unknown, pass "]
+                advice += [column.source.with_mark(text), "."]
+            problem = f"{quoted(text)} is not a declared value of {quoted(field.name)}. "
+            raise column.fault(text, problem, *advice)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import csv
-
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike, reading
+from cuelearn.data.formats._csv import split_cells
 from cuelearn.data.formats._source import Lines, composed, fault
 
 _EXAMPLE = "as in 'prosody: accent, pause'"
@@ -26,14 +25,12 @@ def read_feature_sets(path: PathLike) -> dict[str, tuple[str, ...]]:
                 raise fault(path, number, f"two sets are named {quoted(name)}.")
             sets[name] = tuple(names)
     if not sets:
-        raise DataError(f"{path}: there are no feature sets. Write one on each line, {_EXAMPLE}.")
+        raise DataError(
+            f"there are no feature sets. Write one on each line, {_EXAMPLE}.", file=path
+        )
     return sets
 
 
 def split_names(text: str) -> list[str]:
     """Return the names in ``a, b``. A name that holds a comma is in double quotes."""
-    try:
-        names = next(csv.reader([text], skipinitialspace=True))
-    except csv.Error:
-        raise DataError(f"Expected names separated by commas, not {quoted(text)}.") from None
-    return [name for cell in names if (name := composed(cell.strip()))]
+    return [name for cell in split_cells(text) if (name := composed(cell.strip()))]

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from attrs import frozen
 
-from cuelearn._errors import DataError, listed, quoted, suggestion
+from cuelearn._errors import DataError, Option, Part, quoted, suggestion
+from cuelearn.data._dataset import UNLABELLED
+from cuelearn.data._names import find_name, match_names
 from cuelearn.data._schema import Feature, Kind, Schema
 from cuelearn.data._values import name_list
-from cuelearn.data.formats._source import Source, composed
+from cuelearn.data.formats._source import Role, Source, composed
+
+Name = str | int
 
 
 @frozen
@@ -23,115 +27,124 @@ class Plan:
     schema: Schema | None = None
     target: int | None = None
     group: int | None = None
+    metadata: tuple[int, ...] = ()
+    weight: int | None = None
     accepted: frozenset[int] = frozenset()
     """The columns that are not validated, such as those that the caller named as nominal."""
     needs_labels: bool = False
-    metadata: tuple[int, ...] = ()
+    skips_unlabelled: bool = False
 
 
 def make_plan(
     source: Source,
-    schema: Schema | None,
-    target: str | None = None,
-    group: str | None = None,
-    nominal: Iterable[str] = (),
-    text: Iterable[str] = (),
-    ignore: Iterable[str] = (),
-    metadata: Iterable[str] = (),
+    schema: Schema | None = None,
+    *,
+    target: Name | None = None,
+    group: Name | None = None,
+    nominal: Iterable[Name] = (),
+    text: Iterable[Name] = (),
+    ignore: Iterable[Name] = (),
+    metadata: Iterable[Name] = (),
+    unlabelled: str = "error",
+    has_labels: bool = True,
 ) -> Plan:
-    fields = dict(enumerate(source.fields))
+    UNLABELLED.check(unlabelled, "unlabelled", "read_dataset")
+    fields = source.fields
     accepted = frozenset(positions(source, nominal, "nominal"))
     texts = set(positions(source, text, "text"))
     if both := accepted & texts:
         raise DataError(f"{quoted(fields[min(both)].name)} cannot be both nominal and text.")
     ignored = set(positions(source, ignore, "ignore"))
-    ignored.update(at for at, field in fields.items() if field.is_ignored)
-    group_at = next((at for at in fields if fields[at].is_group and at not in ignored), None)
-    if group is not None:
-        (group_at,) = positions(source, [group], "group")
-    kept = tuple(dict.fromkeys(positions(source, metadata, "metadata")))
-    free = [at for at in fields if at not in ignored and at != group_at and at not in kept]
+    known = set(schema.feature_names if schema else ())
 
-    target_at: int | None
-    if target is not None:
-        (target_at,) = positions(source, [target], "target")
-    elif schema is not None:
-        target_at = match_target(source, schema)
-        target_at = target_at if target_at in free else None
-    elif len(fields) > 1 or source.is_typed:
-        target_at = free[-1] if free else None
-    else:
-        _check_first_rows(source)
-        raise DataError(
-            f"{source.path}: there is only one column, {quoted(fields[0].name)}. If the columns "
-            "are not separated by commas, semicolons, tabs or bars, name the delimiter."
-        )
-    if schema is None and target_at is None:
-        raise DataError(f"{source.path}: no column is left to be the target.")
+    def with_role(role: Role) -> list[int]:
+        places = (at for at, field in enumerate(fields) if role in field.roles)
+        return [at for at in places if at not in ignored and fields[at].name not in known]
 
-    kinds = {at: fields[at].kind for at in free if at != target_at}
+    ignored.update(with_role("ignored"))
+    groups = positions(source, group, "group") or with_role("group")
+    kept = tuple(dict.fromkeys([*positions(source, metadata, "metadata"), *with_role("metadata")]))
+    weights = [at for at in with_role("weight") if at not in (*kept, *groups)]
+    targets = positions(source, target, "target") or with_role("target")[: int(has_labels)]
+    for name, places in (("target", targets), ("group", groups if group is not None else [])):
+        if len(places) > 1:
+            raise DataError(Option(name), " must be one column.")
+    aside = {*ignored, *groups[:1], *kept, *weights, *targets}
+    free = [at for at in range(len(fields)) if at not in aside]
+
     like: dict[int, Feature] = {}
     if schema is None:
+        if has_labels and not targets:
+            targets = [_last_column(source, free)]
+        kinds = {at: fields[at].kind for at in free if at not in targets}
         kinds.update({at: "nominal" for at in accepted if at in kinds})
         kinds.update({at: "text" for at in texts if at in kinds})
     else:
-        like = {at: f for at, f in match_features(source, schema.features).items() if at in kinds}
+        like, found = match_schema(source, schema, free)
         if schema.features and not like:
             raise no_column(source, schema.features[0].name, ", nor any other of the model's")
-        kinds = {at: feature.kind for at, feature in like.items()}
-    return Plan(kinds, like, schema, target_at, group_at, accepted, schema is None, kept)
+        kinds, targets = {at: feature.kind for at, feature in like.items()}, targets or found
+    target_at, group_at, weight_at = (next(iter(p), None) for p in (targets, groups, weights))
+    needs_labels, skips = schema is None, unlabelled == "skip"
+    return Plan(
+        kinds, like, schema, target_at, group_at, kept, weight_at, accepted, needs_labels, skips
+    )
 
 
-def positions(source: Source, names: Iterable[str], argument: str) -> list[int]:
+def _last_column(source: Source, free: Sequence[int]) -> int:
+    if len(source.fields) == 1 and not source.is_typed:
+        _check_first_rows(source)
+        raise DataError(
+            f"there is only one column, {quoted(source.names[0])}. If the columns are not "
+            "separated by commas, semicolons, tabs or bars, name the ",
+            Option("delimiter"),
+            ".",
+            file=source.path,
+        )
+    if not free:
+        raise DataError("no column is left to be the target.", file=source.path)
+    return free[-1]
+
+
+def positions(source: Source, names: Iterable[Name] | Name | None, argument: str) -> list[int]:
     """Return where the columns are that the caller has named."""
-    places: dict[object, int] = {name: at for at, name in enumerate(source.names)}
-    names = name_list(names)
-    for name in names:
-        if not isinstance(name, str) or composed(name) not in places:
-            raise no_column(source, name, f" (given as {argument})")
-    return [places[composed(name)] for name in names]
+    places, known = [], source.names
+    for name in name_list(names):
+        if (at := find_name(composed(name) if isinstance(name, str) else name, known)) is None:
+            raise no_column(source, name, " (given as ", Option(argument), ")")
+        places.append(at)
+    return places
 
 
-def match_features(source: Source, features: Iterable[Feature]) -> dict[int, Feature]:
-    """Return the features that the file has, by position. Case matters only where it must."""
-    features = list(features)
-    exact = {name: at for at, name in enumerate(source.names)}
-    taken = {feature.name for feature in features}
-    loose: dict[str, list[int]] = {}
-    for name, at in exact.items():
-        if name not in taken:
-            loose.setdefault(_loosely(name), []).append(at)
-    found = {}
-    for feature in features:
-        name = feature.name
-        matches = [exact[name]] if name in exact else loose.pop(_loosely(name), [])
-        if len(matches) > 1:
-            names = listed(source.fields[at].name for at in matches)
-            raise DataError(f"{source.path}: {names} could each be the column {quoted(name)}.")
-        found.update(dict.fromkeys(matches, feature))
-    return found
+def match_schema(
+    source: Source, schema: Schema, among: Collection[int]
+) -> tuple[dict[int, Feature], list[int]]:
+    """Return a model's features among these columns, by position, and its labels if they are there.
+
+    Without a header, the columns are the features in their order, and then maybe the labels.
+    """
+    places = list(among)
+    names, features = [source.fields[at].name for at in places], schema.features
+    found = match_names([*schema.feature_names, schema.target.name], names, file=source.path)
+    # A feature may have the name that was made up for the labels.
+    has_labels = schema.target.name in found and schema.target.name not in schema.feature_names
+    by_name = {places[found[f.name]]: f for f in features if f.name in found}
+    if source.layout.header or schema.target.open or (has_labels and len(by_name) == len(features)):
+        return by_name, [places[found[schema.target.name]]] if has_labels else []
+    if len(places) - len(features) not in (0, 1):
+        raise DataError(
+            f"there are {len(places)} columns for the model's {len(features)} features. Without a "
+            "header they are matched by position, and only the labels may follow them.",
+            file=source.path,
+        )
+    return dict(zip(places, features, strict=False)), places[len(features) :]
 
 
-def match_target(source: Source, schema: Schema) -> int | None:
-    """Return where a model's labels are. A feature may have the name that was made up for them."""
-    found = match_features(source, [schema.target]).keys() - match_features(source, schema.features)
-    return min(found, default=None)
-
-
-def match_name(typed: str, names: Collection[str]) -> str:
-    """Return the one name that differs from a typed one only in case or spacing, or else that."""
-    alike = [name for name in names if _loosely(name) == _loosely(typed)]
-    return alike[0] if len(alike) == 1 else typed
-
-
-def _loosely(name: str) -> str:
-    return (composed(name) or "").strip().casefold()
-
-
-def no_column(source: Source, name: object, why: str) -> DataError:
+def no_column(source: Source, name: object, *why: Part) -> DataError:
     _check_first_rows(source)
     hint = suggestion(name, source.names, "The columns are")
-    return DataError(f"{source.path}: there is no column {quoted(name)}{why}. {hint}")
+    problem = f"there is no column {quoted(name)}"
+    return DataError(problem, *why, f". {hint}", file=source.path, column=str(name))
 
 
 def _check_first_rows(source: Source) -> None:

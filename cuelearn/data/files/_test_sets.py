@@ -11,22 +11,15 @@ from attrs import evolve
 from cuelearn._errors import DataError, quoted
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._names import find_name, match_names
 from cuelearn.data._schema import Feature, Schema
 from cuelearn.data.checks._unseen_values import UnseenValues
 from cuelearn.data.files._conversion import value_reader
 from cuelearn.data.files._reading import read_rows, read_whole
-from cuelearn.data.files._roles import (
-    Plan,
-    make_plan,
-    match_features,
-    match_name,
-    match_target,
-    no_column,
-    positions,
-)
-from cuelearn.data.files._spelling import to_number
-from cuelearn.data.formats._csv import clean
-from cuelearn.data.formats._source import Cell, Source
+from cuelearn.data.files._roles import Plan, make_plan, match_schema, no_column, positions
+from cuelearn.data.formats._extensions import make_layout
+from cuelearn.data.formats._source import LITERAL, Cell, Source, composed
+from cuelearn.data.formats._spelling import to_number
 
 _Column = TypeVar("_Column", bound=Column)
 
@@ -42,22 +35,23 @@ def read_chunks(
 
     With each unlabelled chunk come the cells, as written, of the columns named in ``keep``.
     """
-    matches = match_features(source, schema.features)
+    matches, _ = match_schema(source, schema, range(len(source.fields)))
     features = {at: feature for at, feature in matches.items() if feature.name in needed}
     found = {feature.name for feature in features.values()}
     if absent := [name for name in needed if name not in found]:
         raise no_column(source, absent[0], ", which the model tests")
     plan = Plan({at: feature.kind for at, feature in features.items()}, features, schema=schema)
-    kept = positions(source, [match_name(name, source.names) for name in keep], "keep")
+    places = match_names(keep, source.names, file=source.path)
+    kept = [places[k] if k in places else positions(source, k, "keep")[0] for k in keep]
     unseen = UnseenValues(schema, source.path)
     for batch in source.batches:
         data = read_rows(source, [batch], plan)
         unseen.add(data)
-        plan = evolve(plan, accepted=frozenset(features))  # so that no warning comes again
         for start in range(0, len(data), most_rows):
             rows = slice(start, start + most_rows)
             chunk = data if len(data) <= most_rows else data.take(np.arange(len(data))[rows])
-            yield chunk, [batch.cells(at, rows) for at in kept]
+            cells = (batch.columns[at][rows] for at in kept)
+            yield chunk, [[c and c.removesuffix(LITERAL) for c in column] for column in cells]
     unseen.report()
 
 
@@ -65,18 +59,37 @@ def read_test_set(
     source: Source,
     schema: Schema,
     target: str | None = None,
-    ignore: Collection[str] = (),
+    ignore: Collection[str | None] = (),
     nominal: Collection[str] = (),
+    group: str | None = None,
+    metadata: Collection[str] = (),
+    unlabelled: str = "error",
 ) -> Dataset:
-    """Read labelled rows. The labels are in the column that the model names, or the last."""
-    if target is None and match_target(source, schema) is None:
-        others = [at for at, name in enumerate(source.names) if name not in ignore]
-        if not others or others[-1] in match_features(source, schema.features):
+    """Read labelled rows, keeping the columns that the model does not know as metadata.
+
+    The labels are in the column that the model names, or the last. The other arguments may name
+    columns that only the training file has.
+    """
+    names = source.names
+    aside = {find_name(name, names) for name in (*ignore, group, *metadata)}
+    known = set(schema.feature_names) if source.layout.header else set()
+    spare = [names[at] for at in aside if at is not None and names[at] not in known]
+    present = [name for name in nominal if find_name(name, names) is not None]
+    plan = make_plan(
+        source, schema, target=target, nominal=present, ignore=spare, unlabelled=unlabelled
+    )
+    others = [at for at in range(len(names)) if at not in aside]
+    if plan.target is None:
+        if not others or others[-1] in plan.kinds:
             raise no_column(source, schema.target.name, " of labels to test against")
-        target = source.names[others[-1]]
-    present = [name for name in nominal if name in source.names]
-    plan = make_plan(source, schema, target, nominal=present)
-    return read_whole(source, evolve(plan, needs_labels=True))
+        plan = evolve(plan, target=others[-1])
+    group_at = find_name(group, names)
+    used = {*plan.kinds, plan.target, plan.weight, *(find_name(name, names) for name in ignore)}
+    kept = [at for at, field in enumerate(source.fields) if not field.is_unnamed and at not in used]
+    if group_at is not None and group_at not in plan.kinds:
+        plan = evolve(plan, group=group_at)
+    data = read_whole(source, evolve(plan, metadata=tuple(kept), needs_labels=True))
+    return data.grouped_by(plan.like[group_at].name) if group_at in plan.like else data
 
 
 def with_types_of(schema: Schema, data: Dataset) -> Dataset:
@@ -99,22 +112,24 @@ def _retyped(column: _Column, like: Feature | None) -> _Column:
     return evolve(column, feature=evolve(column.feature, values=values))
 
 
-def read_record(
-    pairs: Iterable[tuple[str, str]], schema: Schema, decimal: str = "."
-) -> dict[str, Any]:
+def read_record(pairs: Iterable[tuple[str, str]], schema: Schema, **options: Any) -> dict[str, Any]:
     """Return a record whose names and values are typed as a CSV file's header and cells are."""
     record: dict[str, Any] = {}
+    layout, names = make_layout(**options), schema.feature_names
+    decimal = layout.decimal or "."
     for typed, cell in pairs:
-        name = match_name(typed, schema.feature_names)
+        name = next((names[at] for at in match_names([typed], names).values()), typed)
         if name in record:
             raise DataError(f"{quoted(name)} is given twice.")
-        record[name] = text = clean(cell)
-        if schema.target.open and name not in schema.feature_names:
+        record[name] = text = composed(cell.strip())
+        if schema.target.open and name not in names:
             continue  # a hand-written model knows only the features that it tests
         feature = schema.feature(name)
-        if text is not None and feature.kind == "nominal":
+        if text in layout.marks(feature):
+            record[name] = None
+        elif feature.kind == "nominal":
             record[name] = value_reader(feature, decimal)(text)
-        elif text is not None and feature.kind == "numeric":
+        elif feature.kind == "numeric":
             record[name] = to_number(text, decimal)
             if record[name] is None:
                 raise DataError(f"{quoted(name)} is numeric, but {quoted(text)} is not a number.")

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import math
 import re
+from collections import deque
 from collections.abc import Iterator
-from datetime import datetime, timezone
+from itertools import islice
+from pathlib import Path
 from typing import TextIO, TypeAlias
 
 from attrs import define, evolve, field
 
 from cuelearn._errors import DataError, quoted
-from cuelearn._files import PathLike
+from cuelearn._files import PathLike, reading
+from cuelearn.data.formats._dates import ISO_DATE, date_format, milliseconds
 from cuelearn.data.formats._source import (
     Cell,
     Field,
+    Layout,
     Lines,
+    Role,
     Row,
     Source,
     batched,
@@ -23,6 +28,7 @@ from cuelearn.data.formats._source import (
     composed,
     fault,
 )
+from cuelearn.data.formats._spelling import to_number
 
 NOTE = "% cuelearn:"
 """Starts a comment that says what ARFF cannot about the next attribute."""
@@ -43,20 +49,36 @@ _PLAIN_ROW = re.compile(r"""[^ \t\n{}%'"]*\n?""")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"} | {mark: mark for mark in "\\'\"%"}
 _MARKS = ("{", "}", ",")
-_ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"
-_DATE_PARTS = {
-    "yyyy": "%Y", "yy": "%y", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d", "HH": "%H", "H": "%H",
-    "mm": "%M", "ss": "%S", "Z": "%z", "X": "%z", "XX": "%z", "XXX": "%z",
-}  # fmt: skip
+_ROLES: frozenset[Role] = frozenset(["group", "metadata"])
 
 _NumberedLines: TypeAlias = Iterator[tuple[int, str]]
 
 
-def open_arff(file: TextIO, path: PathLike) -> Source:
+def open_arff(file: TextIO, path: PathLike, layout: Layout) -> Source:
     lines = enumerate(Lines(file, path), 1)
     header = _read_header(lines, path)
-    rows = _read_rows(lines, header, path)
-    return Source(path, tuple(header.fields), batched(rows, len(header.fields)))
+    width = len(header.fields)
+    rows = _read_rows(_limited(lines, width, path, layout), header, path)
+    return Source(path, tuple(header.fields), batched(rows, width), layout)
+
+
+def _limited(
+    lines: _NumberedLines, width: int, path: PathLike, layout: Layout | None = None
+) -> _NumberedLines:
+    """Yield the lines, unless the sparse ones among them fill too many cells.
+
+    Expanding them is slow, so with a layout the whole file is first counted on its own.
+    """
+    n_cells = 0
+    for number, line in lines:
+        if line.lstrip(" \t").startswith("{"):
+            if not n_cells and layout is not None and Path(path).is_file():
+                with reading(path, layout.encoding) as file:
+                    rows = islice(enumerate(Lines(file, path), 1), number - 1, None)
+                    deque(_limited(rows, width, path), maxlen=0)
+            if (n_cells := n_cells + width) > MOST_SPARSE_CELLS:
+                raise fault(path, number, f"the sparse rows fill over {MOST_SPARSE_CELLS:,} cells.")
+        yield number, line
 
 
 @define
@@ -87,27 +109,29 @@ def _read_header(lines: _NumberedLines, path: PathLike) -> _Header:
                 found = quoted(line.strip())
                 raise DataError(f"expected @relation, @attribute or @data, not {found}.")
         except DataError as error:
-            raise fault(path, number, str(error)) from None
+            raise fault(path, number, error) from None
         check_width(len(header.fields), path)
-    raise DataError(f"{path}: there is no @data line, so this is not a whole ARFF file.")
+    raise DataError("there is no @data line, so this is not a whole ARFF file.", file=path)
 
 
 def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None:
     if len(tokens) < 2 or tokens[0] in _MARKS:
         raise DataError("@attribute needs a name and a type.")
-    name, kind, rest = composed(_text(tokens[0])) or "", tokens[1].lower(), tokens[2:]
+    name, kind, rest = composed(_text(tokens[0])), tokens[1].lower(), tokens[2:]
     if kind == "{" and rest[-1:] == ["}"]:
-        values = tuple(composed(_text(token)) or "" for token in _items(rest[:-1]))
+        values = tuple(composed(_text(token)) for token in _items(rest[:-1]))
         if len(set(values)) < len(values):
             raise DataError(f"{quoted(name)} lists a value twice.")
-        attribute = Field(name, "nominal", values, inferred="inferred" in notes)
+        attribute = Field(
+            name, "nominal", values, inferred="inferred" in notes, ordered="ordered" in notes
+        )
     elif kind in ("numeric", "real", "integer") and (not rest or rest[0][0] in "[("):
         attribute = Field(name, "numeric")
     elif kind == "string" and not rest:
         attribute = Field(name, "text" if "text" in notes else "nominal")
     elif kind == "date" and len(rest) <= 1:
         attribute = Field(name, "numeric")
-        header.date_formats[len(header.fields)] = _date_format(_text(*rest) if rest else _ISO_DATE)
+        header.date_formats[len(header.fields)] = date_format(_text(*rest) if rest else ISO_DATE)
     elif kind == "relational":
         raise DataError(f"{quoted(name)} is relational, and only flat tables can be read.")
     else:
@@ -115,24 +139,8 @@ def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None
             f"the type of {quoted(name)} must be numeric, string, date or {{a list}} on one line, "
             f"not {quoted(' '.join(tokens[1:]))}. A name with spaces needs quotes."
         )
-    header.fields.append(evolve(attribute, as_json="json" in notes, is_group="group" in notes))
-
-
-def _date_format(pattern: str) -> str:
-    """Translate one of Java's date patterns for ``strptime``."""
-
-    def translate(match: re.Match[str]) -> str:
-        part = match[0]
-        if part[0] in "'%":
-            return (part.strip("'") or "'").replace("%", "%%")
-        if part not in _DATE_PARTS:
-            raise DataError(
-                f"the date pattern {quoted(pattern)} has {quoted(part)}; "
-                f"only {', '.join(_DATE_PARTS)} can be read."
-            )
-        return _DATE_PARTS[part]
-
-    return re.sub(r"'[^']*'|%|([A-Za-z])\1*", translate, pattern)
+    roles = frozenset(role for role in _ROLES if role in notes)
+    header.fields.append(evolve(attribute, as_json="json" in notes, roles=roles))
 
 
 def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterator[Row]:
@@ -141,7 +149,6 @@ def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterat
         "0" if field.kind == "numeric" else next(iter(field.values or ()), None)
         for field in header.fields
     ]
-    n_sparse = 0
     for number, line in lines:
         if _PLAIN_ROW.fullmatch(line) and not header.date_formats:  # most rows need no tokeniser
             plain = line.rstrip("\n").split(",")
@@ -156,25 +163,18 @@ def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterat
                 continue
             weight = _pop_weight(tokens)
             if tokens[0] == "{":
-                n_sparse += width
-                if n_sparse > MOST_SPARSE_CELLS:
-                    raise DataError(f"the sparse rows fill over {MOST_SPARSE_CELLS:,} cells.")
                 cells = _sparse_cells(tokens, header, omitted)
             else:
                 cells = _dense_cells(tokens, header)
         except DataError as error:
-            raise fault(path, number, str(error)) from None
+            raise fault(path, number, error) from None
         yield number, cells, weight
 
 
 def _pop_weight(tokens: list[str]) -> float:
     if len(tokens) <= 3 or tokens[-3] != "{" or tokens[-1] != "}":
         return 1.0
-    try:
-        weight = float(tokens[-2])
-    except ValueError:
-        weight = math.nan
-    if not 0 <= weight < math.inf:
+    if (weight := to_number(tokens[-2])) is None or not 0 <= weight < math.inf:
         raise DataError(f"a weight must be a number, 0 or more, not {quoted(tokens[-2])}.")
     del tokens[-4 if tokens[-4] == "," and len(tokens) > 4 else -3 :]
     return weight
@@ -187,8 +187,8 @@ def _dense_cells(tokens: list[str], header: _Header) -> list[Cell]:
             f"there are {len(cells)} values for {len(header.fields)} attributes. "
             "Separate them by commas, and write ? for an unknown one."
         )
-    for position, date_format in header.date_formats.items():
-        cells[position] = _milliseconds(cells[position], date_format)
+    for position, form in header.date_formats.items():
+        cells[position] = _milliseconds(cells[position], form)
     return cells
 
 
@@ -215,15 +215,8 @@ def _sparse_cells(tokens: list[str], header: _Header, omitted: list[Cell]) -> li
     return cells
 
 
-def _milliseconds(cell: Cell, date_format: str) -> Cell:
-    """Return a date as Weka's number: milliseconds since 1970, in UTC unless it has a zone."""
-    if cell is None:
-        return None
-    try:
-        moment = datetime.strptime(cell, date_format)
-    except (ValueError, re.error):
-        raise DataError(f"{quoted(cell)} is not a date of the declared pattern.") from None
-    return repr(moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp() * 1000)
+def _milliseconds(cell: Cell, form: str) -> Cell:
+    return None if cell is None else repr(milliseconds(cell, form))
 
 
 def _tokens(line: str) -> list[str]:

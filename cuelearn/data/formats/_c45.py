@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
-from cuelearn._errors import DataError, quoted
-from cuelearn._files import PathLike
+from attrs import evolve
+
+from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn._files import PathLike, exists, is_gzip
 from cuelearn.data._schema import DEFAULT_TARGET
 from cuelearn.data.formats._source import (
     Cell,
     Field,
+    Layout,
     Lines,
     Row,
     Source,
@@ -26,20 +29,25 @@ SUFFIXES = (".names", ".data", ".test")
 
 _PIECE = re.compile(r"\\(.)|([,:|]|\.(?=[ \t\n|]|\Z))|([ \t\n]+)|([^\\,:|. \t\n]+|.)")
 _DISCRETE = re.compile(r"discrete(?: ([0-9]{1,9}))?")
+_FORMULA = re.compile(r"([^|:\\]*):=(?! *[,=])")
+_ORDERED = "[ordered]"
+_SELECTIONS = ("attributes included", "attributes excluded")
 
 _Name: TypeAlias = tuple[int, str, str]
 """A line number, a name and what ends it: a mark, a line end, or a comma and a line end."""
 
 
 def sibling(path: PathLike, suffix: str) -> Path:
-    """Return the file with the same stem and this suffix, in whichever case it exists."""
-    choices = [Path(path).with_suffix(spelling) for spelling in (suffix, suffix.upper())]
-    return next(filter(Path.exists, choices), choices[0])
+    """Return the file with the same stem and this suffix, in any case, and maybe compressed."""
+    plain = Path(path).with_suffix("") if is_gzip(path) else Path(path)
+    ends = (suffix, suffix.upper(), f"{suffix}.gz", f"{suffix}.gz".upper())
+    choices = [plain.with_name(plain.stem + end) for end in ends]
+    return next(filter(exists, choices), choices[0])
 
 
 def read_names(file: TextIO, path: PathLike) -> tuple[Field, ...]:
-    """Return the features that a ``.names`` file declares, and then the target."""
-    names = _names(file, path)
+    """Return the columns that a ``.names`` file of C4.5 or C5.0 declares."""
+    names = _names(file, path, is_header=True)
     classes = _values(names, path, "the classes")
     fields: dict[str, Field] = {}
     for line, name, end in names:
@@ -48,38 +56,76 @@ def read_names(file: TextIO, path: PathLike) -> tuple[Field, ...]:
         if name in fields:
             raise fault(path, line, f"two features are named {quoted(name)}.")
         values = _values(names, path, f"the values of {quoted(name)}")
-        if len(values) == 1 and (discrete := _DISCRETE.fullmatch(values[0])):
-            if int(discrete[1] or 0) < 2:
-                raise fault(path, line, "write discrete with a number of values, at least 2.")
-            fields[name] = Field(name, "nominal", most_values=int(discrete[1]))
-        elif values == ("continuous",):
-            fields[name] = Field(name, "numeric")
-        elif values == ("ignore",):
-            fields[name] = Field(name, "nominal", is_ignored=True)
-        else:
-            fields[name] = Field(name, "nominal", values)
+        try:
+            if name in _SELECTIONS:
+                _select(fields, values, is_kept=name.endswith("included"), target=classes[0])
+            else:
+                fields[name] = _field(name, values)
+        except DataError as error:
+            raise fault(path, line, error) from None
         check_width(len(fields), path)
+    if len(classes) == 1 and classes[0] in fields:  # C5.0 may name one of the columns instead
+        fields[classes[0]] = evolve(fields[classes[0]], roles=frozenset(["target"]))
+        return tuple(fields.values())
     target = DEFAULT_TARGET
     while target in fields:
         target += "_"
     return (*fields.values(), Field(target, "nominal", classes))
 
 
-def open_cases(file: TextIO, path: PathLike, fields: tuple[Field, ...]) -> Source:
-    return Source(path, fields, batched(_cases(file, path, len(fields)), len(fields)))
+def _field(name: str, values: tuple[str, ...]) -> Field:
+    if values[0].startswith(_ORDERED):
+        values = (values[0].removeprefix(_ORDERED).lstrip(), *values[1:])
+        if len({"", *values}) <= len(values):
+            raise DataError(f"a value of {quoted(name)} is empty, or is there twice.")
+        return Field(name, "nominal", values, ordered=True)
+    kind = values[0] if len(values) == 1 else ""
+    if discrete := _DISCRETE.fullmatch(kind):
+        if int(discrete[1] or 0) < 2:
+            raise DataError("write discrete with a number of values, at least 2.")
+        return Field(name, "nominal", most_values=int(discrete[1]))
+    if kind in ("date", "time", "timestamp"):
+        raise DataError(
+            f"{quoted(name)} is of C5.0's type {kind}, which cannot be read. Declare it as ignore, "
+            "or write it as a number and declare it as continuous."
+        )
+    if kind == "continuous":
+        return Field(name, "numeric", roles=frozenset(["weight"] if name == "case weight" else []))
+    if kind in ("ignore", "label"):
+        return Field(
+            name, "nominal", roles=frozenset(["ignored" if kind == "ignore" else "metadata"])
+        )
+    return Field(name, "nominal", values)
+
+
+def _select(fields: dict[str, Field], names: tuple[str, ...], is_kept: bool, target: str) -> None:
+    """Follow C5.0's ``attributes included`` or ``attributes excluded``."""
+    listed = set(names)
+    for name in listed - fields.keys():
+        raise DataError(f"there is no feature {quoted(name)}. {suggestion(name, fields)}")
+    for name, field in fields.items():
+        if (name in listed) != is_kept and name != target and not field.roles:
+            fields[name] = evolve(field, roles=frozenset(["ignored"]))
+
+
+def open_cases(file: TextIO, path: PathLike, fields: tuple[Field, ...], layout: Layout) -> Source:
+    return Source(path, fields, batched(_cases(file, path, len(fields)), len(fields)), layout)
 
 
 def _values(names: Iterator[_Name], path: PathLike, what: str) -> tuple[str, ...]:
     values: dict[str, None] = {}
     for line, name, end in names:
         if end == ":":
-            raise fault(path, line, f"expected {what}, not {quoted(name + end)}.")
+            hint = " C5.0's thresholds on a numeric target cannot be read." * (
+                what == "the classes"
+            )
+            raise fault(path, line, f"expected {what}, not {quoted(name + end)}.{hint}")
         if name in values:
             raise fault(path, line, f"{quoted(name)} is twice among {what}.")
         values[name] = None
         if not end.startswith(","):
             return tuple(values)
-    raise DataError(f"{path}: the file ends before {what} do.")
+    raise DataError(f"the file ends before {what} do.", file=path)
 
 
 def _cases(file: TextIO, path: PathLike, width: int) -> Iterator[Row]:
@@ -104,8 +150,11 @@ def _cases(file: TextIO, path: PathLike, width: int) -> Iterator[Row]:
         )
 
 
-def _names(file: TextIO, path: PathLike) -> Iterator[_Name]:
+def _names(file: TextIO, path: PathLike, is_header: bool = False) -> Iterator[_Name]:
     for number, line in enumerate(Lines(file, path), 1):
+        if is_header and (formula := _FORMULA.match(line)):
+            problem = f"{quoted(formula[1].strip())} is defined by one of C5.0's formulas"
+            raise fault(path, number, f"{problem}, which cannot be read. Remove the definition.")
         names = _split(line)
         if all(name == ("", ",") for name in names):  # a spreadsheet's empty row
             continue
@@ -114,7 +163,7 @@ def _names(file: TextIO, path: PathLike) -> Iterator[_Name]:
         for name, end in names:
             if not name:
                 raise fault(path, number, "a name or value is empty. Write ? if it is unknown.")
-            yield number, composed(name) or "", end
+            yield number, composed(name), end
 
 
 def _split(line: str) -> list[tuple[str, str]]:

@@ -1,290 +1,232 @@
-"""Read delimited text. Only the delimiter is detected; whatever else is odd is reported."""
+"""Cut delimited text into rows with the ``csv`` module, after finding its delimiter."""
 
 from __future__ import annotations
 
 import csv
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from io import StringIO
-from itertools import chain, islice
-from typing import TextIO, TypeAlias
+from itertools import chain
+from typing import Any, TextIO
 
-import numpy as np
-
-from cuelearn._errors import DataError, quoted, warn
+from cuelearn._errors import DataError, Option, quoted, warn
 from cuelearn._files import PathLike
-from cuelearn.data.files._spelling import to_number
-from cuelearn.data.formats._source import (
-    LONGEST_LINE,
-    Batch,
-    Cell,
-    Field,
-    Lines,
-    Source,
-    check_width,
-    fault,
+from cuelearn.data.formats._header import (
+    SAMPLED_ROWS,
+    Line,
+    Top,
+    find_top,
+    n_filled,
+    warn_of_notes,
 )
-from cuelearn.data.formats._spans import Block, split_block
+from cuelearn.data.formats._rows import no_header, open_rows
+from cuelearn.data.formats._source import LITERAL, LONGEST_LINE, Layout, Lines, Source, fault
 
 _DELIMITERS = "\t;,|"  # in a tie, the first is the least likely to be part of a value
-_SAMPLED_LINES = 30
-_BLOCK = 2**20  # characters
-_BLOCK_PER_COLUMN = 2**12  # so that a wide table's columns are still long enough for numpy
+_BLOCK = 2**16  # characters
+_STATED_DELIMITER = re.compile(r'"?sep=([^"\n\0])"?[;,\t ]*\n', re.IGNORECASE)
 _ALIGNMENT = re.compile(r"[;,|][ \t]+")
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
-
-_Row: TypeAlias = tuple[int, list[str]]
-"""The line on which a row starts, and its cells."""
-
-
-def open_csv(
-    file: TextIO, path: PathLike, skip_rows: int, delimiter: str | None, decimal: str
-) -> Source:
-    reader = _Reader(Lines(file, path), skip_rows, delimiter)
-    return Source(path, reader.fields, reader.batches(), clean, decimal, is_typed=False)
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+_BARE_IN_R = re.compile(r"NaN|NA|TRUE|FALSE|Inf|(?<=[0-9])[eE](?=[-+0-9])")
+_QUOTED_MARK = re.compile(r'"(?<!"")(NA|\?)"(?!")')
 
 
-def clean(cell: str) -> Cell:
-    text = cell.strip()
-    return None if text in ("", "?") else unicodedata.normalize("NFC", text)
-
-
-class _Reader:
-    """The header of a delimited file, and then its rows."""
-
-    def __init__(self, lines: Lines, skip_rows: int, delimiter: str | None) -> None:
-        self._lines, self._path = lines, lines.path
-        self._has_warned_of_quotes = self._has_warned_of_blanks = False
-        while lines.count < skip_rows and next(lines, None):
-            pass
-        sample = _sample(lines)
-        if any("\0" in line for line in sample):
-            raise DataError(
-                f"{self._path}: this holds NUL characters, so it is not text in that encoding. "
-                "Save it as UTF-8 or name its encoding, such as encoding='utf-16-le'."
-            )
-        self._delimiter = delimiter or _detect_delimiter(sample)
-        unread = iter(sample)
-        rows = self._parse(chain(unread, lines), skip_rows + 1, skip_rows + len(sample))
-        self._header_line, header = next((row for row in rows if _trimmed(row[1])), (0, []))
-        if not header:
-            below = f" below line {skip_rows}" if skip_rows else ""
-            raise DataError(f"{self._path}: the file is empty{below}: it has no header.")
-        self.fields = self._fields(_trimmed(header))
-        self._header_text = sample[self._header_line - skip_rows - 1]
-        self._below_header = "".join(unread)
-
-    def batches(self) -> Iterator[Batch]:
-        last = None
-        size = min(max(_BLOCK, _BLOCK_PER_COLUMN * len(self.fields)), LONGEST_LINE)
-        text = self._below_header
-        first = self._lines.count + 1 - text.count("\n")
-        while text := text + self._lines.read_block(size):
-            if '"' in text and text.count('"') % 2:
-                text += self._rest_of_cell()
-            if batch := self._batch(text, first, is_first=last is None):
-                if len(self.fields) == 1 and not self._has_warned_of_blanks:
-                    self._check_for_empty_cells(text, first, batch)
-                yield (last := batch)
-            text, first = "", self._lines.count + 1
-        if last is not None:
-            self._check_for_totals(last)
-
-    def _rest_of_cell(self) -> str:
-        """Read on until an open quote closes, but not far, as it may be a stray one."""
-        rest = ""
-        for line in islice(self._lines, _SAMPLED_LINES):
-            rest += line
-            if line.count('"') % 2 or len(rest) > _BLOCK:
-                break
-        return rest
-
-    def _fields(self, header: list[str]) -> tuple[Field, ...]:
-        check_width(len(header), self._path)
-        fields = tuple(
-            Field(unicodedata.normalize("NFC", name.strip()))
-            if name.strip()
-            else Field(f"column {position + 1}", is_unnamed=True)
-            for position, name in enumerate(header)
+def open_csv(file: TextIO, path: PathLike, layout: Layout) -> Source:
+    lines = Lines(file, path)
+    while lines.count < (layout.skip_rows or 0) and next(lines, None):
+        pass
+    first, sample, delimiter = lines.count + 1, _sample(lines), layout.delimiter
+    if any("\0" in line for line in sample):
+        raise DataError(
+            "this holds NUL characters, so it is not text in that encoding. Save it as UTF-8 or "
+            "name its encoding, such as ",
+            Option("encoding", "utf-16-le"),
+            ".",
+            file=path,
         )
-        name, count = Counter(field.name for field in fields).most_common(1)[0]
-        if count > 1:
-            raise fault(
-                self._path,
-                self._header_line,
-                f"the column name {quoted(name)} is a duplicate. The first row must be a header "
-                "that gives each column a name of its own.",
+    if sample and (stated := _STATED_DELIMITER.fullmatch(sample[0])):
+        line = quoted(sample.pop(0).strip())
+        warn(f"skipped {line}, which names the delimiter.", file=path, line=first)
+        first, delimiter = first + 1, delimiter or stated[1]
+    delimiter = delimiter or _detect_delimiter(sample, layout)
+    rows, top = _survey(sample, first, delimiter, layout)
+    if top is None:
+        for _ in _Tokeniser(path, delimiter, layout.quoting).rows(sample, first):
+            pass  # to report the row that could not be read, if that is the cause
+        raise no_header(path, layout)
+    warn_of_notes(path, rows, top)
+    text = "".join(sample[top.line - first :])
+    is_plain = layout.quoting and layout.missing is None
+    is_from_r = is_plain and _quotes_all_words(text)
+    literals = ["NA"] if is_from_r else ["NA", "?"] * (is_plain and _quotes_rarely(text, delimiter))
+    blocks = chain([text], iter(partial(lines.read_block, _BLOCK), ""))
+    tokeniser = _Tokeniser(path, delimiter, layout.quoting, literals)
+    source = open_rows(path, tokeniser.rows(blocks, top.line), top, layout, delimiter)
+    source.is_from_r, source.seeks_decimal = is_from_r, not layout.decimal and delimiter != ","
+    return source
+
+
+def split_cells(text: str) -> list[str]:
+    """Return the cells of ``a, b``. One that holds a comma is in double quotes."""
+    try:
+        return list(next(_reader([text], ",", quoting=True)))
+    except csv.Error:
+        raise DataError(f"Expected names separated by commas, not {quoted(text)}.") from None
+
+
+def _reader(lines: Iterable[str], delimiter: str, quoting: bool, strict: bool = False) -> Any:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ") for line in lines)
+    style = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    return csv.reader(
+        lines, delimiter=delimiter, quoting=style, skipinitialspace=True, strict=strict
+    )
+
+
+class _Tokeniser:
+    """The ``csv`` module, told to be strict, and given what it would misread in another form."""
+
+    def __init__(
+        self, path: PathLike, delimiter: str, quoting: bool, literals: Iterable[str] = ()
+    ) -> None:
+        self._path, self._delimiter, self._quoting = path, delimiter, quoting
+        self._literals = {f'"{text}"': f'"{text}{LITERAL}"' for text in literals}
+        cut = re.escape(delimiter)
+        pad = rf"[^\S\n{LITERAL}{cut}]"
+        # Around a quoted cell, csv accepts only spaces, and only before it.
+        self._padding = re.compile(rf'"(?:{pad}+(?:{cut}|\n)|(?<={pad}")(?<! "))')
+        cell = r'"[^"]*(?:""[^"]*)*(?:"|\Z)'
+        self._padded = re.compile(rf"(?<![^{cut}]){pad}*({cell}){pad}*(?={cut}|$)")
+
+    def rows(self, blocks: Iterable[str], first: int) -> Iterator[Line]:
+        """Yield the rows in blocks of whole lines, of which the first has this number."""
+        line, has_warned = first, False
+
+        def unpadded(text: str) -> str:
+            # Where a row goes on, the line starts inside quotes.
+            opening = '"' * (first + reader.line_num > line)
+            return self._padded.sub(r"\1", opening + text)[len(opening) :]
+
+        def lines_of(block: str) -> Iterable[str]:
+            if not self._quoting or '"' not in block:
+                return StringIO(block)
+            if any(literal in block for literal in self._literals):
+                block = _QUOTED_MARK.sub(lambda m: self._literals.get(m[0], m[0]), block)
+            return (
+                map(unpadded, StringIO(block)) if self._padding.search(block) else StringIO(block)
             )
-        return fields
 
-    def _batch(self, text: str, first: int, is_first: bool) -> Batch | None:
-        """Return the rows that start in a block of whole lines, which has just been read."""
-        last = self._lines.count
-        if len(self.fields) > 1 and (at := f"\n{text}".find(f"\n{self._header_text}")) >= 0:
-            line = first + text.count("\n", 0, at)
-            advice = "Remove the line or, if the first row is data, add a row of column names."
-            raise fault(self._path, line, f"this repeats the header. {advice}")
-        if block := split_block(text, self._delimiter, len(self.fields)):
-            return self._regular_batch(block, first)
-        rows = self._parse(chain(StringIO(text), self._lines), first, last)
-        lines: list[int] = []
-        cells: list[str] = []
-        width = len(self.fields)
-        has_quotes = '"' in text
-        for line, row in rows:
-            if len(row) != width or not row[-1].strip():
-                filled = len(_trimmed(row))
-                if filled == 0:
-                    continue
-                if filled > width or len(row) < width:
-                    sample = [(line, row), *islice(rows, _SAMPLED_LINES)]
-                    raise self._ragged(sample, is_at_top=is_first and len(lines) < 5)
-                del row[width:]
-            if has_quotes and "\n" in "".join(row):
-                self._check_for_swallowed_rows(row, line)
-            lines.append(line)
-            cells += row
-        if not lines:
-            return None
-        return Batch([cells[at::width] for at in range(width)], np.array(lines))
-
-    def _regular_batch(self, block: Block, first: int) -> Batch:
-        lines = first + block.first_lines
-        broken = (block.last_lines > block.first_lines).nonzero()[0]
-        cells = (column.cells(broken) for column in block.columns)
-        for line, *row in zip(lines[broken].tolist(), *cells, strict=True):
-            self._check_for_swallowed_rows(row, line)
-        return Batch(block.columns, lines)
-
-    def _parse(self, lines: Iterable[str], first: int, last: int) -> Iterator[_Row]:
-        """Yield the rows that start on the lines numbered ``first`` to ``last``."""
-        line, unpad = first, _unpadder(self._delimiter)
-        # Where a row goes on, the line starts inside quotes.
-        lines = (
-            unpad(text) if number == line else unpad(f'"{text}')[1:]
-            for number, text in enumerate(lines, first)
-        )
-        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True)
+        lines = chain.from_iterable(map(lines_of, blocks))
+        reader = _reader(lines, self._delimiter, self._quoting, strict=True)
         try:
-            while line <= last and (row := next(reader, None)) is not None:
+            for row in reader:
+                following = first + reader.line_num
+                if following - line > 1 and not has_warned:
+                    has_warned = self._warn_of_swallowed_rows(row, line)
                 yield line, row
-                line = first + reader.line_num
-        except csv.Error as error:
-            raise fault(self._path, line, _explain(error)) from None
+                line = following
+        except csv.Error:
+            raise self._unreadable(line) from None
 
-    def _ragged(self, rows: list[_Row], is_at_top: bool) -> DataError:
-        """Return the error for the first of these rows. The others show what the cause may be."""
-        width, (line, row) = len(self.fields), rows[0]
-        widths = [len(_trimmed(cells)) for _, cells in rows]
-        found = widths[0] if widths[0] > width else len(row)
-        advice = (
-            f"A value that holds {self._delimiter!r} needs quotes, and every column a name."
-            if found > width
-            else "Give the row an empty cell for each unknown value, or remove it if it is a note."
-        )
-        if is_at_top and 2 * sum(filled > width for filled in widths) > sum(map(bool, widths)):
-            below, names = rows[widths.index(max(widths))]
-            if width == 1 or all(to_number(name) is None for name in names):
-                advice = f"If a title is above the header, pass skip_rows={below - 1}. {advice}"
-            elif self._delimiter == ",":
-                advice += " Quote any number with a decimal comma."
-        return fault(
-            self._path,
-            line,
-            f"the row has {found} cell{'s' * (found != 1)}, but the header on line "
-            f"{self._header_line} has {width}. {advice}",
-        )
-
-    def _check_for_swallowed_rows(self, row: list[str], line: int) -> None:
+    def _warn_of_swallowed_rows(self, row: list[str], line: int) -> bool:
         """Two stray quotes in one column make a valid cell of all that lies between them."""
         cut = self._delimiter
         parts = cut.join(row).split("\n")
-        are_rows = all(p.removesuffix(cut).count(cut) < len(row) <= p.count(cut) + 1 for p in parts)
-        if are_rows and len(row) > 1 and not self._has_warned_of_quotes:
-            self._has_warned_of_quotes = True
+        are_rows = len(row) > 1 and all(
+            part.removesuffix(cut).count(cut) < len(row) <= part.count(cut) + 1
+            if cut != " "
+            else len(row) - 1 <= len(part.split()) <= len(row)
+            for part in parts
+        )
+        if are_rows:
             warn(
-                f"{self._path}, line {line}: quotes join {len(parts)} lines into one row, though "
-                'each looks like a row. If a value is itself a quote mark, write it as """".'
+                f"quotes join {len(parts)} lines into one row, though each looks like a row. If "
+                "quotation marks are part of the values, pass ",
+                Option("quoting", False),
+                ".",
+                file=self._path,
+                line=line,
             )
+        return are_rows
 
-    def _check_for_empty_cells(self, text: str, first: int, batch: Batch) -> None:
-        """In a single column, a blank line between rows may be a row whose value is unknown."""
-        texts = text.split("\n")
-        above = (line - 1 for line in batch.lines.tolist() if line > first)
-        if line := next((n for n in above if texts[n - first].strip() in ("", '""')), None):
-            self._has_warned_of_blanks = True
-            warn(
-                f"{self._path}, line {line}: blank lines are skipped. If this is a row whose only "
-                "value is unknown, write ?."
-            )
-
-    def _check_for_totals(self, batch: Batch) -> None:
-        row = [batch.cells(at, slice(-1, None))[0] or "" for at in range(len(self.fields))]
-        words = {cell.strip() for cell in row if any(map(str.isalpha, cell))}
-        if len(row) > 1 and len(words) == 1 and _TOTAL.fullmatch(word := words.pop()):
-            warn(
-                f"{self._path}, line {batch.lines[-1]}: the last row has {quoted(word)}. "
-                "If it holds totals, remove it."
-            )
-
-
-def _unpadder(delimiter: str) -> Callable[[str], str]:
-    """Return what drops white space around quoted cells, as ``csv`` accepts only spaces before."""
-    cut = re.escape(delimiter)
-    pad = rf"[^\S\n{cut}]"
-    has_padding = re.compile(rf'"(?:{pad}+(?:{cut}|$)|(?<={pad}")(?<! "))').search
-    quoted_cell = re.compile(rf'(?<![^{cut}]){pad}*("[^"]*(?:""[^"]*)*(?:"|\Z)){pad}*(?={cut}|$)')
-    return lambda line: quoted_cell.sub(r"\1", line) if has_padding(line) else line
+    def _unreadable(self, line: int) -> DataError:
+        too_long = f"a cell is over {csv.field_size_limit():,} characters"
+        if not self._quoting:
+            return fault(self._path, line, f"{too_long}.")
+        return fault(
+            self._path,
+            line,
+            f"a quoted value does not end with its closing quote, or {too_long}. A quote inside a "
+            "value is written twice. If quotation marks are part of the values, pass ",
+            Option("quoting", False),
+            ".",
+        )
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
     """Take lines until enough of them, or enough of their characters, hold something."""
-    sample, wanted, room = [], _SAMPLED_LINES, LONGEST_LINE
+    sample, wanted, room = [], SAMPLED_ROWS, LONGEST_LINE
     while wanted and room > 0 and (line := next(lines, None)):
         sample.append(line)
-        if _holds_something(line):
-            wanted, room = wanted - 1, room - len(line)
+        wanted, room = wanted - bool(line.strip(_DELIMITERS + ' "\n')), room - len(line)
     return sample
 
 
-def _holds_something(line: str) -> bool:
-    return bool(line.strip(_DELIMITERS + ' "\n'))
+def _survey(
+    sample: list[str], first: int, delimiter: str, layout: Layout
+) -> tuple[list[Line], Top | None]:
+    """Return the sampled rows that are not blank, and how a table with this delimiter starts."""
+    rows: list[Line] = []
+    reader, line = _reader(sample, delimiter, layout.quoting), first
+    with suppress(csv.Error):  # reported when that row is read
+        for row in reader:
+            if n_filled(row):
+                rows.append((line, row))
+            line = first + reader.line_num
+    if not rows:
+        return rows, None
+    is_r_like = delimiter in " \t" or sample[rows[-1][0] - first].startswith('"')
+    return rows, find_top(rows, layout.header, layout.skip_rows is None, is_r_like)
 
 
-def _detect_delimiter(sample: list[str]) -> str:
-    """Return the delimiter that cuts the header, and cuts the most rows as it does the header."""
-    lines = list(filter(_holds_something, sample))
+def _detect_delimiter(sample: list[str], layout: Layout) -> str:
+    """Return the delimiter that cuts the most rows into as many cells as the header has."""
 
-    def merit(delimiter: str) -> tuple[int, int, bool]:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):  # reported when that row is read
-            rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        width = len(_trimmed(rows[0])) if rows else 0
-        if width > 1:
-            return sum(len(_trimmed(row)) <= width <= len(row) for row in rows), width, False
-        cut = sum(len(row) > 1 for row in rows)  # under a title; a single column has few
-        return cut if 2 * cut > len(rows) else 0, width, delimiter == ","
+    def merit(delimiter: str) -> tuple[int, int, int, bool]:
+        rows, top = _survey(sample, 0, delimiter, layout)
+        if top is None or (delimiter == " " and not _is_spaced(sample, rows, top, layout)):
+            return 0, 0, 0, delimiter == ","
+        if top.width > 1:
+            return top.n_fitting, delimiter != " ", top.width - top.n_notes, False
+        cut = sum(len(row) > 1 for _, row in rows)  # under a title; a single column has few
+        return cut if 2 * cut > len(rows) else 0, 1, 1, delimiter == ","
 
     # Tabs that only follow another delimiter line the columns up.
-    is_aligned = bool(lines) and "\t" in lines[0] and "\t" not in _ALIGNMENT.sub("", lines[0])
-    return max(_DELIMITERS.replace("\t", "") if is_aligned else _DELIMITERS, key=merit)
+    with_tabs = next((line for line in sample if "\t" in line), "\t")
+    is_aligned = "\t" not in _ALIGNMENT.sub("", with_tabs)
+    return max(_DELIMITERS[is_aligned:] + " ", key=merit)
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    """Return a row without the empty cells at its end."""
-    end = len(row)
-    while end and not row[end - 1].strip():
-        end -= 1
-    return row[:end]
+def _is_spaced(sample: list[str], rows: list[Line], top: Top, layout: Layout) -> bool:
+    """Say whether spaces clearly separate cells, as they also stand inside values."""
+    if not layout.header:
+        return top.width > 1
+    header = sample[top.line].strip()
+    if not set(_QUOTED.sub("", header)).isdisjoint(";,|"):
+        return False
+    is_regular = top.n_fitting == len(rows) > 1
+    return top.width > 1 and (is_regular or header.startswith('"'))
 
 
-def _explain(error: csv.Error) -> str:
-    if "field limit" in str(error):
-        return f"a quote is not closed, or a cell is over {csv.field_size_limit():,} characters."
-    return (
-        f"the row cannot be read ({error}). A quoted value must end with its closing quote, "
-        "and a quote inside it is written twice."
-    )
+def _quotes_all_words(text: str) -> bool:
+    """Say whether the text is as R writes it: only numbers, logicals and NA are without quotes."""
+    bare = _BARE_IN_R.sub("", _QUOTED.sub("", text).partition('"')[0])
+    return '"' in text and not any(map(str.isalpha, bare))
+
+
+def _quotes_rarely(text: str, delimiter: str) -> bool:
+    """Say whether cells are quoted only for a reason, so that ``"?"`` is meant as a value."""
+    cells = (cell[1:-1] for cell in set(_QUOTED.findall(text)))
+    return all(cell in ("NA", "?") or {delimiter, '"', "\n"} & set(cell) for cell in cells)

@@ -6,18 +6,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike as OsPathLike
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
-from cuelearn._errors import DataError, SettingError, quoted
-from cuelearn._files import PathLike, reading
-from cuelearn._settings import NONE, Allowed, integer, one_of
-from cuelearn.data.formats import _c45
+from cuelearn._errors import DataError, Option, SettingError, quoted
+from cuelearn._files import PathLike, exists, reading, reading_bytes, suffix_of
+from cuelearn._settings import BOOLEAN, NONE, STRING, Allowed, integer, one_of
+from cuelearn.data._values import name_list
+from cuelearn.data.formats import _c45, _excel
 from cuelearn.data.formats._arff import open_arff
 from cuelearn.data.formats._csv import open_csv
-from cuelearn.data.formats._source import Source
+from cuelearn.data.formats._source import Layout, Source, composed
+from cuelearn.data.formats._spelling import spell
 
-NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".parquet", ".gz", ".bz2", ".xz", ".zip")
+_UNREADABLE = (".xls", ".ods", ".numbers", ".parquet", ".bz2", ".xz", ".zip")
+NOT_TEXT = (*_excel.SUFFIXES, ".gz", *_UNREADABLE)
 
 _PATH = Allowed(
     "a file's path (Dataset.from_table takes tables)",
@@ -27,46 +31,82 @@ _DELIMITER = Allowed(
     "one character other than a quote or a line end",
     lambda value: isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0',
 )
+_MARKS = Allowed(
+    "a list of strings or numbers",
+    lambda marks: all(isinstance(mark, str | int | float) for mark in marks),
+)
+_OPTIONS = {
+    "skip_rows": integer(at_least=0) | NONE,
+    "decimal": one_of(".", ",") | NONE,
+    "delimiter": _DELIMITER | NONE,
+    "quoting": BOOLEAN,
+    "header": BOOLEAN,
+    "sheet": STRING | NONE,
+}
+_FOR_TABLES = ("skip_rows", "decimal", "delimiter", "quoting", "header")
+
+
+def make_layout(missing: Any = None, **options: Any) -> Layout:
+    layout = Layout(**options)
+    for name, allowed in _OPTIONS.items():
+        allowed.check(getattr(layout, name), name, "read_dataset")
+    if missing is None:
+        return layout
+    _MARKS.check(marks := name_list(missing), "missing", "read_dataset")
+    return evolve(layout, missing=frozenset(composed(spell(mark).strip()) for mark in marks))
 
 
 @contextmanager
-def open_source(
-    path: PathLike,
-    *,
-    encoding: str = "utf-8-sig",
-    skip_rows: int = 0,
-    decimal: str = ".",
-    delimiter: str | None = None,
-) -> Iterator[Source]:
-    """Open an ARFF file, one of C4.5's files, or else delimited text."""
+def open_source(path: PathLike, **options: Any) -> Iterator[Source]:
+    """Open a workbook, an ARFF file, one of C4.5's files, or else delimited text."""
     _PATH.check(path, "path", "read_dataset")
-    integer(at_least=0).check(skip_rows, "skip_rows", "read_dataset")
-    one_of(".", ",").check(decimal, "decimal", "read_dataset")
-    (_DELIMITER | NONE).check(delimiter, "delimiter", "read_dataset")
-    suffix = Path(path).suffix.lower()
-    if suffix in (*NOT_TEXT, ".json", ".jsonl"):
-        raise DataError(f"{path}: a {suffix} file cannot be read as a table. Save it as CSV.")
-    if suffix != ".arff" and suffix not in _c45.SUFFIXES:
-        with reading(path, encoding) as file:
-            yield open_csv(file, path, skip_rows, delimiter, decimal)
-    elif (skip_rows, decimal, delimiter) != (0, ".", None):
-        raise SettingError(
-            f"skip_rows, decimal and delimiter are for CSV files, not for {quoted(str(path))}."
-        )
-    elif suffix == ".arff":
-        with reading(path, encoding) as file:
-            yield open_arff(file, path)
-    else:
-        names = path if suffix == ".names" else _c45.sibling(path, ".names")
-        cases = _c45.sibling(path, ".data") if suffix == ".names" else path
-        if Path(path).exists() and not Path(names).exists():
+    layout, suffix = make_layout(**options), suffix_of(path)
+    if suffix in (*_UNREADABLE, ".json", ".jsonl"):
+        raise DataError(f"a {suffix} file cannot be read as a table. Save it as CSV.", file=path)
+    if suffix in _excel.SUFFIXES:
+        _refuse(layout, path, ["delimiter"], "CSV files")
+        with reading_bytes(path) as book:
+            yield _excel.open_excel(book, path, layout)
+        return
+    _refuse(layout, path, ["sheet"], "Excel files")
+    if suffix == ".arff":
+        _refuse(layout, path, _FOR_TABLES, "CSV files")
+        with reading(path, layout.encoding) as file:
+            yield open_arff(file, path, layout)
+    elif suffix == ".names" or (suffix in _c45.SUFFIXES and layout.header):
+        names, cases = files_of(path)
+        if exists(path) and not exists(names):
             raise DataError(
-                f"{path}: a {suffix} file is C4.5's, and needs {Path(names).name} beside it. "
-                "If it is a table with a header, rename it to end in .csv."
+                f"a {suffix} file is C4.5's, and needs {Path(names).name} beside it. If it is a "
+                "table with a header, rename it to end in .csv; if it has none, pass ",
+                Option("header", False),
+                ".",
+                file=path,
             )
-        with reading(names, encoding) as file:
+        _refuse(layout, path, _FOR_TABLES, "CSV files")
+        with reading(names, layout.encoding) as file:
             fields = _c45.read_names(file, names)
         if suffix == ".test":  # it may have values that training did not
             fields = tuple(evolve(field, most_values=None) for field in fields)
-        with reading(cases, encoding) as file:
-            yield _c45.open_cases(file, cases, fields)
+        with reading(cases, layout.encoding) as file:
+            yield _c45.open_cases(file, cases, fields, layout)
+    else:
+        with reading(path, layout.encoding) as file:
+            yield open_csv(file, path, layout)
+
+
+def files_of(path: PathLike) -> list[PathLike]:
+    """Return the files that reading a table opens: for C4.5's, the names and then the cases."""
+    if (suffix := suffix_of(path)) not in _c45.SUFFIXES:
+        return [path]
+    if suffix == ".names":
+        return [path, _c45.sibling(path, ".data")]
+    return [_c45.sibling(path, ".names"), path]
+
+
+def _refuse(layout: Layout, path: PathLike, names: Any, formats: str) -> None:
+    harmless = {"skip_rows": 0, "decimal": "."}
+    for name in names:
+        if getattr(layout, name) not in (getattr(Layout(), name), harmless.get(name)):
+            given = Option(name, getattr(layout, name))
+            raise SettingError(given, f" is for {formats}, not for {quoted(str(path))}.")

@@ -3,29 +3,59 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, TextIO, TypeAlias
+from typing import Literal, TextIO, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import define, field, frozen
 
 from cuelearn._arrays import Ints
-from cuelearn._errors import DataError
+from cuelearn._errors import DataError, Option, Part, warn
 from cuelearn._files import PathLike
-from cuelearn.data._schema import Kind
-from cuelearn.data.formats._spans import Spans
+from cuelearn.data._schema import Feature, Kind
 
 LONGEST_LINE = 2**23
 """Characters. A longer line is refused before it is all in memory."""
 
 MOST_COLUMNS = 100_000
 
+LITERAL = "\x1f"
+"""Ends a cell whose quotes show that it is a value, though its text could mark an unknown one.
+
+It is white space to ``str.strip``.
+"""
+
 _CELLS_PER_BATCH = 2**16
 
 Cell: TypeAlias = "str | None"
 Row: TypeAlias = tuple[int, Sequence[Cell], float]
 """A row's line number, cells and weight."""
+
+Role: TypeAlias = Literal["target", "group", "metadata", "weight", "ignored"]
+
+
+@frozen
+class Layout:
+    """What the caller says of how a file is written. None is for the reader to find out."""
+
+    encoding: str = "utf-8-sig"
+    skip_rows: int | None = None
+    decimal: str | None = None
+    delimiter: str | None = None
+    missing: frozenset[str] | None = None
+    quoting: bool = True
+    header: bool = True
+    sheet: str | None = None
+
+    def marks(self, feature: Feature | None = None) -> frozenset[str]:
+        """Return the texts that are unknown in a table's column, which a model may know."""
+        usual = {"", "?"} if self.missing is None else {""}
+        if feature is not None and feature.values:
+            if self.missing is None and not any(isinstance(v, str) for v in feature.values):
+                usual.add("NA")
+            usual = {mark for mark in usual if mark not in feature._codes}
+        return frozenset(usual.union(self.missing or ()))
 
 
 @frozen
@@ -40,9 +70,9 @@ class Field:
     """For C4.5's ``discrete n``, whose values are declared by their first appearance."""
     inferred: bool = False
     """The listed values were not declared in the data set that was written."""
+    ordered: bool = False
     as_json: bool = False
-    is_group: bool = False
-    is_ignored: bool = False
+    roles: frozenset[Role] = frozenset()
     is_unnamed: bool = False
 
 
@@ -50,39 +80,65 @@ class Field:
 class Batch:
     """Consecutive rows: their cells by column, and the line on which each row starts."""
 
-    columns: Sequence[Sequence[Cell] | Spans]
+    columns: Sequence[Sequence[Cell]]
     lines: Ints
     weights: Sequence[float] | None = None
 
-    def cells(self, position: int, rows: slice = slice(None)) -> Sequence[Cell]:
-        column = self.columns[position]
-        return column.cells(rows) if isinstance(column, Spans) else column[rows]
 
-
-def composed(cell: Cell) -> Cell:
-    """Return a cell with accents in their composed form, so that equal words compare equal."""
-    return cell and unicodedata.normalize("NFC", cell)
-
-
-@frozen(eq=False)
+@define(eq=False)
 class Source:
-    """An open file. ``clean`` gives a cell's text, or None if the cell is missing."""
+    """An open file."""
 
     path: PathLike
     fields: tuple[Field, ...]
     batches: Iterator[Batch]
-    clean: Callable[[Any], Cell] = composed
-    decimal: str = "."
+    layout: Layout
     is_typed: bool = True
     """The format states each column's kind, and its values are exact."""
+    delimiter: str | None = None
+    is_from_r: bool = False
+    """Every word is in quotes, so a bare NA is unknown."""
+    decimal: str = "."
+    seeks_decimal: bool = False
+    """The decimal mark may still turn out to be a comma."""
+    _warned: set[tuple[Hashable, str | None]] = field(factory=set, init=False)
 
     @property
     def names(self) -> list[str]:
         return [field.name for field in self.fields]
 
+    def marks(self, feature: Feature | None = None) -> frozenset[str]:
+        """Return the texts that stand for an unknown value, besides the format's own."""
+        if self.is_typed:
+            return self.layout.missing or frozenset()
+        return self.layout.marks(feature).union(["NA"] * self.is_from_r)
 
-def fault(path: PathLike, line: int, problem: str) -> DataError:
-    return DataError(f"{path}, line {line}: {problem}")
+    def with_mark(self, text: str) -> Option:
+        """Return the option that makes this text one more mark for an unknown value."""
+        return Option("missing", sorted({text, *self.marks()} - {""}))
+
+    def text(self, cell: str) -> str:
+        return composed(cell if self.is_typed else cell.strip())
+
+    def warn_once(
+        self, topic: Hashable, *parts: Part, line: int, column: str | None = None
+    ) -> None:
+        """Warn, unless an earlier part of the file has had a warning on this topic and column."""
+        if (topic, column) not in self._warned:
+            self._warned.add((topic, column))
+            warn(*parts, file=self.path, line=line, column=column)
+
+    def has_warned(self, topic: Hashable, column: str) -> bool:
+        return (topic, column) in self._warned
+
+
+def composed(text: str) -> str:
+    """Return a text with accents in their composed form, so that equal words compare equal."""
+    return unicodedata.normalize("NFC", text)
+
+
+def fault(path: PathLike, line: int, *parts: Part) -> DataError:
+    return DataError(*parts, file=path, line=line)
 
 
 class Lines(Iterator[str]):
@@ -114,7 +170,7 @@ class Lines(Iterator[str]):
 
 def check_width(width: int, path: PathLike) -> None:
     if width > MOST_COLUMNS:
-        raise DataError(f"{path}: there are more than {MOST_COLUMNS:,} columns.")
+        raise DataError(f"there are more than {MOST_COLUMNS:,} columns.", file=path)
 
 
 def rows_per_batch(width: int) -> int:

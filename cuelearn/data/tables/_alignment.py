@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
 from cuelearn._errors import DataError, listed, quoted, suggestion, warn
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
@@ -77,10 +78,10 @@ def conform(column: Column, feature: Feature) -> Column:
     """Return a column as this feature: of its name and kind and, if nominal, in its codes."""
     if column.feature == feature:
         return column
-    if column.feature.kind != feature.kind or feature.kind != "nominal":
+    if column.feature.kind != feature.kind:
         column = encode(feature.name, column.cells(), feature.kind)
     if not isinstance(column, NominalColumn):
-        return column
+        return evolve(column, feature=feature)
     other = len(feature.values) if feature.open else UNKNOWN
     codes = [feature._codes.get(value, other) for value in column.feature.values]
     lookup = np.array([*codes, other, UNKNOWN], dtype=np.int32)

@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Ints, distinct, gather
 
-WIDEST_HASHED = 48
-"""Characters. A dict is as fast for longer strings."""
-
+_WIDEST_HASHED = 48  # characters; a dict is as fast for longer strings
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 / the golden ratio
 
 
@@ -28,7 +26,7 @@ def factorize_objects(cells: Sequence[Hashable]) -> tuple[list[Any], Ints]:
 def factorize_strings(cells: NDArray[np.str_]) -> tuple[list[Any], Ints]:
     """Return the distinct strings in any order, and each row's place among them."""
     width = cells.itemsize // 4
-    if width > WIDEST_HASHED or len(cells) == 0:
+    if width > _WIDEST_HASHED or len(cells) == 0:
         return factorize_objects(cells.tolist())
     examples, codes = factorize_rows(np.ascontiguousarray(cells).view(np.uint32).reshape(-1, width))
     return cells[examples].tolist(), codes

@@ -1,0 +1,99 @@
+import csv
+import io
+from pathlib import Path
+
+import pytest
+
+import cuelearn as cl
+
+
+def columns(text):
+    header, *rows = csv.reader(io.StringIO(text))
+    return dict(zip(header, map(list, zip(*rows, strict=True)), strict=True))
+
+
+def test_the_flags_reach_fitting_and_predicting(run):
+    Path("t.data").write_text('" 1 a\n? 1 b\n' * 10 + "so 1 -\n")
+    flags = ["--no-header", "--no-quoting", "--missing=-"]
+    run("fit", "t.data", *flags, "--unlabelled", "skip", "--save", "m.json", warning="1 of 21")
+    printed = run("predict", "m.json", "t.data", *flags[:2], "--no-probabilities")
+    assert printed.split()[1:5] == list("abab")
+    assert run("explain", "m.json", "x0=?").startswith("b ")
+
+
+@pytest.mark.parametrize(
+    ("content", "flag"),
+    [
+        ('w\ty\n"So" he said\ta\n', "--no-quoting"),
+        ("x,y\n1,a\n2,\n", "--unlabelled 'skip'"),
+        ("x,y\n1,a\n-,a\n2,a\n", "--missing '-' --missing '?'"),
+        ("a,a,b\n1,2,3\n", "--no-header"),
+    ],
+)
+def test_a_message_names_the_flag(fail, content, flag):
+    Path("t.csv").write_text(content)
+    assert flag in fail("fit", "t.csv")
+
+
+def test_converting_keeps_a_question_mark(run):
+    Path("t.csv").write_text("p,y\n?,NA\n.,b\n,b\n")
+    run("convert", "t.csv", "t.arff", "--missing", "")
+    run("convert", "t.arff", "back.csv")
+    for name in ("t.arff", "back.csv"):
+        data = cl.read_dataset(name)
+        assert ([r["p"] for r in data.records()], data.classes) == (["?", ".", None], ("NA", "b"))
+
+
+def test_only_formulas_are_guarded_and_exact_output_is_not(run):
+    Path("m.txt").write_text('if x > 0 then "@"\ndefault "@U"')
+    Path("t.csv").write_text("x\n1\n0\n")
+    command = ["predict", "m.txt", "t.csv", "--no-probabilities"]
+    assert run(*command).split()[1:] == ["@", "'@U"]
+    assert run(*command, "--exact").split()[1:] == ["@", "@U"]
+
+
+@pytest.mark.parametrize(
+    ("read", "saved"), [("names", "data"), ("data", "names"), ("test", "names")]
+)
+def test_neither_of_c45s_files_is_replaced(fail, read, saved):
+    Path("s.names").write_text("a, b.\nx: continuous.\n")
+    for name in ("s.data", "s.test"):
+        Path(name).write_text("1,a\n")
+    assert "would replace" in fail("fit", f"s.{read}", "--save", f"s.{saved}")
+
+
+def test_a_loop_of_links_and_a_long_label_are_one_line(fail):
+    Path("loop.data").symlink_to("loop.data")
+    assert "cannot be written" in fail("fit", "cues.csv", "--save", "loop.data")
+    assert "cannot be read" in fail("fit", "loop.data")
+    assert "cannot be read" in fail("fit", "a" * 5000 + ".data")
+    Path("t.csv").write_text(f"x,y\n1,{'9' * 5000}\n2,1\n")
+    assert "not classes" in fail("fit", "t.csv")
+
+
+def test_windows_of_letters_are_pythons(run):
+    Path("lexicon.csv").write_text("word,id,phone\ncat,1,k a t\nat,2,a t\n")
+    table = columns(run("windows", "lexicon.csv", "--letters", "word", "--words", "phone"))
+    expected = cl.windows(["cat", "at"], pad="_", name="word")
+    assert table == {**expected, "id": list("11122"), "phone": list("katat")}
+    assert list(table)[-1] == "phone"
+
+
+def test_windows_of_rows_stop_at_each_group(run):
+    Path("t.csv").write_text("s,w,pause,y\n1,so,0.5,a\n1,?,1,b\n2,no,2,a\n")
+    table = columns(run("windows", "t.csv", "--group", "s", "--columns", "w,pause", "--width", "1"))
+    assert (table["w_p1"], table["pause_m1"]) == (["?", "_", "_"], ["", "0.5", ""])
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("", "Pass --letters"),
+        ("--letters wrd", "Did you mean 'word'"),
+        ("--letters word --words phone", "line 2: 'word' has 3 items, but 'phone' has 2"),
+        ("--letters word --width -1", "--width must be"),
+    ],
+)
+def test_a_mistake_in_windows_is_one_line(fail, flags, message):
+    Path("t.csv").write_text("word,phone\nthe,D @\n")
+    assert message in fail("windows", "t.csv", *flags.split())

@@ -1,0 +1,82 @@
+import datetime
+import sys
+import zipfile
+
+import pytest
+
+from cuelearn import CuelearnWarning, DataError, MissingExtraError, read_dataset
+
+openpyxl = pytest.importorskip("openpyxl")
+
+pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")
+
+ROWS = [
+    ["word", "pause", "alone", "day", 2024],
+    [" so", 0.1, True, datetime.date(2024, 1, 2), 1],
+    [],
+    ["a,\nb", None, False, datetime.datetime(2024, 1, 2, 3, 4), 0],
+]
+RECORDS = [
+    {"word": "so", "pause": 0.1, "alone": True, "day": "2024-01-02"},
+    {"word": "a,\nb", "pause": None, "alone": False, "day": "2024-01-02 03:04:00"},
+]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(change=(b"", b""), **sheets):
+        book = openpyxl.Workbook()  # its first sheet stays empty
+        for title, rows in sheets.items():
+            sheet = book.create_sheet(title)
+            for row in rows:
+                sheet.append(row)
+        book.save(tmp_path / "made.xlsx")
+        with zipfile.ZipFile(tmp_path / "made.xlsx") as made:
+            parts = {name: made.read(name) for name in made.namelist()}
+        assert any(change[0] in part for part in parts.values())
+        with zipfile.ZipFile(tmp_path / "t.xlsx", "w") as changed:
+            for name, part in parts.items():
+                changed.writestr(name, part.replace(*change))
+        return tmp_path / "t.xlsx"
+
+    return save
+
+
+def test_cells_are_read_as_they_would_be_in_csv(save):
+    data = read_dataset(save(cues=ROWS))
+    assert (data.records(), data.labels.tolist()) == (RECORDS, ["1", "0"])
+
+
+def test_a_size_that_is_stated_too_small_loses_nothing(save):
+    assert read_dataset(save((b'ref="A1:E4"', b'ref="A1:B2"'), cues=ROWS)).records() == RECORDS
+
+
+def test_a_title_and_other_sheets_are_skipped_with_a_warning(save):
+    path = save(cues=[["Cues"], [], *ROWS], notes=[["x", "y"], [1, "a"]])
+    with pytest.warns(CuelearnWarning) as caught:
+        assert read_dataset(path).records() == RECORDS
+    assert [warning.message.options for warning in caught] == [{"sheet": "notes"}, {"skip_rows": 2}]
+    assert read_dataset(path, sheet="cues", skip_rows=2).records() == RECORDS
+    assert read_dataset(path, sheet="notes").records() == [{"x": 1}]
+    with pytest.raises(DataError, match="Did you mean 'notes'"):
+        read_dataset(path, sheet="note")
+
+
+def test_a_formula_is_its_saved_result(save):
+    rows = [["x", "y"], [1, "a"], ["=A2+1", "b"]]
+    with pytest.raises(DataError, match="line 3: a formula has no saved result"):
+        read_dataset(save(cues=rows))
+    path = save((b"</f><v", b"</f><v>2</v><w"), cues=rows)
+    assert read_dataset(path).records() == [{"x": 1}, {"x": 2}]
+
+
+def test_another_file_is_refused(read):
+    with pytest.raises(DataError, match="not a whole Excel workbook"):
+        read("x,y\n1,a\n", "t.xlsx")
+
+
+def test_the_extra_is_named(save, monkeypatch):
+    path = save(cues=ROWS)
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    with pytest.raises(MissingExtraError, match=r"\[excel\]"):
+        read_dataset(path)
