@@ -107,7 +107,9 @@ def test_a_model_is_saved_though_standard_output_is_closed(folder, monkeypatch):
 
 def test_advice_names_flags_and_not_python(run, fail, folder):
     run("fit", "cues.csv", "--text", "token", "--learner", "tree", warning="--learner rules or")
-    assert "--learner stacked" in fail("fit", "cues.csv", "--text", "token", "--learner", "memory")
+    assert "--learner 'stacked'" in fail(
+        "fit", "cues.csv", "--text", "token", "--learner", "memory"
+    )
     assert "None" not in fail("fit", "cues.csv", "--seed", "-1")
     (folder / "m.txt").write_text("default a")
     assert "recount" not in fail("show", "m.txt", "--importances")

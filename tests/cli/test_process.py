@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import cuelearn
+from cuelearn._errors import Option, Wording
 from cuelearn.cli import main
-from cuelearn.cli._messages import with_flags
+from cuelearn.cli._messages import report
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's devices and limits")
 
@@ -125,13 +126,14 @@ def test_help_and_version(run, capsys):
 
 
 @pytest.mark.parametrize(
-    ("message", "expected"),
+    ("parts", "expected"),
     [
-        ("pass skip_rows=2 or decimal=','.", "pass --skip-rows 2 or --decimal ','."),
-        ("""a spreadsheet's; nominal=["it's"].""", """a spreadsheet's; --nominal "it's"."""),
-        ("compare: n_jobs must be 1", "--jobs must be 1"),
-        ("min_cases.csv: 'skip_rows=2' in a/max_rules", None),
+        (["pass ", Option("skip_rows", 2), "."], "pass --skip-rows 2."),
+        ([Option("nominal", ["it's", "x"])], """--nominal "it's" --nominal 'x'"""),
+        ([Wording("compare: "), Option("n_jobs"), " must be 1"], "--jobs must be 1"),
+        (["min_cases.csv: skip_rows=2 in max_rules"], "min_cases.csv: skip_rows=2 in max_rules"),
     ],
 )
-def test_messages_name_flags_but_keep_the_users_own_words(message, expected):
-    assert with_flags(message) == (expected or message)
+def test_messages_name_flags_but_keep_the_users_own_words(parts, expected, capsys):
+    report("error", cuelearn.DataError(*parts))
+    assert capsys.readouterr().err == f"cuelearn: error: {expected}\n"
