@@ -1,4 +1,4 @@
-"""The commands that maintain a shipped model: patch and diff."""
+"""The commands that maintain a shipped model: patch, recount and diff."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from attrs import evolve
 
 from cuelearn._errors import ModelError, SettingError
 from cuelearn._files import read_text
-from cuelearn.cli._models import MODEL_HELP, add_model, described, read_model
+from cuelearn.cli._models import MODEL_HELP, add_model, described, read_model, readable
 from cuelearn.cli._parsing import Arguments, CheckFailed, Commands, add_command, input_path
 from cuelearn.cli._reports import add_report, print_report
 from cuelearn.cli._tables import add_layout, layout
-from cuelearn.data import Dataset, Feature, Schema, read_dataset
+from cuelearn.data import Dataset, Feature, Schema, open_source, read_dataset, read_test_set
 from cuelearn.evaluation import diff_models
 from cuelearn.models import MAX_CHARACTERS, Model, patch_model, save_model
 
@@ -21,6 +21,13 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", metavar="RULES", type=input_path, help="a file of rules, or -")
     parser.add_argument("--save", metavar="MODEL", help="save the patched model as JSON")
     parser.add_argument("--new-classes", action="store_true", help="allow classes that it lacks")
+
+    parser = add_command(commands, "recount", _recount)
+    add_model(parser)
+    parser.add_argument("file", metavar="FILE", type=input_path, help="a labelled table")
+    parser.add_argument("--target", metavar="NAME", help="the labels (default: as the model says)")
+    parser.add_argument("--save", metavar="MODEL", help="save the new model as JSON")
+    add_layout(parser)
 
     parser = add_command(commands, "diff", _diff)
     parser.add_argument("baseline", metavar="OLD", help=MODEL_HELP)
@@ -41,10 +48,22 @@ def _patch(arguments: Arguments) -> None:
         patched = patch_model(model, rules, new_classes=arguments.new_classes)
     except ModelError as error:
         raise ModelError(error, file=arguments.file if error.line else arguments.model) from None
+    _print_or_save(arguments, patched)
+
+
+def _recount(arguments: Arguments) -> None:
+    """Give a model the counts of a table, and print or save the result."""
+    model = readable(read_model(arguments.model), "recount")
+    with open_source(arguments.file, **layout(arguments)) as source:
+        data = read_test_set(source, model.schema, arguments.target)
+    _print_or_save(arguments, model.recount(data))
+
+
+def _print_or_save(arguments: Arguments, model: Model) -> None:
     if arguments.save is None:
-        print(described(patched))
+        print(described(model))
     else:
-        save_model(patched, arguments.save)
+        save_model(model, arguments.save)
 
 
 def _diff(arguments: Arguments) -> None:

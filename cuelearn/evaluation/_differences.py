@@ -70,10 +70,11 @@ class ModelDiff(Tabular):
         for (old, new), changes in ranked:
             counts = len(changes), *(_count(changes, effect) for effect in effects)
             rows += [
-                [f"old: {old}", *(f"{n:,}" for n in counts)],
-                [f"new: {new}", *[""] * len(counts)],
+                [*(f"{n:,}" for n in counts), f"old: {old}"],
+                [*[""] * len(counts), f"new: {new}"],
             ]
-        table = Table(["decided by", "rows", *effects], rows, most_on_screen=_MOST_ON_SCREEN)
+        header = ["rows", *effects, "decided by"]
+        table = Table(header, rows, n_labels=0, most_on_screen=_MOST_ON_SCREEN, n_notes=1)
         return [f"{headline}.", table]
 
 

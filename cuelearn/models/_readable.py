@@ -78,7 +78,8 @@ class ReadableModel(Model):
         labelled = labelled_dataset(data, y, sample_weight)
         aligned = self._align(labelled)
         known = self.schema.target
-        check_values(known.values, evolve(labelled.schema.target, declared=False), len(labelled))
+        found = evolve(labelled.schema.target, declared=False)
+        check_values(known.values, found, len(labelled), self._has_counts)
         target = evolve(known, values=tuple(dict.fromkeys((*known.values, *labelled.classes))))
         labels = conform(NominalColumn(labelled.schema.target, labelled._class_codes), target)
         assert isinstance(labels, NominalColumn)
@@ -174,14 +175,17 @@ class ReadableModel(Model):
         features = list(map(self.schema.feature, self.features_used))
         columns, n_rows = self._find(X, features, owner)
         if isinstance(X, Dataset):
-            warn_of_typos(X.schema.target.name, self.schema.classes, X.classes, n_rows)
+            warn_of_typos(
+                X.schema.target.name, self.schema.classes, X.classes, n_rows, self._has_counts
+            )
         return Dataset(tuple(map(self._checked, columns, features)), n_rows)
 
     def _checked(self, column: Column, feature: Feature) -> Column:
         if isinstance(column, NominalColumn):
             if feature.open:
-                check_values(feature.values, column.feature, len(column))
+                check_values(feature.values, column.feature, len(column), self._has_counts)
             return conform(column, feature)
         if isinstance(column, TextColumn) and feature.open:
-            warn_of_typos(feature.name, self._mentioned(feature.name), column.words, len(column))
+            words = self._mentioned(feature.name)
+            warn_of_typos(feature.name, words, column.words, len(column), self._has_counts)
         return conform(column, feature)

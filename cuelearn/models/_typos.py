@@ -15,11 +15,14 @@ from cuelearn.data import Feature, Value, likeness, type_name
 
 _ENOUGH_ROWS = 30  # with fewer, a value's absence says little
 _SHORTEST_WORD = 5  # shorter values are often tags, which differ by a letter
+_MANY_VALUES = 50  # as with words, any sample lacks some of those that were learned
 _MOST_COMPARISONS = 100_000
 _ADVICE = " If the model is right, give parse_model the schema of data that have the value."
 
 
-def check_values(mentioned: Sequence[Value], found: Feature, n_rows: int) -> None:
+def check_values(
+    mentioned: Sequence[Value], found: Feature, n_rows: int, is_learned: bool = False
+) -> None:
     """Compare the values that a model mentions with those of a nominal column."""
     if mentioned and found.values:
         if set(map(type_name, mentioned)).isdisjoint(map(type_name, found.values)):
@@ -32,7 +35,7 @@ def check_values(mentioned: Sequence[Value], found: Feature, n_rows: int) -> Non
         if absent and found.declared:
             hint = suggestion(absent[0], found.values)
             raise DataError(f"{quoted(found.name)} has no value {quoted(absent[0])}. {hint}")
-        warn_of_typos(found.name, mentioned, found.values, n_rows)
+        warn_of_typos(found.name, mentioned, found.values, n_rows, is_learned)
 
 
 @lru_cache(maxsize=256)
@@ -47,11 +50,17 @@ def other_value_check(feature: Feature) -> Callable[[Value], None]:
 
 
 def warn_of_typos(
-    name: str, mentioned: Sequence[Value], found: Collection[Value], n_rows: int
+    name: str,
+    mentioned: Sequence[Value],
+    found: Collection[Value],
+    n_rows: int,
+    is_learned: bool = False,
 ) -> None:
     """Warn if a mentioned value is absent and resembles another, or if all are absent."""
     from difflib import get_close_matches  # slow to import
 
+    if is_learned and len(found) >= _MANY_VALUES:
+        return
     present, own = set(found), set(mentioned)
     absent = [value for value in mentioned if value not in present]
     others = {_folded(value): value for value in found if value not in own} if absent else {}

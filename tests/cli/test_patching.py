@@ -29,3 +29,11 @@ def test_a_model_for_each_key(run, fail):
     assert "fallback decided" in run("explain", "m.json", "token=anyhow")
     assert "tree" in run("evaluate", "cues.csv", "--per-key", "token", "--learner", "tree")
     assert "needs --per-key" in fail("fit", "cues.csv", "--fallback", "majority")
+
+
+def test_a_typed_model_gets_counts(run, folder):
+    (folder / "m.txt").write_text(text := "if position = 1 then discourse\ndefault sentential")
+    expected = cl.parse_model(text).recount(cl.read_dataset("cues.csv"))
+    assert run("recount", "m.txt", "cues.csv").endswith(f"\n{expected}\n")
+    run("recount", "m.txt", "cues.csv", "--save", "m.json")
+    assert str(cl.load_model("m.json")) == str(expected)

@@ -21,7 +21,7 @@ def test_changed_rows_are_counted_and_grouped_by_rule():
     assert [r["effect"] for r in diff.to_records()] == ["broken", "mended", "broken", "still wrong"]
     headline, _, _, first, second, *_ = str(diff).splitlines()
     assert headline == "4 of 6 rows changed (66.7%): 1 mended, 2 broken."
-    assert first.split() == ["old:", "default", "b", "3", "1", "1"]
+    assert first.split() == ["3", "1", "1", "old:", "default", "b"]
     assert second.strip() == "new: if (x <= 3) and (word != so) then a"
 
 

@@ -62,8 +62,8 @@ def test_a_rule_typed_above_a_tree_is_a_patch(below):
     [
         ("if nxet = a then read-0", "line 1.*Did you mean 'next'"),
         ("if next = a then raed-0", "Did you mean 'read-0'.*new_classes=True"),
-        ("if next = 1 then read-0", "another type"),
-        ("if next > 1 then read-0", "another type|is nominal"),
+        ("if next = 1 then read-0", 'another type. Write "1"'),
+        ("if next > 1 then read-0", "is nominal"),
         ("if next = a then read-0\ndefault read-1", "line 2.*A patch is a rule"),
     ],
 )
@@ -82,3 +82,9 @@ def test_a_patch_can_bring_a_class_when_asked():
 def test_only_a_readable_model_takes_patches():
     with pytest.raises(cl.ModelError, match="not a BayesModel"):
         cl.patch_model(cl.BayesClassifier().fit(DATA), PATCH)
+
+
+def test_a_word_that_no_string_yields_is_pointed_out():
+    model = cl.parse_model("if words has now then a\ndefault b")
+    with pytest.warns(cl.CuelearnWarning, match="line 1.*'Yesterday'.*becomes: 'yesterday'"):
+        cl.patch_model(model, "if words has Yesterday then a")

@@ -309,3 +309,12 @@ def test_damaged_text_is_refused_or_works():
     rng = random.Random(0)
     results = [fuzz_text(rng) for _ in range(1500)]
     assert 0 < results.count(None) < len(results)
+
+
+def test_learned_words_are_not_taken_for_typos_of_other_words():
+    words = {"word": ["proteins", *(f"w{letter}" * n for letter in "abcdef" for n in range(1, 11))]}
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        cl.parse_model("if word = protein then a [a: 5]\ndefault b [b: 9]").predict(words)
+    with pytest.warns(cl.CuelearnWarning, match="Did you mean 'proteins'"):
+        cl.parse_model("if word = protein then a\ndefault b").predict(words)

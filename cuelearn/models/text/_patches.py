@@ -7,11 +7,13 @@ from typing import Any
 
 from attrs import evolve
 
-from cuelearn._errors import ModelError, Option, quoted, suggestion
-from cuelearn.data import Feature, Schema, Value, type_name
+from cuelearn._errors import ModelError, Option, listed, quoted, suggestion, warn
+from cuelearn.data import Feature, Schema, Value, as_tokens, type_name
+from cuelearn.models._condition import Condition
 from cuelearn.models._model import as_model
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models.composite._patched import PatchedModel
+from cuelearn.models.text._literals import literal
 from cuelearn.models.text._schema import as_in, checked_rule, infer_schema
 from cuelearn.models.text._syntax import Statement, Syntax
 
@@ -64,15 +66,16 @@ def _widened(schema: Schema, lines: Sequence[Statement], new_classes: bool) -> S
     for line in lines:
         for condition, token in line.tests:
             feature = features.get(as_in(features, condition.feature))
-            if feature is None or feature.kind != "nominal":
+            if feature is None or feature.kind not in condition._meaning.kinds:
+                continue  # checked_rule says what is wrong
+            if feature.kind == "text":
+                _warn_of_lost_words(condition, token.line)
+            if feature.kind != "nominal":
                 continue
             new = added.setdefault(feature.name, {})
             for value in condition._operands:
                 if types[feature.name] and type_name(value) not in types[feature.name]:
-                    raise token.error(
-                        f"{quoted(feature.name)} has values such as {quoted(feature.values[0])}, "
-                        f'but {quoted(value)} is of another type. In a rule, 1 is not "1".'
-                    )
+                    raise token.error(_of_another_type(value, feature))
                 if as_in(feature._codes, value) not in feature._codes:
                     new[value] = None
         if line.outcome and as_in(target._codes, label := line.outcome.label) not in target._codes:
@@ -89,3 +92,22 @@ def _widened(schema: Schema, lines: Sequence[Statement], new_classes: bool) -> S
         return evolve(feature, values=values, open=feature.open or not feature.declared)
 
     return Schema(tuple(map(widened, features.values())), target)
+
+
+def _of_another_type(value: Value, feature: Feature) -> str:
+    example = feature.values[0]
+    return (
+        f"{quoted(feature.name)} has values such as {quoted(example)}, but {quoted(value)} is of "
+        "another type."
+    ) + f' Write "{literal(value)}".' * isinstance(example, str)
+
+
+def _warn_of_lost_words(condition: Condition, line: int) -> None:
+    for word in condition._operands:
+        if isinstance(word, str) and (tokens := as_tokens(word, condition.feature)) != [word]:
+            warn(
+                f"A string is cut into words in lower case, so {quoted(word)} matches only in a "
+                f"list of tokens. In a string it becomes: {listed(tokens or [])}.",
+                line=line,
+                column=condition.feature,
+            )
