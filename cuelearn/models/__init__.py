@@ -82,8 +82,9 @@ from cuelearn.models.text._parser import (
     parse_rules as parse_rules,
 )
 from cuelearn.models.text._patches import patch_model
+from cuelearn.models.tree._forks import Forks as Forks
 from cuelearn.models.tree._node import Node
-from cuelearn.models.tree._router import Forks as Forks, Router as Router
+from cuelearn.models.tree._router import Router as Router
 from cuelearn.models.tree._tree import Tree
 
 __all__ = [

@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, ranges, starts_of
+from cuelearn._arrays import Bools, Floats, Ints, gather
 
 _STEPS_BETWEEN_SWEEPS = 3
-_PARTS_AT_ONCE = 200_000
-_WIDE = 16  # from this many branches on, finding equal rows costs less than sending them all
 
 
 @frozen(eq=False)
@@ -53,17 +51,6 @@ class Router:
             going, rows, nodes = going[kept], rows[kept], nodes[kept]
         return stops
 
-    def forks(self, shares: Floats) -> Forks:
-        """Return what blends the (nodes, classes) shares of the leaves for rows that fork."""
-        parents = owners_of(self.n_children)
-        edges = ranges(self.first_child, self.n_children)
-        children, share = self.children[edges], self.share[edges]
-        is_test = self.is_test[children]
-        settled = np.where(self.is_test[:, np.newaxis], 0.0, shares)
-        _add_rows(settled, parents[~is_test], share[~is_test], shares, children[~is_test])
-        n_tests = np.bincount(parents[is_test], minlength=len(shares))
-        return Forks(self, settled, starts_of(n_tests), n_tests, children[is_test], share[is_test])
-
     def _outcomes(self, x: Floats, nodes: Ints, has_nan: bool) -> Ints | Bools:
         outcomes: Ints | Bools = x > gather(self.threshold, nodes)
         if self._reads_codes is not None:
@@ -84,56 +71,3 @@ class Router:
         """1 at each node whose outcome is a code and 0 elsewhere; None if there is no such node."""
         reads_codes = np.isnan(self.threshold)
         return reads_codes.astype(np.float64) if reads_codes.any() else None
-
-
-@frozen(eq=False)
-class Forks:
-    """What a row gets at the node where it stops.
-
-    It gets ``settled[node]``: a leaf's own shares, or Σ share · shares over a test's leaves, which
-    is the same for every row. So it goes on only to the children that are tests:
-    ``tests[first_test:first_test + n_tests]``, each with its ``share``.
-    """
-
-    router: Router
-    settled: Floats  # (nodes, classes)
-    first_test: Ints
-    n_tests: Ints
-    tests: Ints
-    share: Floats
-
-    def blend(self, matrix: Floats, rows: Ints, stops: Ints) -> Floats:
-        """Return the (rows, classes) sums of weight · shares over the leaves that rows reach."""
-        if self.n_tests[stops].sum() <= _WIDE * len(rows):
-            return self._blend(matrix, rows, stops)
-        cases = np.nan_to_num(np.column_stack([stops, matrix[:, rows].T]), nan=np.inf)
-        _, first, places = np.unique(cases, axis=0, return_index=True, return_inverse=True)
-        return self._blend(matrix, rows[first], stops[first])[places.ravel()]
-
-    def onward(self, node: int) -> list[tuple[int, float]]:
-        """Return the tests, with their shares, to which one row goes on from a node."""
-        edges = slice(start := self.first_test[node], start + self.n_tests[node])
-        return list(zip(self.tests[edges].tolist(), self.share[edges].tolist(), strict=True))
-
-    def _blend(self, matrix: Floats, rows: Ints, stops: Ints) -> Floats:
-        sums = self.settled[stops]
-        pending = [(np.arange(len(rows)), stops, np.ones(len(rows)))]  # parts of rows
-        while pending:
-            owners, nodes, weights = pending.pop()
-            counts = self.n_tests[nodes]
-            if (total := counts.sum()) > _PARTS_AT_ONCE and (half := len(nodes) // 2):
-                pending += [(owners[:half], nodes[:half], weights[:half])]
-                pending += [(owners[half:], nodes[half:], weights[half:])]
-            elif total:
-                edges = ranges(self.first_test[nodes], counts)
-                owners, weights = owners.repeat(counts), weights.repeat(counts) * self.share[edges]
-                nodes = self.router.descend(matrix, rows[owners], self.tests[edges])
-                _add_rows(sums, owners, weights, self.settled, nodes)
-                pending.append((owners, nodes, weights))
-        return sums
-
-
-def _add_rows(sums: Floats, owners: Ints, weights: Floats, table: Floats, rows: Ints) -> None:
-    """Add weights[i] · table[rows[i]] to sums[owners[i]], for (n, classes) sums and table."""
-    for code in range(table.shape[1]):
-        sums[:, code] += np.bincount(owners, weights * table[rows, code], minlength=len(sums))

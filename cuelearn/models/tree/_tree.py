@@ -23,10 +23,10 @@ from cuelearn.models.tree._branch_checks import first_slip
 from cuelearn.models.tree._compiler import Branches, Step, Steps, TableRouter, tested
 from cuelearn.models.tree._counts import count_rows, information
 from cuelearn.models.tree._explanation import explanation
+from cuelearn.models.tree._forks import Forks
 from cuelearn.models.tree._json import nodes_json, read_nodes, read_table, table_json
 from cuelearn.models.tree._node import Node
 from cuelearn.models.tree._printing import tree_lines
-from cuelearn.models.tree._router import Forks
 from cuelearn.models.tree._smoothing import smoothed_shares
 
 _MOST_LISTED_NODES = 2000
@@ -276,5 +276,5 @@ class Tree(ReadableModel):
     @cached_property
     def _forks(self) -> tuple[Forks, Forks]:
         """What forking rows get of the plain shares, which choose the class, and the smoothed."""
-        raw = self._router.router.forks(self._raw_shares)
-        return raw, self._router.router.forks(self._class_shares) if self.smoothing else raw
+        raw = Forks.of(router := self._router.router, self._raw_shares)
+        return raw, Forks.of(router, self._class_shares) if self.smoothing else raw

@@ -111,7 +111,7 @@ def _predict(forest: Forest, test_rows: Sequence[Ints]) -> Iterator[Ints]:
         stops = router.descend(matrix, positions, asked.repeat(len(rows)))
         winners = labels[stops]
         if len(forked := router.is_test[stops].nonzero()[0]):
-            forks = forks or router.forks(class_shares(nodes.class_weights(stored), labels))
+            forks = forks or Forks.of(router, class_shares(nodes.class_weights(stored), labels))
             winners[forked] = first_maximum(forks.blend(matrix, positions[forked], stops[forked]))
         yield winners.reshape(len(asked), len(rows))[places]
 
