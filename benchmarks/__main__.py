@@ -14,6 +14,7 @@ from benchmarks import (
     dialogue_acts,
     experiments,
     fitting,
+    machine,
     neighbours,
     prediction,
     reading,
@@ -25,6 +26,7 @@ from benchmarks.report import markdown, with_tables
 DOCS = Path(__file__).parent.parent / "docs"
 OTHER_PAGES = {"tagging": "discourse.md"}
 SECTIONS = {
+    "machine": machine.tables,
     "accuracy": accuracy.tables,
     "trees": fitting.trees,
     "grouping": fitting.grouping,

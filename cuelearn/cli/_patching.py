@@ -83,7 +83,8 @@ def _read_for_both(arguments: Arguments, old: Model, new: Model) -> Dataset:
     features = {name: old.schema.feature(name) for name in old.features_used}
     for feature in map(new.schema.feature, new.features_used):
         features[feature.name] = _joined(feature, features.get(feature.name, feature))
-    schema = Schema(tuple(features.values()), _joined(new.schema.target, old.schema.target))
+    named, other = sorted((new.schema.target, old.schema.target), key=lambda target: target.open)
+    schema = Schema(tuple(features.values()), _joined(named, other))  # a text names no target
     return read_dataset(arguments.file, schema=schema, target=arguments.target, **layout(arguments))
 
 

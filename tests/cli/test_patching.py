@@ -13,6 +13,8 @@ def test_a_patch_is_saved_and_a_diff_can_fail_the_build(run, fail, folder, capsy
     diff = cl.diff_models(*models, cl.read_dataset("cues.csv"))
     command = ["diff", "old.json", "new.json", "cues.csv", "--max-broken"]
     assert run(*command, str(diff.n_broken)) == f"{diff}\n"
+    (folder / "new.txt").write_text(str(models[1]))
+    assert f"{diff.n_broken} broken" in run("diff", "old.json", "new.txt", "cues.csv")
     assert main([*command, str(diff.n_broken - 1)]) == 1
     assert f"{diff.n_broken} broken, which is more than" in capsys.readouterr().err
     (folder / "patch.txt").write_text("if token = now then other")
