@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
+import os
+import re
 from functools import partial
+from pathlib import Path
+from typing import Any
 
-from cuelearn._files import STANDARD_INPUT, PathLike, reading
+from cuelearn._errors import SettingError
+from cuelearn._files import STANDARD_INPUT, PathLike, read_text, reading
 from cuelearn.cli._experiments import add_jobs
 from cuelearn.cli._models import read_model
 from cuelearn.cli._parsing import (
     Arguments,
     Commands,
+    Parser,
     add_command,
+    add_names,
     add_output,
     add_seed,
     given,
     input_path,
     output,
+    pair,
     print_output,
 )
-from cuelearn.data import delimiter_for, write_columns, write_header
-from cuelearn.discourse import STUDIES, run_study, tag_cues, to_ssml
+from cuelearn.cli._tables import add_layout, layout, read_table
+from cuelearn.data import delimiter_for, split_names, write_columns, write_header
+from cuelearn.discourse import (
+    STUDIES,
+    is_table,
+    read_concordance,
+    read_textgrid,
+    run_study,
+    tag_cues,
+    to_ssml,
+)
 
 _CUE_FIELDS = ("token", "start", "end", "usage")
+_CONCORDANCE = ("left", "node", "right")
+_TABLE_COLUMNS = ("target", "group", "nominal", "ignore", "metadata")
 
 
 def add_commands(commands: Commands) -> None:
@@ -38,30 +57,66 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--model", metavar="MODEL", help="a model to use in place of the bundled one"
     )
+    _add_lexicon(parser)
+    add_names(parser, "--only", "the cues to tag; the rest of the lexicon are their context")
+    parser.add_argument("--language", metavar="TAG", help="of the SSML (default: en-US)")
     parser.add_argument("--encoding", metavar="NAME", default="utf-8-sig", help="default: UTF-8")
     add_output(parser)
 
     parser = add_command(commands, "study", _study)
     parser.add_argument("name", metavar="NAME", help=f"one of {', '.join(STUDIES)}")
-    parser.add_argument("corpus", metavar="CORPUS", nargs="+", help="its folder, or its files")
+    parser.add_argument(
+        "corpus", metavar="CORPUS", nargs="+", help="its folder or files, or a table of your own"
+    )
+    _add_lexicon(parser)
+    add_names(parser, "--labels", "new names for labels, as in DM=discourse,nonDM=sentential")
     parser.add_argument(
         "--report", metavar="FILE.html", help="also write a page with plots (needs matplotlib)"
     )
     add_seed(parser)
     add_jobs(parser)
+    group = parser.add_argument_group("columns of a coded table or a concordance")
+    group.add_argument(
+        "--label", "--target", dest="target", metavar="NAME", help="default in a table: the last"
+    )
+    group.add_argument(
+        "--document", "--group", dest="group", metavar="NAME", help="what folds must not split"
+    )
+    for name in _CONCORDANCE:
+        group.add_argument(f"--{name}", metavar="NAME", help=f"a concordance's {name} column")
+    add_names(group, "--nominal", "a table's columns to read as categories")
+    add_names(group, "--ignore", "a table's columns to leave out")
+    add_names(group, "--metadata", "a table's columns to keep, but not as features")
+    add_layout(parser)
+
+
+def _add_lexicon(parser: Parser) -> None:
+    purpose = "the cue phrases: a UTF-8 file with one on each line, or a list such as so,well"
+    parser.add_argument("--lexicon", metavar="FILE", help=purpose)
+
+
+def _lexicon(arguments: Arguments) -> dict[str, Any]:
+    text = arguments.lexicon
+    if text is None:
+        return {}
+    if os.path.exists(text) or re.search(r"[/\\]|\.\w+$", text):  # noqa: PTH110 - Path may raise
+        return {"lexicon": [line for line in read_text(text).splitlines() if line.strip()]}
+    return {"lexicon": split_names(text)}
 
 
 def _tag(arguments: Arguments) -> None:
-    """Find the cue phrases of English text, and say how each is used.
+    """Find the cue phrases of a text, and say how each is used.
 
     Writes CSV, in which start and end count characters from the start of the file.
     """
     model = None if arguments.model is None else read_model(arguments.model)
     texts = [_exact_text(path, arguments.encoding) for path in arguments.files]
+    options = given(arguments, "only") | _lexicon(arguments)
     if arguments.ssml:
-        print_output(arguments, to_ssml("\n\n".join(texts), model))
+        options |= given(arguments, "language")
+        print_output(arguments, to_ssml("\n\n".join(texts), model, **options))
         return
-    tagged = [tag_cues(text, model) for text in texts]
+    tagged = [tag_cues(text, model, **options) for text in texts]
     first = 0 if len(texts) > 1 else 1  # one file needs no column for its name
     delimiter = delimiter_for(arguments.output)
     with output(arguments) as file:
@@ -73,12 +128,34 @@ def _tag(arguments: Arguments) -> None:
 
 
 def _study(arguments: Arguments) -> None:
-    """Run a paper's experiments on a corpus.
+    """Run a paper's experiments on a corpus, a coded table or a concordance.
 
     Prints each table as it is ready, and a summary at the end.
     """
-    options = given(arguments, "report", "random_state", "n_jobs")
-    run_study(arguments.name, arguments.corpus, show=partial(print, flush=True), **options)
+    options = given(arguments, "report", "random_state", "n_jobs") | _lexicon(arguments)
+    if arguments.labels:
+        options["labels"] = dict(map(pair, arguments.labels))
+    run_study(arguments.name, _material(arguments), show=partial(print, flush=True), **options)
+
+
+def _material(arguments: Arguments) -> Any:
+    """Return the concordance or the table that the flags describe, or else the corpus's files."""
+    files, columns = arguments.corpus, given(arguments, *_TABLE_COLUMNS)
+    if sides := given(arguments, *_CONCORDANCE):
+        if len(sides) < len(_CONCORDANCE) or "target" not in columns:
+            raise SettingError("A concordance needs --left, --node, --right and --label.")
+        if columns.keys() - {"target", "group"}:
+            raise SettingError("--nominal, --ignore and --metadata are not for a concordance.")
+        roles = {"label": arguments.target, "document": arguments.group}
+        return read_concordance(files, **sides, **roles, **layout(arguments))
+    if not columns and not layout(arguments):
+        return files
+    first = Path(files[0])
+    if len(files) == 1 and (is_table(first) or (columns and not first.is_dir())):
+        return read_table(arguments, files[0])
+    if not columns and layout(arguments).keys() == {"encoding"}:
+        return read_textgrid(files, **layout(arguments))
+    raise SettingError("The flags for columns and layout are for one table or a concordance.")
 
 
 def _exact_text(path: PathLike, encoding: str) -> str:

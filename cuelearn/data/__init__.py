@@ -67,7 +67,11 @@ from cuelearn.data.formats._extensions import (
     files_of as files_of,
     open_source as open_source,
 )
-from cuelearn.data.formats._spelling import spell as spell, to_number as to_number
+from cuelearn.data.formats._spelling import (
+    decimal_mark as decimal_mark,
+    spell as spell,
+    to_number as to_number,
+)
 from cuelearn.data.formats._spreadsheet import as_text_cell as as_text_cell
 from cuelearn.data.tables._alignment import (
     align as align,

@@ -7,6 +7,7 @@ from cuelearn.discourse._token_dataset import token_dataset
 from cuelearn.discourse.conjunctions._dataset import conjunction_dataset, split_utterance
 from cuelearn.discourse.conjunctions._features import CONJUNCTION_FEATURE_SETS
 from cuelearn.discourse.conjunctions._frequencies import RelativeFrequencies
+from cuelearn.discourse.corpora._concordance import read_concordance
 from cuelearn.discourse.corpora._conllu import read_conllu
 from cuelearn.discourse.corpora._gum import read_gum
 from cuelearn.discourse.corpora._rhapsodie import read_rhapsodie
@@ -25,6 +26,7 @@ from cuelearn.discourse.dialogue._grammar import PhraseGrammar
 from cuelearn.discourse.dialogue._utterances import Phrase
 from cuelearn.discourse.relations._dataset import cue_occurrence_dataset, cue_placement_dataset
 from cuelearn.discourse.relations._planning import PlannedCue, plan_cues
+from cuelearn.discourse.studies._material import is_table as is_table
 from cuelearn.discourse.studies._study import STUDIES, Study, run_study
 from cuelearn.discourse.tagger._ssml import to_ssml
 from cuelearn.discourse.tagger._tagging import Cue, tag_cues, tagger_model
@@ -56,6 +58,7 @@ __all__ = [
     "dialogue_act_dataset",
     "hirschberg_litman_model",
     "plan_cues",
+    "read_concordance",
     "read_conllu",
     "read_gum",
     "read_rhapsodie",

@@ -33,7 +33,10 @@ _CONTRIBUTOR_FIELDS = {
 class Unit:
     """A core or a contributor whose inner structure is not given.
 
-    ``kind`` may be finer than the default, such as the paper's action, state and matrix.
+    Args:
+        text: What is said. Only its number of tokens is used.
+        kind: The value of ``core_type`` or ``contributor_type``. It may be finer than the default,
+            such as the paper's action, state and matrix.
     """
 
     text: str = ""
@@ -56,10 +59,23 @@ def _as_content(given: str | Unit | Segment) -> Unit | Segment:
 class Contributor:
     """Something said in support of a core, and its relation to that core.
 
-    ``intention`` is the intentional relation, such as "convince", and ``information`` the
-    informational one, such as "causality". ``cue`` says where the relation's cue is; leave it out
-    when that is what you want to know. The later fields follow from how the segments nest and from
-    the number of tokens in their text, and need stating only where they do not.
+    The arguments from ``adjacent`` on are worked out from the text and from how the segments nest.
+    Give them only where that is not possible.
+
+    Args:
+        content: A string, a :class:`Unit` or a :class:`Segment`.
+        intention: The intentional relation, such as ``"convince"``.
+        information: The informational relation, such as ``"causality"``.
+        syntax: ``"independent"``, ``"coordinated"``, ``"contributor depends"``, ``"core depends"``,
+            or None if it is unknown.
+        cue: The label, which says where the cue is: ``"none"``, ``"contributor"``, ``"core"``,
+            ``"both"`` or ``"elsewhere"``. Leave it out if that is what you want to know.
+        adjacent: Whether it is next to the core.
+        core_kind: The kind of its core, as for :class:`Unit`.
+        above: The number of relations above this one in the tree.
+        below: The number of relations below it.
+        length: Its number of tokens.
+        core_length: The core's number of tokens.
     """
 
     content: Unit | Segment = field(default=Unit(), converter=_as_content)
@@ -90,8 +106,13 @@ def _as_contributors(given: Iterable[Contributor]) -> tuple[Contributor, ...]:
 class Segment:
     """A core, which expresses the segment's purpose, and the contributors before and after it.
 
-    An ``implicit`` core is never said. Folds keep the segments of one ``document`` together; a
-    segment inside another belongs to the outer one's.
+    Args:
+        core: A string, a :class:`Unit` or another segment.
+        before: The :class:`Contributor` objects before the core, in the order of the text.
+        after: Those after it.
+        implicit: True if the core is never said.
+        document: The text that it is from, which folds keep together. A segment inside another
+            belongs to the outer one's document.
     """
 
     core: Unit | Segment = field(default=Unit(), converter=_as_content)

@@ -44,6 +44,7 @@ def test_ssml_is_one_document(run):
     assert printed == discourse.to_ssml(f"{TEXT}\n\n{TEXT}") + "\n"
 
 
+@pytest.mark.slow
 def test_a_study_prints_its_tables_and_writes_its_report(run):
     pytest.importorskip("matplotlib")
     Path("disfluency").write_text("A.1: {C And } cats and dogs. /\nB.2: {C But } it is. /\n" * 2)
@@ -58,6 +59,42 @@ def test_a_study_prints_its_tables_and_writes_its_report(run):
 def test_a_study_names_what_is_wrong(fail):
     assert "Did you mean 'conjunctions'" in fail("study", "conjunction", ".")
     assert "holds no .conllu file" in fail("study", "conjunctions", ".")
-    assert "cues.csv, line 1: expected a Switchboard turn" in fail(
-        "study", "cue-phrases", "cues.csv"
+    Path("lines.csv").write_text("Left,Node,Right,Use\nit rained,so,we left,DM\n")
+    assert "--left, --node, --right" in fail("study", "cue-phrases", "lines.csv")
+    assert "needs --left" in fail("study", "cue-phrases", "lines.csv", "--node", "Node")
+    assert "for one table" in fail("study", "cue-phrases", ".", "--label", "Use")
+    assert "absent.txt: cannot be read" in fail(
+        "study", "cue-phrases", ".", "--lexicon", "absent.txt"
     )
+
+
+def test_a_lexicon_is_a_file_or_a_list(run):
+    Path("a.txt").write_text("Donc, parce qu'il pleut")
+    Path("cues").write_text("donc\n\nparce que\n")
+    Path("m").write_text("default discourse")
+    printed = run("tag", "a.txt", "--model", "m", "--lexicon", "cues")
+    assert [line.split(",")[0] for line in printed.splitlines()] == ["token", "Donc", "parce qu'"]
+    assert run("tag", "a.txt", "--model", "m", "--lexicon", "donc,parce que") == printed
+    ssml = run("tag", "a.txt", "--model", "m", "--only", "donc", "--ssml", "--language", "fr")
+    assert 'lang="fr"' in ssml and ssml.count("<prosody") == 1
+
+
+@pytest.mark.slow
+def test_a_study_of_a_concordance_takes_its_columns_and_labels(run):
+    rows = [
+        f"{text};it rained,;so;we left;DM\n{text};it was;so;cold and wet;nonDM" for text in "aab"
+    ]
+    Path("lines.csv").write_text("\n".join(["Text;Left;Node;Right;Use", *rows]))
+    flags = "--left Left --node Node --right Right --label Use --document Text"
+    labels = "DM=discourse,nonDM=sentential"
+    printed = run("study", "cue-phrases", "lines.csv", *flags.split(), "--labels", labels)
+    assert "6 cue phrases in 2 documents: 3 discourse, 3 sentential." in printed
+    assert re.search(r"All cue phrases +manual textual +100.0%", printed)
+
+
+def test_a_study_of_a_coded_table_takes_its_columns(run):
+    Path("coded.csv").write_text(
+        "use,text,pause\n" + "DM,a,long\nno,a,none\nDM,b,long\nno,b,none\n" * 3
+    )
+    printed = run("study", "cue-phrases", "coded.csv", "--target", "use", "--group", "text")
+    assert "12 cue phrases in 2 documents: 6 DM, 6 no." in printed

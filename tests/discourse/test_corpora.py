@@ -48,6 +48,34 @@ def test_gum_counts(gum, gum_segments):
     assert census(placement)[1] == {"contributor": 251, "core": 174}
 
 
+def test_rhapsodie_counts_and_prosody(shared):
+    with pytest.warns(cl.CuelearnWarning, match="left out: 761 of 28,578"):
+        turns = discourse.read_rhapsodie(shared / "data/rhapsodie", unknown=True)
+    data = discourse.cue_phrase_dataset(turns, lexicon=discourse.FRENCH_CUE_PHRASES)
+    assert census(data) == (44, {"discourse": 1108, "sentential": 784, "unknown": 227})
+    data = data.take(data.labels != "unknown")
+    first = data.take([record["intonational_position"] == 1 for record in data.records()])
+    assert census(first)[1] == {"discourse": 466, "sentential": 144}
+    error = cl.evaluate(discourse.hirschberg_litman_model("prosodic"), data).error
+    assert round(100 * (1 - error), 1) == 60.0
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "counts"),
+    [
+        ("eng.erst.gum", "Seg", (12, 10631, 1189)),
+        ("eng.pdtb.tedm", "Conn", (2, 2574, 110)),
+        ("por.pdtb.tedm", "Conn", (2, 2785, 102)),
+        ("tur.pdtb.tedm", "Conn", (2, 2113, 135)),
+    ],
+)
+def test_disrpt_counts(shared, name, key, counts):
+    passages = discourse.read_conllu(shared / f"data/disrpt/{name}_dev.conllu.gz", label=key)
+    data = discourse.token_dataset(passages)
+    n_documents, labels = census(data)
+    assert (n_documents, len(data), labels[f"B-{key.lower()}"]) == counts
+
+
 def test_lia_counts(lia):
     assert len(lia) == 3974
     data = discourse.conjunction_dataset(lia)

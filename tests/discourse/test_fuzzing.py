@@ -39,6 +39,11 @@ def rst_alone(path):
     return discourse.cue_occurrence_dataset(path, core="any")
 
 
+def concordance(path):
+    columns = {"left": "Left", "node": "KWIC", "right": "Right", "label": "Use", "document": "File"}
+    return discourse.cue_phrase_dataset(discourse.read_concordance(path, **columns), extra=True)
+
+
 def tokens(passages):
     return discourse.token_dataset(passages, lexicon=["so", "we left"])
 
@@ -61,6 +66,7 @@ def damaged(content, rng):
         ("rain.rs4", rst_alone),
         ("units.conllu", lambda path: tokens(discourse.read_conllu(path, label="Seg"))),
         ("Rhap_made_up.conllu", discourse.cue_phrase_dataset),
+        ("lines.csv", concordance),
         ("welcome.TextGrid", discourse.cue_phrase_dataset),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

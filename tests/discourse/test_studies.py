@@ -66,6 +66,71 @@ def test_cue_phrases_cover_every_set_that_the_corpus_can_give(cue_phrases):
     assert "32 cue phrases in 2 documents" in str(study)
 
 
+def test_each_set_stands_beside_its_form_with_the_token(cue_phrases):
+    study, *_ = cue_phrases
+    sets = study.results["All cue phrases: Litman's feature sets"]
+    records = study.results["All cue phrases: without and with the token"].to_records()
+    assert len(records) == 2 * 26
+    for record in records:
+        learner, name = record["learner"], record["features"]
+        assert record["without_error"] == sets[learner, name].error
+        assert record["with_error"] == sets[learner, f"{name}+"].error
+
+
+def test_models_of_now_are_tested_on_the_other_cues(cue_phrases):
+    study, *_ = cue_phrases
+    found = study.results["Trained on now, tested on the other cue phrases"]
+    assert (found["tree", "A"].error, found["tree", "A"].confusion.sum()) == (0, 32)
+    assert "Training: 16 cue phrases" in str(study) and "A+" not in found.feature_sets
+
+
+def coded(labels=("DM", "nonDM")):
+    """Return a table in which the label follows from the token and the pause together."""
+    rows = [
+        {"token": token, "pause": pause, "use": labels[(token == "so") != (pause == "long")]}
+        for token, pause in [("so", "long"), ("so", "none"), ("well", "none"), ("well", "none")] * 5
+    ]
+    return cl.Dataset.from_table(rows, target="use")
+
+
+def test_a_coded_table_is_studied_with_its_own_columns_and_labels(tmp_path):
+    cl.write_arff(coded(), tmp_path / "coded.arff")
+    study = run_study("cue-phrases", tmp_path / "coded.arff")
+    sets = study.results["All cue phrases: Litman's feature sets"]
+    assert list(sets.feature_sets) == ["token", "pause", "pause+"]
+    assert (sets["tree", "pause"].error, sets["tree", "pause+"].error) == (0.25, 0)
+    assert sets.baseline.classes == ("DM", "nonDM")
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"), [("cue-placement", "tree, all 2"), ("conjunctions", "rules")]
+)
+def test_the_other_studies_take_a_coded_table(name, cell):
+    study = run_study(name, coded(), labels={"DM": "cued"})
+    assert {model: found for (_, model), found in accuracies(study).items()}[cell] == 1
+    assert "15 cued, 5 nonDM" in str(study)
+
+
+@pytest.mark.slow
+def test_the_class_unknown_has_experiments_of_its_own_and_a_lexicon_may_be_given():
+    def turn(document):
+        for word, label in [("donc", "DM"), ("bon", "nonDM"), ("quoi", "unknown")] * 4:
+            yield Passage([Token(word, label=label), "chat"], document, metadata={"speaker": word})
+
+    options = {
+        "lexicon": ["donc", "bon", "quoi"],
+        "labels": {"DM": "discourse", "nonDM": "sentential"},
+    }
+    study = run_study("cue-phrases", corpus(turn), **options)
+    found = accuracies(study)
+    assert found["All cue phrases", "manual textual"] == found["All cue phrases", "majority"] == 0.5
+    assert study.results["With the class unknown"]["tree", "token"].recall["unknown"] == 1
+    errors = study.results["All cue phrases: errors by speaker"].to_records()
+    assert sorted(row["value"] for row in errors) == ["bon", "donc"]
+    features = study.results["All cue phrases: with extra features"].feature_sets["all"]
+    assert "word_after" in features and "next_type" not in features  # that one is for English
+
+
 def test_the_sections_that_are_shown_make_up_the_whole_text(cue_phrases):
     study, shown, _ = cue_phrases
     assert len(shown) > 1 and "\n".join(shown) == str(study)
@@ -84,10 +149,28 @@ def test_the_report_has_every_section_and_needs_no_other_file(cue_phrases):
 def test_cue_placement_runs_each_subset_that_the_corpus_has():
     study = run_study("cue-placement", corpus(explanation))
     found = accuracies(study)
-    tasks = ["Core1 occurrence", "Core2 occurrence", "Core2 placement"]
+    tasks = ["Pooled occurrence", "Core1 occurrence", "Core2 occurrence", "Core2 placement"]
     assert list(dict.fromkeys(task for task, _ in found)) == tasks
-    assert [found[task, "tree, all 11"] for task in tasks] == [1, 1, 1]
+    assert [found[task, "tree, all 11"] for task in tasks] == [1, 1, 1, 1]
     assert study.models["Core2 placement: the best tree"].root.feature == "contributor_position"
+    assert study.results["Cues by position of the core"].counts.tolist() == [[6, 6], [12, 6]]
+    errors, _ = study.results["Core2 placement: estimated and held-out error"].to_records()[::2]
+    # Each tree has two pure leaves of three rows, for which C4.5 expects 1 - 0.25 ** (1 / 3).
+    assert (errors["held_out_error"], errors["estimated"]) == (0, pytest.approx(0.37, abs=0.001))
+
+
+def test_cue_placement_counts_joints_and_needs_no_parse(samples):
+    for name in "ab":
+        text = (samples / "rain.rs4").read_text("utf-8").replace('source="3"', 'source="10"')
+        (samples / f"{name}.rs3").write_text(text, "utf-8")
+    study = run_study("cue-placement", list(samples.glob("*.rs3")))
+    table = study.results["Cues by type of relation"]
+    assert (table.row_values, table.column_values) == (
+        ("core:contributor", "joint"),
+        ("cued", "uncued"),
+    )
+    assert table.counts.tolist() == [[4, 4], [2, 0]]
+    assert list(study.results["Pooled occurrence"].feature_sets) == ["all 10", "with lengths"]
 
 
 def test_an_implicit_core_is_a_task_of_its_own():
@@ -102,7 +185,7 @@ def test_an_implicit_core_is_a_task_of_its_own():
 def test_a_task_with_one_document_is_left_out_with_a_note():
     segments = [Segment(after=s.after, document=s.document) for s in corpus(explanation)]
     study = run_study("cue-placement", [*segments, *explanation("a")])
-    assert {task for task, _ in accuracies(study)} == {"Core1 occurrence"}
+    assert {task for task, _ in accuracies(study)} == {"Pooled occurrence", "Core1 occurrence"}
     assert "6 relations in 1 document: 3 contributor, 3 core.\n\nThat is too few" in str(study)
 
 
@@ -113,6 +196,8 @@ def test_conjunctions_have_four_sets_with_and_without_a_search():
     assert table.learners == ("memory", "memory, nested search")
     found = accuracies(study)
     assert (found["baseline", "majority"], found["compact", "tree, nested search"]) == (0.5, 1)
+    kept = study.results["Features that each search keeps"].to_records()
+    assert [(row["features"], row["kept"]) for row in kept] == [(25, 1), (27, 1), (35, 1), (41, 1)]
 
 
 def test_dialogue_acts_compare_the_learners_on_three_targets(tmp_path):
@@ -138,6 +223,9 @@ def test_dialogue_acts_compare_the_learners_on_three_targets(tmp_path):
         ("cue-phrases", corpus(explanation), {}, "or else Passage objects"),
         ("cue-phrases", corpus(talk), {"show": True}, "show must be a function"),
         ("cue-phrases", corpus(talk), {"random_state": -1}, "random_state"),
+        ("cue-phrases", coded(), {"lexicon": ["so"]}, "a coded table has no text"),
+        ("cue-phrases", coded(), {"labels": {"dm": "discourse"}}, "Did you mean 'DM'"),
+        ("cue-placement", corpus(explanation), {"lexicon": ["so"]}, "lexicon does not apply"),
         ("cue-placement", Segment(), {}, "has no relation"),
         ("cue-placement", corpus(explanation, "a"), {}, "needs at least two"),
     ],

@@ -128,4 +128,4 @@ def test_the_shipped_model_holds_up_on_genres_that_it_never_saw(shared):
     passages = discourse.read_gum(files, retokenize=True)
     labels = discourse.cue_phrase_dataset(passages).labels
     predicted = [cue.usage for cue in tag_cues("\n\n".join(map(str, passages)))]
-    assert (labels == predicted).mean() > 0.87
+    assert (labels == predicted).mean() >= 0.876

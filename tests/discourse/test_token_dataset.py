@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 import cuelearn as cl
@@ -93,3 +95,10 @@ def test_without_labels_every_token_is_a_row_to_predict():
 def test_bad_input_is_explained(samples, call, cause):
     with pytest.raises(cl.CuelearnError, match=cause):
         call(samples / "units.conllu")
+
+
+def test_a_gzipped_file_reads_the_same(samples, tmp_path):
+    (folder := tmp_path / "zipped").mkdir()
+    content = (samples / "rain.conllu").read_bytes()
+    (folder / "rain.conllu.gz").write_bytes(gzip.compress(content))
+    assert read_conllu(folder) == read_conllu(samples / "rain.conllu")

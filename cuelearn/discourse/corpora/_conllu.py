@@ -145,7 +145,9 @@ def sentences_of(path: Path, *, parsed: bool = False) -> list[Sentence]:
         lines = [(n, line.removeprefix("\ufeff").strip()) for n, line in enumerate(file, start=1)]
     sentences: list[Sentence] = []
     columns: Sequence[str] = _COLUMNS
-    document, comments, shared = stem(path), {}, {}
+    document = stem(path)
+    comments: dict[str, str] = {}
+    shared: dict[str, str] = {}  # the metadata of the whole document
     for block in (list(block) for filled, block in groupby(lines, lambda n: bool(n[1])) if filled):
         for _, line in block:
             if line.startswith("#"):

@@ -55,6 +55,8 @@ def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) 
 
 
 def _paths(source: Paths) -> list[Path]:
+    if hasattr(source, "columns"):
+        raise DataError("A corpus is read from files, not from a dataframe. Save that as CSV.")
     items = as_list(source)
     for item in items:
         if not isinstance(item, str | os.PathLike):

@@ -15,12 +15,13 @@ from cuelearn._arrays import Bools, Ints
 from cuelearn.discourse.cues._contexts import Contexts
 from cuelearn.discourse.cues._lexicon import normal_form
 from cuelearn.discourse.cues._textual import Extractor
-from cuelearn.discourse.cues._word_types import closed_class_word, word_type
+from cuelearn.discourse.cues._word_types import closed_class_word, may_be_verb, word_type
 
 _INNER_MARKS = ("comma", "dash", "other mark")
 _MARKS = ("period", *_INNER_MARKS)
 _VERBS = ("auxiliary", "verb", "ends in ed")
 _LINKS = ("coordinator", "subordinator", "as", "wh-word")
+_OBJECTS = ("article", "possessive", "object", "pronoun", "indefinite")
 _LEAD_INS = ("filler", "interjection", "coordinator", "connective")
 _PARENTHETICALS = ("you know", "i mean")
 _FIXED_EXPRESSIONS = (
@@ -86,6 +87,36 @@ def _verb_follows(cues: Contexts) -> Bools:
     return _of_type(cues, *_VERBS)[cues.after(stops)]
 
 
+def _verb_precedes(cues: Contexts) -> Bools:
+    """Say whether the clause so far has a verb. If not, a conjunction is inside its subject."""
+    stops = _of_type(cues, *_VERBS, "subject", "period", "subordinator", "wh-word")
+    return _of_type(cues, *_VERBS, "subject")[cues.before(stops)]
+
+
+def _what_follows(cues: Contexts) -> NDArray[Any]:
+    """Say what kind of phrase the cue introduces: the first of these that fits."""
+    first, following = _opening(cues), cues.after()
+    second = np.minimum(first + 1, len(cues.stream.codes) - 1)
+    is_parallel = _type(cues, cues.before()) == _type(cues, following)
+    has_ending = _of_type(cues, "ends in ly", "ends in ed", "ends in ing", "ends in s")[following]
+    is_open = _of_type(cues, "other word", "ends in s", "ends in ing", "ends in ed", "verb")[first]
+    stop = cues.after(_of_type(cues, *_VERBS, "subject", *_MARKS, *_LINKS, "to"))
+    has_verb = _of_type(cues, *_VERBS, "subject")[stop]
+    is_verb = _of_type(cues, *_VERBS, "nonfinite auxiliary", "negation")[first]
+    is_unclear = (
+        cues.stream.where(may_be_verb, True)[first]
+        | _of_type(cues, "subordinator", "wh-word", "ends in ing", "to")[first]
+        | (has_verb & _verb_precedes(cues) & ~is_parallel)  # perhaps a noun and its verb
+    )
+    kinds = {
+        "clause": _of_type(cues, "subject", "pronoun")[first],
+        "other phrase": is_parallel & has_ending,  # as in "tried and tested"
+        "verb phrase": is_verb | (is_open & _of_type(cues, *_OBJECTS)[second]),
+        "unclear": is_unclear,
+    }
+    return np.select(list(kinds.values()), list(kinds), "other phrase").astype(object)
+
+
 def _in_fixed_expression(cues: Contexts) -> Bools:
     covered = np.zeros(len(cues.stream.codes), dtype=bool)
     for expression in _FIXED_EXPRESSIONS.split(", "):
@@ -149,4 +180,5 @@ EXTRA: dict[str, Extractor] = {
     "tokens_until_mark": lambda c: _tokens_until(c, *_MARKS),
     "tokens_since_period": lambda c: _tokens_since(c, "period"),
     "tokens_until_period": lambda c: _tokens_until(c, "period"),
+    "what_follows": _what_follows,
 }

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
 
-from cuelearn._errors import DataError
+from cuelearn._errors import DataError, Option, SettingError
 from cuelearn.data import DEFAULT_FOLDS, Dataset, count_units
 from cuelearn.evaluation import Block, Estimate, Table, Tabular, amount, counted, percent
-from cuelearn.learners import C45Classifier
+from cuelearn.learners import C45Classifier, RuleClassifier, TreeClassifier
 from cuelearn.models import ReadableModel
 
 Part: TypeAlias = str | Tabular | ReadableModel
@@ -25,13 +26,30 @@ def small_tree() -> C45Classifier:
     return C45Classifier(grouping=True, confidence=0.05, min_cases=5)
 
 
+def readable_learners(method: Method) -> dict[str, Any]:
+    """Return the learners that every study adds to its paper's own."""
+    return {
+        "small tree": small_tree(),
+        "two-way tree": TreeClassifier(),
+        "rules": RuleClassifier(random_state=method.random_state),
+    }
+
+
 @frozen
 class Method:
     """The user's choices, which hold for every experiment of a study."""
 
-    n_jobs: int
+    n_jobs: int | None
     random_state: int
     progress: bool | None
+    lexicon: Iterable[str] | None = None
+    labels: Mapping[str, str] | None = None
+
+    def refuse(self, *options: str) -> None:
+        """Refuse choices that would have no effect."""
+        for name in options:
+            if getattr(self, name) is not None:
+                raise SettingError(Option(name), " does not apply to this study of a corpus.")
 
     def on(self, data: Dataset) -> dict[str, Any]:
         """Return the arguments of an evaluation function. Document i goes to fold i mod 10."""
@@ -75,6 +93,40 @@ class Summary(Tabular):
             "Accuracy is pooled over all held-out rows; errors elsewhere are means over folds. "
             "Size is the mean number of nodes or conditions.",
         ]
+
+
+@frozen(eq=False, repr=False)
+class Figures(Tabular):
+    """A table of a study's own. An estimate among its values shows as its error and margin."""
+
+    records: Sequence[Mapping[str, Any]]
+    note: str = ""
+    rates: tuple[str, ...] = ()
+    """The keys whose values are fractions."""
+
+    def to_records(self) -> list[dict[str, Any]]:
+        return [dict(self._plain(record)) for record in self.records]
+
+    def _plain(self, record: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in record.items():
+            if isinstance(value, Estimate):
+                yield from ((f"{key}_error", value.error), (f"{key}_margin", value.margin))
+            else:
+                yield key, value
+
+    def _blocks(self) -> list[Block]:
+        first = self.records[0]
+        rows = [[self._shown(*item) for item in record.items()] for record in self.records]
+        n_labels = len(list(takewhile(lambda value: isinstance(value, str), first.values())))
+        table = Table([key.replace("_", " ") for key in first], rows, n_labels)
+        return [table, self.note] if self.note else [table]
+
+    def _shown(self, key: str, value: Any) -> str:
+        if isinstance(value, Estimate):
+            return f"{percent(value.error)} ± {100 * value.margin:4.1f}"
+        if key in self.rates:
+            return percent(value)
+        return value if isinstance(value, str) else amount(value)
 
 
 def census(data: Dataset, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 from attrs import frozen
 
 from cuelearn import export
-from cuelearn._errors import SettingError, WriteError, quoted, suggestion
+from cuelearn._errors import Option, SettingError, WriteError, quoted, suggestion
 from cuelearn._extras import require
 from cuelearn._files import PathLike, write_text
+from cuelearn._settings import SEED, RandomState, seed_of
 from cuelearn.discourse.studies import _conjunctions, _cue_phrases, _cue_placement, _dialogue_acts
 from cuelearn.discourse.studies._protocol import Method, Part, Section, Summary
 from cuelearn.evaluation import Comparison, LabelCoverage, LearningCurve, Tabular
@@ -34,7 +35,11 @@ STUDIES: Mapping[str, str] = MappingProxyType(
 
 @frozen(eq=False, repr=False)
 class Study:
-    """What a study found. ``print`` shows all of it."""
+    """What a study found. ``print`` shows all of it.
+
+    Attributes:
+        title: The study's subject and its paper.
+    """
 
     title: str
     _sections: Mapping[str, list[Part]]
@@ -50,7 +55,11 @@ class Study:
         return self._first(ReadableModel)
 
     def to_html(self) -> str:
-        """Return one self-contained page: the summary, then the tables, plots and models."""
+        """Make a report.
+
+        Returns:
+            One self-contained page: the summary, then the tables, plots and models.
+        """
         headings = sorted(self._sections, key=lambda heading: heading != _SUMMARY)
         sections = {heading: list(_illustrated(self._sections[heading])) for heading in headings}
         return export.to_report(self.title, sections)
@@ -76,28 +85,51 @@ def run_study(
     name: str,
     source: Any,
     *,
+    lexicon: Iterable[str] | None = None,
+    labels: Mapping[str, str] | None = None,
     report: PathLike | None = None,
     show: Callable[[str], object] | None = None,
-    n_jobs: int = 1,
-    random_state: int = 0,
+    n_jobs: int | None = 1,
+    random_state: RandomState = 0,
     progress: bool | None = None,
 ) -> Study:
-    """Run the experiments of one of :data:`STUDIES`, on whatever its ``*_dataset`` function takes.
+    """Run a paper's experiments on a corpus, or on your own material.
 
-    Documents are sorted by name and dealt in turn into ten folds. ``report`` is an HTML file to
-    write. ``show``, such as ``print``, gets each section's text as soon as it is ready. The other
-    arguments are those of :func:`~cuelearn.cross_validate`.
+    Documents are sorted by name and dealt in turn into ten folds. Without documents, rows are
+    dealt at random.
+
+    Args:
+        name: One of :data:`STUDIES`.
+        source: What the study's ``*_dataset`` function takes, such as a corpus's folder or the
+            passages of :func:`read_concordance`. All but ``"dialogue-acts"`` also take a coded
+            table: a :class:`~cuelearn.Dataset`, or a file whose last column is the label.
+        lexicon: The cue phrases or the conjunctions, in place of the default ones.
+        labels: New names for the labels of a table or of cue phrases. Hirschberg and Litman's
+            models need such as ``{"DM": "discourse", "nonDM": "sentential"}``; the other
+            experiments take any labels.
+        report: An HTML file to write, with plots.
+        show: A function, such as ``print``, that gets each section's text as soon as it is ready.
+        n_jobs: The number of processes, or -1 for one on each core.
+        random_state: The seed of all that is random.
+        progress: Whether to show a bar. By default only for a long run on a terminal.
+
+    Returns:
+        The tables and the best models, by heading.
     """
     if not isinstance(name, str) or name not in STUDIES:
         raise SettingError(f"There is no study {quoted(name)}. {suggestion(name, STUDIES)}")
     if report is not None:  # fail now, not after minutes of work
         require("matplotlib", extra="plot")
         if Path(report).is_dir() or not Path(report).parent.is_dir():
-            raise WriteError(f"{report}: cannot be written: name a file in a folder that exists.")
+            raise WriteError("cannot be written: name a file in a folder that exists.", file=report)
     if show is not None and not callable(show):
-        raise SettingError(f"run_study: show must be a function, not {quoted(show)}.")
+        raise SettingError(Option("show"), f" must be a function, not {quoted(show)}.")
+    SEED.check(random_state, "random_state", "run_study")
+    method = Method(n_jobs, seed_of(random_state), progress, lexicon, labels)
+    if name == "dialogue-acts":
+        method.refuse("lexicon", "labels")
     sections: dict[str, list[Part]] = {}
-    for heading, parts in _sections(name, source, Method(n_jobs, random_state, progress)):
+    for heading, parts in _sections(name, source, method):
         if show is not None:
             show(_text(heading, parts, title=None if sections else STUDIES[name]))
         sections[heading] = parts

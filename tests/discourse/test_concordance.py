@@ -1,0 +1,158 @@
+import csv
+import gzip
+
+import pytest
+
+import cuelearn as cl
+from cuelearn.discourse import cue_phrase_dataset, read_concordance, tag_cues, token_dataset
+
+COLUMNS = {"left": "left", "node": "kwic", "right": "right", "label": "Use"}
+
+
+@pytest.fixture
+def table(samples):
+    return samples / "lines.csv"
+
+
+def features(passages, *names, **options):
+    data = cue_phrase_dataset(passages, features=names, **options)
+    return [(*record.values(), y) for record, y in zip(data.records(), data.labels, strict=True)]
+
+
+def test_a_row_labels_its_node_and_other_cues_are_context(table):
+    assert features(read_concordance(table, **COLUMNS), "token", "C-P", "O-P", "O-S") == [
+        ("so", True, "false", "false", "DM"),
+        ("so", False, "false", "false", "nonDM"),
+        ("well", False, "paragraph", "comma", "DM"),
+        ("well", False, "period", "false", "DM"),
+    ]
+
+
+def test_other_columns_are_metadata(table):
+    passages = read_concordance(table, **COLUMNS, document="file")
+    assert [(each.document, each.metadata) for each in passages[1:3]] == [
+        ("a", {"Speaker": "007", "Age": None}),
+        ("b", {"Speaker": "12", "Age": 41}),
+    ]
+    data = cue_phrase_dataset(passages)
+    assert (data.groups.tolist(), list(data.metadata)) == (list("aabb"), ["Speaker", "Age"])
+
+
+def test_without_labels_the_nodes_are_still_the_only_rows(table):
+    passages = read_concordance(table, left="Left", node="KWIC", right="Right")
+    assert len(cue_phrase_dataset(passages)) == len(token_dataset(passages)) == 4
+
+
+def test_any_node_gets_a_row_and_no_longer_phrase_swallows_it(edited):
+    passages = read_concordance(edited("lines.csv", '"Well,"', "You know"), **COLUMNS)
+    nodes = [("so", "DM"), ("so", "nonDM"), ("you know", "DM"), ("well", "DM")]
+    assert features(passages, "token") == nodes
+    lexicon = ["and so", "so we", "so", "well", "you know"]
+    assert features(passages, "token", lexicon=lexicon) == nodes
+    with pytest.warns(cl.CuelearnWarning, match="the lexicon lacks them: 'well', 'you know'"):
+        assert features(passages, "token", lexicon=["so"]) == nodes[:2]
+
+
+def test_a_model_of_a_concordance_can_tag(table):
+    renamed = {"DM": "discourse", "nonDM": "sentential"}
+    data = cue_phrase_dataset(read_concordance(table, **COLUMNS), labels=renamed)
+    (cue,) = tag_cues("It was so cold", cl.MemoryClassifier().fit(data))
+    assert cue.usage == "sentential"
+
+
+@pytest.mark.parametrize("mark", ["", "?", "NA", "n/a"])
+def test_a_row_without_a_label_is_counted(edited, mark):
+    with pytest.warns(cl.CuelearnWarning, match="line 3: this row has no label.* 1 of 4"):
+        passages = read_concordance(edited("lines.csv", "nonDM", mark), **COLUMNS)
+    assert len(cue_phrase_dataset(passages)) == 3
+
+
+def test_a_label_in_two_spellings_is_warned_of(edited):
+    with pytest.warns(cl.CuelearnWarning, match="'dm' and 'DM' are read as two classes"):
+        read_concordance(edited("lines.csv", ",DM", ",dm"), **COLUMNS)
+
+
+def test_a_table_may_be_saved_in_other_ways(table):
+    clean = read_concordance(table, **COLUMNS)
+    text = table.read_text("utf-8").replace('"Well,"', "Well§").replace(",", "\t").replace("§", ",")
+    other = table.with_suffix(".tsv")
+    other.write_bytes(f"My coding\n{text}".replace("\n", "\r\n").encode("utf-16"))
+    assert read_concordance(other, **COLUMNS, encoding="utf-16", skip_rows=1) == clean
+
+
+def saved(table, delimiter):
+    rows = csv.reader(table.read_text("utf-8").splitlines())
+    return "".join(delimiter.join(row) + "\r\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("excel.csv", lambda table: saved(table, ";").encode("utf-8-sig")),
+        ("antconc.txt", lambda table: saved(table, "\t").encode()),
+        ("padded.csv", lambda table: saved(table, ";").replace("\r", ";;\r").encode()),
+        ("lines.csv.gz", lambda table: gzip.compress(table.read_bytes())),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_table_reads_alike_however_it_was_saved(table, name, content):
+    table.with_name(name).write_bytes(content(table))
+    assert read_concordance(table.with_name(name), **COLUMNS) == read_concordance(table, **COLUMNS)
+
+
+def test_a_workbook_with_a_title_reads_alike(table):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in [["My coding"], [], *csv.reader(table.read_text("utf-8").splitlines())]:
+        book.active.append(row)
+    book.save(path := table.with_suffix(".xlsx"))
+    with pytest.warns(cl.CuelearnWarning, match="skipped 'My coding'"):
+        assert read_concordance(path, **COLUMNS) == read_concordance(table, **COLUMNS)
+
+
+def test_marks_for_unknown_are_text_in_a_context_and_commas_may_be_decimal(tmp_path):
+    path = tmp_path / "lines.csv"
+    path.write_text("left;kwic;right;Use;pause\n-;so;?;DM;0,25\n?;so;-;-;-\n;so;;?;1\n")
+    with pytest.warns(cl.CuelearnWarning, match="line 3: this row has no label.* 1 of 3"):
+        passages = read_concordance(path, **COLUMNS, missing="-")
+    assert [(str(p), p.tokens[p.node[0]].label, p.metadata["pause"]) for p in passages] == [
+        ("- so ?", "DM", 0.25),
+        ("? so -", None, None),
+        ("so", "?", 1),
+    ]
+
+
+def test_quotation_marks_in_plain_tsv_are_text_on_request(tmp_path):
+    path = tmp_path / "lines.tsv"
+    path.write_text('left\tkwic\tright\tUse\n"Well" he said\tso\twe left\tDM\n')
+    with pytest.raises(cl.CuelearnError, match="quoting=False"):
+        read_concordance(path, **COLUMNS)
+    (line,) = read_concordance(path, **COLUMNS, quoting=False)
+    assert str(line) == '" Well " he said so we left'
+
+
+def test_text_that_a_spreadsheet_destroyed_is_warned_of(tmp_path):
+    path = tmp_path / "lines.csv"
+    path.write_text("left,kwic,right,Use\nand,so,on,DM\nand,so,#NAME?,DM\n")
+    with pytest.warns(cl.CuelearnWarning, match="line 3: '#NAME.' stands where a spreadsheet"):
+        read_concordance(path, **COLUMNS)
+
+
+def test_a_dataframe_is_refused_as_such(table):
+    with pytest.raises(cl.CuelearnError, match="not from a dataframe"):
+        read_concordance(pytest.importorskip("pandas").read_csv(table), **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"node": "KWIK"}, "lines.csv: node: there is no column 'KWIK'. Did you mean 'KWIC'"),
+        ({"node": "Age"}, "line 3: the node, 'Age', is empty"),
+        ({"document": "Age"}, "line 3: the document, 'Age', is empty"),
+        ({"right": "left"}, "a column of its own"),
+        ({"left": None}, "left must be a string"),
+        ({"lable": "x"}, "Did you mean 'label'"),
+    ],
+)
+def test_bad_input_is_explained(table, options, cause):
+    with pytest.raises(cl.CuelearnError, match=cause):
+        read_concordance(table, **COLUMNS | options)
