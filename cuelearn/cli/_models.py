@@ -54,6 +54,7 @@ _EXPORTS: dict[str, Callable[..., Any]] = {
 }
 _SUFFIXES = {
     ".h": "c",
+    ".hpp": "c",
     ".js": "javascript",
     ".mjs": "javascript",
     ".py": "python",

@@ -120,4 +120,4 @@ def assert_agree(run, cases, folder):
         assert [model.classes[int(n)] for n in labels] == model.predict(records).tolist(), model
         expected = model.predict_proba(records)
         np.testing.assert_allclose(rows, expected, rtol=0, atol=1e-11, err_msg=str(model)[:2000])
-        assert np.array_equal(np.array(rows) > 0, expected > 0)
+        np.testing.assert_allclose(rows, expected, rtol=0.5)  # a decoder adds their logarithms

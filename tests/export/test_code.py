@@ -85,6 +85,12 @@ def special_cases():
     ]
     wide = cl.parse_model("\nelse".join(branches))
     cases.append((wide, [{"x": x} for x in ("w0", "w1", "w1995", "w1999", "w", None)]))
+    pure = [f"if x = {n} then c{n} [c{n}: 1e6]" for n in range(70)]
+    for text in (
+        "\nelse".join(pure) + "\nelse c0 [c0: 1e6]\nunknown values: take else",
+        "\n".join([*pure, "default c0"]),
+    ):
+        cases.append((cl.parse_model(text + "\nsmoothing: 8"), [{"x": x} for x in (0, 69, None)]))
     unmentioned = cl.parse_model("if x != a then b\ndefault c")
     cases.append((unmentioned, [{"x": x} for x in ("a", "other", "", None)]))
     hostile = cl.parse_model(
@@ -111,6 +117,12 @@ def test_a_key_without_a_model_gets_no_class(export, run, tmp_path):
     model = cl.parse_model("for key = a\nalways yes\nfor key = b\nalways no")
     (answers,) = run([(model, [{"key": key} for key in ("a", "c", None)])], tmp_path)
     assert [answer is None for answer in answers] == [False, True, True]
+
+
+def test_smoothing_does_not_store_every_class_for_every_rule():
+    rules = "".join(f"if x = w{n} then c{n} [c{n}: {n + 1}]\n" for n in range(200)) + "default c0"
+    plain, smoothed = (to_c(cl.parse_model(rules + end)) for end in ("", "\nsmoothing: 8"))
+    assert len(smoothed) < 1.5 * len(plain)
 
 
 @needs("node")

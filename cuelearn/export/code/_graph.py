@@ -72,9 +72,19 @@ class Graph:
             outcomes = [self._leaf(Leaf(label, (label,), (1.0,))) for label in labels]
             return self._rules(model.schema, model.patches, outcomes, self.add(model.model))
         assert isinstance(model, RuleSet)
-        leaves = self._sparse(model.schema, model._labels, model._class_shares)
-        *outcomes, default = map(self._leaf, leaves)
+        *outcomes, default = map(self._leaf, self._rule_leaves(model))
         return self._rules(model.schema, model._contenders[:-1], outcomes, default)
+
+    def _rule_leaves(self, rules: RuleSet) -> list[Leaf]:
+        leaves = self._sparse(rules.schema, rules._labels, rules._counts)
+        if not rules.smoothing:
+            return leaves
+        (prior,) = self._sparse(rules.schema, rules._labels[:1], rules._prior[np.newaxis])
+        parent = ~self._leaf(prior)
+        return [
+            leaf if rule.counts is None else leaf._replace(prior=rules.smoothing, parent=parent)
+            for leaf, rule in zip(leaves, rules._contenders, strict=True)
+        ]
 
     def _rules(self, schema: Schema, rules: Sequence[Rule], outcomes: list[int], later: int) -> int:
         for rule, met in zip(reversed(rules), reversed(outcomes), strict=True):

@@ -69,6 +69,8 @@ static inline void MODEL_add_leaf(long leaf, int is_smoothed, double weight, dou
     if (prior <= 0) break;
     part = part * prior / total;
   }
+  for (place = 0; is_smoothed && place < MODEL_n_classes; place++)
+    if (shares[place] > 0 && shares[place] < MODEL_least) shares[place] = MODEL_least;
   MODEL_lift(shares, label, is_smoothed ? MODEL_lead : 1);
   for (place = 0; place < MODEL_n_classes; place++) sums[place] += weight * shares[place];
 }

@@ -100,9 +100,11 @@ function leafShares(start, isSmoothed) {
     for (let place = first; place < end; place++) {
       shares[WEIGHT_CLASSES[place]] += (part * NUMBERS[WEIGHTS[place]]) / total;
     }
-    if (!prior) return lifted(shares, LABELS[start], isSmoothed ? LEAD : 1);
+    if (!prior) break;
     part = (part * prior) / total;
   }
+  if (!isSmoothed) return lifted(shares, LABELS[start], 1);
+  return lifted(shares.map((share) => share && Math.max(share, LEAST)), LABELS[start], LEAD);
 }
 
 // Return shares that add up to 1, of which the label's is at least `lead` times any other.

@@ -218,15 +218,25 @@ class RuleSet(ReadableModel):
         return np.array([self.schema.target._codes[rule.label] for rule in self._contenders])
 
     @cached_property
-    def _class_shares(self) -> Floats:
+    def _counts(self) -> Floats:
         counts = np.zeros((len(self._contenders), len(self.schema.classes)))
         for place, rule in enumerate(self._contenders):
             for label, weight in rule.counts or ():
                 counts[place, self.schema.target._codes[label]] = weight
+        return counts
+
+    @cached_property
+    def _prior(self) -> Floats:
+        """The class shares that smoothing pulls towards."""
+        totals: Floats = self._counts.sum(axis=0) + 1
+        return totals / float(totals.sum())
+
+    @cached_property
+    def _class_shares(self) -> Floats:
+        counts = self._counts
         if not self.smoothing:
             return class_shares(counts, self._labels)
-        prior = counts.sum(axis=0) + 1
-        shares = lifted(shrunk(counts, prior / prior.sum(), self.smoothing), self._labels)
+        shares = lifted(shrunk(counts, self._prior, self.smoothing), self._labels)
         is_bare = np.array([[rule.counts is None] for rule in self._contenders])
         return np.where(is_bare, class_shares(counts, self._labels), shares)
 
