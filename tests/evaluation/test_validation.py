@@ -69,7 +69,7 @@ def test_repeats_do_not_narrow_the_margin():
 def test_shuffled_splits_that_test_rows_again_do_not_narrow_the_margin():
     splits = ShuffleSplit(8, test_size=0.5, random_state=0).split(range(120))
     estimate = cl.cross_validate(cl.C45Classifier(), cues(), folds=splits)
-    deviation = estimate.fold_errors.std(ddof=1)
+    deviation = estimate.fold_errors.std(ddof=4)
     assert estimate.margin == pytest.approx(stats.t.ppf(0.975, 4) * deviation / 2**0.5)
     splits = ShuffleSplit(10, test_size=0.3, random_state=0).split(range(120))
     assert "on 10 folds" in cl.cross_validate(cl.C45Classifier(), cues(), folds=splits).report()

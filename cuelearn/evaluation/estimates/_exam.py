@@ -154,28 +154,32 @@ class Exam:
         without = np.array([measure(self.shares * (parts != part)) for part in range(count)])
         return count * measure(self.shares) - (count - 1) * without
 
-    def student(self, by_part: Floats) -> tuple[Floats, float]:
-        """Return the standard errors s / √k of the means of (..., parts) values, and 95% t.
+    def student(self, by_part: Floats) -> tuple[Floats, int]:
+        """Return the standard errors s / √k of the means of (..., parts) values, and the degrees.
 
         k is the parts of one repeat: repeats reuse the same rows, so they do not narrow the
-        standard error. They do make s surer, which matters where a repeat has few folds.
+        standard error. They do make s surer, so with fewer than ten folds they add degrees of
+        freedom, up to those of ten; s² then has the divisor r·(k − 1) for its r repeats.
         """
-        count, repeats = by_part.shape[-1], self.folds.repeats
+        count = by_part.shape[-1]
         if count == 1:
-            return np.zeros(by_part.shape[:-1]), NORMAL_95
-        k = max(2, round(count / repeats))
-        degrees = k - 1
-        if repeats > 1:
-            most = min(count - 1, int(self.blocks.max()), _MOST_DEGREES_FROM_REPEATS)
-            degrees = max(degrees, min(repeats * degrees, most))
-        return by_part.std(axis=-1, ddof=1) / np.sqrt(k), t_95(degrees)
+            return np.zeros(by_part.shape[:-1]), 1
+        k = max(2, round(count / self.folds.repeats))
+        degrees, ddof = k - 1, 1.0
+        if count > k and degrees < _MOST_DEGREES_FROM_REPEATS:
+            ddof = count / k
+            most = min(int(count - ddof), int(self.blocks.max()), _MOST_DEGREES_FROM_REPEATS)
+            degrees = max(degrees, most)
+        return by_part.std(axis=-1, ddof=ddof) / np.sqrt(k), degrees
 
     def score(self, value: float, by_part: Floats, limits: tuple[float, float]) -> Score:
-        """Return Student's interval; or, for a rate whose parts do not vary, Wilson's."""
-        spread, t = self.student(by_part)
-        if spread < TOLERANCE and limits[1] == 1 and value >= 0 and self.interval == "wilson":
-            return Score(value, *_wilson(value, self._effective_rows, NORMAL_95), 0.0)
-        return _even(value, float(spread), t, limits)
+        """Return Student's interval; or Wilson's, within finite limits, if parts do not vary."""
+        spread, degrees = self.student(by_part)
+        least, width = limits[0], limits[1] - limits[0]
+        if spread < TOLERANCE and math.isfinite(value + width) and self.interval == "wilson":
+            margin, low, high = _wilson((value - least) / width, self._effective_rows, NORMAL_95)
+            return Score(value, width * margin, least + width * low, least + width * high, 0.0)
+        return _even(value, float(spread), t_95(degrees), limits)
 
     def test_set_error(self, wrong: Bools) -> Score:
         """Return the error of a single test set, with a binomial interval.

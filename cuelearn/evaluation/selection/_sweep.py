@@ -10,6 +10,7 @@ from cuelearn.evaluation.estimates._exam import Exam
 from cuelearn.evaluation.estimates._jobs import Runner
 from cuelearn.evaluation.estimates._measures import ERROR
 from cuelearn.evaluation.estimates._scores import Marks, Scores, Task, score
+from cuelearn.evaluation.statistics._distributions import t_95
 
 _MOST_ANSWERS_KEPT = 10_000_000
 
@@ -25,8 +26,8 @@ class Figures:
     @classmethod
     def of_fold_errors(cls, errors: Floats, exam: Exam) -> Figures:
         """Return what ``exam.score`` gives for each row of (sets, folds) errors."""
-        spreads, t = exam.student(errors)
-        values, margins = errors.mean(axis=1), t * spreads
+        spreads, degrees = exam.student(errors)
+        values, margins = errors.mean(axis=1), t_95(degrees) * spreads
         for number in (spreads < TOLERANCE).nonzero()[0]:
             margins[number] = exam.score(values[number], errors[number], ERROR.limits).margin
         return cls(values, margins, spreads)

@@ -126,7 +126,7 @@ def check_method(method: str, exam: Exam, metric: Metric, owner: str) -> None:
     if method == "mcnemar" and exam.weights is not None:
         raise SettingError(f"{owner}: McNemar's test counts rows, so it cannot use their weights.")
     if method == "paired_t" and exam.folds.repeats > 1:
-        warn("On repeated folds the paired t-test finds false differences; use 'corrected_t'.")
+        warn("The paired t-test ignores that training sets overlap. With repeats, use 'corrected_t'.")
 
 
 def judge_all(
@@ -201,8 +201,11 @@ def _t_test(
         if count < 2 or np.isnan(differences).any() or abs(difference) < TOLERANCE:
             return 0.0, 1.0
         if (deviation := float(differences.std(ddof=1))) > TOLERANCE:
-            t = difference / (deviation * math.sqrt(1 / count + overlap * over_folds))
-            return t, t_two_tailed(t, count - 1)
+            spread, degrees = deviation * math.sqrt(1 / count + overlap * over_folds), count - 1
+            if over_folds and not overlap:  # repeats are no new evidence
+                by_repeat, degrees = exam.student(differences)
+                spread = float(by_repeat)
+            return difference / spread, t_two_tailed(difference / spread, degrees)
     return math.copysign(math.inf, difference), sign_test(count, 0)
 
 
