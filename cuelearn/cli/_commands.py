@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from cuelearn._errors import CuelearnWarning
 from cuelearn._version import __version__
 from cuelearn.cli import (
+    _curves,
     _dialogue,
     _discourse,
     _experiments,
@@ -17,6 +18,7 @@ from cuelearn.cli import (
     _patching,
     _predicting,
     _selecting,
+    _statistics,
     _tables,
     _windows,
 )
@@ -58,6 +60,8 @@ def _parser() -> Parser:
         _fitting,
         _experiments,
         _selecting,
+        _curves,
+        _statistics,
         _predicting,
         _models,
         _patching,

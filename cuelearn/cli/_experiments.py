@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from argparse import Action
 from typing import Any
 
 from cuelearn._errors import SettingError, quoted
 from cuelearn._files import PathLike
+from cuelearn.cli._analysis import add_analysis, analysed, check_analysis, write_page
 from cuelearn.cli._learners import add_learners, chosen_learners, match_default_class
 from cuelearn.cli._models import MODEL_HELP, read_model
 from cuelearn.cli._parsing import (
@@ -18,7 +20,7 @@ from cuelearn.cli._parsing import (
     given,
     input_path,
 )
-from cuelearn.cli._reports import Report, add_report, print_report
+from cuelearn.cli._reports import Report, add_report, chosen_format, print_report
 from cuelearn.cli._tables import add_table, layout, read_table
 from cuelearn.data import (
     Dataset,
@@ -29,13 +31,23 @@ from cuelearn.data import (
     split_names,
     with_types_of,
 )
-from cuelearn.evaluation import METHODS, compare, evaluate, plus_feature, single_feature_sets
-from cuelearn.models import Model
+from cuelearn.evaluation import (
+    INTERVALS,
+    METHODS,
+    METRICS,
+    Estimate,
+    compare,
+    evaluate,
+    plus_feature,
+    single_feature_sets,
+)
+from cuelearn.models import METRICS as DISTANCES, Model
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "evaluate", _evaluate)
     add_table(parser)
+    add_analysis(parser)
     _add_contest(parser)
 
     parser = add_command(commands, "compare", _compare)
@@ -52,20 +64,37 @@ def _evaluate(arguments: Arguments) -> None:
 
     Prints each error against the majority class, then precision, recall and confusions.
     """
+    check_analysis(arguments)
     entrants = _entrants(arguments)
     if _tests_one_model(arguments):
-        (model,) = entrants.values()
-        data = _read_test_set(arguments, arguments.file, model.schema)
-        estimate = evaluate(model, data)
-        print_report(arguments, Report(estimate._blocks(), estimate.to_records()))
-        return
-    data = read_table(arguments, arguments.file)
-    result = _contest(arguments, entrants, data)
-    blocks = [f"The target is {quoted(data.schema.target.name)}.", *result._blocks()]
-    for name in result.learners:
-        headline, *tables = result[name]._blocks()
-        blocks += [f"{name}: {headline}", *tables]
-    print_report(arguments, Report(blocks, result.to_records()))
+        ((name, model),) = entrants.items()
+        data = read_test_table(arguments, arguments.file, model.schema)
+        estimates = {name: evaluate(model, data, **given(arguments, "interval"))}
+        main, summary = Report([], estimates[name].to_records()), [str(estimates[name])]
+        # There is nothing to judge, so the measure is shown among the others.
+        arguments.measures |= bool(judged_by(arguments))
+    else:
+        data = read_table(arguments, arguments.file)
+        result = _contest(arguments, entrants, data)
+        estimates = {name: result[name] for name in result.learners}
+        summary = [f"The target is {quoted(data.schema.target.name)}.", result]
+        main = Report([summary[0], *result._blocks()], result.to_records())
+    report = analysed(arguments, estimates, main)
+    if arguments.report is not None:  # first, so that a closed pipe cannot lose it
+        write_page(arguments, summary, estimates, _final_models(arguments, entrants, estimates))
+    print_report(arguments, report)
+
+
+def _final_models(
+    arguments: Arguments, entrants: dict[str, Any], estimates: dict[str, Estimate]
+) -> dict[str, Model]:
+    """Return each model that was tested or, after cross-validation, the model of all rows."""
+    return {
+        name: estimate.models[0]
+        if arguments.test or isinstance(entrants[name], Model)
+        else entrants[name].fit(estimate._exam.data).model_
+        for name, estimate in estimates.items()
+    }
 
 
 def _compare(arguments: Arguments) -> None:
@@ -73,6 +102,7 @@ def _compare(arguments: Arguments) -> None:
 
     With several files, the learners are ranked over them.
     """
+    chosen_format(arguments)
     entrants = _entrants(arguments)
     tables = {str(path): read_table(arguments, path) for path in arguments.file}
     first = next(iter(tables.values()))
@@ -106,13 +136,30 @@ def feature_sets(arguments: Arguments) -> dict[str, tuple[str, ...]] | None:
     return sets | {", ".join(names): tuple(names) for names in arguments.features or ()} or None
 
 
-def add_resampling(parser: Parser) -> None:
+def add_resampling(parser: Parser, learners: str) -> None:
+    """Add the flags of an experiment, and those of its learners, which are by default these."""
     group = parser.add_argument_group("cross-validation")
     group.add_argument(
         "--folds", metavar="N", type=_folds, help="a count, or leave-one-out (default: 10)"
     )
     group.add_argument("--repeats", metavar="N", type=int, help="deal the folds this many times")
+    group.add_argument(
+        "--metric",
+        action=_Metric,
+        choices=[*METRICS, *DISTANCES],
+        type=lambda text: text.replace("-", "_"),
+        help=f"what to judge by (default: error); {' or '.join(DISTANCES)} is instead how memory "
+        "compares nominal values, and may be given as well",
+    )
     add_jobs(group)
+    add_learners(parser, default=learners, skip=["metric"])
+
+
+class _Metric(Action):
+    """Sends a distance to the learner's setting of this name, and a measure to the experiment."""
+
+    def __call__(self, parser: Any, arguments: Arguments, value: Any, flag: Any = None) -> None:
+        setattr(arguments, "metric" if value in DISTANCES else "judged_by", value)
 
 
 def add_jobs(parser: Group) -> None:
@@ -122,7 +169,11 @@ def add_jobs(parser: Group) -> None:
 
 
 def resampling(arguments: Arguments) -> dict[str, Any]:
-    return given(arguments, "folds", "repeats", "random_state", "n_jobs")
+    return given(arguments, "folds", "repeats", "random_state", "n_jobs") | judged_by(arguments)
+
+
+def judged_by(arguments: Arguments) -> dict[str, str]:
+    return {"metric": arguments.judged_by} if "judged_by" in arguments else {}
 
 
 def _folds(text: str) -> int | str:
@@ -140,9 +191,9 @@ def _add_contest(parser: Parser) -> None:
         "--baseline", metavar="MODEL", help="judge against this model, not the majority class"
     )
     add_choice(parser, "--significance", METHODS, "the test for verdicts (default: intervals)")
+    add_choice(parser, "--interval", INTERVALS, "for a test set (default: wilson)")
     add_report(parser)
-    add_resampling(parser)
-    add_learners(parser, default="tree,rules, or none with --model")
+    add_resampling(parser, learners="tree,rules, or none with --model")
 
 
 def _entrants(arguments: Arguments) -> dict[str, Any]:
@@ -163,7 +214,7 @@ def _contest(
     data: Any,
     sets: dict[str, tuple[str, ...]] | None = None,
 ) -> Any:
-    options = resampling(arguments) | given(arguments, "significance")
+    options = resampling(arguments) | given(arguments, "significance", "interval")
     if arguments.baseline:
         options["baseline"] = read_model(arguments.baseline)
     if isinstance(data, Dataset):

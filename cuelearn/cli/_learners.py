@@ -81,7 +81,7 @@ _SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, o
 _METAVARS: dict[object, str] = {int: "N", float: "X", str: "NAME", _class_weight: "WEIGHTS"}
 
 
-def add_learners(parser: Parser, default: str = "tree,rules") -> None:
+def add_learners(parser: Parser, default: str = "tree,rules", skip: Sequence[str] = ()) -> None:
     group = parser.add_argument_group("learners")
     add_names(group, "--learner", f"any of {', '.join(LEARNERS)} (default: {default})")
     add_seed(group)
@@ -89,6 +89,8 @@ def add_learners(parser: Parser, default: str = "tree,rules") -> None:
     purpose = "with --per-key: the learner for other keys"
     group.add_argument("--fallback", choices=LEARNERS, metavar="LEARNER", help=purpose)
     for name, (kind, purpose) in _SETTINGS.items():
+        if name in skip:  # the command adds this flag itself
+            continue
         owners = _owners(name)
         defaults = {LEARNERS[owner]().get_params()[name] for owner in owners}
         usual = defaults.pop() if len(defaults) == 1 else None

@@ -12,7 +12,7 @@ from cuelearn.cli._parsing import Arguments, given
 from cuelearn.data import NOT_TEXT, files_of, name_list
 
 _INPUTS = ("file", "files", "corpus", "grammar", "model", "test", "baseline", "feature_sets")
-_OUTPUTS = ("output", "save", "destination", "report")
+_OUTPUTS = ("output", "save", "destination", "report", "plot")
 
 
 def check_outputs(arguments: Arguments) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 
 from attrs import frozen
 
-from cuelearn.cli._parsing import Arguments, Parser, add_output, print_output
+from cuelearn._errors import SettingError
+from cuelearn.cli._parsing import Arguments, Parser, add_output, given, print_output
 from cuelearn.evaluation import Block, Tabular
 
-_FORMATS: dict[str, Callable[[Tabular], str]] = {
+_FORMATS: dict[str, Callable[..., str]] = {
     "text": str,
     "csv": Tabular.to_csv,
     "markdown": Tabular.to_markdown,
@@ -33,14 +34,29 @@ class Report(Tabular):
     def _blocks(self) -> list[Block]:
         return list(self.blocks)
 
+    def _and_more(self, hidden: int) -> str:
+        return f"... and {hidden:,} more; --format markdown shows them all."
+
 
 def add_report(parser: Parser) -> None:
     add_output(parser)
     parser.add_argument(
         "--format", choices=_FORMATS, help="default: by the output's extension, or else text"
     )
+    parser.add_argument("--caption", metavar="TEXT", help="for a Markdown or LaTeX table")
+    parser.add_argument("--label", metavar="NAME", help="the label of a LaTeX table with a caption")
+
+
+def chosen_format(arguments: Arguments, usual: str = "text") -> str:
+    """Return the format that was asked for, if it can take the other flags."""
+    name = arguments.format or _SUFFIXES.get(Path(arguments.output or "").suffix.lower(), usual)
+    if arguments.caption is not None and name not in ("markdown", "latex"):
+        raise SettingError("--caption needs --format markdown or latex.")
+    if arguments.label is not None and (name != "latex" or arguments.caption is None):
+        raise SettingError("--label needs --format latex and a --caption.")
+    return name
 
 
 def print_report(arguments: Arguments, result: Tabular) -> None:
-    implied = _SUFFIXES.get(Path(arguments.output or "").suffix.lower(), "text")
-    print_output(arguments, _FORMATS[arguments.format or implied](result))
+    write = _FORMATS[chosen_format(arguments)]
+    print_output(arguments, write(result, **given(arguments, "caption", "label")))

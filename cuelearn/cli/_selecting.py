@@ -6,11 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 from cuelearn._errors import SettingError
-from cuelearn.cli._experiments import add_feature_sets, add_resampling, feature_sets, resampling
-from cuelearn.cli._learners import add_learners, match_default_class, one_learner
+from cuelearn.cli._experiments import (
+    add_feature_sets,
+    add_resampling,
+    feature_sets,
+    judged_by,
+    resampling,
+)
+from cuelearn.cli._learners import match_default_class, one_learner
 from cuelearn.cli._messages import flag
 from cuelearn.cli._parsing import Arguments, Commands, add_choice, add_command, given
-from cuelearn.cli._reports import Report, add_report, print_report
+from cuelearn.cli._reports import Report, add_report, chosen_format, print_report
 from cuelearn.cli._tables import add_table, read_table
 from cuelearn.data import Dataset
 from cuelearn.evaluation import (
@@ -63,8 +69,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("--save", metavar="MODEL", help="save the chosen features' model as JSON")
     add_report(parser)
-    add_resampling(parser)
-    add_learners(parser, default="tree")
+    add_resampling(parser, learners="tree")
 
 
 def _select(arguments: Arguments) -> None:
@@ -75,6 +80,9 @@ def _select(arguments: Arguments) -> None:
     for name in given(arguments, *_METHODS_OF):
         if arguments.method not in _METHODS_OF[name]:
             raise SettingError(f"{flag(name)} needs --method {' or '.join(_METHODS_OF[name])}.")
+    if judged_by(arguments) and arguments.method == "rank":
+        raise SettingError("--metric needs --method subsets or forward.")
+    chosen_format(arguments)
     learners = one_learner(arguments, "select")
     sets = feature_sets(arguments)
     if arguments.save and sets and len(sets) > 1:
@@ -104,9 +112,12 @@ def _search(arguments: Arguments, learner: Learner[Model], data: Dataset) -> Rep
     ending = "For an honest estimate, pass --nested."
     nested: dict[str, Any] = {}
     if arguments.nested:
-        whole = as_learner(learner=learner, **options, **given(arguments, "random_state"))
-        estimate = cross_validate(whole, data, **resampling(arguments))
-        ending = f"The honest estimate, with the search repeated inside each fold: {estimate}."
+        settings = options | given(arguments, "random_state") | judged_by(arguments)
+        folds = {name: value for name, value in resampling(arguments).items() if name != "metric"}
+        estimate = cross_validate(as_learner(learner=learner, **settings), data, **folds)
+        figures = estimate._headline(result.metric)
+        ending = f"The honest estimate, with the search repeated inside each fold: {figures}."
         nested = {"nested_error": estimate.error, "nested_margin": estimate.margin}
+        nested[f"nested_{result.metric}"] = estimate._score(result.metric).value
     *blocks, _advice_for_python = result._blocks()
     return Report([*blocks, ending], [record | nested for record in result.to_records()])

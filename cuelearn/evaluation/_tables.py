@@ -156,7 +156,10 @@ class Tabular(ABC):
             else:
                 shown = block.rows[: block.most_on_screen]
                 yield evolve(block, rows=shown)
-                yield and_more(len(block.rows) - len(shown))
+                yield self._and_more(len(block.rows) - len(shown))
+
+    def _and_more(self, hidden: int) -> str:
+        return f"... and {hidden:,} more; to_records() has them all."
 
 
 def as_html(blocks: Iterable[Block]) -> str:
@@ -177,10 +180,6 @@ def cell_text(value: object) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     return "?" if value is None else str(value)
-
-
-def and_more(hidden: int) -> str:
-    return f"... and {hidden:,} more; to_records() has them all."
 
 
 def probability(p: float) -> str:

@@ -40,7 +40,7 @@ def test_two_judges_are_merged_as_in_litmans_table_2():
         *product(["discourse", "sentential", "ambiguous", None], repeat=2), strict=True
     )
     expected = ["discourse", *["unknown"] * 4, "sentential", *["unknown"] * 10]
-    assert cl.merge_judgments(first, second).tolist() == expected
+    assert cl.merge_judgments(first, second, min_judges=2).tolist() == expected
 
 
 def test_other_names_for_the_ambiguous_and_the_unknown():
@@ -65,3 +65,19 @@ def test_labels_that_differ_only_in_spelling_are_warned_of():
 def test_bad_input(coders, message):
     with pytest.raises(cl.CuelearnError, match=message):
         cl.coder_agreement(*coders)
+
+
+def test_a_blank_is_an_item_left_out():
+    first, second = ["a", "b", "", "a", " ", "b"], ["a", "b", "a", "b", "", ""]
+    result = cl.coder_agreement(first, second)
+    assert result.kappa == cl.coder_agreement(list("aba"), list("abb")).kappa
+    assert result.n_single == 2 and "only one coder gave a label: 2 items" in str(result)
+    assert cl.coder_agreement(first, second, missing=()).to_records()[0]["items"] == 6
+
+
+def test_items_that_some_judges_left_out_are_counted_or_kept():
+    judges = ["a", "a", "", "a", None], ["a", "a", "b", "b", ""], ["a", None, None, None, None]
+    with pytest.warns(cl.CuelearnWarning, match="2 items became 'unknown'.*min_judges=1"):
+        assert cl.merge_judgments(*judges, unknown="unknown").tolist() == ["a", *["unknown"] * 4]
+    assert "".join(cl.merge_judgments(*judges, unknown="?", min_judges=2)) == "aa???"
+    assert "".join(cl.merge_judgments(*judges, unknown="?", min_judges=1)) == "aab??"

@@ -3,6 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier
 
 import cuelearn as cl
 from tests.evaluation.tables import cues
@@ -60,3 +62,62 @@ def test_label_coverage_at_its_extremes():
     assert cl.label_coverage(cues()).coverage[-1] == 1
     with pytest.raises(cl.DataError, match="one row"):
         cl.label_coverage(["a"])
+
+
+@pytest.mark.parametrize(
+    ("learner", "setting"),
+    [
+        (cl.TreeClassifier(), "max_leaves"),
+        (cl.RuleClassifier(), "max_rules"),
+        (cl.C45Classifier(), "max_depth"),
+        (cl.PipelineClassifier(final=cl.TreeClassifier()), "final__max_leaves"),
+        (DecisionTreeClassifier(), "max_leaf_nodes"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_size_is_what_cross_validate_gives_with_that_limit(learner, setting):
+    data = cues(missing=0.05, sample_weight=np.arange(120) % 4 / 180)
+    curve = cl.size_curve(learner, data, [5, 2], folds=3, metric="log_loss")
+    assert curve.sizes == (2, 5)
+    for size in curve.sizes:
+        alone = cl.cross_validate(clone(learner).set_params(**{setting: size}), data, folds=3)
+        assert (curve[size].error, curve[size].size) == (alone.error, alone.size)
+        assert curve[size].probabilities.tolist() == alone.probabilities.tolist()
+
+
+def test_a_tree_is_searched_once_for_each_fold(monkeypatch):
+    searches, search = [], cl.TreeClassifier._models_of_sizes
+    monkeypatch.setattr(
+        cl.TreeClassifier, "_models_of_sizes", lambda *given: searches.append(1) or search(*given)
+    )
+    str(cl.size_curve(cl.TreeClassifier(), cues(), range(1, 9), folds=4))
+    assert len(searches) == 4
+
+
+def test_the_smallest_size_within_a_standard_error_of_the_best_is_marked():
+    rng = np.random.default_rng(0)
+    a, b = rng.random((2, 1500))
+    labels = ((a > 0.5) | (b > 0.5) | (b < 0.01)) ^ (rng.random(1500) < 0.05)
+    curve = cl.size_curve(cl.TreeClassifier(), {"a": a, "b": b}, y=labels, folds=5)
+    assert curve.sizes == (1, 2, 3, 4, 6, 8, 12, 16)
+    best = min(curve.estimates.values(), key=lambda estimate: estimate.error)
+    bound = best.error + stats.sem(best.fold_errors)
+    assert curve[curve.best] is best
+    assert curve.smallest == next(size for size in curve.sizes if curve[size].error <= bound) == 3
+    assert [record["allowed"] for record in curve.to_records() if record["smallest"]] == [3]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cl.size_curve(cl.BayesClassifier(), cues()), "no limit on leaves"),
+        (lambda: cl.size_curve(cl.TreeClassifier(), cues(), setting="max_leafs"), "max_leaves"),
+        (lambda: cl.size_curve(cl.TreeClassifier(), cues(), [0.5]), "whole numbers"),
+        (lambda: cl.size_curve(cl.TreeClassifier(), {"x": [1, 2]}, [1, 2]), "labels as y="),
+        (lambda: cl.size_curve(cl.parse_model("always discourse"), cues()), "finished model"),
+        (lambda: cl.size_curve(cl.TreeClassifier(), cues(), [2], folds=2)[3], "not tried"),
+    ],
+)
+def test_bad_input_to_a_size_curve(call, message):
+    with pytest.raises(cl.SettingError, match=message):
+        call()

@@ -35,7 +35,9 @@ def rates(trial, runs=RUNS):
 
 
 def differs(first, second, method, metric="error"):
-    return cl.significance(first, second, method=method, metric=metric).verdict != "indistinguishable"
+    return (
+        cl.significance(first, second, method=method, metric=metric).verdict != "indistinguishable"
+    )
 
 
 def misses(estimate):

@@ -8,7 +8,7 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing import get_context
+from multiprocessing import get_context, get_start_method
 from pathlib import Path
 
 import pytest
@@ -59,6 +59,8 @@ def experiments(**where):
         cl.compare(learners, data, test=cues(30, seed=1), **where),
         cl.search_subsets(tree, data, folds=3, **where),
         cl.forward_search(tree, data, folds=3, **where),
+        cl.search_subsets(tree, data, folds=2, max_features=1, metric="auc", **where),
+        cl.size_curve(cl.TreeClassifier(), data, [2, 3], folds=2, **where),
         cl.learning_curve(tree, data, sizes=[10, 30], folds=3, **where),
     ]
     return list(map(untimed, results))
@@ -158,6 +160,19 @@ def test_workers_do_not_outlive_a_killed_run(slow_run):
     process = slow_run(2)
     process.kill()
     assert process.communicate(timeout=30)[0] == b""
+
+
+class Killed(cl.Learner):
+    def learn(self, data):
+        os._exit(9)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.skipif(get_start_method() != "fork", reason="a worker must find this module")
+def test_a_killed_worker_ends_in_a_clear_error():
+    with pytest.raises(cl.CuelearnError, match=r"worker process stopped.*n_jobs=1"):
+        cl.cross_validate(Killed(), cues(), n_jobs=2)
 
 
 @pytest.mark.parametrize(

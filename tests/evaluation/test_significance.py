@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -77,3 +79,56 @@ def test_rows_that_are_weighted_differently_are_not_paired(method):
     weighted, _ = two_estimates(cues(sample_weight=np.arange(1, 121)))
     with pytest.raises(cl.SettingError, match="weighted alike"):
         cl.significance(plain, weighted, method=method)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_groups_mcnemars_test_flips_whole_groups(seed):
+    speakers = np.random.default_rng(seed).integers(9, size=120)
+    data = cues(seed=seed, group=speakers)
+    pair = two_estimates(data, folds=3)
+    tree, hand = (estimate.predictions != data.labels for estimate in pair)
+    differences = np.bincount(speakers, tree.astype(int) - hand)
+    sums = np.array(list(product([-1, 1], repeat=9))) @ differences
+    expected = np.mean(abs(sums) >= abs(differences.sum()))
+    assert cl.significance(*pair, method="mcnemar").p_value == pytest.approx(expected)
+
+
+def test_with_very_many_groups_it_nears_the_exact_test_of_one_row_each():
+    data = cues(6000)
+    models = [
+        cl.parse_model(f"if pause {sign} 0.5 then discourse\nelse sentential") for sign in "<>"
+    ]
+    doubled = cl.Dataset.from_table(
+        data.records() * 2, [*data.labels] * 2, group=[*range(6000)] * 2
+    )
+    p_values = [
+        cl.significance(*(cl.evaluate(m, rows) for m in models), method="mcnemar").p_value
+        for rows in (data, doubled)
+    ]
+    assert p_values[1] == pytest.approx(p_values[0], rel=0.05) and p_values[0] < 0.9
+
+
+@pytest.mark.parametrize("test", [cl.evaluate, cl.cross_validate])
+def test_ten_rows_without_an_error_prove_little(test):
+    table, labels = {"x": [0, 1] * 5}, [0, 1] * 5
+    perfect = test(cl.parse_model("if x > 0 then 1\nelse 0"), table, labels)
+    guessing = cl.evaluate(cl.parse_model("always 0"), table, labels)
+    assert str(perfect) == "error 0.0% ± 27.8"
+    assert cl.significance(perfect, guessing).verdict == "indistinguishable"
+    assert perfect.measures().to_records()[1]["low"] == pytest.approx(1 - 0.278, abs=1e-3)
+
+
+def test_two_folds_that_differ_alike_by_chance_prove_little():
+    table, labels = {"x": [0, 1] * 10}, [0, 1] * 10
+    table["z"] = [1, 0, *table["x"][2:]]
+    pair = [
+        cl.cross_validate(cl.parse_model(f"if {x} > 0 then 1\nelse 0"), table, labels, folds=labels)
+        for x in "xz"
+    ]
+    assert pair[1].fold_errors.tolist() == [0.1, 0.1]
+    assert cl.significance(*pair, method="paired_t").p_value > 0.1
+
+
+def test_two_learners_that_split_four_data_sets_one_way_prove_little():
+    result = cl.compare([cl.C45Classifier(), cl.MajorityClassifier()], [cues()] * 4, folds=2)
+    assert result.p_value == pytest.approx(2 / 2**4)

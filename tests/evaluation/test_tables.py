@@ -4,6 +4,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import cuelearn as cl
@@ -18,6 +19,12 @@ RESULTS = {
     "ranked": lambda: cl.compare([TREE, TREE], [cues(), cues(seed=1)], folds=2),
     "subsets": lambda: cl.search_subsets(TREE, cues(), measure="estimated"),
     "forward": lambda: cl.forward_search(TREE, cues()),
+    "measures": lambda: cl.cross_validate(TREE, cues()).measures(),
+    "errors": lambda: cl.cross_validate(TREE, cues()).errors_by("position"),
+    "mistakes": lambda: cl.cross_validate(TREE, cues()).mistakes(5),
+    "stability": lambda: cl.cross_validate(TREE, cues(), folds=2).stability(),
+    "crosstab": lambda: cl.crosstab(cues(), "position", "class"),
+    "sizes": lambda: cl.size_curve(TREE, cues(), [1, 2], folds=2, metric="auc"),
     "ranking": lambda: cl.rank_features(cues()),
     "curve": lambda: cl.learning_curve(TREE, cues(), sizes=[10, 50]),
     "coverage": lambda: cl.label_coverage(cues()),
@@ -87,6 +94,34 @@ def test_each_form_in_full():
         r"\hline",
         r"\end{tabular}",
     ]
+
+
+def test_a_caption_stays_text_and_makes_a_float():
+    sample = Sample("now")
+    assert sample.to_markdown(caption="5% *off*").splitlines()[:4] == [
+        *("Title", "", r"Table: 5% \*off\*", "")
+    ]
+    lines = sample.to_latex(caption="5% }\n", label="tab:cue_words").splitlines()
+    assert lines[:4] == [
+        *(r"\begin{table}", r"\centering"),
+        *(r"\caption{5\% \}\textbackslash{}n}\label{tab:cue_words}", "Title"),
+    ]
+    assert lines[-2:] == [r"\end{tabular}", r"\end{table}"]
+    with pytest.raises(cl.SettingError, match="label must be"):
+        sample.to_latex(caption="a", label="}")
+    with pytest.raises(cl.SettingError, match="needs a caption"):
+        sample.to_latex(label="a")
+
+
+@pytest.mark.parametrize("n_data_sets", [1, 2, 7])
+@pytest.mark.parametrize("sets", [None, {"one": ["accent"], "two": ["position"]}])
+def test_the_baseline_and_the_verdicts_are_in_the_table_itself(n_data_sets, sets):
+    data = cues(200) if n_data_sets == 1 else [cues(200)] * n_data_sets
+    result = cl.compare(TREE, data, feature_sets=sets, folds=np.arange(200) % 5)
+    table = "\n".join(line for line in result.to_markdown().splitlines() if line.startswith("|"))
+    error = f"{result.to_records()[0]['baseline_error']:.1%}"
+    assert "baseline (majority class)" in table and table.count(error) >= n_data_sets
+    assert len(re.findall(r"better|\d \+ ", table)) >= n_data_sets
 
 
 def test_wide_and_combining_characters_line_up():

@@ -12,8 +12,8 @@ from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import ModelError
 from cuelearn._settings import NONE, integer
 from cuelearn.data import Column, Dataset, TextColumn
-from cuelearn.evaluation._tables import Block, Table, Tabular, and_more, cell_text, counted, percent
-from cuelearn.evaluation.estimates._fold_models import columns_for
+from cuelearn.evaluation._tables import Block, Table, Tabular, cell_text, counted, percent
+from cuelearn.evaluation.estimates._fold_models import beneath, columns_for
 from cuelearn.models import Model
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ class Mistakes(Tabular):
     _tests: Ints
     _confidences: Floats
     _total: int
+    _first_row: int = 0
 
     @property
     def rows(self) -> Ints:
@@ -80,7 +81,7 @@ class Mistakes(Tabular):
             cells = [str(row), str(true), str(predicted), percent(confidence)]
             rows.append([*cells, *map(cell_text, values), rule or "-"][: len(header)])
         return [
-            f"{title}, the most confident first. Rows count from 0.",
+            f"{title}, the most confident first. Rows count from {self._first_row}.",
             Table(header, rows, n_labels=3, n_notes=len(header) - 4),
         ]
 
@@ -88,7 +89,7 @@ class Mistakes(Tabular):
         """Return the first rows, without finding the reasons for the rest."""
         shown = slice(_MOST_SHOWN)
         first = evolve(self, tests=self._tests[shown], confidences=self._confidences[shown])
-        return first._blocks() + [and_more(len(self) - len(first))] * (len(self) > len(first))
+        return first._blocks() + [self._and_more(len(self) - len(first))] * (len(self) > len(first))
 
     def _columns(self) -> dict[str, Column]:
         data = self._estimate._exam.data
@@ -101,7 +102,13 @@ class Mistakes(Tabular):
             [estimate._possible[code] for code in codes[self._tests].tolist()]
             for codes in (estimate._exam.truth, estimate._answers)
         )
-        fields = [rows.tolist(), true, predicted, self._confidences.tolist(), rules]
+        fields = [
+            (rows + self._first_row).tolist(),
+            true,
+            predicted,
+            self._confidences.tolist(),
+            rules,
+        ]
         table: dict[str, list[Any]] = dict(zip(_FIELDS, fields, strict=True))
         for name, column in columns.items():
             cells = column.take(rows).cells()
@@ -117,7 +124,7 @@ class Mistakes(Tabular):
         rules: list[str | None] = [None] * len(self)
         used: set[str] = set()
         for fold in np.unique(folds).tolist():
-            model = estimate._models[fold]
+            model = beneath(estimate._models[fold])
             if not isinstance(model, Model):
                 continue
             used.update(model.features_used)

@@ -9,7 +9,8 @@ from typing import Any
 from attrs import evolve, frozen
 
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
-from cuelearn.models import Condition, ReadableModel
+from cuelearn.evaluation.estimates._fold_models import beneath
+from cuelearn.models import Condition, PatchedModel, PerKeyModel, PipelineModel, Rule, RuleSet, Tree
 
 _KINDS = ("feature", "test", "rule")
 _MOST_SHOWN = 15
@@ -19,7 +20,7 @@ def stability(models: Iterable[Any]) -> Stability:
     counts: Counter[tuple[str, Hashable]] = Counter()
     names: dict[tuple[str, Hashable], str] = {}
     n_models = 0
-    for model in models:
+    for model in map(beneath, models):
         n_models += 1
         found = {(kind, key): name for kind, key, name in reversed(list(_pieces(model)))}
         for piece in reversed(found):
@@ -34,7 +35,8 @@ class Stability(Tabular):
     """How many of the folds' models have each feature, test and rule.
 
     :meth:`Estimate.stability` makes it. A test and its opposite count as one. Only a model that
-    can be read has tests, and only a rule set has rules.
+    can be read has tests, and only a rule set has rules. Those of a :class:`PerKeyModel` are counted
+    for each key apart.
 
     Attributes:
         n_models: The number of models.
@@ -68,16 +70,35 @@ def _pieces(model: Any) -> Iterator[tuple[str, Hashable, str]]:
     """Yield the kind, the identity and the text of each part of a model, perhaps repeatedly."""
     for name in getattr(model, "features_used", ()):
         yield "feature", name, name
-    while hasattr(model, "final"):
-        model = model.final
-    if isinstance(model, ReadableModel):
-        for condition in model._all_conditions():
-            either = frozenset(map(_identity, (condition, condition._opposite())))
-            yield "test", either, str(condition)
-    for rule in getattr(model, "rules", ()) if isinstance(model, ReadableModel) else ():
-        if rule.conditions:
-            conditions = frozenset(map(_identity, rule.conditions))
-            yield "rule", (conditions, rule.label), str(evolve(rule, counts=None))
+    yield from _tests_and_rules(model)
+
+
+def _tests_and_rules(model: Any) -> Iterator[tuple[str, Hashable, str]]:
+    if isinstance(model, PipelineModel):
+        yield from _tests_and_rules(beneath(model.final))
+    elif isinstance(model, PerKeyModel):
+        parts = {str(Condition(model.key, "=", key)): part for key, part in model.models.items()}
+        for where, part in (parts | {f"other {model.key}": model.fallback}).items():
+            for kind, identity, text in _tests_and_rules(beneath(part)):
+                yield kind, (where, identity), f"{where}: {text}"
+    elif isinstance(model, PatchedModel):
+        yield from _of_rules(model.patches)
+        yield from _tests_and_rules(model.model)
+    elif isinstance(model, RuleSet):
+        yield from _of_rules(model.rules)
+    elif isinstance(model, Tree):
+        yield from map(_test, model._all_conditions())
+
+
+def _of_rules(rules: Iterable[Rule]) -> Iterator[tuple[str, Hashable, str]]:
+    for rule in rules:
+        yield from map(_test, rule.conditions)
+        conditions = frozenset(map(_identity, rule.conditions))
+        yield "rule", (conditions, rule.label), str(evolve(rule, counts=None))
+
+
+def _test(condition: Condition) -> tuple[str, Hashable, str]:
+    return "test", frozenset(map(_identity, (condition, condition._opposite()))), str(condition)
 
 
 def _identity(condition: Condition) -> Hashable:

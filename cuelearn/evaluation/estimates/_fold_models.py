@@ -33,6 +33,11 @@ class FoldModels:
         return map(self.__getitem__, range(self.count))
 
 
+def beneath(model: Any) -> Any:
+    """Return the model under a learner that predicts in its own way, or else the model itself."""
+    return getattr(getattr(model, "learner", model), "model_", model)
+
+
 def columns_for(model: Model, data: Dataset) -> Dataset:
     """Return the data cut down as for training, since unnamed columns are matched by position."""
     names = model.schema.feature_names

@@ -62,7 +62,7 @@ def cross_validate(
     Example:
         >>> import cuelearn as cl
         >>> table, labels = {"pause": [0.1, 0.2, 0.8, 0.9] * 10}, ["no", "no", "yes", "yes"] * 10
-        >>> estimate = cl.cross_validate(cl.C45Classifier(), table, labels)
+        >>> estimate = cl.cross_validate(cl.TreeClassifier(), table, labels)
         >>> print(estimate)
         error 0.0% ± 8.8
         >>> estimate.macro_f1

@@ -119,7 +119,7 @@ def compare(
     Example:
         >>> import cuelearn as cl
         >>> table, labels = {"pause": [0.1, 0.2, 0.8, 0.9] * 10}, ["no", "no", "yes", "yes"] * 10
-        >>> result = cl.compare({"tree": cl.C45Classifier()}, table, labels, metric="kappa")
+        >>> result = cl.compare({"tree": cl.TreeClassifier()}, table, labels, metric="kappa")
         >>> result["tree"].kappa, result.against_baseline["tree", "all"].verdict
         (1.0, 'better')
     """

@@ -20,7 +20,7 @@ from cuelearn.evaluation.estimates._learners import as_learner
 from cuelearn.evaluation.estimates._measures import METRICS, metric_named
 from cuelearn.evaluation.estimates._scores import Marks, Scores, Task, score
 from cuelearn.evaluation.experiments._feature_sets import all_features
-from cuelearn.learners import Learner, unfitted_copy
+from cuelearn.learners import Learner, as_counts, check_some_weight, unfitted_copy
 from cuelearn.models import Model
 
 if TYPE_CHECKING:
@@ -81,8 +81,8 @@ def size_curve(
     Example:
         >>> import cuelearn as cl
         >>> table, labels = {"length": [1, 2, 3] * 20}, ["short", "middle", "long"] * 20
-        >>> cl.size_curve(cl.RuleClassifier(), table, sizes=[1, 2, 3], y=labels).smallest
-        2
+        >>> cl.size_curve(cl.TreeClassifier(), table, sizes=[2, 3, 4], y=labels).smallest
+        3
     """
     runner = Runner(_OWNER, n_jobs, executor, progress)
     measure = metric_named(metric, _OWNER)
@@ -194,12 +194,14 @@ class _EverySize:
     def _models(self) -> Iterator[Model]:
         learner: Any = self.task.learner
         ((train, _),) = self.task.exam.folds
-        yield from learner._models_of_sizes(self.task.exam.data.take(train), self.sizes)
+        data = self.task.exam.data.take(train)
+        check_some_weight(data)
+        yield from learner._models_of_sizes(as_counts(data), self.sizes)
 
 
 def _holds_every_size(learner: Learner[Model], setting: str) -> bool:
     can = hasattr(learner, "_models_of_sizes") and not learner._is_customised
-    return can and setting == learner._SIZE_SETTING
+    return can and setting == getattr(learner, "_SIZE_SETTING", None)
 
 
 def _size_setting(learner: Any, given: str | None) -> str:

@@ -126,7 +126,9 @@ def check_method(method: str, exam: Exam, metric: Metric, owner: str) -> None:
     if method == "mcnemar" and exam.weights is not None:
         raise SettingError(f"{owner}: McNemar's test counts rows, so it cannot use their weights.")
     if method == "paired_t" and exam.folds.repeats > 1:
-        warn("The paired t-test ignores that training sets overlap. With repeats, use 'corrected_t'.")
+        warn(
+            "The paired t-test ignores overlapping training sets. With repeats, use 'corrected_t'."
+        )
 
 
 def judge_all(

@@ -1,0 +1,131 @@
+"""The flags of evaluate that say where a model goes wrong, and the page that gathers it all."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import evolve
+
+from cuelearn._errors import SettingError
+from cuelearn._files import write_text
+from cuelearn.cli._parsing import Arguments, Parser, add_names
+from cuelearn.cli._reports import Report, chosen_format
+from cuelearn.data import NumericColumn, spell
+from cuelearn.evaluation import Estimate, Mistakes, Tabular
+from cuelearn.export import to_report
+
+_USUAL_MISTAKES = 20
+
+
+def add_analysis(parser: Parser) -> None:
+    group = parser.add_argument_group("error analysis")
+    group.add_argument(
+        "--measures",
+        action="store_true",
+        help="all measures, also log loss and AUC, with intervals",
+    )
+    add_names(
+        group, "--errors-by", "the error for each value of these features, groups or metadata"
+    )
+    group.add_argument("--bins", metavar="N", type=int, help="cut numeric ones into N ranges")
+    group.add_argument(
+        "--mistakes",
+        metavar="N",
+        type=int,
+        nargs="?",
+        const=_USUAL_MISTAKES,
+        help=f"the N most confident mistakes (default: {_USUAL_MISTAKES})",
+    )
+    group.add_argument(
+        "--stability", action="store_true", help="how often features and tests recur among folds"
+    )
+    group.add_argument(
+        "--probabilities", action="store_true", help="each row's held-out probabilities, as CSV"
+    )
+    group.add_argument(
+        "--report", metavar="FILE", help="write the model, its measures and its errors as HTML"
+    )
+
+
+def check_analysis(arguments: Arguments) -> None:
+    """Refuse flags that do not go together, before any work is done."""
+    if arguments.bins is not None and not arguments.errors_by:
+        raise SettingError("--bins needs --errors-by.")
+    if arguments.probabilities:
+        if chosen_format(arguments, "csv") != "csv":
+            raise SettingError("--probabilities are written as CSV only.")
+        arguments.format = "csv"
+    flags = arguments.measures, arguments.stability, arguments.probabilities
+    count = sum(flags) + (arguments.mistakes is not None) + len(arguments.errors_by or ())
+    if count > 1 and chosen_format(arguments) == "csv":
+        raise SettingError(
+            "CSV holds one table: ask for one of --measures, --errors-by NAME, --mistakes, "
+            "--stability and --probabilities at a time."
+        )
+
+
+def analysed(arguments: Arguments, estimates: Mapping[str, Estimate], main: Report) -> Report:
+    """Return the main report and then each estimate's. Records are those of what was asked for."""
+    blocks, records = list(main.blocks), []
+    is_csv, is_asked = chosen_format(arguments) == "csv", False
+    for name, estimate in estimates.items():
+        headline, *tables = estimate._blocks()
+        blocks += [f"{name}: {headline}" if main.blocks else headline, *tables]
+        for result in _asked_for(arguments, estimate):
+            is_asked = True
+            if is_csv:
+                records += [{"learner": name} | record for record in result.to_records()]
+            else:
+                blocks += result._blocks()
+    return Report(blocks, records if is_asked else main.records)
+
+
+def write_page(
+    arguments: Arguments,
+    summary: list[Any],
+    estimates: Mapping[str, Estimate],
+    models: Mapping[str, Any],
+) -> None:
+    sections = {"Summary": summary}
+    for name, estimate in estimates.items():
+        sections[f"{name}: the model"] = [models[name]]
+        sections[f"{name}: measures"] = [estimate.measures(), estimate]
+        grouping = estimate._exam.data._grouping
+        columns = [*([grouping.feature.name] if grouping else []), *(arguments.metadata or ())]
+        for column in dict.fromkeys([*columns, *(arguments.errors_by or ())]):
+            sections[f"{name}: errors by {column}"] = [_errors_by(arguments, estimate, column)]
+        limit = _USUAL_MISTAKES if arguments.mistakes is None else arguments.mistakes
+        sections[f"{name}: the worst mistakes"] = [_mistakes(estimate, limit)]
+        if arguments.stability:
+            sections[f"{name}: stability"] = [estimate.stability()]
+    write_text(arguments.report, to_report(f"Evaluation on {arguments.file}", sections))
+
+
+def _asked_for(arguments: Arguments, estimate: Estimate) -> list[Tabular]:
+    results: list[Tabular] = [estimate.measures()] if arguments.measures else []
+    results += [_errors_by(arguments, estimate, name) for name in arguments.errors_by or ()]
+    if arguments.mistakes is not None:
+        results.append(_mistakes(estimate, arguments.mistakes))
+    if arguments.stability:
+        results.append(estimate.stability())
+    if arguments.probabilities:
+        results.append(_probabilities(estimate))
+    return results
+
+
+def _errors_by(arguments: Arguments, estimate: Estimate, name: str) -> Tabular:
+    is_numeric = isinstance(estimate._exam.data._any_column(name), NumericColumn)
+    return estimate.errors_by(name, bins=arguments.bins if is_numeric else None)
+
+
+def _mistakes(estimate: Estimate, limit: int) -> Mistakes:
+    return evolve(estimate.mistakes(limit), first_row=1)  # as for explain --row
+
+
+def _probabilities(estimate: Estimate) -> Report:
+    names = ["row", "true", "predicted", *(f"P({spell(label)})" for label in estimate.classes)]
+    labels: Any = estimate._exam.data.labels
+    columns = [labels, estimate.predictions, *estimate.probabilities.T]
+    rows = zip(range(1, len(labels) + 1), *(column.tolist() for column in columns), strict=True)
+    return Report([], [dict(zip(names, row, strict=True)) for row in rows])
