@@ -6,7 +6,6 @@ from argparse import Action
 from typing import Any
 
 from cuelearn._errors import SettingError, quoted
-from cuelearn._files import PathLike
 from cuelearn.cli._analysis import add_analysis, analysed, check_analysis, write_page
 from cuelearn.cli._learners import add_learners, chosen_learners, match_default_class
 from cuelearn.cli._models import MODEL_HELP, read_model
@@ -21,16 +20,8 @@ from cuelearn.cli._parsing import (
     input_path,
 )
 from cuelearn.cli._reports import Report, add_report, chosen_format, print_report
-from cuelearn.cli._tables import add_table, layout, read_table
-from cuelearn.data import (
-    Dataset,
-    Schema,
-    open_source,
-    read_feature_sets,
-    read_test_set,
-    split_names,
-    with_types_of,
-)
+from cuelearn.cli._tables import add_table, read_table, read_test_table
+from cuelearn.data import Dataset, read_feature_sets, split_names, with_types_of
 from cuelearn.evaluation import (
     INTERVALS,
     METHODS,
@@ -223,11 +214,5 @@ def _contest(
                 data = with_types_of(entrant.schema, data)
         match_default_class(entrants, data)
         if arguments.test:
-            options["test"] = _read_test_set(arguments, arguments.test, data.schema)
+            options["test"] = read_test_table(arguments, arguments.test, data.schema)
     return compare(entrants, data, feature_sets=sets, **options)
-
-
-def _read_test_set(arguments: Arguments, path: PathLike, schema: Schema) -> Dataset:
-    with open_source(path, **layout(arguments)) as source:
-        ignored = [arguments.group, *(arguments.ignore or ())]
-        return read_test_set(source, schema, arguments.target, ignored, arguments.nominal or ())

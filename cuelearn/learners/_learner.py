@@ -198,6 +198,11 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         check_some_weight(data)
         return cast(ModelT, as_model(self.learn(as_counts(data))))
 
+    @property
+    def _needed_features(self) -> tuple[str, ...]:
+        """The features that this learner cannot do without. Experiments add them to every set."""
+        return ()
+
     def _for_parts_of(self, data: Dataset) -> Self:
         """Return a learner for folds and subsets of these data, which may lack what it names."""
         return self

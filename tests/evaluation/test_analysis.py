@@ -10,6 +10,7 @@ import cuelearn as cl
 from tests.evaluation.tables import HAND_WRITTEN, cue_columns, cues
 
 TREE = cl.C45Classifier()
+BAYES = cl.BayesClassifier()
 SPEAKERS, GENRES = np.arange(120) % 8, ["talk", "essay", None] * 40
 
 
@@ -144,11 +145,11 @@ def test_every_cell_of_a_comparison_can_be_analysed(on_test_set):
     learners = {
         "tree": TREE,
         "pipeline": cl.PipelineClassifier(final=TREE),
-        "keyed": cl.PerKeyClassifier(learner=TREE, key="accent"),
+        "keyed": cl.PerKeyClassifier(learner=TREE, key="accent", fallback=TREE),
         "patched": cl.patch_model(hand, "if accent = L then discourse"),
         "memory": cl.MemoryClassifier(),
-        "keyed Bayes": cl.PerKeyClassifier(learner=cl.BayesClassifier(), key="accent"),
-        "piped Bayes": cl.PipelineClassifier(final=cl.BayesClassifier()),
+        "keyed Bayes": cl.PerKeyClassifier(learner=BAYES, key="accent", fallback=BAYES),
+        "piped Bayes": cl.PipelineClassifier(final=BAYES),
         "rival": GaussianNB(),
     }
     options = {"test": data} if on_test_set else {"folds": 2}

@@ -35,8 +35,8 @@ class Stability(Tabular):
     """How many of the folds' models have each feature, test and rule.
 
     :meth:`Estimate.stability` makes it. A test and its opposite count as one. Only a model that
-    can be read has tests, and only a rule set has rules. Those of a :class:`PerKeyModel` are counted
-    for each key apart.
+    can be read has tests, and only a rule set has rules. Those of a :class:`PerKeyModel` are
+    counted for each key apart.
 
     Attributes:
         n_models: The number of models.

@@ -78,6 +78,12 @@ def named_learners(entrants: Any, data: Dataset, owner: str) -> dict[str, Learne
     return {name: as_learner(e, data, owner) for name, e in zip(names, entrants, strict=True)}
 
 
+def needed_features(learner: Learner[Model], data: Dataset) -> Bools:
+    """Return the (1, features) mask of what a learner, or one inside it, cannot do without."""
+    names = {name for part in _parts(learner) for name in part._needed_features}
+    return np.array([[name in names for name in data.feature_names]], dtype=bool)
+
+
 def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None:
     """Refuse labels that a model could never get right, and warn of any that are spelled apart."""
     if set(classes).isdisjoint(labels):
@@ -93,7 +99,12 @@ def check_labels_meet(classes: Sequence[Value], labels: Sequence[Value]) -> None
 
 def _pin_seeds(learner: Learner[Model]) -> None:
     """Draw each seed that is left to chance, so that a fold's model can be learned again."""
-    for part in (learner, *learner.get_params().values()):
-        settings = part.get_params(deep=False) if isinstance(part, Learner) else {}
+    for part in _parts(learner):
+        settings = part.get_params(deep=False)
         if "random_state" in settings and SEED.accepts(settings["random_state"]):
             part.set_params(random_state=seed_of(settings["random_state"]))
+
+
+def _parts(learner: Learner[Model]) -> list[Learner[Model]]:
+    """Return a learner and all the learners inside it."""
+    return [part for part in (learner, *learner.get_params().values()) if isinstance(part, Learner)]

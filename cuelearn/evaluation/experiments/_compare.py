@@ -22,6 +22,7 @@ from cuelearn.evaluation.estimates._learners import (
     as_learner,
     check_labels_meet,
     named_learners,
+    needed_features,
 )
 from cuelearn.evaluation.estimates._measures import Metric, metric_named
 from cuelearn.evaluation.estimates._scores import Task, score
@@ -98,6 +99,7 @@ def compare(
             ``folds`` and ``test`` may be dicts with the same keys.
         y: The table's labels.
         feature_sets: A dict from a name to features. By default there is one set, ``"all"``.
+            A keyed learner gets its key with every set.
         baseline: The model or learner that each cell is judged against; by default the majority
             class.
         test: A labelled :class:`Dataset` or an ``(X, y)`` pair. With it, each cell is trained on
@@ -175,10 +177,13 @@ class _Experiment:
     metric: Metric
 
     def run(self, runner: Runner) -> Comparison:
-        entries = [(learner, self.masks) for learner in self.learners.values()]
+        entries = [
+            (learner, self.masks | needed_features(learner, self.data))
+            for learner in self.learners.values()
+        ]
         # The usual baseline reads no column, so none is copied for it.
-        needed = all_features(self.data) & (type(self.baseline) is not _USUAL_BASELINE)
-        *estimates, standard = self._estimates([*entries, (self.baseline, needed)], runner)
+        read = all_features(self.data) & (type(self.baseline) is not _USUAL_BASELINE)
+        *estimates, standard = self._estimates([*entries, (self.baseline, read)], runner)
         cells = [(learner, name) for learner in self.learners for name in self.set_names]
         features = [names_in(self.data, mask) for mask in self.masks]
         return Comparison(

@@ -16,7 +16,7 @@ from cuelearn.evaluation._tables import Block, Table, Tabular, amount
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._exam import Exam, set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
-from cuelearn.evaluation.estimates._learners import named_learners
+from cuelearn.evaluation.estimates._learners import named_learners, needed_features
 from cuelearn.evaluation.estimates._measures import METRICS, metric_named
 from cuelearn.evaluation.estimates._scores import Task, score
 from cuelearn.evaluation.experiments._comparison import Cell, cell_names, find_cell
@@ -79,7 +79,11 @@ def learning_curve(
     turns = _turns(data, seed)
     same = asdict(whole, recurse=False)
     exams = [Exam(data, _Thinned(**same, turns=turns, size=size)) for size in sizes]
-    tasks = [Task(learner, exam, masks, measure) for learner in named.values() for exam in exams]
+    tasks = [
+        Task(learner, exam, masks | needed_features(learner, data), measure)
+        for learner in named.values()
+        for exam in exams
+    ]
     scores = iter(score(tasks, runner))
     curves = {}
     for learner in named:

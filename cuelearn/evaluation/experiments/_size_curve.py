@@ -21,7 +21,7 @@ from cuelearn.evaluation.estimates._measures import METRICS, metric_named
 from cuelearn.evaluation.estimates._scores import Marks, Scores, Task, score
 from cuelearn.evaluation.experiments._feature_sets import all_features
 from cuelearn.learners import Learner, as_counts, check_some_weight, unfitted_copy
-from cuelearn.models import Model
+from cuelearn.models import Model, PerKeyModel
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -92,7 +92,7 @@ def size_curve(
     if isinstance(learner, Model):
         raise SettingError(f"{_OWNER}: a finished model has its size already; give a learner.")
     whole = as_learner(learner, data, _OWNER)
-    setting = _size_setting(learner, setting)
+    setting = _size_setting(whole if isinstance(learner, Learner) else learner, setting)
     exam = set_exam(data, folds, repeats, random_state, _OWNER)
     unit, least = _LIMITS.get(setting.rpartition("__")[2], (setting, 1))
     sizes = tuple(_ladder(whole, data, unit, least)) if sizes is None else _checked(sizes)
@@ -228,7 +228,9 @@ def _ladder(learner: Learner[Model], data: Dataset, unit: str, least: int) -> It
     """Yield 1, 2, 3, 4, 6, 8, 12, ... A model has about twice as many parts as leaves or rules."""
     top = _LEAST_TOP_SIZE
     if unit in ("leaves", "rules"):
-        top = max(top, learner._fit_model(data).size or 0)
+        model = learner._fit_model(data)
+        parts = model.models.values() if isinstance(model, PerKeyModel) else [model]
+        top = max(top, *(part.size or 0 for part in parts))
     size = least
     while size < top:
         yield size

@@ -15,8 +15,10 @@ from cuelearn.evaluation._tables import Block, Table, counted
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._exam import set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
+from cuelearn.evaluation.estimates._learners import needed_features
 from cuelearn.evaluation.estimates._measures import METRICS, metric_named
 from cuelearn.evaluation.estimates._scores import Scores, Task, score
+from cuelearn.evaluation.experiments._feature_sets import names_in
 from cuelearn.evaluation.selection._ranking import MERIT, FeatureRanking, Merit, rank_features
 from cuelearn.evaluation.selection._results import Selection, searching_learner
 
@@ -42,7 +44,7 @@ def forward_search(
 ) -> ForwardSearch:
     """Start with the top-ranked feature; add each next one, and keep it if the error falls.
 
-    Each feature is tried once.
+    Each feature is tried once. A keyed learner starts with its key.
 
     Args:
         learner: A learner or a scikit-learn classifier.
@@ -67,10 +69,11 @@ def forward_search(
     data = labelled_dataset(data, y)
     learner = searching_learner(learner, data, _OWNER)
     exam = set_exam(data, folds, repeats, random_state, _OWNER)
-    ranking = rank_features(data, by=rank_by)
+    chosen, lowest = needed_features(learner, data), np.inf
+    needed = names_in(data, chosen[0])
+    ranking = rank_features(data, by=rank_by)._led_by(needed)
 
     trials, kept = [], []
-    chosen, lowest = np.zeros((1, len(data.feature_names)), dtype=bool), np.inf
     with runner.started(len(ranking.features) * len(exam.folds), len(exam.folds)) as run:
         for name in ranking.features:
             candidate = chosen.copy()
@@ -78,7 +81,7 @@ def forward_search(
             (scores,) = score([Task(learner, exam, candidate, measure)], runner, run)
             trials.append(scores)
             loss = measure.loss(scores.estimate(0)._score(metric).value)
-            if loss < lowest - TOLERANCE or not kept:
+            if loss < lowest - TOLERANCE or not kept or name in needed:
                 chosen, lowest = candidate, loss
                 kept.append(name)
     return ForwardSearch(ranking, tuple(kept), tuple(trials), rank_by)

@@ -42,6 +42,10 @@ class FeatureRanking(Tabular):
             for name in self.features
         ]
 
+    def _led_by(self, first: tuple[str, ...]) -> FeatureRanking:
+        order = dict.fromkeys([*first, *self.features])
+        return FeatureRanking(*({n: of[n] for n in order} for of in (self.gain, self.gain_ratio)))
+
     def _blocks(self) -> list[Block]:
         rows = [[n, f"{self.gain[n]:.4f}", f"{self.gain_ratio[n]:.4f}"] for n in self.features]
         return [Table(["feature", "gain", "gain ratio"], rows, most_on_screen=60)]

@@ -19,6 +19,7 @@ from cuelearn.evaluation._tables import Block, Table, UnknownName, amount, count
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._exam import Exam, set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
+from cuelearn.evaluation.estimates._learners import needed_features
 from cuelearn.evaluation.estimates._measures import ERROR, METRICS, metric_named
 from cuelearn.evaluation.estimates._scores import (
     MOST_ROWS_IN_A_JOB,
@@ -82,7 +83,8 @@ def search_subsets(
         y: The table's labels.
         prefer_root: The feature that a tree should test first.
         measure: Which subsets are equivalent to the leader.
-        max_features: The size of the largest subsets to try; by default any.
+        max_features: The size of the largest subsets to try; by default any. A keyed learner's key
+            is in every subset, and is not counted.
         metric: What to judge by: ``"error"``, ``"macro_f1"``, ``"balanced_accuracy"``,
             ``"kappa"``, ``"log_loss"`` or ``"auc"``.
         folds: As in :func:`cross_validate`, like the five that follow.
@@ -105,7 +107,7 @@ def search_subsets(
         )
     data = labelled_dataset(data, y)
     learner = searching_learner(learner, data, _OWNER)
-    masks = _all_subsets(len(data.feature_names), max_features)
+    masks = _all_subsets(needed_features(learner, data), max_features)
     root = None if prefer_root is None else data.schema.position(prefer_root)
     exam = set_exam(data, folds, repeats, random_state, _OWNER)
     _check_tree_options(learner, exam, measure, prefer_root)
@@ -240,8 +242,10 @@ class _Estimates(Mapping[Subset, Estimate]):
         return f"<the estimates of {counted(len(self), 'subset')}>"
 
 
-def _all_subsets(n_features: int, max_features: int | None) -> Bools:
-    """Return the masks of the subsets, smallest first."""
+def _all_subsets(needed: Bools, max_features: int | None) -> Bools:
+    """Return the masks of the subsets, smallest first, each with the features that are needed."""
+    free = (~needed[0]).nonzero()[0].tolist()
+    n_features = len(free)
     sizes = range(1, min(n_features, max_features or n_features) + 1)
     count = 0
     for size in sizes:
@@ -255,10 +259,10 @@ def _all_subsets(n_features: int, max_features: int | None) -> Bools:
                 *cap,
                 ".",
             )
-    blocks = []
+    blocks = [needed] if needed.any() else []
     for size in sizes:
-        members = np.array(list(combinations(range(n_features), size)))
-        blocks.append(np.zeros((len(members), n_features), dtype=bool))
+        members = np.array(list(combinations(free, size)))
+        blocks.append(needed.repeat(len(members), axis=0))
         np.put_along_axis(blocks[-1], members, True, axis=1)
     return np.concatenate(blocks)
 
@@ -271,7 +275,8 @@ def _check_tree_options(
         return
     if measure == "estimated" and len(exam.folds) == 1:
         raise SettingError(f"{_OWNER}: ", Option("measure", measure), " needs several folds.")
-    model = learner._fit_model(exam.data.select(exam.data.feature_names[:1]))
+    features = names_in(exam.data, needed_features(learner, exam.data)[0])
+    model = learner._fit_model(exam.data.select(features or exam.data.feature_names[:1]))
     if not isinstance(model, Tree):
         option = Option("prefer_root") if prefer_root is not None else Option("measure", measure)
         raise SettingError(f"{_OWNER}: ", option, " needs a learner of trees.")

@@ -84,6 +84,10 @@ class PerKeyClassifier(Learner[PerKeyModel]):
     def _fallback(self) -> Learner[Model] | None:
         return None if self.fallback is None else adapted(self.fallback, "PerKeyClassifier")
 
+    @property
+    def _needed_features(self) -> tuple[str, ...]:
+        return (self.key,)
+
     def _for_parts_of(self, data: Dataset) -> Self:
         others = data.select([name for name in data.feature_names if name != self.key])
         fallback = self._fallback and self._fallback._for_parts_of(others)
