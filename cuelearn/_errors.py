@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 _MOST_LISTED = 8
 _LONGEST_QUOTED = 60
+_NOT_CALLERS = ("cuelearn", "functools", "contextlib")  # cached properties run in functools
 
 __all__ = [
     "CuelearnError",
@@ -172,6 +173,6 @@ def warn(
 ) -> None:
     """Issue a :class:`CuelearnWarning` that points at the caller's own line."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("cuelearn."):
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_CALLERS:
         frame, level = frame.f_back, level + 1
     warnings.warn(kind(*parts, file=file, line=line, column=column), stacklevel=level)

@@ -9,9 +9,10 @@ from attrs import evolve
 
 from cuelearn._errors import SettingError
 from cuelearn._files import write_text
+from cuelearn._settings import NONE, integer
 from cuelearn.cli._parsing import Arguments, Parser, add_names
 from cuelearn.cli._reports import Report, chosen_format
-from cuelearn.data import NumericColumn, spell
+from cuelearn.data import Dataset, NumericColumn, spell
 from cuelearn.evaluation import Estimate, Mistakes, Tabular
 from cuelearn.export import to_report
 
@@ -52,6 +53,8 @@ def check_analysis(arguments: Arguments) -> None:
     """Refuse flags that do not go together, before any work is done."""
     if arguments.bins is not None and not arguments.errors_by:
         raise SettingError("--bins needs --errors-by.")
+    (integer(at_least=2) | NONE).check(arguments.bins, "bins", "evaluate")
+    (integer(at_least=0) | NONE).check(arguments.mistakes, "mistakes", "evaluate")
     if arguments.probabilities:
         if chosen_format(arguments, "csv") != "csv":
             raise SettingError("--probabilities are written as CSV only.")
@@ -63,6 +66,13 @@ def check_analysis(arguments: Arguments) -> None:
             "CSV holds one table: ask for one of --measures, --errors-by NAME, --mistakes, "
             "--stability and --probabilities at a time."
         )
+
+
+def check_columns(arguments: Arguments, tested: Dataset) -> None:
+    """Refuse a column that the tested rows lack, before anything is fitted."""
+    columns = [tested._any_column(name) for name in getattr(arguments, "errors_by", None) or ()]
+    if columns and arguments.bins and not any(isinstance(c, NumericColumn) for c in columns):
+        raise SettingError("--bins needs a numeric column in --errors-by.")
 
 
 def analysed(arguments: Arguments, estimates: Mapping[str, Estimate], main: Report) -> Report:

@@ -1,7 +1,8 @@
-"""The commands that draw curves: size-curve and learning-curve."""
+"""The commands that draw curves: size-curve, learning-curve and label-coverage."""
 
 from __future__ import annotations
 
+from argparse import ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,11 @@ from cuelearn._errors import SettingError, quoted
 from cuelearn._extras import require
 from cuelearn.cli._experiments import add_feature_sets, add_resampling, feature_sets, resampling
 from cuelearn.cli._learners import chosen_learners, match_default_class, one_learner
-from cuelearn.cli._parsing import Arguments, Commands, Parser, add_command, given
+from cuelearn.cli._parsing import Arguments, Commands, Parser, add_command, add_seed, given
 from cuelearn.cli._reports import add_report, chosen_format, print_report
 from cuelearn.cli._tables import add_table, read_table
 from cuelearn.data import split_names
-from cuelearn.evaluation import Tabular, learning_curve, size_curve
+from cuelearn.evaluation import Tabular, label_coverage, learning_curve, size_curve
 
 
 def add_commands(commands: Commands) -> None:
@@ -27,12 +28,17 @@ def add_commands(commands: Commands) -> None:
         type=lambda text: text.replace("-", "_"),
         help="vary this setting instead, such as max-depth",
     )
-    add_resampling(parser, learners="tree")
+    add_resampling(parser, learners="small-tree")
 
     parser = add_command(commands, "learning-curve", _learning_curve)
     _add_curve(parser, "the numbers of training rows")
     add_feature_sets(parser)
     add_resampling(parser, learners="tree,rules")
+
+    parser = add_command(commands, "label-coverage", _label_coverage)
+    _add_curve(parser, "the numbers of rows to draw")
+    parser.add_argument("--repeats", metavar="N", type=int, help="draws to average (default: 10)")
+    add_seed(parser)
 
 
 def _size_curve(arguments: Arguments) -> None:
@@ -40,7 +46,7 @@ def _size_curve(arguments: Arguments) -> None:
 
     Marks the smallest model that is as good as the best.
     """
-    learners = one_learner(arguments, "size-curve")
+    learners = one_learner(arguments, "size-curve", prefers_small=True)
     _check_outputs(arguments)
     data = read_table(arguments, arguments.file)
     match_default_class(learners, data)
@@ -59,6 +65,14 @@ def _learning_curve(arguments: Arguments) -> None:
     _show(arguments, curve, export.plot_learning_curve)
 
 
+def _label_coverage(arguments: Arguments) -> None:
+    """Show how many classes a sample of rows has, and how many other rows those cover."""
+    _check_outputs(arguments)
+    options = given(arguments, "sizes", "repeats", "random_state")
+    coverage = label_coverage(read_table(arguments, arguments.file), **options)
+    _show(arguments, coverage, export.plot_coverage)
+
+
 def _add_curve(parser: Parser, sizes: str) -> None:
     add_table(parser)
     parser.add_argument("--sizes", metavar="N,N", type=_sizes, help=sizes)
@@ -70,7 +84,7 @@ def _add_curve(parser: Parser, sizes: str) -> None:
 
 def _sizes(text: str) -> list[int]:
     if not all(size.isdecimal() for size in split_names(text)):
-        raise SettingError(f"--sizes takes whole numbers, as in 2,4,8, not {quoted(text)}.")
+        raise ArgumentTypeError(f"expected whole numbers, as in 2,4,8, not {quoted(text)}")
     return list(map(int, split_names(text)))
 
 

@@ -6,7 +6,7 @@ from argparse import Action
 from typing import Any
 
 from cuelearn._errors import SettingError, quoted
-from cuelearn.cli._analysis import add_analysis, analysed, check_analysis, write_page
+from cuelearn.cli._analysis import add_analysis, analysed, check_analysis, check_columns, write_page
 from cuelearn.cli._learners import add_learners, chosen_learners, match_default_class
 from cuelearn.cli._models import MODEL_HELP, read_model
 from cuelearn.cli._parsing import (
@@ -32,6 +32,7 @@ from cuelearn.evaluation import (
     plus_feature,
     single_feature_sets,
 )
+from cuelearn.learners import MajorityClassifier, PerKeyClassifier
 from cuelearn.models import METRICS as DISTANCES, Model
 
 
@@ -60,12 +61,15 @@ def _evaluate(arguments: Arguments) -> None:
     if _tests_one_model(arguments):
         ((name, model),) = entrants.items()
         data = read_test_table(arguments, arguments.file, model.schema)
+        check_columns(arguments, data)
         estimates = {name: evaluate(model, data, **given(arguments, "interval"))}
         main, summary = Report([], estimates[name].to_records()), [str(estimates[name])]
         # There is nothing to judge, so the measure is shown among the others.
         arguments.measures |= bool(judged_by(arguments))
     else:
         data = read_table(arguments, arguments.file)
+        if not arguments.test:
+            check_columns(arguments, data)
         result = _contest(arguments, entrants, data)
         estimates = {name: result[name] for name in result.learners}
         summary = [f"The target is {quoted(data.schema.target.name)}.", result]
@@ -208,6 +212,11 @@ def _contest(
     options = resampling(arguments) | given(arguments, "significance", "interval")
     if arguments.baseline:
         options["baseline"] = read_model(arguments.baseline)
+    elif arguments.per_key is not None:  # the keys may have no classes in common
+        majority = MajorityClassifier()
+        options["baseline"] = PerKeyClassifier(
+            key=arguments.per_key, learner=majority, fallback=majority
+        )
     if isinstance(data, Dataset):
         for entrant in (*entrants.values(), options.get("baseline")):
             if isinstance(entrant, Model):
@@ -215,4 +224,5 @@ def _contest(
         match_default_class(entrants, data)
         if arguments.test:
             options["test"] = read_test_table(arguments, arguments.test, data.schema)
+            check_columns(arguments, options["test"])
     return compare(entrants, data, feature_sets=sets, **options)

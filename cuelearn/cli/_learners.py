@@ -137,12 +137,13 @@ def chosen_learners(arguments: Arguments, default: Sequence[str] = _USUAL) -> Le
     }
 
 
-def one_learner(arguments: Arguments, user: str) -> Learners:
+def one_learner(arguments: Arguments, user: str, prefers_small: bool = False) -> Learners:
     """Return the only learner: by default the tree, or the rules if only they have the settings."""
     if len(set(arguments.learner or ())) > 1:
         raise SettingError(f"{user} takes one learner, not {' and '.join(arguments.learner)}.")
     settings = given(arguments, *_SETTINGS)
-    usual = ("small-tree", *_USUAL) if given(arguments, *_SMALL_TREE_FLAGS) else _USUAL
+    is_small = prefers_small or given(arguments, *_SMALL_TREE_FLAGS)
+    usual = ("small-tree", *_USUAL) if is_small else _USUAL
     able = [name for name in usual if all(name in _owners(setting) for setting in settings)]
     return chosen_learners(arguments, (able or usual)[:1])
 

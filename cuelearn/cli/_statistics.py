@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cuelearn._errors import SettingError
+from cuelearn.cli._messages import flag
 from cuelearn.cli._parsing import Arguments, Commands, add_command, add_names, given
 from cuelearn.cli._reports import Report, add_report, chosen_format, print_report
 from cuelearn.cli._tables import add_table, read_table
@@ -26,6 +27,10 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--min-judges", metavar="N", type=int, help="the labels that an item needs (default: all)"
     )
+    parser.add_argument(
+        "--unknown", metavar="LABEL", help="for items that the coders differ on (default: unknown)"
+    )
+    add_names(parser, "--ambiguous", "labels that make an item unknown (default: ambiguous)")
     add_report(parser)
 
 
@@ -40,8 +45,9 @@ def _agreement(arguments: Arguments) -> None:
 
     Each coder has a column. A blank cell is an item that the coder left out.
     """
-    if arguments.min_judges is not None and not arguments.merge:
-        raise SettingError("--min-judges needs --merge.")
+    merging = given(arguments, "min_judges", "unknown", "ambiguous")
+    if merging and not arguments.merge:
+        raise SettingError(f"{flag(next(iter(merging)))} needs --merge.")
     if arguments.merge and chosen_format(arguments, "csv") != "csv":
         raise SettingError("--merge writes CSV only.")
     data = read_table(arguments, arguments.file, labelled=False)
@@ -50,10 +56,12 @@ def _agreement(arguments: Arguments) -> None:
         name: [None if cell is None else spell(cell) for cell in data._any_column(name).cells()]
         for name in arguments.coders or data.feature_names
     }
+    if len(coders) < 2:
+        raise SettingError("There must be at least two coders, each with a column.")
     if not arguments.merge:
         print_report(arguments, coder_agreement(coders))
         return
-    labels = merge_judgments(coders, **given(arguments, "min_judges")).tolist()
+    labels = merge_judgments(coders, **merging).tolist()
     records = [{"row": row, "label": label} for row, label in enumerate(labels, start=1)]
     arguments.format = "csv"
     print_report(arguments, Report([], records))

@@ -19,6 +19,7 @@ from cuelearn.data import as_text_cell
 
 _WIDEST_LABEL = 60
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_MARKDOWN_LIST = re.compile(r"^(\d*)((?<!\d)[-+]|(?<=\d)[.)](?= ))")
 _CAPTION = STRING | NONE
 _LABEL = (
     Allowed(
@@ -114,7 +115,7 @@ class Tabular(ABC):
         if caption is not None:
             first = next((n for n, block in enumerate(blocks) if isinstance(block, Table)), 0)
             blocks.insert(first, f"Table: {caption}")
-        return _saved(_render(blocks, _markdown_table, _markdown) + "\n", path)
+        return _saved(_render(blocks, _markdown_table, _markdown_paragraph) + "\n", path)
 
     def to_latex(
         self, path: PathLike | None = None, *, caption: str | None = None, label: str | None = None
@@ -258,6 +259,10 @@ def _text_table(table: Table) -> str:
 
 def _markdown(text: str) -> str:
     return _MARKDOWN_SIGNS.sub(r"\\\g<0>", one_line(text))
+
+
+def _markdown_paragraph(text: str) -> str:
+    return _MARKDOWN_LIST.sub(r"\1\\\2", _markdown(text).lstrip())
 
 
 def _markdown_table(table: Table) -> str:

@@ -121,3 +121,9 @@ def test_the_smallest_size_within_a_standard_error_of_the_best_is_marked():
 def test_bad_input_to_a_size_curve(call, message):
     with pytest.raises(cl.SettingError, match=message):
         call()
+
+
+def test_the_smallest_model_is_found_when_a_larger_setting_makes_it_smaller():
+    curve = cl.size_curve(cl.C45Classifier(prune=False), cues(), [2, 8], setting="min_cases")
+    assert curve[8].size < curve[2].size and curve[8].error <= curve[2].error
+    assert curve.smallest == 8

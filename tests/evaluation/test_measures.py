@@ -104,7 +104,7 @@ def test_a_measure_without_meaning_is_nan():
 
 @pytest.mark.parametrize("seed", [None, np.random.default_rng(0), np.random.RandomState(0)])
 def test_a_seed_left_to_chance_gives_the_same_models_again(seed):
-    learner = cl.PipelineClassifier(final=cl.RuleClassifier(random_state=seed))
+    learner = cl.PipelineClassifier(final=cl.NetworkClassifier(hidden=4, random_state=seed))
     estimate = cl.cross_validate(learner, cues(), folds=4, random_state=seed, n_jobs=None)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -120,8 +120,9 @@ def test_a_learner_that_cannot_repeat_itself_is_warned_of():
             return cl.parse_model(f"always {next(answers)}", data.schema)
 
     estimate = cl.cross_validate(Fickle(), cues(), folds=2)
-    with pytest.warns(cl.CuelearnWarning, match="predicted otherwise"):
+    with pytest.warns(cl.CuelearnWarning, match="predicted otherwise") as caught:
         assert estimate.probabilities[:, 1].all()
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize("metric", NAMES)
@@ -158,12 +159,14 @@ def test_measures_have_intervals_when_each_fold_is_one_row():
 @pytest.mark.parametrize("search", [cl.search_subsets, cl.forward_search])
 @pytest.mark.parametrize("metric", ["log_loss", "auc"])
 def test_a_search_by_probabilities_finds_what_the_error_cannot_see(search, metric):
-    """The risk of the rare class depends on one feature, but never passes a half."""
+    """The risk of the rare class depends on both features, but never passes a half."""
     rng = np.random.default_rng(0)
-    columns = {name: rng.choice(["low", "high"], 400) for name in ("first", "risk")}
-    labels = rng.random(400) < np.where(columns["risk"] == "high", 0.35, 0.02)
+    columns = {name: rng.choice(["low", "high"], 4000) for name in ("first", "second")}
+    risk = 0.02 * np.prod([np.where(cells == "high", 4, 1) for cells in columns.values()], axis=0)
+    labels = rng.random(4000) < risk
+    assert len(search(cl.BayesClassifier(), columns, labels, folds=4).best) == 1
     result = search(cl.BayesClassifier(), columns, labels, metric=metric, folds=4)
-    assert result.best == ("risk",)
+    assert result.best == ("first", "second")
     assert getattr(result.estimate, metric) in [record[metric] for record in result.to_records()]
     assert len({record["error"] for record in result.to_records()}) == 1
 

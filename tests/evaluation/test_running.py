@@ -175,6 +175,21 @@ def test_a_killed_worker_ends_in_a_clear_error():
         cl.cross_validate(Killed(), cues(), n_jobs=2)
 
 
+class Doubtful(cl.MajorityClassifier):
+    def learn(self, data):
+        cl.merge_judgments(["a", "b"], ["a", None])
+        return super().learn(data)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.skipif(get_start_method() != "fork", reason="a worker must find this module")
+def test_the_workers_warnings_are_issued_once_at_the_callers_line():
+    with pytest.warns(cl.CuelearnWarning) as caught:
+        cl.cross_validate(Doubtful(), cues(), folds=3, n_jobs=2)
+    (warning,) = (each for each in caught if each.category is cl.CuelearnWarning)
+    assert (warning.filename, warning.message.options) == (__file__, {"min_judges": 1})
+
+
 @pytest.mark.parametrize(
     ("stream", "progress", "quiet_seconds", "shown"),
     [

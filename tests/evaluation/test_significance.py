@@ -28,7 +28,7 @@ def test_the_corrected_resampled_t_test():
     t = differences.mean() / np.sqrt((1 / 15 + 1 / 4) * differences.var(ddof=1))
     result = cl.significance(tree, hand, method="corrected_t")
     assert (result.statistic, result.p_value) == pytest.approx((t, 2 * stats.t.sf(abs(t), 14)))
-    with pytest.warns(cl.CuelearnWarning, match="use 'corrected_t'"):
+    with pytest.warns(cl.CuelearnWarning, match="use method='corrected_t'"):
         cl.significance(tree, hand, method="paired_t")
 
 

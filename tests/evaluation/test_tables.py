@@ -159,3 +159,9 @@ def test_control_characters_are_spelled_out_and_formulas_neutralised():
     names = "=1+1", ("@x", "y"), "a\rb", 'a\n"b",'
     rows = csv.DictReader(io.StringIO(Sample(*names).to_csv(), newline=""))
     assert [row["name"] for row in rows] == ["'=1+1", "'@x, y", "a\nb", names[3]]
+
+
+def test_a_paragraph_does_not_become_a_markdown_list():
+    sets = cl.single_feature_sets(cues())
+    text = cl.compare(cl.MajorityClassifier(), cues(), feature_sets=sets, folds=2).to_markdown()
+    assert "\n\n\\+ better than" in text

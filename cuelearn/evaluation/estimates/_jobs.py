@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,7 +14,15 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 
 from attrs import frozen
 
-from cuelearn._errors import CuelearnError, MissingExtraError, Option, SettingError, Wording
+from cuelearn._errors import (
+    CuelearnError,
+    CuelearnWarning,
+    MissingExtraError,
+    Option,
+    SettingError,
+    Wording,
+    warn,
+)
 from cuelearn._extras import require
 from cuelearn._settings import BOOLEAN, NONE, Allowed, integer
 
@@ -78,12 +87,10 @@ class Runner:
                 executor = self.executor
                 if hasattr(executor, "get_executor"):  # a Dask client is not one, but it has one
                     executor = executor.get_executor(pure=False)
-                yield partial(_run_on, executor, advance, cancels=True)
+                yield partial(_run_on, executor, advance, _run_job, cancels=True)
             elif (n_workers := min(self.n_workers, most_jobs)) > 1:
                 with _worker_processes(n_workers) as pool:
-                    # This pool is broken off instead. Before Python 3.12, a pool that breaks
-                    # prints a traceback if it holds a cancelled future.
-                    yield partial(_run_on, pool, advance, cancels=False)
+                    yield partial(_run_on_workers, pool, advance)
             else:
                 yield partial(_run_here, advance)
 
@@ -119,15 +126,29 @@ def _run_here(advance: _Advance, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
     return results
 
 
+def _run_on_workers(pool: Any, advance: _Advance, jobs: Sequence[Job[ResultT]]) -> list[ResultT]:
+    # This pool is broken off, not cancelled. Before Python 3.12, a pool that breaks prints a
+    # traceback if it holds a cancelled future.
+    outcomes = _run_on(pool, advance, _run_holding_warnings, jobs, cancels=False)
+    for warning in {str(each): each for _, held in outcomes for each in held}.values():
+        warn(warning, kind=type(warning))
+    return [result for result, _ in outcomes]
+
+
 def _run_on(
-    executor: Any, advance: _Advance, jobs: Sequence[Job[ResultT]], *, cancels: bool
+    executor: Any,
+    advance: _Advance,
+    run: Callable[[Job[Any]], ResultT],
+    jobs: Sequence[Job[Any]],
+    *,
+    cancels: bool,
 ) -> list[ResultT]:
     from concurrent.futures import as_completed
 
     futures = {}
     try:
         for job in jobs:
-            futures[executor.submit(_run_job, job)] = job
+            futures[executor.submit(run, job)] = job
         for future in as_completed(futures):
             future.result()
             advance(futures[future].n_fits)
@@ -140,6 +161,23 @@ def _run_on(
 
 def _run_job(job: Job[ResultT]) -> ResultT:
     return job.run()
+
+
+def _run_holding_warnings(job: Job[ResultT]) -> tuple[ResultT, list[CuelearnWarning]]:
+    """Return a worker's result with cuelearn's warnings, for the caller's process to issue."""
+    held: list[CuelearnWarning] = []
+    show = warnings.showwarning
+
+    def hold(message: Any, *place: Any) -> None:
+        if isinstance(message, CuelearnWarning):
+            held.append(message)
+        else:
+            show(message, *place)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", CuelearnWarning)
+        warnings.showwarning = hold  # type: ignore[assignment]
+        return job.run(), held
 
 
 @contextmanager
@@ -158,7 +196,7 @@ def _worker_processes(count: int) -> Iterator[Any]:
             if isinstance(error, BrokenExecutor):
                 raise CuelearnError(
                     "A worker process stopped before its work was done. The system may have "
-                    "killed it for lack of memory: try fewer, or ",
+                    "killed it for lack of memory: try fewer workers, or ",
                     Option("n_jobs", 1),
                     ".",
                     Wording(" A script also needs the guard if __name__ == '__main__'."),

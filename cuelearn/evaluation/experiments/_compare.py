@@ -258,6 +258,8 @@ def _own(setting: Any, name: str, argument: str) -> Any:
 def _baseline_name(baseline: Learner[Model]) -> str:
     if type(baseline) is _USUAL_BASELINE:
         return "majority class"
+    if baseline._needed_features and type(getattr(baseline, "learner", None)) is _USUAL_BASELINE:
+        return f"majority class of each {' and '.join(baseline._needed_features)}"
     if isinstance(baseline, Fixed):
         return "the given model"
     return type(getattr(baseline, "estimator", baseline)).__name__

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -134,13 +135,13 @@ class SizeCurve(Tabular):
 
     @property
     def best(self) -> int:
-        """The size that does best, the smallest on ties. Its figure is optimistic."""
-        return self._first_within(0.0)
+        """The size that does best, the smallest model's on ties. Its figure is optimistic."""
+        return self._smallest_within(0.0)
 
     @property
     def smallest(self) -> int:
-        """The smallest size that is as good as the best: within one standard error of it."""
-        return self._first_within(self[self.best]._score(self.metric).standard_error)
+        """The size with the smallest model that is as good as the best: within a standard error."""
+        return self._smallest_within(self[self.best]._score(self.metric).standard_error)
 
     def __getitem__(self, size: int) -> Estimate:
         if size not in self.sizes:
@@ -174,10 +175,11 @@ class SizeCurve(Tabular):
             "As good means within one standard error. Mean size counts nodes or conditions.",
         ]
 
-    def _first_within(self, allowance: float) -> int:
+    def _smallest_within(self, allowance: float) -> int:
         values = np.array([each._score(self.metric).value for each in self.estimates.values()])
         losses = METRICS[self.metric].loss(values)
-        return self.sizes[(losses <= losses.min() + np.nan_to_num(allowance) + TOLERANCE).argmax()]
+        is_good = losses <= losses.min() + np.nan_to_num(allowance) + TOLERANCE
+        return min(compress(self.sizes, is_good), key=lambda size: self[size].size or 0)
 
 
 @frozen(eq=False)

@@ -55,6 +55,11 @@ def coder_agreement(*coders: Any, missing: Iterable[Value] = ("",)) -> Agreement
         both = (codes[first] != UNKNOWN) & (codes[second] != UNKNOWN)
         if both.any():
             ours, theirs = codes[first][both], codes[second][both]
+            if len(np.union1d(ours, theirs)) > 2 and not np.isin(ours, theirs).any():
+                warn(
+                    f"coder_agreement: {quoted(first)} and {quoted(second)} have no label in "
+                    "common. Is one of them not a coder, or are the labels spelled differently?"
+                )
             kappa = cohens_kappa(Outcomes(ours, theirs, len(labels)), None)
             pairs.append(_Pair(first, second, len(ours), float((ours == theirs).mean()), kappa))
     if not pairs:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from numbers import Real
 from typing import Literal, TypeAlias
 
@@ -86,11 +87,13 @@ def significance(
         if not isinstance(estimate, Estimate):
             raise SettingError(f"significance: expected two Estimates, not {quoted(estimate)}.")
     measure = metric_named(metric, "significance")
-    check_method(method, first._exam, measure, "significance")
+    check_method(method, first._exam, measure, "significance", "method")
     if method != "intervals" and not first._exam.tests_same_rows(second._exam):
         raise SettingError(
             f"significance: {METHODS[method]} needs estimates on the same rows and folds, "
-            "weighted alike. Use the same data, folds and random_state, or method='intervals'."
+            "weighted alike. Use the same data, folds and seed, or ",
+            Option("method", "intervals"),
+            ".",
         )
     return _judge(first, second, method, measure)
 
@@ -112,22 +115,31 @@ def holm_correction(p_values: Iterable[float]) -> list[float]:
     return list(given.tolist())
 
 
-def check_method(method: str, exam: Exam, metric: Metric, owner: str) -> None:
+def check_method(
+    method: str, exam: Exam, metric: Metric, owner: str, argument: str = "significance"
+) -> None:
     """Refuse a test that cannot be made on this exam, so that no time is spent on fitting."""
-    one_of(*METHODS).check(method, "significance", owner)
+    one_of(*METHODS).check(method, argument, owner)
+    test = partial(Option, argument)
     if method in ("paired_t", "corrected_t") and len(exam.folds) == 1 and metric is ERROR:
-        raise SettingError(f"{owner}: a t-test needs several folds. For a test set, use 'mcnemar'.")
+        raise SettingError(
+            f"{owner}: a t-test needs several folds. For a test set, use ", test("mcnemar"), "."
+        )
     if method == "mcnemar" and metric is not ERROR:
         raise SettingError(
             f"{owner}: McNemar's test counts errors. For ",
             Option("metric", metric.name),
-            ", use 'paired_t' or 'corrected_t'.",
+            ", use ",
+            test("corrected_t"),
+            ".",
         )
     if method == "mcnemar" and exam.weights is not None:
         raise SettingError(f"{owner}: McNemar's test counts rows, so it cannot use their weights.")
     if method == "paired_t" and exam.folds.repeats > 1:
         warn(
-            "The paired t-test ignores overlapping training sets. With repeats, use 'corrected_t'."
+            "The paired t-test ignores overlapping training sets. With repeats, use ",
+            test("corrected_t"),
+            ".",
         )
 
 
