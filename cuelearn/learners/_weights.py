@@ -1,18 +1,19 @@
-"""Turn sample weights and class weights into the number of rows that each row counts as."""
+"""Sample weights, class weights and smoothing: how many rows each row, or a prior, counts as."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from attrs import evolve
+from typing_extensions import Self
 
 from cuelearn._arrays import Floats
 from cuelearn._errors import Option, SettingError, quoted, suggestion
-from cuelearn._settings import NONE, Allowed, one_of
+from cuelearn._settings import NONE, Allowed, number, one_of
 from cuelearn.data import Dataset
 
 ClassWeight: TypeAlias = "Literal['balanced'] | Mapping[Any, float] | None"
@@ -32,6 +33,18 @@ CLASS_WEIGHT = (
     )
     | NONE
 )
+SMOOTHING = Allowed("0", lambda value: _is_weight(value) and value == 0) | number(
+    above=0, at_most=1e9
+)
+
+
+class _WeighsClasses(Protocol):
+    class_weight: ClassWeight
+
+    def _unfitted(self, **changes: Any) -> Self: ...
+
+
+_Learner = TypeVar("_Learner", bound=_WeighsClasses)
 
 
 def as_counts(data: Dataset) -> Dataset:
@@ -67,11 +80,11 @@ def row_weights(data: Dataset, class_weight: ClassWeight) -> Floats | None:
     return _scaled_up(weights)
 
 
-def class_weight_for_parts(class_weight: ClassWeight, data: Dataset) -> ClassWeight:
-    """Check class weights against the whole data, and return ones that suit any of its folds."""
-    if isinstance(class_weight, Mapping):
-        return _naming_every_class(class_weight, data)
-    return class_weight
+def with_every_class_weight(learner: _Learner, data: Dataset) -> _Learner:
+    """Check class weights against the whole data, and return a learner for any of its folds."""
+    if not isinstance(learner.class_weight, Mapping):
+        return learner
+    return learner._unfitted(class_weight=_naming_every_class(learner.class_weight, data))
 
 
 def _naming_every_class(class_weight: Mapping[Any, float], data: Dataset) -> dict[Any, float]:

@@ -10,7 +10,7 @@ from cuelearn.models._condition import (
     with_unseen_values as with_unseen_values,
 )
 from cuelearn.models._explanation import Explanation
-from cuelearn.models._limits import check_cells as check_cells
+from cuelearn.models._limits import MAX_CELLS as MAX_CELLS, check_cells as check_cells
 from cuelearn.models._model import (
     Model,
     Record as Record,

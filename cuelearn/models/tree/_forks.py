@@ -73,6 +73,10 @@ class _Weighted(NamedTuple):
     def take(self, chosen: Ints | Bools | slice) -> _Weighted:
         return _Weighted(self.numbers[chosen], self.weights[chosen])
 
+    def joined(self, other: _Weighted) -> _Weighted:
+        numbers = np.concatenate([self.numbers, other.numbers])
+        return _Weighted(numbers, np.concatenate([self.weights, other.weights]))
+
 
 class _Blender:
     """One call of :meth:`Forks.blend`.
@@ -151,8 +155,7 @@ class _Blender:
         stops = nodes.take(has_stopped)
         shares = stops.weights @ self._forks.settled[stops.numbers]
         self._sums[rows.numbers] += rows.weights[:, np.newaxis] * shares
-        going = zip(nodes.take(~has_stopped), self._onward(stops), strict=True)
-        tests = _Weighted(*map(np.concatenate, going))
+        tests = nodes.take(~has_stopped).joined(self._onward(stops))
         if _is_crowd(len(rows.numbers), len(tests.numbers)):
             self._groups.append((rows, tests))
         else:

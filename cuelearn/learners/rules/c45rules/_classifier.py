@@ -13,7 +13,7 @@ from cuelearn._arrays import TOLERANCE
 from cuelearn._settings import SEED, Allowed, RandomState, seed_of
 from cuelearn.data import Dataset
 from cuelearn.learners._learner import Learner
-from cuelearn.learners._weights import ClassWeight, class_weight_for_parts, class_weighted
+from cuelearn.learners._weights import ClassWeight, class_weighted, with_every_class_weight
 from cuelearn.learners.rules._assembly import assemble, default_label
 from cuelearn.learners.rules._row_sets import Draft, RowSets, first_highest, union
 from cuelearn.learners.rules.c45rules._paths import Rated, rules_of
@@ -89,9 +89,7 @@ class C45RulesClassifier(Learner[RuleSet]):
         warn_of_poor_fit(self.model_, data, self.class_weight, self.min_cases, self.grouping)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        if not isinstance(self.class_weight, Mapping):
-            return self
-        return evolve(self, class_weight=class_weight_for_parts(self.class_weight, data))
+        return with_every_class_weight(self, data)
 
     def _chosen_by_class(self, rated: list[Rated], cases: RowSets) -> list[list[Draft]]:
         """Return the rules that each class keeps, the most accurate first."""

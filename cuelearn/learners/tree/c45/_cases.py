@@ -23,7 +23,7 @@ from cuelearn._arrays import (
     sum_by_key,
     unpack,
 )
-from cuelearn.learners.tree.c45._missing import Branches, Pool, share_out
+from cuelearn.learners.tree.c45._missing import BranchShares, Pool, share_out
 from cuelearn.learners.tree.c45._problem import Problem
 
 
@@ -109,7 +109,7 @@ class Cases:
         pairs, places = distinct(self.pair_keys, len(self) * n_classes)
         return pairs // n_classes, places
 
-    def tally(self) -> Tally:
+    def tally(self) -> SiteCounts:
         n_classes = self.problem.n_classes
         pairs, weights = sum_by_key(self.pair_keys, self.weights, len(self) * n_classes)
         sites, classes = unpack(pairs, n_classes)
@@ -119,7 +119,7 @@ class Cases:
         classes[~is_heaviest] = n_classes
         labels = np.minimum.reduceat(classes, starts)
         totals = np.add.reduceat(weights, starts)
-        return Tally(pairs, weights, totals, totals - heaviest, labels)
+        return SiteCounts(pairs, weights, totals, totals - heaviest, labels)
 
     def split(self, branches: Ints, n_branches: Ints) -> tuple[Cases, Ints]:
         """Send each case down its branch, or if that is -1 down all of its site's, in fractions.
@@ -148,7 +148,7 @@ class Cases:
         shares = counts[filled] / np.bincount(parents, counts)[parents[filled]]
 
         pool = Pool(self.sites[unknown], self.rows[unknown], weights[unknown])
-        branches = Branches(parents[filled], shares)
+        branches = BranchShares(parents[filled], shares)
         pieces = share_out(self.problem, pool, branches, self.roots, self.totals)
         return (
             np.concatenate([self.rows[known], pieces.rows]),
@@ -158,7 +158,7 @@ class Cases:
 
 
 @define(eq=False)
-class Tally:
+class SiteCounts:
     """The class weights of some sites, and each site's figures as a leaf."""
 
     pairs: Ints  # site · classes + class, ascending, for those that occur

@@ -7,7 +7,7 @@ from attrs import define, frozen
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
 from cuelearn.learners.tree.c45._problem import EPSILON, Problem
-from cuelearn.learners.tree.c45.scoring._offers import NO_OFFER, Offers
+from cuelearn.learners.tree.c45.scoring._offers import NO_OFFER, FeatureOffers
 
 
 @define(eq=False)
@@ -34,7 +34,7 @@ class Visits:
 
 
 @frozen(eq=False)
-class Chooser:
+class FeatureChooser:
     """Tree number ``root · sets + set`` has that root and that feature set."""
 
     allowed: Bools  # (features, trees)
@@ -43,7 +43,7 @@ class Chooser:
     uses_ratio: bool
 
     @classmethod
-    def for_sets(cls, problem: Problem, feature_sets: Bools) -> Chooser:
+    def for_sets(cls, problem: Problem, feature_sets: Bools) -> FeatureChooser:
         is_nominal = ~problem.is_numeric
         many_valued = is_nominal & (10 * problem.n_values >= 3 * problem.root_weights[:, None])
         many_valued &= not problem.settings.grouping
@@ -56,12 +56,12 @@ class Chooser:
         is_plain = is_nominal & ~problem.is_grouped.any(axis=0)
         return cls(allowed, is_plain[:, np.newaxis], averaged, problem.settings.uses_ratio)
 
-    def choose(self, offers: Offers, visits: Visits) -> Ints:
+    def choose(self, offers: FeatureOffers, visits: Visits) -> Ints:
         """Return the feature that each tree tests at its site, or -1 for none.
 
         With ``uses_ratio`` that is the highest gain / split_info among the usable features whose
         gain is at least the mean gain − ε; otherwise the highest gain. The first wins a tie.
-        Offers are (features, sites), and taking ``sites`` makes them (features, visits).
+        FeatureOffers are (features, sites), and taking ``sites`` makes them (features, visits).
         """
         is_offered = offers.gain > TOLERANCE - EPSILON
         sites, trees, eligible = visits.sites, visits.trees, visits.usable
@@ -84,7 +84,7 @@ class Chooser:
         chosen[highest == 0.0] = -1
         return chosen
 
-    def still_usable(self, offers: Offers, visits: Visits, chosen: Ints) -> Bools:
+    def still_usable(self, offers: FeatureOffers, visits: Visits, chosen: Ints) -> Bools:
         """Return the (features, visits) that are worth scoring below the chosen tests.
 
         A branch for each value is no use twice. Nor is it where it lacked two large branches

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -18,19 +17,18 @@ from cuelearn.learners._learner import Learner
 from cuelearn.learners._trials import Split, Trials
 from cuelearn.learners._weights import (
     CLASS_WEIGHT,
+    SMOOTHING,
     ClassWeight,
-    class_weight_for_parts,
     class_weighted,
     row_weights,
+    with_every_class_weight,
 )
-from cuelearn.learners.tree.c45._extraction import MOST_COUNTS, Extractor
+from cuelearn.learners.tree.c45._extraction import Extractor
 from cuelearn.learners.tree.c45._growing import grow_forest
-from cuelearn.learners.tree.c45._problem import Problem, Settings
+from cuelearn.learners.tree.c45._problem import C45Settings, Problem
 from cuelearn.learners.tree.c45._trials import run_together
 from cuelearn.learners.tree.c45._warnings import warn_of_poor_fit
-from cuelearn.models import Tree
-
-_ZERO = Allowed("0", lambda value: isinstance(value, Real) and value == 0 and value is not False)
+from cuelearn.models import MAX_CELLS, Tree
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -76,7 +74,7 @@ class C45Classifier(Learner[Tree]):
         "grouping": BOOLEAN,
         "criterion": one_of("gain_ratio", "gain"),
         "prune": BOOLEAN,
-        "smoothing": _ZERO | number(above=0, at_most=1e9),
+        "smoothing": SMOOTHING,
         "max_depth": integer(at_least=1) | NONE,
         "class_weight": CLASS_WEIGHT,
     }
@@ -100,9 +98,7 @@ class C45Classifier(Learner[Tree]):
         warn_of_poor_fit(self.model_, data, self.class_weight, self.min_cases, self.grouping)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        if not isinstance(self.class_weight, Mapping):
-            return self
-        return self._unfitted(class_weight=class_weight_for_parts(self.class_weight, data))
+        return with_every_class_weight(self, data)
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
         self._check_settings()
@@ -110,8 +106,8 @@ class C45Classifier(Learner[Tree]):
         self._check_data(data, [data.schema.features[position] for position in used])
         return run_together(data, splits, feature_sets, self._settings(), self.class_weight)
 
-    def _settings(self) -> Settings:
-        return Settings(
+    def _settings(self) -> C45Settings:
+        return C45Settings(
             confidence=float(self.confidence),
             min_cases=float(self.min_cases),
             grouping=bool(self.grouping),
@@ -122,11 +118,11 @@ class C45Classifier(Learner[Tree]):
 
     def _check_data(self, data: Dataset, features: Sequence[Feature]) -> None:
         for feature in features:
-            if len(feature.values) * len(data.classes) > MOST_COUNTS:
+            if len(feature.values) * len(data.classes) > MAX_CELLS:
                 raise DataError(
                     f"{quoted(feature.name)} has {len(feature.values):,} values and there are "
                     f"{len(data.classes):,} classes, but values × classes is limited to "
-                    f"{MOST_COUNTS:,}. Leave the feature out, or pool its rare values.",
+                    f"{MAX_CELLS:,}. Leave the feature out, or pool its rare values.",
                     column=feature.name,
                 )
         if texts := [feature.name for feature in features if feature.kind == "text"]:

@@ -12,10 +12,7 @@ from cuelearn.data import NumericColumn
 from cuelearn.learners.tree.c45._growing import Forest
 from cuelearn.learners.tree.c45._store import LEAF
 from cuelearn.learners.tree.c45._tests import NO_CUT
-from cuelearn.models import Condition, Tree
-
-MOST_COUNTS = 50_000_000
-"""The most nodes × classes that a tree may have, as it keeps a count for each."""
+from cuelearn.models import MAX_CELLS, Condition, Tree
 
 _Codes: TypeAlias = frozenset[int]
 _Arrival: TypeAlias = tuple[int, int, int, int, "_Codes | None"]
@@ -43,10 +40,10 @@ class Extractor:
     def tree(self, root: int, smoothing: float) -> Tree:
         """Return the model of a tree whose training set is the whole table."""
         problem, nodes = self._forest.problem, self._forest.nodes
-        if int(nodes.size[root]) * problem.n_classes > MOST_COUNTS:
+        if int(nodes.size[root]) * problem.n_classes > MAX_CELLS:
             raise DataError(
                 f"The tree has {nodes.size[root]:,} nodes and {problem.n_classes:,} classes, but "
-                f"nodes × classes is limited to {MOST_COUNTS:,}. Raise ",
+                f"nodes × classes is limited to {MAX_CELLS:,}. Raise ",
                 Option("min_cases"),
                 ", or pass ",
                 Option("grouping", True),

@@ -17,14 +17,14 @@ from cuelearn._arrays import (
     unpack,
 )
 from cuelearn.learners.tree.c45._cases import Cases
-from cuelearn.learners.tree.c45._choosing import Chooser, Visits
+from cuelearn.learners.tree.c45._choosing import FeatureChooser, Visits
 from cuelearn.learners.tree.c45._problem import EPSILON, Problem
-from cuelearn.learners.tree.c45._pruning import Forks, Pruner
+from cuelearn.learners.tree.c45._pruning import InnerNodes, Pruner
 from cuelearn.learners.tree.c45._recursion import Recursive, run
 from cuelearn.learners.tree.c45._store import Nodes
 from cuelearn.learners.tree.c45._tests import Tests
 from cuelearn.learners.tree.c45.scoring._kernels import kernels_for
-from cuelearn.learners.tree.c45.scoring._offers import Offers
+from cuelearn.learners.tree.c45.scoring._offers import FeatureOffers
 
 _CASES_AT_ONCE = 2**19  # each level of the recursion holds on to its cases
 
@@ -52,7 +52,7 @@ def grow_forest(problem: Problem, feature_sets: Bools) -> Forest:
 class _Grower:
     def __init__(self, problem: Problem, feature_sets: Bools) -> None:
         self.nodes, self.tests = Nodes(problem), Tests(problem)
-        self.chooser = Chooser.for_sets(problem, feature_sets)
+        self.chooser = FeatureChooser.for_sets(problem, feature_sets)
         self._problem = problem
         self._kernels = kernels_for(problem)
         self._pruner = Pruner(problem, self.nodes, self.tests)
@@ -113,8 +113,10 @@ class _Grower:
         errors_below = np.bincount(parents, child_errors)
         helps = errors_below < errors[at] - (EPSILON + TOLERANCE)
         errors[at] = errors_below
-        forks = Forks(sites[at], subtrees[at], tests[splits], n_branches, children, child_sites)
-        subtrees[at] = yield self._pruner.settle(forks, helps, cases, child_cases)
+        inner = InnerNodes(
+            sites[at], subtrees[at], tests[splits], n_branches, children, child_sites
+        )
+        subtrees[at] = yield self._pruner.settle(inner, helps, cases, child_cases)
         return subtrees, errors
 
     def _choose_tests(self, cases: Cases, visits: Visits) -> tuple[Ints, Ints, Ints, Ints]:
@@ -122,7 +124,7 @@ class _Grower:
 
         The visits lose the features that are of no use further down.
         """
-        offers, n_features = Offers.none(visits.wanted(len(cases))), len(visits.usable)
+        offers, n_features = FeatureOffers.none(visits.wanted(len(cases))), len(visits.usable)
         for kernel in self._kernels:
             kernel.offer(cases, offers)
         features = self.chooser.choose(offers, visits)

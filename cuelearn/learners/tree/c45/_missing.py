@@ -10,7 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelearn._arrays import TOLERANCE, Floats, Ints, owners_of, ranges, run_starts, starts_of
+from cuelearn._arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    owners_of,
+    ranges,
+    run_starts,
+    starts_of,
+)
 from cuelearn.learners.tree.c45._problem import Problem
 
 _MOST_NARROW_BRANCHES = 50
@@ -26,8 +35,11 @@ class Pool(NamedTuple):
     rows: Ints
     weights: Floats
 
+    def take(self, is_chosen: Bools) -> Pool:
+        return Pool(self.sites[is_chosen], self.rows[is_chosen], self.weights[is_chosen])
 
-class Branches(NamedTuple):
+
+class BranchShares(NamedTuple):
     """The branches that have known cases, ordered by site, and their share of the site's."""
 
     sites: Ints
@@ -43,7 +55,7 @@ class Pieces(NamedTuple):
 
 
 def share_out(
-    problem: Problem, pool: Pool, branches: Branches, roots: Ints, totals: Floats
+    problem: Problem, pool: Pool, branches: BranchShares, roots: Ints, totals: Floats | Ints
 ) -> Pieces:
     """Return the pieces that the branches get. ``roots`` and ``totals`` describe the sites."""
     n_sites = len(roots)
@@ -57,7 +69,7 @@ def share_out(
 
     def divided(pool: Pool) -> tuple[Pool, Pool]:
         is_crowded = (np.bincount(pool.sites, minlength=n_sites) * widths > allowed)[pool.sites]
-        return Pool(*(a[~is_crowded] for a in pool)), Pool(*(a[is_crowded] for a in pool))
+        return pool.take(~is_crowded), pool.take(is_crowded)
 
     light, crowded = divided(pool)
     parts = [_copies(light, branches, n_sites)]
@@ -70,7 +82,7 @@ def share_out(
     return Pieces(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _copies(pool: Pool, branches: Branches, n_sites: int) -> Pieces:
+def _copies(pool: Pool, branches: BranchShares, n_sites: int) -> Pieces:
     """Give each branch its share of every case of its site."""
     sizes = np.bincount(pool.sites, minlength=n_sites)
     lengths = sizes[branches.sites]
@@ -89,7 +101,7 @@ def _merged(problem: Problem, pool: Pool) -> Pool:
     return Pool(pool.sites[first], pool.rows[first], np.add.reduceat(pool.weights[order], starts))
 
 
-def _samples(problem: Problem, pool: Pool, branches: Branches, site_rows: Floats) -> Pieces:
+def _samples(problem: Problem, pool: Pool, branches: BranchShares, site_rows: Floats) -> Pieces:
     """Give each branch its share of each class in about as many pieces as it has rows.
 
     A *stratum* is one class at one site. Its sorted cases are laid end to end by weight, and each

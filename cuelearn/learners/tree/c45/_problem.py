@@ -21,7 +21,7 @@ _LONGEST_CLOSE_RUN = 16  # distinct numbers
 
 
 @frozen
-class Settings:
+class C45Settings:
     confidence: float
     min_cases: float
     grouping: bool
@@ -41,7 +41,7 @@ class Problem:
     data: Dataset
     root_rows: Sequence[Ints]
     weights: Floats | None  # of the roots' rows, end to end
-    settings: Settings
+    settings: C45Settings
     has_sampled: bool = False  # whether some cases with a missing value stood in for others
     _work: Ints = field(init=False, factory=lambda: np.empty(0, dtype=np.uint8))
 

@@ -27,7 +27,7 @@ _SLACK = 0.1 + TOLERANCE  # the simpler tree wins unless it is worse by more tha
 
 
 @define(eq=False)
-class Forks:
+class InnerNodes:
     """Would-be inner nodes whose children are finished. The last two arrays are by branch."""
 
     sites: Ints
@@ -45,50 +45,50 @@ class Pruner:
     tests: Tests
 
     def settle(
-        self, forks: Forks, helps: Bools, cases: Cases, child_cases: Cases
+        self, inner: InnerNodes, helps: Bools, cases: Cases, child_cases: Cases
     ) -> Recursive[Ints]:
-        """Return what takes each fork's place: a leaf, its largest branch, or the fork itself.
+        """Return what takes each node's place: a leaf, its largest branch, or the node itself.
 
-        A fork that does not lessen the training errors, as ``helps`` says, is always a leaf.
+        A node that does not lessen the training errors, as ``helps`` says, is always a leaf.
         """
         nodes = self.nodes
         if not self.problem.settings.prune:
-            return self._kept(forks, helps)
-        starts, totals = starts_of(forks.n_branches), nodes.total[forks.children]
-        floor = (np.maximum.reduceat(totals, starts) - TOLERANCE).repeat(forks.n_branches)
+            return self._kept(inner, helps)
+        starts, totals = starts_of(inner.n_branches), nodes.total[inner.children]
+        floor = (np.maximum.reduceat(totals, starts) - TOLERANCE).repeat(inner.n_branches)
         largest_edges = np.maximum.reduceat((totals >= floor) * np.arange(len(totals)), starts)
-        largest = forks.children[largest_edges]
+        largest = inner.children[largest_edges]
 
-        as_is = np.add.reduceat(nodes.estimate[forks.children], starts)
-        as_leaf = nodes.estimate[forks.leaves]
+        as_is = np.add.reduceat(nodes.estimate[inner.children], starts)
+        as_leaf = nodes.estimate[inner.leaves]
         if_raised = as_leaf.copy()
         if len(deep := ((nodes.test[largest] != LEAF) & helps).nonzero()[0]):
             if self.problem.cases_stay_whole:
-                others = forks.child_sites.copy()
+                others = inner.child_sites.copy()
                 others[largest_edges] = -1
-                others = others[ranges(starts[deep], forks.n_branches[deep])]
-                owners = owners_of(forks.n_branches[deep])[others >= 0]
+                others = others[ranges(starts[deep], inner.n_branches[deep])]
+                owners = owners_of(inner.n_branches[deep])[others >= 0]
                 newcomers = child_cases.select(others[others >= 0])
                 if_raised[deep] = self._estimate_with(largest[deep], newcomers, owners)
             else:
-                if_raised[deep] = self._estimate_on(largest[deep], cases.select(forks.sites[deep]))
+                if_raised[deep] = self._estimate_on(largest[deep], cases.select(inner.sites[deep]))
 
         survives = (as_leaf > np.minimum(as_is, if_raised) + _SLACK) & helps
         is_raised = survives & (if_raised <= as_is + _SLACK)
-        results = self._kept(forks, survives ^ is_raised)
+        results = self._kept(inner, survives ^ is_raised)
         if len(chosen := is_raised.nonzero()[0]):
             results[chosen] = yield self._prune_again(
-                largest[chosen], cases.select(forks.sites[chosen])
+                largest[chosen], cases.select(inner.sites[chosen])
             )
         return results
 
-    def _kept(self, forks: Forks, is_kept: Bools) -> Ints:
-        """Return a new inner node for each fork that is kept, and the leaf of each other one."""
-        results = forks.leaves.copy()
+    def _kept(self, inner: InnerNodes, is_kept: Bools) -> Ints:
+        """Store the inner nodes that are kept, and return them and the leaves of the others."""
+        results = inner.leaves.copy()
         if len(kept := is_kept.nonzero()[0]):
-            children = forks.children[is_kept.repeat(forks.n_branches)]
+            children = inner.children[is_kept.repeat(inner.n_branches)]
             results[kept] = self.nodes.add_inner(
-                results[kept], forks.tests[kept], children, forks.n_branches[kept]
+                results[kept], inner.tests[kept], children, inner.n_branches[kept]
             )
         return results
 
@@ -109,8 +109,8 @@ class Pruner:
             children[filled] = yield self._prune_again(children[filled], child_cases)
             child_sites = np.full(len(children), -1)
             child_sites[filled] = np.arange(len(filled))
-            forks = Forks(sites, results[sites], tests, n_branches, children, child_sites)
-            results[sites] = yield self.settle(forks, is_open[sites], cases, child_cases)
+            inner = InnerNodes(sites, results[sites], tests, n_branches, children, child_sites)
+            results[sites] = yield self.settle(inner, is_open[sites], cases, child_cases)
         return results
 
     def _estimate_on(self, subtrees: Ints, cases: Cases) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints, owners_of, ranges, starts_of
 from cuelearn.learners.tree._pessimistic_error import Pessimism
-from cuelearn.learners.tree.c45._cases import Tally
+from cuelearn.learners.tree.c45._cases import SiteCounts
 from cuelearn.learners.tree.c45._problem import Problem
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
@@ -99,7 +99,7 @@ class Nodes(Growing):
             self._estimate[new] = self.pessimism.charge(self.total[new], self.errors[new])
         return self._estimate
 
-    def add_leaves(self, tally: Tally) -> Ints:
+    def add_leaves(self, tally: SiteCounts) -> Ints:
         self._pairs.extend(tally.pairs + self.count * self._n_classes)
         self._weights.extend(tally.weights)
         return self.append(

@@ -10,7 +10,7 @@ from cuelearn._arrays import Bools, Ints, gather, ranges, run_starts, starts_of
 from cuelearn.learners.tree.c45._cases import Cases
 from cuelearn.learners.tree.c45._problem import Problem
 from cuelearn.learners.tree.c45._store import Buffer, Growing
-from cuelearn.learners.tree.c45.scoring._offers import Offers
+from cuelearn.learners.tree.c45.scoring._offers import FeatureOffers
 
 NO_CUT = -1
 
@@ -57,7 +57,7 @@ class Tests(Growing):
             start = self.routes.extend(np.where(known, known.cumsum(axis=1) - 1, -1).ravel())
             self._plain_offsets[:, feature] = start + 1 + known.shape[1] * np.arange(len(known))
 
-    def add(self, offers: Offers, sites: Ints, features: Ints, roots: Ints) -> Ints:
+    def add(self, offers: FeatureOffers, sites: Ints, features: Ints, roots: Ints) -> Ints:
         """Add the tests that these features offer at these sites, which belong to these roots."""
         problem = self._problem
         offsets, n_branches = (
@@ -116,7 +116,7 @@ class Tests(Growing):
         return low
 
     def _add_routes(
-        self, offers: Offers, sites: Ints, features: Ints, roots: Ints
+        self, offers: FeatureOffers, sites: Ints, features: Ints, roots: Ints
     ) -> tuple[Ints, Ints]:
         """Return the offsets and the numbers of branches of new grouped tests."""
         keys = np.concatenate([part.offers for part in offers.groups])

@@ -14,7 +14,7 @@ from cuelearn.learners._trials import Split, Trials
 from cuelearn.learners._weights import ClassWeight, row_weights
 from cuelearn.learners.tree.c45._extraction import Extractor
 from cuelearn.learners.tree.c45._growing import Forest, grow_forest
-from cuelearn.learners.tree.c45._problem import Problem, Settings
+from cuelearn.learners.tree.c45._problem import C45Settings, Problem
 from cuelearn.learners.tree.c45._store import LEAF
 from cuelearn.learners.tree.c45._tests import NO_CUT
 from cuelearn.models import Forks, Router, class_shares
@@ -26,7 +26,7 @@ def run_together(
     data: Dataset,
     splits: Sequence[Split],
     feature_sets: Bools,
-    settings: Settings,
+    settings: C45Settings,
     class_weight: ClassWeight,
 ) -> Trials:
     """Return the trials that fitting and testing each tree by itself would give."""

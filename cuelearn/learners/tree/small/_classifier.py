@@ -14,9 +14,10 @@ from cuelearn.data import Dataset
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._weights import (
     CLASS_WEIGHT,
+    SMOOTHING,
     ClassWeight,
-    class_weight_for_parts,
     class_weighted,
+    with_every_class_weight,
 )
 from cuelearn.learners.tree.small._extraction import extract
 from cuelearn.learners.tree.small._growing import grow
@@ -68,8 +69,7 @@ class TreeClassifier(Learner[Tree]):
         "max_leaves": integer(at_least=1) | NONE,
         "max_depth": integer(at_least=1) | NONE,
         "min_cases": number(above=0),
-        "smoothing": Allowed("0", lambda value: value is not False and value in (0,))
-        | number(above=0, at_most=1e9),
+        "smoothing": SMOOTHING,
         "class_weight": CLASS_WEIGHT,
     }
 
@@ -107,6 +107,4 @@ class TreeClassifier(Learner[Tree]):
         return list(map(model, sizes))
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        if not isinstance(self.class_weight, Mapping):
-            return self
-        return self._unfitted(class_weight=class_weight_for_parts(self.class_weight, data))
+        return with_every_class_weight(self, data)

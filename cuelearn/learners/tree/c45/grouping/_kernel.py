@@ -17,7 +17,7 @@ from cuelearn.learners.tree.c45._cases import Cases
 from cuelearn.learners.tree.c45.grouping._blocks import Blocks
 from cuelearn.learners.tree.c45.grouping._many_values import MOST_BLOCKS, merge_alike, pool_rare
 from cuelearn.learners.tree.c45.grouping._pair_merging import PairMerger
-from cuelearn.learners.tree.c45.scoring._offers import NO_OFFER, Groups, Offers, Tables
+from cuelearn.learners.tree.c45.scoring._offers import NO_OFFER, FeatureOffers, Groups, Tables
 
 _CELLS_AT_ONCE = 2**22
 
@@ -31,7 +31,7 @@ class GroupingKernel:
 
     features: Ints
 
-    def offer(self, cases: Cases, offers: Offers) -> None:
+    def offer(self, cases: Cases, offers: FeatureOffers) -> None:
         problem = cases.problem
         is_wanted = (offers.is_wanted.T & problem.is_grouped[cases.roots])[:, self.features]
         lengths = cases.lengths[:, np.newaxis]
@@ -43,7 +43,7 @@ class GroupingKernel:
                 _offer_groups(Tables(part, span.start, self.features[features], sites), offers)
 
 
-def _offer_groups(tables: Tables, offers: Offers) -> None:
+def _offer_groups(tables: Tables, offers: FeatureOffers) -> None:
     problem = tables.cases.problem
     blocks, codes = _count(tables)
     values = np.arange(len(codes))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, gather, run_starts, unpack
 from cuelearn.learners.tree.c45._cases import Cases
 from cuelearn.learners.tree.c45._problem import Problem
-from cuelearn.learners.tree.c45.scoring._offers import Cuts, Offers, Tables, side_minimum_at
+from cuelearn.learners.tree.c45.scoring._offers import Cuts, FeatureOffers, Tables, side_minimum_at
 
 _Array: TypeAlias = NDArray[Any]
 
@@ -44,7 +44,7 @@ class _Counts(NamedTuple):
         if self.starts is not None:
             return np.add.reduceat(terms, self.starts, -1)
         if terms.shape[-2] == 2:
-            return terms[..., 0, :] + terms[..., 1, :]  # type: ignore[no-any-return]
+            return terms[..., 0, :] + terms[..., 1, :]
         return np.add.reduce(terms, -2)  # type: ignore[no-any-return]
 
 
@@ -74,7 +74,7 @@ class HistogramKernel:
             offsets += widths * problem.classes
         self._offsets = offsets.astype(np.uint8).T.copy()  # (rows, features)
 
-    def offer(self, cases: Cases, offers: Offers) -> None:
+    def offer(self, cases: Cases, offers: FeatureOffers) -> None:
         is_wanted = offers.is_wanted.take(self._features, axis=0)
         costs = np.add.reduce(is_wanted * self._run_lengths)
         if not self._is_dense:
@@ -133,7 +133,7 @@ class HistogramKernel:
         return total[self._n_spare :]  # type: ignore[no-any-return]
 
 
-def _offer_branches(tables: Tables, counts: _Counts, offers: Offers) -> None:
+def _offer_branches(tables: Tables, counts: _Counts, offers: FeatureOffers) -> None:
     """Offer a branch for each value, which saves T(c) − Σ T(cᵦ)."""
     problem = tables.cases.problem
     f, branches = problem.xlogx, counts.sum_classes(counts.cells)

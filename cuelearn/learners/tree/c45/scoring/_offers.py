@@ -50,7 +50,7 @@ class Groups:
 
 
 @define(eq=False)
-class Offers:
+class FeatureOffers:
     """(features, sites) arrays. Gain and split information are in bits per case."""
 
     is_wanted: Bools  # whether any tree at the site may test the feature
@@ -61,7 +61,7 @@ class Offers:
     groups: list[Groups] = Factory(list)
 
     @classmethod
-    def none(cls, is_wanted: Bools) -> Offers:
+    def none(cls, is_wanted: Bools) -> FeatureOffers:
         shape = is_wanted.shape
         gain, low, high = np.empty(shape), np.empty(shape, np.intp), np.empty(shape, np.intp)
         gain.fill(NO_OFFER)
@@ -96,7 +96,7 @@ class Offers:
 
 
 class Kernel(Protocol):
-    def offer(self, cases: Cases, offers: Offers) -> None:
+    def offer(self, cases: Cases, offers: FeatureOffers) -> None:
         """Fill in the offers of this kernel's features, at least at the sites that want them."""
 
 

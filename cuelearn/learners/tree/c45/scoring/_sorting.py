@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -11,7 +12,7 @@ from attrs import frozen
 from cuelearn._arrays import Bools, Ints, gather, run_starts, starts_of, xlogx
 from cuelearn.learners.tree.c45._cases import Cases
 from cuelearn.learners.tree.c45._problem import Problem
-from cuelearn.learners.tree.c45.scoring._offers import Cuts, Offers, Tables
+from cuelearn.learners.tree.c45.scoring._offers import Cuts, FeatureOffers, Tables
 from cuelearn.learners.tree.c45.scoring._sweeps import UnitSweep, WeightedSweep
 
 # These keep the working arrays in cache.
@@ -27,7 +28,7 @@ class SortingKernel:
     problem: Problem
     features: Ints
 
-    def offer(self, cases: Cases, offers: Offers) -> None:
+    def offer(self, cases: Cases, offers: FeatureOffers) -> None:
         is_fractional = self.problem.has_unknowns[self.features] | (cases.weights is not None)
         for sites, part in cases.parts(cases.lengths, _CASES_AT_ONCE):
             codes = self._codes_of(part.rows)
@@ -51,10 +52,11 @@ class SortingKernel:
         cases = sweep.cases
         site_shifts = np.frexp(np.maximum.reduceat(sweep.payload, cases.starts))[1].astype(np.int64)
         rooms = int(self.problem.widths.max()) + 1 << site_shifts
-        kind = np.int32 if rooms.sum() <= 2**32 and rooms.max() <= 2**31 else np.int64
+        is_narrow = rooms.sum() <= 2**32 and rooms.max() <= 2**31
+        kind: type[np.integer[Any]] = np.int32 if is_narrow else np.int64
         site_bases = starts_of(rooms) + (1 << site_shifts) - 2**31  # an unknown's rank is -1
         shifts, bases = (a.astype(kind).repeat(cases.lengths) for a in (site_shifts, site_bases))
-        masks = (1 << shifts) - 1
+        masks: Ints = (1 << shifts) - 1
         keys = codes.astype(kind, copy=False)
         keys <<= shifts
         keys += bases + sweep.payload.astype(kind)
@@ -67,7 +69,7 @@ class SortingKernel:
         for some in (slice(start, start + step) for start in range(0, len(keys), step)):
             ranks = keys[some]
             ranks -= bases
-            payloads = ranks & masks
+            payloads: Ints = ranks & masks
             ranks >>= shifts
             found.append(
                 sweep.best_cuts(ranks, payloads, _is_gap_after(cases, features[some], ranks))

@@ -19,7 +19,7 @@ from cuelearn._arrays import (
 )
 from cuelearn.learners.tree.c45._cases import Cases
 from cuelearn.learners.tree.c45._problem import Problem
-from cuelearn.learners.tree.c45.scoring._offers import Offers, Tables
+from cuelearn.learners.tree.c45.scoring._offers import FeatureOffers, Tables
 
 _CELLS_AT_ONCE = 2**18
 
@@ -51,12 +51,12 @@ class SparseKernel:
             features, owners_of(widths), starts_of(widths), starts_of(lengths), lengths, by_row
         )
 
-    def offer(self, cases: Cases, offers: Offers) -> None:
+    def offer(self, cases: Cases, offers: FeatureOffers) -> None:
         costs = np.add.reduceat(self.row_lengths[cases.rows], cases.starts)
         for sites, part in cases.parts(costs + len(self.features), _CELLS_AT_ONCE):
             self._offer_tables(Tables.every(part, sites.start, self.features), offers)
 
-    def _offer_tables(self, tables: Tables, offers: Offers) -> None:
+    def _offer_tables(self, tables: Tables, offers: FeatureOffers) -> None:
         """Offer T(c) − Σ T(cᵦ), with T(c) = f(Σ c) − Σ f(c)."""
         cases = tables.cases
         n_slots, n_features = len(self.slot_features), len(self.features)

@@ -198,7 +198,8 @@ def _restarted(sums: NDArray[Any], lengths: Ints) -> NDArray[Any]:
     """Return running sums as they would be if they started afresh with each run."""
     before = sums[starts_of(lengths) - 1]
     before[0] = 0
-    return sums - before.repeat(lengths)
+    restarted: NDArray[Any] = sums - before.repeat(lengths)
+    return restarted
 
 
 def _steps(sums: Floats) -> Floats:
