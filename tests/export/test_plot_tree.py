@@ -52,12 +52,37 @@ def test_thresholds_are_not_rounded_into_one():
     assert {"x ≤ 1.0000001", "x ≤ 1"} <= set(texts(plot_tree(tree)))
 
 
+def test_tests_inside_an_else_form_a_chain_and_words_lose_their_quotes():
+    text = """if x in {"and", ",", "1"} then "true"
+else
+    if y in {1, "2"} then b
+    else c
+unknown values: take else"""
+    shown = texts(plot_tree(cl.parse_model(text)))
+    assert set(shown[:3]) == {'if x in {and, ",", 1}', 'else if y in {1, "2"}', "else"}
+    assert shown[-3:] == ["true", "b", "c"]
+
+
+def test_patches_come_first_and_keys_are_branches():
+    keyed = cl.parse_model("for key = k\nalways a [a: 3]\nfor key = l\nalways b [b: 5, c: 1]")
+    shown = texts(plot_tree(cl.patch_model(keyed, "if key = m then c")))
+    assert set(shown[:4]) == {"patch: if key = m", "else", "key = k", "key = l"}
+    assert shown[8:15] == ["c", "a", "3", "100%", "b", "6", "83%"]
+
+
+def test_many_patches_leave_room_for_the_tree():
+    patches = "\n".join(f"if word = w{n} then a" for n in range(30))
+    shown = texts(plot_tree(cl.patch_model(cl.parse_model(TREE), patches), max_leaves=8))
+    assert {"patch: if word = w2", "patch: 27 more", "word = other"} <= set(shown)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
         lambda: cl.parse_model("always a"),
         lambda: chain(300),
+        lambda: cl.parse_model(f"always a [a: 9, {', '.join(f'{c * 30}: 1' for c in 'BCDEF')}]"),
         lambda: cl.C45Classifier(min_cases=12).fit(*workloads.numeric(1500)),
         lambda: cl.parse_model(f"if x in {{{WORDS}}}:\n if y > 1: a\n else b\nelse b"),
     ],

@@ -26,13 +26,14 @@ _MARKERS = "osD^vPX"  # seven, so that their pairing with eight colours does not
 _LONGEST_LABEL = 45
 
 
-def axes(ax: Any, width: float, height: float) -> tuple[Figure, Any]:
+def axes(ax: Any, width: float, height: float, **settings: Any) -> tuple[Figure, Any]:
     """Return the caller's axes and their figure, or else new ones."""
     if ax is not None:
         if not isinstance(ax, require("matplotlib.axes", extra="plot").Axes):
             raise SettingError(f"ax must be one matplotlib Axes, not {quoted(ax)}.")
         return ax.figure, ax
-    figure = require("matplotlib.figure", extra="plot").Figure((width, height), layout="compressed")
+    settings = {"layout": "compressed", **settings}
+    figure = require("matplotlib.figure", extra="plot").Figure((width, height), **settings)
     figure._repr_png_ = partial(_png, figure)  # or a notebook shows it only once pyplot is in use
     ax = figure.add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
@@ -43,7 +44,8 @@ def save_figure(figure: Figure, path: str) -> None:
     """Write a figure, atomically, in the format of the path's extension."""
     if (suffix := Path(path).suffix.lower()) not in PICTURES:
         raise SettingError(f"A picture needs a file that ends in one of {', '.join(PICTURES)}.")
-    with writing(path) as file:
+    true_type = {"pdf.fonttype": 42}  # publishers refuse the default, Type 3
+    with writing(path) as file, require("matplotlib", extra="plot").rc_context(true_type):
         figure.savefig(file.buffer, format=suffix[1:], dpi=200)
 
 

@@ -6,19 +6,22 @@ them, as in an outline. Lengths are in points, and y runs down.
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
-from cuelearn.export.figures._outline import Branch, chained
+from cuelearn.export.figures._outline import Branch
 
 FONT, LINE = 9, 10.8
 PAD, _STEM, _INDENT = 3, 8, 7  # around a test's text; from a line to a box; under a box
-_LINE_LENGTHS = 16, 24, 32, 44, 60, 80  # characters
-_LONGEST_TEXT = 130
+_LINE_LENGTHS = 16, 22, 30, 40, 54  # characters
+_MOST_LINES, _LONGEST_WORD = 5, 40
+_FINE = 2.5 * LINE
+_UNBROKEN = re.compile(r"(^if|^else(?= if)|\bin(?= \{)|[=≠<≤>≥]) ")
 
 Measure = Callable[..., float]
 
@@ -35,9 +38,9 @@ class Box:
     y: float = 0
 
     @classmethod
-    def of(cls, text: str, measure: Measure, is_above: bool = False) -> Box:
+    def of(cls, text: str, measure: Measure) -> Box:
         width = measure(text) + 2 * PAD if text else 0
-        return cls(text, width, LINE * text.count("\n") + FONT + 1.2 * PAD, is_above)
+        return cls(text, width, LINE * text.count("\n") + FONT + 1.2 * PAD)
 
     @property
     def stem(self) -> float:
@@ -50,40 +53,54 @@ class Layout:
     boxes: dict[Branch, Box]
     width: float
     height: float
-    n_liberties: int  # tests that stand above their branches or in a chain: less like a tree
+
+    @property
+    def cost(self) -> float:
+        """Its height, with a fine for each test above its branches, which is less like a tree."""
+        return self.height + _FINE * sum(box.is_above for box in self.boxes.values())
 
 
 def layouts(drawn: list[Branch], rooms: list[float], measure: Measure) -> Iterator[Layout]:
     """Yield ways to lay the branches out within each of these widths, if they can be."""
-    wrapped = cache(_wrapped)
-    for branches in (drawn, chained(drawn)):
-        for length in _LINE_LENGTHS:
-            for room in rooms:
-                boxes, width = _boxes(branches, room, length, measure, wrapped)
-                height = _place(branches, boxes)
-                n_above = sum(box.is_above for box in boxes.values())
-                yield Layout(boxes, width, height, 2 * n_above + len(drawn) - len(branches))
+    for length in _LINE_LENGTHS:
+        for room in rooms:
+            boxes = _boxes(drawn, room, length, measure)
+            width = _place_across(drawn, boxes, room, measure)
+            yield Layout(boxes, width, _place_down(drawn, boxes))
 
 
-def _boxes(
-    drawn: list[Branch], room: float, length: int, measure: Measure, wrapped: Callable[..., str]
-) -> tuple[dict[Branch, Box], float]:
+def _boxes(drawn: list[Branch], room: float, length: int, measure: Measure) -> dict[Branch, Box]:
+    """Return boxes with lines of this length, each beside its branches if there is room."""
     boxes: dict[Branch, Box] = {}
     spans: dict[Branch, float] = {}
     for branch in reversed(drawn):
         below = max((_STEM + spans[child] for child in branch.branches), default=0)
-        words = (branch.feature, branch.test) if branch.depth or not below else ("", "")
-        # Beside two or more rows, a test has room for more lines.
-        box = Box.of(wrapped(*words, length // 2 if below else length), measure)
+        box = Box.of(_wrapped(branch.text, length) if branch.depth or not below else "", measure)
         left = room - branch.depth * (_INDENT + _STEM)
-        if below and box.text and box.stem + below > left:
-            box = Box.of(wrapped(*words, max(length, int(1.6 * left / FONT))), measure, True)
+        is_outline = any(boxes[child].is_above for child in branch.branches)
+        box.is_above = bool(below and box.text) and (is_outline or box.stem + below > left)
         boxes[branch], spans[branch] = box, max(box.width, box.stem + below)
-    return boxes, spans[drawn[0]]
+    return boxes
 
 
-def _place(drawn: list[Branch], boxes: dict[Branch, Box]) -> float:
-    """Give each box its x and y, and return the height of them all."""
+def _place_across(
+    drawn: list[Branch], boxes: dict[Branch, Box], room: float, measure: Measure
+) -> float:
+    """Give each box its x, widen those with nothing to their right, and return the whole width."""
+    for branch in drawn:
+        if (box := boxes[branch]).is_above or not branch.branches:
+            for n_lines in range(1, box.text.count("\n") + 1):
+                wider = Box.of(_on_lines(branch.text, n_lines), measure)
+                if box.x + wider.width <= room:
+                    boxes[branch] = evolve(wider, x=box.x, is_above=box.is_above)
+                    break
+        for child in branch.branches:
+            boxes[child].x = boxes[branch].stem + _STEM
+    return max(box.x + box.width for box in boxes.values())
+
+
+def _place_down(drawn: list[Branch], boxes: dict[Branch, Box]) -> float:
+    """Give each box its y, and return the height of them all."""
     spacing = float(np.interp(sum(not branch.branches for branch in drawn), (6, 36), (10, 2)))
     extents: dict[Branch, tuple[float, float]] = {}  # of each subtree, above and below its box
     for branch in reversed(drawn):
@@ -99,19 +116,20 @@ def _place(drawn: list[Branch], boxes: dict[Branch, Box]) -> float:
     boxes[drawn[0]].y = extents[drawn[0]][0]
     for branch in drawn:
         for child in branch.branches:
-            boxes[child].x = boxes[branch].stem + _STEM
             boxes[child].y += boxes[branch].y
     return sum(extents[drawn[0]])
 
 
-def _wrapped(feature: str, test: str, length: int) -> str:
-    """Return a test on lines of about this length. A long set of values is cut short."""
-    if len(test) > _LONGEST_TEXT:
-        kept = test[:_LONGEST_TEXT]
-        test = (kept.rpartition(", ")[0] or kept) + (", …}" if test.endswith("}") else "…")
-    if len(text := f"{feature} {test}".strip()) <= length:
-        return text
-    length = max(length, len(feature), _LINE_LENGTHS[0], len(test) // 5)
-    if len(test) <= length:
-        return f"{feature}\n{test}".strip()
-    return textwrap.fill(text, length, break_on_hyphens=False)
+def _wrapped(text: str, length: int) -> str:
+    """Return a text on lines of about this length, but on no more than five."""
+    return _on_lines(text, min(-(-len(text) // length), _MOST_LINES))
+
+
+@lru_cache(maxsize=1024)
+def _on_lines(text: str, n_lines: int) -> str:
+    """Return a text on at most so many lines, as short as can be. A sign stays with its value."""
+    glued = _UNBROKEN.sub("\\1\0", text)
+    length = max(len(text) // n_lines - 1, min(_LONGEST_WORD, max(map(len, glued.split()))))
+    while len(lines := textwrap.wrap(glued, length, break_on_hyphens=False)) > n_lines:
+        length += 1
+    return "\n".join(lines).replace("\0", " ")

@@ -1,148 +1,173 @@
-"""Choose the parts of a tree that a figure has room for."""
+"""Choose the parts of a tree that a figure has room for. Keys and patches are drawn as tests."""
 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from attrs import Factory, define, evolve
 
 from cuelearn._arrays import Floats
-from cuelearn.evaluation import shortened
+from cuelearn._errors import ModelError
+from cuelearn.data import Value
 from cuelearn.export._branches import verdicts
-from cuelearn.models import Condition, Tree, literal, operand
+from cuelearn.export.figures._labels import Labeller
+from cuelearn.models import Condition, Model, PatchedModel, PerKeyModel, Tree
 
-_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 _ELSE = "else"
-_LONGEST_NUMBER, _LONGEST_FEATURE = 7, 32
+_PATCH = "patch: "
 
 
 @define(eq=False)
 class Branch:
     """One node as it is drawn, or several siblings drawn as one."""
 
-    feature: str
-    test: str
-    label: int
-    counts: Floats  # by class; all 0 in a tree without counts
-    n_leaves: int  # in the whole tree, below here
-    is_leaf: bool
-    node: int
-    depth: int
-    branches: list[Branch] = Factory(list)
+    text: str
+    label: Value | None  # None unless it is a leaf
+    counts: Floats  # by the whole model's classes; all 0 without counts
+    n_leaves: int = 1  # in the whole model, below here
+    opener: Callable[[], list[Branch]] | None = None  # gives all its branches
+    depth: int = 0
+    branches: list[Branch] = Factory(list)  # those that are drawn
 
 
-def outline(tree: Tree, max_leaves: int, max_depth: int | None) -> list[Branch]:
+def outline(model: Model, max_leaves: int, max_depth: int | None) -> list[Branch]:
     """Return the branches to draw, each before its own. The heaviest tests are opened first."""
-    pruner = _Pruner(tree, max_leaves)
-    drawn, room = [pruner.branch(0, 0)], max_leaves - 1
+    root = _Roots(model, max_leaves).of(model)
+    drawn, room = [evolve(root, text="all cases")], max_leaves - 1
     waiting = [(0.0, 0)]
-    while waiting:
+    while waiting and room:
         branch = drawn[heapq.heappop(waiting)[1]]
-        if branch.is_leaf or branch.node < 0 or branch.depth == max_depth or not room:
+        if branch.opener is None or branch.depth == max_depth:
             continue
-        branch.branches = pruner.branches(branch, room + 1)
+        branch.branches = _at_most(room + 1, branch.opener())
         room -= len(branch.branches) - 1
         for child in branch.branches:
+            child.depth = branch.depth + 1
             heapq.heappush(waiting, (-child.counts.sum(), len(drawn)))
             drawn.append(child)
-    return drawn
+    return _chained(drawn)
 
 
-def chained(drawn: list[Branch]) -> list[Branch]:
-    """Return copies in which a test inside an else is its sibling's "else if", as in the text."""
-    copies: dict[Branch, Branch] = {}
+def _at_most(most: int, branches: list[Branch]) -> list[Branch]:
+    if len(branches) <= most:
+        return branches
+    kept = set(sorted(branches, key=lambda branch: -branch.counts.sum())[: most - 1])
+    rest = [branch for branch in branches if branch not in kept]
+    return [*filter(kept.__contains__, branches), _pooled(f"{len(rest):,} other branches", rest)]
+
+
+def _pooled(text: str, branches: Sequence[Branch], label: Value | None = None) -> Branch:
+    counts = np.sum([branch.counts for branch in branches], axis=0)
+    return Branch(text, label, counts, sum(branch.n_leaves for branch in branches))
+
+
+def _chained(drawn: list[Branch]) -> list[Branch]:
+    """Make the tests inside an else its siblings, as the model's text does with ``elseif``."""
     for branch in reversed(drawn):
-        branches = [copies[child] for child in branch.branches]
-        if branches and branches[-1].test == _ELSE:
-            *inner, last = branches[-1].branches or [branches[-1]]
-            if inner and last.test == _ELSE:
-                inner[0].feature = f"else if {inner[0].feature}"
-                branches[-1:] = [*inner, last]
-        copies[branch] = evolve(branch, branches=branches)
-    found = [copies[drawn[0]]]
+        if _has_else(branch) and _has_else(branch.branches[-1]):
+            branch.branches[-1:] = branch.branches[-1].branches
+    found = drawn[:1]
     for branch in found:  # grows
+        tests = branch.branches[:-1] if _has_else(branch) else []
+        for place, child in enumerate(tests):
+            if not child.text.startswith(_PATCH):
+                child.text = f"{'else ' * bool(place)}if {child.text}"
         for child in branch.branches:
             child.depth = branch.depth + 1
-            found.append(child)
+        found += branch.branches
     return found
 
 
-class _Pruner:
-    def __init__(self, tree: Tree, max_leaves: int) -> None:
-        self.tree, self.below = tree, [[child for _, child in each] for each in tree._branches]
-        shape = tree.size, len(tree.schema.classes)
-        self.counts = np.zeros(shape) if tree._counts is None else tree._counts
-        is_reached = (self.counts.sum(axis=1) > 0).tolist()
+def _has_else(branch: Branch) -> bool:
+    return bool(branch.branches) and branch.branches[-1].text == _ELSE
+
+
+class _Roots:
+    """Makes the top branch of a model, or of a model inside it."""
+
+    def __init__(self, whole: Model, max_leaves: int) -> None:
+        self.places = {label: place for place, label in enumerate(whole.schema.classes)}
+        self.labeller, self.max_leaves = Labeller(whole), max_leaves
+
+    def of(self, model: Model, text: str = _ELSE) -> Branch:
+        if isinstance(model, Tree):
+            return evolve(_Nodes(model, self).branch(0), text=text)
+        if isinstance(model, PerKeyModel):
+            keys = (self.labeller.test(Condition(model.key, "=", key)) for key in model.models)
+            branches = list(map(self.of, model._sections, [*keys, _ELSE]))
+        elif isinstance(model, PatchedModel):
+            branches = [*self._patches(model), self.of(model.model)]
+        else:
+            raise ModelError(
+                f"Only trees can be plotted, not a {type(model).__name__}. "
+                "The DOT and HTML exports show it."
+            )
+        if len(branches) == 1 and branches[0].text == _ELSE:
+            return evolve(branches[0], text=text)
+        return evolve(_pooled(text, branches), opener=lambda: branches)
+
+    def _patches(self, model: PatchedModel) -> list[Branch]:
+        """Return a leaf for each patch, but leave half the rows to the model."""
+        nothing, most = np.zeros(len(self.places)), max(1, self.max_leaves // 2)
+        n_shown = len(model.patches) if len(model.patches) <= most else most - 1
+        leaves = []
+        for patch in model.patches[:n_shown]:
+            tests = " and ".join(map(self.labeller.test, patch.conditions))
+            leaves.append(Branch(f"{_PATCH}if {tests}", patch.label, nothing))
+        if n_left := len(model.patches) - n_shown:
+            leaves.append(Branch(f"{_PATCH}{n_left:,} more", None, nothing, n_left))
+        return leaves
+
+
+class _Nodes:
+    """Makes the branches of one tree, without those that no training case took."""
+
+    def __init__(self, tree: Tree, roots: _Roots) -> None:
+        self.tree, self.roots = tree, roots
+        self.places = [roots.places[label] for label in tree.schema.classes]
+        self.below = [[child for _, child in each] for each in tree._branches]
+        is_reached = [] if tree._counts is None else tree._counts.any(axis=1).tolist()
         self.n_leaves = [1] * tree.size
         for node, below in reversed(list(enumerate(self.below))):
             if below:
-                self.below[node] = [child for child in below if is_reached[child]] or below
+                reached = [child for child in below if is_reached and is_reached[child]]
+                self.below[node] = reached or below
                 self.n_leaves[node] = sum(self.n_leaves[child] for child in self.below[node])
-        self.digits: dict[str, int] = {}
-        self.is_crowded = self.n_leaves[0] > max_leaves
 
-    def branch(self, node: int, depth: int) -> Branch:
-        condition = self.tree._conditions[node]
-        words = self._words(condition) if condition else ("", _ELSE if node else "all cases")
-        label, is_leaf = int(self.tree._labels[node]), not self.below[node]
-        return Branch(*words, label, self.counts[node], self.n_leaves[node], is_leaf, node, depth)
+    def branch(self, node: int) -> Branch:
+        tree, counts = self.tree, np.zeros(len(self.roots.places))
+        if tree._counts is not None:
+            counts[self.places] = tree._counts[node]
+        condition = tree._conditions[node]
+        text = self.roots.labeller.test(condition) if condition else _ELSE
+        if self.below[node]:
+            return Branch(text, None, counts, self.n_leaves[node], partial(self._branches, node))
+        return Branch(text, tree.schema.classes[tree._labels[node]], counts)
 
-    def branches(self, parent: Branch, most: int) -> list[Branch]:
-        branches = [self.branch(node, parent.depth + 1) for node in self.below[parent.node]]
-        if self.is_crowded and len(branches) > 2:
-            branches = self._joined_by_class(branches)
-        if len(branches) <= most:
+    def _branches(self, node: int) -> list[Branch]:
+        """Return a node's branches; in a crowded tree, its leaves of one class as one set."""
+        branches = list(map(self.branch, self.below[node]))
+        if self.n_leaves[0] <= self.roots.max_leaves or len(branches) <= 2:
             return branches
-        kept = set(sorted(branches, key=lambda branch: -branch.counts.sum())[: most - 1])
-        rest = [branch for branch in branches if branch not in kept]
-        pooled = _pooled(("", f"{len(rest):,} other branches"), rest, is_leaf=False)
-        return [*filter(kept.__contains__, branches), pooled]
-
-    def _words(self, condition: Condition) -> tuple[str, str]:
-        """Return the feature and its test, with a long threshold rounded."""
-        name, cut = condition.feature, condition.value
-        if self.tree.schema.feature(name).kind == "numeric" and isinstance(cut, float):
-            if name not in self.digits:
-                self.digits[name] = _digits(self.tree._mentioned(name))
-            if len(operand(cut)) > _LONGEST_NUMBER:
-                condition = evolve(condition, value=_rounded(cut, self.digits[name]))
-        sign, space, values = str(condition).removeprefix(literal(name)).lstrip().partition(" ")
-        return shortened(literal(name), _LONGEST_FEATURE), _SIGNS.get(sign, sign) + space + values
-
-    def _joined_by_class(self, branches: list[Branch]) -> list[Branch]:
-        """Return the branches with the leaves of one class as one set of values."""
-        groups: dict[int | Branch, list[tuple[Branch, Condition]]] = {}
-        for branch in branches:
-            if (condition := self.tree._conditions[branch.node]) is None:
+        groups: dict[Value | Branch, list[tuple[Branch, Condition]]] = {}
+        for child, branch in zip(self.below[node], branches, strict=True):
+            if (condition := self.tree._conditions[child]) is None:
                 return branches
             feature = self.tree.schema.feature(condition.feature)
             if feature.kind != "nominal" or not verdicts(condition, feature).named:
                 return branches
-            key = branch.label if branch.is_leaf else branch
+            key = branch if branch.label is None else branch.label
             groups.setdefault(key, []).append((branch, condition))
-        joined = []
-        for group in groups.values():
-            group.sort(key=lambda pair: -pair[0].counts.sum())  # a long set is cut short
-            values = tuple(value for _, condition in group for value in condition._operands)
-            words = self._words(Condition(feature.name, "in", values))
-            members = [branch for branch, _ in group]
-            joined.append(members[0] if len(group) == 1 else _pooled(words, members, is_leaf=True))
-        return joined
+        return list(map(self._joined, groups.values()))
 
-
-def _pooled(words: tuple[str, str], branches: Sequence[Branch], is_leaf: bool) -> Branch:
-    counts = np.sum([branch.counts for branch in branches], axis=0)
-    label = branches[0].label if is_leaf or not counts.any() else int(counts.argmax())
-    n_leaves = sum(branch.n_leaves for branch in branches)
-    return Branch(*words, label, counts, n_leaves, is_leaf, -1, branches[0].depth)
-
-
-def _digits(cuts: list[float]) -> int:
-    """Return how many digits, at least four, keep these thresholds apart."""
-    return next(n for n in range(4, 18) if len({_rounded(cut, n) for cut in cuts}) == len(cuts))
-
-
-def _rounded(number: float, digits: int) -> float:
-    return float(f"{number:.0f}" if abs(number) >= 10**digits else f"{number:.{digits}g}")
+    def _joined(self, group: list[tuple[Branch, Condition]]) -> Branch:
+        group.sort(key=lambda pair: -pair[0].counts.sum())  # a long set is cut short
+        (first, test), members = group[0], [branch for branch, _ in group]
+        if len(group) == 1:
+            return first
+        values = tuple(value for _, condition in group for value in condition._operands)
+        text = self.roots.labeller.test(Condition(test.feature, "in", values))
+        return _pooled(text, members, first.label)

@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
 
-from cuelearn._errors import ModelError, Wording
 from cuelearn._extras import require
 from cuelearn._settings import NONE, integer
-from cuelearn.evaluation import amount, shortened
+from cuelearn.data import Value
+from cuelearn.evaluation import amount
 from cuelearn.export._common import exportable, leaves_text
 from cuelearn.export.figures._axes import PLAIN_TEXT, axes
+from cuelearn.export.figures._labels import Labeller
 from cuelearn.export.figures._layout import FONT, LINE, PAD, Layout, Measure, layouts
 from cuelearn.export.figures._outline import Branch, outline
-from cuelearn.models import PatchedModel, PerKeyModel, Tree, literal
+from cuelearn.models import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PAGE = 468, 648  # 6.5 by 9 inches
-_ZOOMS = 1, 1.1, 1.2, 1.3, 1.45, 1.6, 1.8
-_SMALLEST_GOOD = 0.83  # type of 7.5 points; down to there, a plain tree's shape matters more
-_BAR, _GAP, _LEADER = 64, 8, 14
-_LONGEST_CLASS = 22
+_ZOOMS = 1, 1.06, 1.13, 1.2, 1.3, 1.45, 1.6, 1.8
+_SMALLEST_GOOD = 0.88  # type of 8 points; down to there, the shape matters as well
+_BAR, _GAP, _LEADER, _KEY_LINE = 64, 8, 14, 16
 _DPI = 150  # with fewer, small type is stretched past its frame
 _INK, _QUIET = "#1a1a1a", "#666666"
 # Each differs from its neighbours in lightness, and the later ones in pattern, to read in grey.
@@ -35,7 +34,6 @@ _FILLS = (
     ("#d9d9d9", "....."),
 )  # fmt: skip
 _RANKS = {"the leaf's class": _FILLS[0], "the next commonest": _FILLS[1], "others": ("#ffffff", "")}
-_PARTS = {PatchedModel: "Pass its .model. ", PerKeyModel: "Pass one of its .models. "}
 
 
 def plot_tree(
@@ -46,7 +44,7 @@ def plot_tree(
     Leaves that no training case reached are left out.
 
     Args:
-        model: A :class:`~cuelearn.Tree`, or a learner that has fitted one.
+        model: A tree, a keyed or patched model of trees, or a learner that has fitted one.
         max_leaves: The most rows to draw. A larger tree shows its heaviest tests, with one row
             for each subtree that is left, and one for a test's leaves of the same class.
         max_depth: The most tests to draw on a path; by default any number.
@@ -60,30 +58,24 @@ def plot_tree(
         >>> learner = C45Classifier().fit({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
         >>> figure = export.plot_tree(learner)  # then figure.savefig("tree.pdf")
     """
-    if not isinstance(tree := exportable(model), Tree):
-        raise ModelError(
-            f"Only one tree can be plotted, not a {type(tree).__name__}. ",
-            Wording(_PARTS.get(type(tree), "")),
-            "The DOT and HTML exports show it whole.",
-        )
+    model = exportable(model)
     integer(at_least=1).check(max_leaves, "max_leaves", "plot_tree")
     (integer(at_least=0) | NONE).check(max_depth, "max_depth", "plot_tree")
-    drawn = outline(tree, max_leaves, max_depth)
+    drawn = outline(model, max_leaves, max_depth)
     measure = _measurer()
-    table = _Table.of(tree, [branch for branch in drawn if not branch.branches], measure)
+    table = _Table.of(model, [branch for branch in drawn if not branch.branches], measure)
 
     def merit(layout: Layout) -> tuple[float, ...]:
         scale = _scale(table.size(layout), _PAGE)
-        return min(scale, _SMALLEST_GOOD), -layout.n_liberties, scale, -layout.height
+        return min(scale, _SMALLEST_GOOD), -layout.cost / scale
 
     rooms = [_PAGE[0] * zoom - table.width - 2 * PAD for zoom in _ZOOMS]
     layout = max(layouts(drawn, rooms, measure), key=merit)
     width, height = size = table.size(layout)
     scale = _scale(size, _PAGE)
     is_own = ax is None
-    figure, ax = axes(ax, width * scale / 72, height * scale / 72)
+    figure, ax = axes(ax, width * scale / 72, height * scale / 72, layout="none", dpi=_DPI)
     if is_own:
-        figure.set(layout_engine="none", dpi=_DPI)
         ax.set_position((0, 0, 1, 1))
     else:
         scale = _scale(size, ax.get_window_extent().size * 72 / figure.dpi)
@@ -141,7 +133,7 @@ class _Pen:
 def _draw_tests(pen: _Pen, layout: Layout) -> None:
     for branch, box in layout.boxes.items():
         if box.text:
-            shade = "#ffffff" if branch.is_leaf else "#ededed"
+            shade = "#ededed" if branch.label is None else "#ffffff"
             style = {"boxstyle": "round,pad=0,rounding_size=3", "edgecolor": "#999999"}
             pen.box(box.x, box.y, box.width, box.height, facecolor=shade, **style)
             pen.text(box.x + PAD, box.y, box.text)
@@ -155,35 +147,55 @@ def _draw_tests(pen: _Pen, layout: Layout) -> None:
             pen.line([box.stem, end.x], [end.y] * 2)
 
 
+class _Entry(NamedTuple):
+    text: str
+    fill: tuple[str, str]
+    width: float
+
+
+def _width(line: list[_Entry]) -> float:
+    return sum(entry.width for entry in line)
+
+
 @frozen
 class _Table:
     """The columns to the right of the leaves, and the key below them."""
 
-    class_name: Callable[[int], str]
+    names: dict[Branch, str]  # each row's class, or the size of its subtree
+    codes: dict[Value | None, int]
     fills: dict[int, tuple[str, str]]  # by class; empty if there are too many to tell apart
-    key: list[tuple[str, tuple[str, str], float]]  # each entry with its width
+    key: list[list[_Entry]]  # by line
     columns: tuple[float, float, float]  # the right edges of the class, the cases and the share
     width: float
 
     @classmethod
-    def of(cls, tree: Tree, rows: list[Branch], measure: Measure) -> _Table:
-        def name(code: int) -> str:
-            return shortened(literal(tree.schema.classes[code]), _LONGEST_CLASS)
-
-        names = [name(row.label) if row.is_leaf else leaves_text(row.n_leaves) for row in rows]
+    def of(cls, model: Model, rows: list[Branch], measure: Measure) -> _Table:
+        name, classes = Labeller(model).label, model.schema.classes
+        names = {
+            row: leaves_text(row.n_leaves) if row.label is None else name(row.label) for row in rows
+        }
         totals = np.sum([row.counts for row in rows], axis=0)
         present = totals.nonzero()[0].tolist()
         fills = dict(zip(present, _FILLS, strict=False)) if len(present) <= len(_FILLS) else {}
-        entries = [(name(code), fill) for code, fill in fills.items()] or list(_RANKS.items())
-        key = [(text, fill, measure(text) + 3 * _GAP) for text, fill in entries if present]
-        first = _LEADER + max(measure(text, "bold") for text in ("class", *names))
+        entries = [(name(classes[code]), fill) for code, fill in fills.items()] or list(
+            _RANKS.items()
+        )
+        key: list[list[_Entry]] = []
+        for text, fill in entries if present else ():
+            entry = _Entry(text, fill, measure(text) + 3 * _GAP)
+            if not key or _width([*key[-1], entry]) > _PAGE[0] - 2 * PAD:
+                key.append([])
+            key[-1].append(entry)
+        first = _LEADER + max(measure(text, "bold") for text in ("class", *names.values()))
         second = first + _GAP + max(measure(amount(totals.sum())), measure("cases"))
-        third = second + _GAP + measure("100%")
-        return cls(name, fills, key, (first, second, third), third + _GAP + _BAR if key else first)
+        third = second + _GAP + measure("correct")
+        codes: dict[Value | None, int] = {label: code for code, label in enumerate(classes)}
+        width = third + _GAP + _BAR if key else first
+        return cls(names, codes, fills, key, (first, second, third), width)
 
     def size(self, layout: Layout) -> tuple[float, float]:
-        width = max(layout.width + self.width, sum(width for *_, width in self.key))
-        return width + 2 * PAD, layout.height + LINE * (4.2 if self.key else 2.2)
+        width = max([layout.width + self.width, *map(_width, self.key)])
+        return width + 2 * PAD, layout.height + 2.2 * LINE + _KEY_LINE * len(self.key) + PAD
 
     def draw(self, pen: _Pen, layout: Layout) -> None:
         _, cases, right = (layout.width + edge for edge in self.columns)
@@ -192,33 +204,35 @@ class _Table:
         pen.line([start, end], [-PAD] * 2)
         if self.key:
             pen.text(cases, -LINE, "cases", color=_QUIET, ha="right")
-            pen.text(right, -LINE, "right", color=_QUIET, ha="right")
+            pen.text(right, -LINE, "correct", color=_QUIET, ha="right")
             pen.text(right + _GAP, -LINE, "class shares", color=_QUIET)
         for row in sorted(layout.boxes, key=lambda row: layout.boxes[row].y):
             if row.branches:
                 continue
             y, total = layout.boxes[row].y, row.counts.sum()
-            name = self.class_name(row.label) if row.is_leaf else leaves_text(row.n_leaves)
-            style = {"weight": "bold"} if row.is_leaf else {"style": "italic", "color": _QUIET}
-            pen.text(start, y, name, **style)
+            is_leaf = row.label is not None
+            style = {"weight": "bold"} if is_leaf else {"style": "italic", "color": _QUIET}
+            pen.text(start, y, self.names[row], **style)
             if not total:
                 continue
             pen.text(cases, y, amount(total), ha="right")
-            if row.is_leaf:
-                pen.text(right, y, f"{row.counts[row.label] / total:.0%}", ha="right")
+            if is_leaf:
+                pen.text(right, y, f"{row.counts[self.codes[row.label]] / total:.0%}", ha="right")
             x = right + _GAP
             for weight, (colour, hatch) in self._segments(row):
                 if weight > 0:
                     pen.box(x, y, _BAR * weight / total, FONT, facecolor=colour, hatch=hatch)
                     x += _BAR * weight / total
-        x, y = max(0, end - sum(width for *_, width in self.key) + _GAP), layout.height + LINE
-        for text, (colour, hatch), width in self.key:
-            pen.box(x, y, 1.4 * _GAP, FONT, facecolor=colour, hatch=hatch)
-            pen.text(x + 2 * _GAP, y, text)
-            x += width
+        for number, line in enumerate(self.key):
+            x, y = max(0, end - _width(line) + _GAP), layout.height + LINE + number * _KEY_LINE
+            for text, (colour, hatch), width in line:
+                pen.box(x, y, 1.4 * _GAP, FONT, facecolor=colour, hatch=hatch)
+                pen.text(x + 2 * _GAP, y, text)
+                x += width
 
     def _segments(self, row: Branch) -> list[tuple[float, tuple[str, str]]]:
         if self.fills:
             return [(row.counts[code], fill) for code, fill in self.fills.items()]
-        *rest, second = np.sort(np.delete(row.counts, row.label))
-        return list(zip((row.counts[row.label], second, sum(rest)), _RANKS.values(), strict=True))
+        own = self.codes.get(row.label, int(row.counts.argmax()))
+        *rest, second = np.sort(np.delete(row.counts, own))
+        return list(zip((row.counts[own], second, sum(rest)), _RANKS.values(), strict=True))
