@@ -54,6 +54,37 @@ def test_knowledge_may_name_learned_features():
     assert used(WRAPPERS["stacked final"], "P(bye)") == {"P(bye)"}
 
 
+def test_knowledge_may_name_what_a_step_would_drop():
+    tokens = ["rare", "odd", "queer", *["so", "now"] * 9]
+    texts = [[token] for token in tokens]
+    data = cl.Dataset.from_table({"token": tokens, "text": texts}, ["a"] * 3 + ["a", "b"] * 9)
+
+    def pipeline(**knowledge):
+        rules = cl.RuleClassifier(knowledge=cl.Knowledge(**knowledge), conflict="first")
+        return cl.PipelineClassifier(steps=[cl.BestWords(k=1), cl.PoolRareValues()], final=rules)
+
+    forbidding = pipeline(forbid=["token = rare", "text:odd", 'token = "(other)"'])
+    assert forbidding.fit(data).model_ == pipeline().fit(data).model_
+    for condition in ("token = rare", '"text:rare" = true'):
+        learner = pipeline(keep=f"if {condition} then b")
+        assert learner.fit(data).predict(data)[:3].tolist() == ["b", "a", "a"]
+        (model,) = cl.cross_validate(learner, data, folds=[(range(1, 21), [0])]).models
+        assert model.predict(data)[:3].tolist() == ["b", "a", "a"]
+    with pytest.raises(cl.SettingError, match="Did you mean 'text:rare'"):
+        pipeline(forbid="text:raer").fit(data)
+
+
+@wrapped
+def test_a_given_rule_holds_for_a_value_that_only_the_test_fold_has(wrap):
+    data = table()
+    label = "true" if wrap is WRAPPERS["chained"] else '(true, "x")'
+    rules = cl.RuleClassifier(knowledge=cl.Knowledge(keep=f"if token = rare then {label}"))
+    learner = cl.ChainedClassifier(first=rules) if wrap is WRAPPERS["chained"] else wrap(rules)
+    (model,) = cl.cross_validate(learner, data, folds=[(range(1, 40), [0])]).models
+    assert model.predict_one({"token": "rare", "pause": None}) == (True, "x")
+    assert model.predict_one({"token": "now", "pause": None}) == (False, "x")
+
+
 @wrapped
 def test_a_part_may_be_a_scikit_learn_classifier(wrap):
     ensemble = pytest.importorskip("sklearn.ensemble")

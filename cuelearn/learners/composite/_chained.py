@@ -22,9 +22,9 @@ from cuelearn.data import (
 )
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._scikit_learn import CLASSIFIER
-from cuelearn.learners.composite._pipeline import inner, with_columns
+from cuelearn.learners.composite._pipeline import inner, outer_schema, with_columns
 from cuelearn.learners.statistical._bayes import BayesClassifier
-from cuelearn.models import ChainedModel, Model, can_compose, is_pair, opened
+from cuelearn.models import ChainedModel, Model, can_compose, is_pair
 
 _PAIRS = Allowed(
     "a list or set of (first, second) tuples",
@@ -78,7 +78,7 @@ class ChainedClassifier(Learner[ChainedModel]):
 
         first, second = (learner._fit_model(own) for learner, own in tasks)
         readers = [*first.schema.features, *second.schema.features]
-        schema = opened(Schema(data.schema.features, target), {f.name for f in readers if f.open})
+        schema = outer_schema(Schema(data.schema.features, target), readers)
         return ChainedModel(schema, first, second, priors / priors.sum())
 
     def _for_parts_of(self, data: Dataset) -> Self:

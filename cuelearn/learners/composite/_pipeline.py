@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 from attrs import define, evolve
@@ -11,12 +11,13 @@ from typing_extensions import Self
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._settings import Allowed
-from cuelearn.data import Column, Dataset, Value
+from cuelearn.data import Column, Dataset, Feature, Schema, Value
 from cuelearn.learners._estimator import Estimator
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._scikit_learn import CLASSIFIER, adapted
 from cuelearn.learners._weights import as_counts
-from cuelearn.models import Model, PipelineModel, Transform, conformed, opened
+from cuelearn.learners.rules._knowledge import Guidance, Knowledge
+from cuelearn.models import Condition, Model, PipelineModel, Transform, conformed
 
 Learned: TypeAlias = tuple[Sequence[Transform], Dataset]
 """The transforms that a step learned, and the training data as the next step is to see them."""
@@ -45,6 +46,14 @@ class Step(ABC):
         Returns:
             The recipes for the new features, and the data as the next step is to see them.
         """
+
+    def _learn_keeping(self, data: Dataset, needed: Sequence[Condition]) -> Learned:
+        """Learn, but drop no feature or value that these conditions of given rules test."""
+        return self.learn(data)
+
+    def _widest(self, data: Dataset) -> Dataset:
+        """Return data with each feature and value that this step could leave. Only names count."""
+        return self.learn(data)[1]
 
 
 _STEPS = Allowed(
@@ -85,29 +94,57 @@ class PipelineClassifier(Learner[PipelineModel]):
                 allowed.check(getattr(step, name), name, type(step).__name__)
 
     def learn(self, data: Dataset) -> PipelineModel:
-        transforms, derived = self._derive(data)
-        final = inner(self, self.final)._fit_model(derived)
-        readers = [feature for transform in transforms for feature in transform.inputs]
-        readers += final.schema.features
-        schema = opened(data.schema, {feature.name for feature in readers if feature.open})
+        learner = inner(self, self.final)
+        if any(isinstance(setting, Knowledge) for setting in learner.get_params().values()):
+            learner = self._checked_final(data)
+        needed = _given_conditions(learner)
+        transforms: list[Transform] = []
+        derived = data
+        for step in self.steps:
+            own, derived = step._learn_keeping(derived, needed) if needed else step.learn(derived)
+            transforms += own
+        final = learner._fit_model(derived)
+        schema = outer_schema(data.schema, _raw_inputs(transforms, final))
         return PipelineModel(evolve(schema, target=final.schema.target), tuple(transforms), final)
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         return inner(self, self.final)._possible_classes(data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        final = inner(self, self.final)
-        if type(final)._for_parts_of is Learner._for_parts_of:
+        if type(inner(self, self.final))._for_parts_of is Learner._for_parts_of:
             return self  # which spares running the steps
-        # What final's settings name are the derived features. Nothing else is kept of this run.
-        return self._unfitted(final=final._for_parts_of(self._derive(as_counts(data))[1]))
+        return self._unfitted(final=self._checked_final(as_counts(data)))
 
-    def _derive(self, data: Dataset) -> Learned:
-        transforms: list[Transform] = []
+    def _checked_final(self, data: Dataset) -> Learner[Model]:
+        """Return ``final``, with its settings checked against every feature it could get."""
         for step in self.steps:
-            learned, data = step.learn(data)
-            transforms += learned
-        return transforms, data
+            data = step._widest(data)
+        return inner(self, self.final)._for_parts_of(data)
+
+
+def _given_conditions(learner: Learner[Model]) -> list[Condition]:
+    """Return the conditions of the rules that a person gave to a learner, or to one inside it."""
+    given = (each for each in learner.get_params().values() if isinstance(each, Guidance))
+    return [test for own in given for rule in (*own.keep, *own.refine) for test in rule.conditions]
+
+
+def _raw_inputs(transforms: Sequence[Transform], final: Model) -> Iterator[Feature]:
+    """Yield the features that are read, unless a learned one has by then taken the same name."""
+    learned: set[str] = set()
+    for transform in transforms:
+        yield from (feature for feature in transform.inputs if feature.name not in learned)
+        learned.update(feature.name for feature in transform.outputs)
+    yield from (feature for feature in final.schema.features if feature.name not in learned)
+
+
+def outer_schema(schema: Schema, readers: Iterable[Feature]) -> Schema:
+    """Return a composite's schema, which must tell apart all the values that its parts do."""
+    features = {feature.name: feature for feature in schema.features}
+    for read in readers:
+        if (own := features.get(read.name)) and own.kind == read.kind == "nominal":
+            values = tuple(dict.fromkeys((*own.values, *read.values)))
+            features[read.name] = evolve(own, values=values, open=own.open or read.open)
+    return Schema(tuple(features.values()), schema.target)
 
 
 def inner(owner: Learner[Model], given: Any, default: Any = None) -> Learner[Model]:

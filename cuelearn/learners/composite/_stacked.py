@@ -82,13 +82,9 @@ class StackedClassifier(Learner[PipelineModel]):
         return PipelineClassifier(steps=[step], final=self._final)._fit_model(data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        first, singles = self._first, _by_parts(data, self.split_labels)
-        # Only the names of the probabilities matter here, so no model is fitted.
-        blank = np.zeros(len(data))
-        names = _names(first._possible_classes(singles))
-        added = (NumericColumn(Feature(name, "numeric"), blank) for name in names)
-        final = self._final._for_parts_of(with_columns(data, added, drop=_texts(data)))
-        return self._unfitted(first=first._for_parts_of(singles), final=final)
+        first = self._first._for_parts_of(_by_parts(data, self.split_labels))
+        final = self._final._for_parts_of(_with_blanks(data, first, self.split_labels))
+        return self._unfitted(first=first, final=final)
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
         return self._final._possible_classes(data)
@@ -126,6 +122,16 @@ class _OutOfFoldProbabilities(Step):
             held_out = model._probabilities(model._align(data.take(test)))
             probabilities[np.ix_(test, classes)] = held_out
         return [transform], with_columns(data, transform.columns(probabilities), drop=_texts(data))
+
+    def _widest(self, data: Dataset) -> Dataset:
+        return _with_blanks(data, self.learner, self.split_labels)
+
+
+def _with_blanks(data: Dataset, first: Learner[Model], separator: str | None) -> Dataset:
+    """Return the features that ``final`` gets, with 0 for every probability."""
+    names, blank = _names(first._possible_classes(_by_parts(data, separator))), np.zeros(len(data))
+    added = (NumericColumn(Feature(name, "numeric"), blank) for name in names)
+    return with_columns(data, added, drop=_texts(data))
 
 
 def _by_parts(data: Dataset, separator: str | None) -> Dataset:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
 
 from cuelearn._arrays import TOLERANCE, Floats, sum_by_key, xlogx
 from cuelearn._settings import Allowed, integer, number
 from cuelearn.data import Dataset, Feature, NominalColumn, TextColumn
-from cuelearn.learners.composite._pipeline import Learned, Step, applied
+from cuelearn.learners.composite._pipeline import Learned, Step, applied, with_columns
 from cuelearn.learners.statistical._inputs import warn_of_unread_text
-from cuelearn.models import Lookup, WordPresence
+from cuelearn.models import Condition, Lookup, WordPresence
 
 _POOL = "(other)"
 
@@ -35,16 +35,27 @@ class BestWords(Step):
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {"k": integer(at_least=1)}
 
     def learn(self, data: Dataset) -> Learned:
+        return self._learn_keeping(data, ())
+
+    def _learn_keeping(self, data: Dataset, needed: Sequence[Condition]) -> Learned:
         warn_of_unread_text(data)
+        tested = [test.feature for test in needed if test.feature not in data.feature_names]
         transforms = []
         for text in data._columns:
             if isinstance(text, TextColumn):
                 levels = np.rint(mutual_information(text, data) / TOLERANCE)
                 best = np.argsort(-levels, kind="stable")[: self.k].tolist()
-                transforms.append(
-                    WordPresence(text.feature.name, tuple(text.words[code] for code in best))
-                )
+                words, prefix = [text.words[code] for code in best], f"{text.feature.name}:"
+                words += [name.removeprefix(prefix) for name in tested if name.startswith(prefix)]
+                transforms.append(WordPresence(text.feature.name, tuple(dict.fromkeys(words))))
         return applied(transforms, data, drop=[transform.source for transform in transforms])
+
+    def _widest(self, data: Dataset) -> Dataset:
+        texts = {c.feature.name: c.words for c in data._columns if isinstance(c, TextColumn)}
+        blank, taken = np.zeros(len(data), dtype=np.int32), set(data.feature_names)
+        features = (f for text in texts.items() for f in WordPresence(*text).outputs)
+        added = (NominalColumn(f, blank) for f in features if f.name not in taken)
+        return with_columns(data, added, drop=texts)
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -63,18 +74,33 @@ class PoolRareValues(Step):
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {"min_cases": number(above=0)}
 
     def learn(self, data: Dataset) -> Learned:
+        return self._learn_keeping(data, ())
+
+    def _learn_keeping(self, data: Dataset, needed: Sequence[Condition]) -> Learned:
         transforms = []
         for column in data._columns:
             if not isinstance(column, NominalColumn):
                 continue
             name, values = column.feature.name, column.feature.values
             counts = np.bincount(column.codes + 1, data._weights, minlength=len(values) + 1)[1:]
+            named = [v for c in needed if c.feature == name for v in c._operands if v != _POOL]
             common = counts >= self.min_cases - TOLERANCE
+            common[[code for v in named if (code := column.feature._codes.get(v)) is not None]] = (
+                True
+            )
             if np.count_nonzero(counts[~common]) > 1:
-                kept = [values[code] for code in common.nonzero()[0].tolist()]
+                kept = [values[code] for code in common.nonzero()[0].tolist()] + named
                 pooled = Feature(name, "nominal", tuple(dict.fromkeys([*kept, _POOL])))
                 transforms.append(Lookup(name, pooled, {value: value for value in kept}, _POOL))
         return applied(transforms, data, drop=[transform.source for transform in transforms])
+
+    def _widest(self, data: Dataset) -> Dataset:
+        added = [
+            evolve(column, feature=evolve(column.feature, values=(*column.feature.values, _POOL)))
+            for column in data._columns
+            if isinstance(column, NominalColumn) and _POOL not in column.feature.values
+        ]
+        return with_columns(data, added, drop=[column.feature.name for column in added])
 
 
 def mutual_information(text: TextColumn, data: Dataset) -> Floats:
