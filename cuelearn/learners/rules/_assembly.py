@@ -9,7 +9,7 @@ from attrs import evolve
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Schema
 from cuelearn.learners.rules._row_sets import Draft, Rows, RowSets
-from cuelearn.models import Conflict, Rule, RuleSet
+from cuelearn.models import Condition, Conflict, Rule, RuleSet, with_unseen_values
 
 
 def default_label(cases: RowSets, uncovered: Rows) -> int:
@@ -28,13 +28,15 @@ def assemble(cases: RowSets, drafts: Sequence[Draft], default: int, conflict: Co
         rules.append(_rule(cases, draft, counted))
         uncovered &= ~draft.rows
     default_rule = _rule(cases, cases.draft((), default), uncovered)
-    return RuleSet(_naming_all(cases.data.schema, rules), tuple(rules), default_rule, conflict)
+    conditions = [condition for rule in rules for condition in rule.conditions]
+    schema = with_unseen_values(_naming_all(cases.data.schema, conditions), conditions)
+    return RuleSet(schema, tuple(rules), default_rule, conflict)
 
 
-def _naming_all(schema: Schema, rules: list[Rule]) -> Schema:
-    """Return the schema with the values that given rules name, which a fold's rows may lack."""
+def _naming_all(schema: Schema, conditions: list[Condition]) -> Schema:
+    """Return the schema with the values that given rules name, which the rows may lack."""
     features = {feature.name: feature for feature in schema.features}
-    for condition in (condition for rule in rules for condition in rule.conditions):
+    for condition in conditions:
         feature = features[condition.feature]
         if feature.kind == "nominal" and (
             new := [v for v in condition._operands if v not in feature._codes]

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Literal
 
-from attrs import define
+from attrs import define, evolve
 from typing_extensions import Self
 
-from cuelearn._errors import SettingError, quoted, suggestion, warn
-from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, one_of
+from cuelearn._errors import Option, SettingError, quoted, suggestion, warn
+from cuelearn._settings import BOOLEAN, NONE, SEED, Allowed, RandomState, integer, one_of, seed_of
 from cuelearn.data import Dataset, Schema, Value
 from cuelearn.learners._learner import Learner
-from cuelearn.learners.rules._assembly import assemble
+from cuelearn.learners._weights import (
+    CLASS_WEIGHT,
+    SMOOTHING,
+    ClassWeight,
+    class_weighted,
+    with_every_class_weight,
+)
 from cuelearn.learners.rules._knowledge import Guidance, Knowledge
-from cuelearn.learners.rules._row_sets import RowSets
-from cuelearn.learners.rules.ripper._language import Limits
-from cuelearn.learners.rules.ripper._search import Search, Settings
+from cuelearn.learners.rules._search import RuleSearch, SearchOptions
+from cuelearn.learners.rules.growth._language import Limits
 from cuelearn.models import Conflict, RuleSet
 
 _KNOWLEDGE = Allowed("a Knowledge", lambda value: isinstance(value, Knowledge | Guidance))
@@ -26,58 +30,104 @@ _LEAST_TOTAL_WEIGHT = 4
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
 class RuleClassifier(Learner[RuleSet]):
-    """If-then rules by separate and conquer, after CGRENDEL and RIPPER (Cohen 1993, 1995, 1996).
+    """If-then rules for tables of words, numbers and texts with noisy labels.
 
-    Conditions are chosen by FOIL's information gain, and rules by description length. A row of
-    weight 2 counts as two rows.
+    It follows CGRENDEL and RIPPER (Cohen 1993, 1995, 1996): rules grow by FOIL's information gain,
+    and are kept if they pay for their length. Labels that the features do not explain give no
+    rules. A row of weight 2 counts as two rows. The model is a :class:`RuleSet`.
+
+    Args:
+        conflict: Which matching rule wins: ``"most_accurate"``, or ``"first"`` to learn an ordered
+            list. ``conflict="first", negation=False`` is RIPPER.
+        default_class: The class when no rule matches, for which no rules are learned. None takes
+            the commonest class of the rows that no rule matches.
+        negation: Whether a learned condition may be ``!=``, ``not in``, ``lacks`` or
+            ``has none of``. A value that training never saw satisfies these.
+        grouping: Whether a learned condition may take a set of values or words. ``"auto"`` uses
+            sets where they pay, but not in RIPPER or without pruning.
+        prune: If False, each rule grows until it matches no training row of another class.
+        max_conditions: The most conditions in a rule, or None. A range counts two, and a set of
+            k values counts k.
+        max_rules: The most rules, not counting the default, or None.
+        knowledge: Rules to start from and limits on what rules may say, as a :class:`Knowledge`.
+        smoothing: How many rows with the overall class shares are added to each rule's counts.
+            Above 0, no probability is 0. It changes no prediction.
+        class_weight: A mapping from classes to the factor on their rows' weights, ``"balanced"``
+            to give every class the same total weight, or None.
+        random_state: Seeds the samples of rows on which rules grow. A whole number, None, or a
+            numpy ``RandomState`` or ``Generator``.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> X = {"token": ["now", "so", "and", "or", "but", "like"] * 10}
+        >>> y = ["cue", "cue", "word", "word", "word", "word"] * 10
+        >>> rules = cl.RuleClassifier().fit(X, y)
+        >>> print(*rules.model_.rules)
+        if token in {now, so} then cue  [cue: 20]
+        >>> rules.predict_one({"token": "table"})
+        'word'
     """
 
     conflict: Conflict = "most_accurate"
-    """Which matching rule wins. ``"first"`` learns an ordered list, as RIPPER does."""
     default_class: Value | None = None
-    """The class when no rule matches, for which no rules are learned."""
     negation: bool = True
-    """Whether a learned condition may be ``!=``, ``not in`` or ``lacks``."""
-    grouping: bool = False
-    """Whether a learned condition may take a set of nominal values."""
+    grouping: bool | Literal["auto"] = "auto"
     prune: bool = True
-    """If False, each rule grows until it matches no training row of another class."""
     max_conditions: int | None = None
-    """The most conditions in a rule. A range counts two, and a set of k values counts k."""
     max_rules: int | None = None
-    """The most rules, not counting the default."""
     knowledge: Knowledge | None = None
-    """Rules to start from, and limits on what learned rules may say."""
-    random_state: int | None = 0
+    smoothing: float = 4
+    class_weight: ClassWeight = None
+    random_state: RandomState = 0
 
+    _SIZE_SETTING: ClassVar[str] = "max_rules"
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {
         "conflict": one_of("most_accurate", "first"),
         "negation": BOOLEAN,
-        "grouping": BOOLEAN,
+        "grouping": BOOLEAN | one_of("auto"),
         "prune": BOOLEAN,
         "max_conditions": integer(at_least=1) | NONE,
         "max_rules": integer(at_least=1) | NONE,
         "knowledge": _KNOWLEDGE | NONE,
-        "random_state": integer(at_least=0) | NONE,
+        "smoothing": SMOOTHING,
+        "class_weight": CLASS_WEIGHT,
+        "random_state": SEED,
     }
 
     def learn(self, data: Dataset) -> RuleSet:
-        cases = RowSets(data)
-        if cases.total < _LEAST_TOTAL_WEIGHT <= len(data) and self.prune:
+        """Return the rules for labelled data, and leave this learner as it is.
+
+        Args:
+            data: Labelled rows, each with a positive weight.
+
+        Returns:
+            The rules, in the order in which they win conflicts.
+        """
+        return self._models_of_sizes(data, [self.max_rules])[0]
+
+    def _models_of_sizes(self, data: Dataset, sizes: Sequence[int | None]) -> list[RuleSet]:
+        """Return the model for each of these values of ``max_rules``, from one search."""
+        limits = self._limits(data.schema)
+        data = class_weighted(data, self.class_weight)
+        total = len(data) if data._weights is None else data._weights.sum()
+        if total < _LEAST_TOTAL_WEIGHT <= len(data) and self.prune:
             warn(
-                f"The sample weights add up to {cases.total:g}, which counts as that many rows "
+                f"The sample weights add up to {total:g}, which counts as that many rows "
                 "and is too few to support a rule. Scale the weights up."
             )
-        limits = Limits(
-            self.negation, self.grouping, self.max_conditions, self._guidance(data.schema)
-        )
-        is_ordered, most = self.conflict == "first", self.max_rules or math.inf
-        search = Search(cases, Settings(limits, is_ordered, self.prune, most, self.random_state))
-        rules = search.rules()
-        return assemble(cases, rules, search.default(rules), self.conflict)
+        options = SearchOptions(limits, self.conflict, self.prune, seed_of(self.random_state))
+        search = RuleSearch(data, options)
+        return [evolve(search.model(most), smoothing=float(self.smoothing)) for most in sizes]
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        return self._unfitted(knowledge=self._guidance(data.schema))
+        return with_every_class_weight(self, data)._unfitted(knowledge=self._guidance(data.schema))
+
+    def _limits(self, schema: Schema) -> Limits:
+        is_ripper = self.conflict == "first" and not self.negation
+        is_charged = self.prune and not is_ripper
+        grouping = False if self.grouping == "auto" and not is_charged else self.grouping
+        guidance = self._guidance(schema)
+        return Limits(self.negation, grouping, is_charged, self.max_conditions, guidance)
 
     def _guidance(self, schema: Schema) -> Guidance:
         """Return the knowledge and the default class, checked unless they have been already."""
@@ -86,7 +136,9 @@ class RuleClassifier(Learner[RuleSet]):
             return given
         if self.default_class is not None and self.default_class not in schema.classes:
             raise SettingError(
-                f"RuleClassifier: default_class is {quoted(self.default_class)}, but there is no "
-                f"such class. {suggestion(self.default_class, schema.classes)}"
+                "RuleClassifier: ",
+                Option("default_class"),
+                f" is {quoted(self.default_class)}, but there is no such class. ",
+                suggestion(self.default_class, schema.classes),
             )
         return given._checked(schema, self.default_class)

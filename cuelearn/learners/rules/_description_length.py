@@ -18,17 +18,23 @@ def subset_bits(n: float, k: float, share: float) -> float:
 
 def entropy_bits(n: float, k: float) -> float:
     """Return the cost of naming k of n things when that share is expected."""
-    return subset_bits(n, k, k / n) if n else 0.0
+    return subset_bits(n, k, k / n) if n > 0 else 0.0
+
+
+def split_saving(total: float, members: float, covered: float, right: float) -> float:
+    """Return the bits saved in naming a class's members by knowing which rows a rule covers."""
+    inside, outside = entropy_bits(covered, right), entropy_bits(total - covered, members - right)
+    return entropy_bits(total, members) - inside - outside
 
 
 @lru_cache(maxsize=1024)
 def rule_bits(size: int, n_possible: int) -> float:
-    """Return the cost of a rule's length and conditions, halved as conditions are redundant."""
+    """Return the cost of a rule's length and conditions."""
     if size == 0:
         return 0.0
     n_possible = max(n_possible, size)
     length = log2(size) + (2 * log2(log2(size)) if size > 1 else 0)
-    return (length + subset_bits(n_possible, size, size / n_possible)) / 2
+    return length + subset_bits(n_possible, size, size / n_possible)
 
 
 def error_bits(

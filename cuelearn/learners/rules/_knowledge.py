@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import field, fields, frozen
 
-from cuelearn._errors import CuelearnError, SettingError, quoted, suggestion
+from cuelearn._errors import CuelearnError, Option, SettingError, quoted, suggestion, warn
 from cuelearn.data import Schema, Value, name_list
 from cuelearn.models import OPERATORS, Condition, Rule, RuleSet, parse_conditions, parse_rules
 
@@ -17,6 +17,8 @@ Items: TypeAlias = str | Condition | Iterable[str | Condition]
 Names: TypeAlias = str | Iterable[str]
 
 _SIGNS = frozenset("=<>≠≤≥{")
+_BINARY = [operator for operator in OPERATORS if not operator.endswith("value")]
+_TYPO_LIKENESS = 0.85
 
 
 def _reusable(given: Any) -> Any:
@@ -32,20 +34,34 @@ class Knowledge:
 
     An item of ``allow`` or ``forbid`` is a feature (``"token"``), an operator (``"!="``), both
     (``"position >="``) or a condition (``"token = well"``). Give a list for every class, or a dict
-    from a class to its list, in which the key None stands for every class.
+    from a class to its list, in which the key None stands for every class. Rules and conditions
+    may name words that the training rows lack.
+
+    Args:
+        keep: Rules that the model has exactly as given: text, :class:`Rule` objects or a
+            :class:`RuleSet`.
+        refine: Rules to start from, which the search may change or drop.
+        allow: Items. Rules use only these features and conditions, if any are named, and only
+            these operators, if any are named.
+        forbid: Items that no rule uses.
+        requires: A dict. A rule that tests a key's feature also tests all the features of its
+            value.
+        prefer: Features that are tried first. The rest are tried when these gain too little.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> X, y = {"token": ["now", "and", "or"] * 10}, ["cue", "word", "word"] * 10
+        >>> knowledge = cl.Knowledge(keep="if token = anyway then cue", forbid="!=")
+        >>> cl.RuleClassifier(knowledge=knowledge).fit(X, y).predict_one({"token": "anyway"})
+        'cue'
     """
 
     keep: Rules = field(default=(), converter=_reusable)
-    """Rules that the model has exactly as given."""
     refine: Rules = field(default=(), converter=_reusable)
-    """Rules to start from, which the search may change or drop."""
     allow: Items | Mapping[Any, Items] | None = field(default=None, converter=_reusable)
-    """Rules use only these features and conditions, if any are named, and only these operators."""
     forbid: Items | Mapping[Any, Items] = field(default=(), converter=_reusable)
     requires: Mapping[str, Names] | None = field(default=None, converter=_reusable)
-    """A rule that tests a key's feature also tests all the features of its value."""
     prefer: Names = field(default=(), converter=_reusable)
-    """Features that are tried first. The rest are tried when these gain too little."""
 
     def __repr__(self) -> str:
         given = ((part, getattr(self, part.name)) for part in fields(Knowledge))
@@ -108,7 +124,7 @@ def _blaming(part: str) -> Iterator[None]:
     try:
         yield
     except CuelearnError as error:
-        raise SettingError(f"Knowledge, {part}: {error}") from None
+        raise SettingError(f"Knowledge, {part}: ", error) from None
 
 
 def _rules(given: Rules, schema: Schema) -> tuple[Rule, ...]:
@@ -116,11 +132,36 @@ def _rules(given: Rules, schema: Schema) -> tuple[Rule, ...]:
     for part in parts:
         if not isinstance(part, str | Rule):
             raise SettingError(f"Expected a rule's text, a Rule or a RuleSet, not {quoted(part)}.")
-    rules = parse_rules("\n".join(map(str, parts)), schema)
+    rules = parse_rules("\n".join(map(str, parts)), schema, new_values=True)
     for rule in rules:
+        _check_new_values(rule.conditions, schema)
         if not rule.conditions:
-            raise SettingError(f"'{rule}' has no condition. Use default_class for that.")
+            raise SettingError(
+                f"'{rule}' has no condition. Use ", Option("default_class"), " for that."
+            )
     return tuple(dict.fromkeys(Rule(rule.conditions, rule.label) for rule in rules))
+
+
+def _check_new_values(conditions: Iterable[Condition], schema: Schema) -> None:
+    """Refuse a value that cannot be a new word, and warn of one that may be a typo."""
+    from difflib import get_close_matches
+
+    for condition in conditions:
+        feature = schema.feature(condition.feature)
+        if feature.kind != "nominal":
+            continue
+        for value in (value for value in condition._operands if value not in feature._codes):
+            known = {str(other).casefold(): other for other in feature.values}
+            folded = str(value).casefold()
+            if feature.declared or folded in known:
+                hint = suggestion(value, feature.values)
+                raise SettingError(f"{quoted(feature.name)} has no value {quoted(value)}. {hint}")
+            for near in get_close_matches(folded, known, n=1, cutoff=_TYPO_LIKENESS):
+                warn(
+                    f"Knowledge mentions {quoted(value)}, which {quoted(feature.name)} never is "
+                    f"here. Did you mean {quoted(known[near])}?",
+                    column=feature.name,
+                )
 
 
 def _by_class(given: Any, schema: Schema) -> dict[Value | None, Selection]:
@@ -142,7 +183,7 @@ def _selection(items: Items, schema: Schema) -> Selection:
                 f"Expected a feature, an operator or a condition, not {quoted(item)}."
             )
         text = str(item)
-        ending = max((sign for sign in OPERATORS if text.endswith(sign)), key=len, default="")
+        ending = max((sign for sign in _BINARY if text.endswith(sign)), key=len, default="")
         name = text.removesuffix(ending).rstrip()
         if text in names:
             tests.update((text, operator) for operator in OPERATORS)
@@ -156,7 +197,8 @@ def _selection(items: Items, schema: Schema) -> Selection:
             )
         elif ending[:1] in _SIGNS | {"!"}:
             schema.position(name)
-        elif len(found := parse_conditions(text, schema)) == 1:
+        elif len(found := parse_conditions(text, schema, new_values=True)) == 1:
+            _check_new_values(found, schema)
             conditions += found
         else:
             raise SettingError(f"{quoted(text)} is several conditions. List them one by one.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from operator import and_
 from typing import NamedTuple, TypeAlias
@@ -10,12 +11,14 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import TOLERANCE, Bools, Ints
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
 from cuelearn.data import Dataset
 from cuelearn.models import Condition
 
 Rows: TypeAlias = int
 """A set of training rows: bit i stands for row i."""
+
+_FEW_WEIGHTS = 8
 
 
 @frozen(eq=False)
@@ -49,9 +52,7 @@ class RowSets:
         self.data = data
         self.everything: Rows = (1 << len(data)) - 1
         self.of_class = [pack(data._class_codes == code) for code in range(len(data.classes))]
-        self.weigh: Callable[[Rows], float] = (
-            int.bit_count if data._weights is None else self._add_weights
-        )
+        self.weigh = self._scale()
         self.total = self.weigh(self.everything)
         self._terms: dict[Condition, Term] = {}
 
@@ -103,10 +104,41 @@ class RowSets:
     def numbers(self, rows: Rows) -> Ints:
         """Return the row numbers in a set, ascending."""
         octets = np.frombuffer(rows.to_bytes((rows.bit_length() + 7) // 8, "little"), np.uint8)
+        if len(octets) > 4096 and 8 * np.count_nonzero(octets) < len(octets):  # few among many
+            places = (octets != 0).nonzero()[0]
+            bits = np.unpackbits(octets.take(places), bitorder="little").view(bool).nonzero()[0]
+            numbers: Ints = places.take(bits >> 3) << 3 | bits & 7
+            return numbers
         return np.unpackbits(octets, bitorder="little").view(bool).nonzero()[0]
 
     def class_weights(self, rows: Rows) -> list[float]:
         return [self.weigh(rows & members) for members in self.of_class]
+
+    @cached_property
+    def class_shares(self) -> list[float]:
+        """Each class's share of the weight, rounded so that balanced classes tie."""
+        return [round(weight / self.total, 12) for weight in self.class_weights(self.everything)]
+
+    def count_classes(self, numbers: Ints) -> Floats:
+        """Return the weight of each class among the rows with these numbers."""
+        data = self.data
+        weights = None if data._weights is None else data._weights.take(numbers)
+        counts = np.bincount(data._class_codes.take(numbers), weights, len(data.classes))
+        return counts.astype(np.float64, copy=False)
+
+    def with_numbers(self, numbers: Ints) -> Rows:
+        mask = np.zeros(len(self.data), dtype=bool)
+        mask[numbers] = True
+        return pack(mask)
+
+    def _scale(self) -> Callable[[Rows], float]:
+        """Return the quickest way to weigh a set of rows."""
+        if (weights := self.data._weights) is None:
+            return int.bit_count
+        if len(levels := np.unique(weights)) > _FEW_WEIGHTS:
+            return self._add_weights
+        parts = [(weight, pack(weights == weight)) for weight in levels.tolist()]
+        return lambda rows: sum([weight * (rows & part).bit_count() for weight, part in parts])
 
     def _add_weights(self, rows: Rows) -> float:
         assert self.data._weights is not None

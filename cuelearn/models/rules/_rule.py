@@ -24,9 +24,21 @@ from cuelearn.models.text._literals import Counts, counts_text, literal
 class Rule:
     """If all the conditions hold, then the label.
 
-    ``counts`` pairs each class with its weight among the training rows of the rule: in an ordered
-    list those for which it is the first match, otherwise all that it matches. It is None for a rule
-    written without counts.
+    Args:
+        conditions: The tests that a row must all meet. The default rule has none.
+        label: The class that the rule gives.
+        counts: Pairs of a class and its weight among the rule's training rows: in an ordered list
+            those for which it is the first match, otherwise all that it matches. None for a rule
+            written without counts.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> first = cl.Condition("position", "<=", 1)
+        >>> rule = cl.Rule((first,), "cue", (("cue", 17), ("word", 1)))
+        >>> print(rule)
+        if position <= 1 then cue  [cue: 17, word: 1]
+        >>> rule.accuracy
+        0.9
     """
 
     conditions: tuple[Condition, ...]
@@ -35,10 +47,12 @@ class Rule:
 
     @property
     def covered(self) -> float | None:
+        """The weight of the rule's training rows, or None for a rule without counts."""
         return None if self.counts is None else math.fsum(weight for _, weight in self.counts)
 
     @property
     def errors(self) -> float | None:
+        """The weight of those of its rows that have another class, or None without counts."""
         if self.counts is None:
             return None
         return math.fsum(weight for label, weight in self.counts if label != self.label)

@@ -29,21 +29,34 @@ _Test: TypeAlias = tuple[str, Callable[[Any], bool]]
 
 @frozen(repr=False)
 class RuleSet(ReadableModel):
-    """Rules, a way to settle conflicts between them, and a default for when none matches.
+    r"""Rules, a way to settle conflicts between them, and a default for when none matches.
 
-    With ``conflict="first"`` the first matching rule decides. With ``"most_accurate"`` the one of
-    highest :attr:`Rule.accuracy` does, the first on ties. The probabilities are the class shares
-    of the deciding rule. An unknown or unseen value fails every condition on its feature.
+    The probabilities come from the counts of the rule that decides. A missing value fails every
+    condition but ``has no value``. A value that training never saw satisfies ``!=`` and ``not in``,
+    unless the feature's values were declared: then it counts as missing.
+
+    Args:
+        schema: The features and the classes.
+        rules: The rules, each with at least one condition.
+        default_rule: The rule without conditions that decides when no other matches.
+        conflict: With ``"first"`` the first matching rule decides. With ``"most_accurate"`` the one
+            of highest :attr:`Rule.accuracy` does, the first on ties.
+        smoothing: How many rows, with the classes of all the rules together, are added to a rule's
+            counts. It changes the probabilities, and no prediction.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> rules = cl.parse_model("if token not in {and, or} then cue\ndefault word")
+        >>> rules.predict_one({"token": "anyway"}), rules.predict_one({"token": None})
+        ('cue', 'word')
     """
 
     _KIND: ClassVar[str] = "rules"
 
     rules: tuple[Rule, ...]
     default_rule: Rule
-    """The rule without conditions that decides when no other matches."""
     conflict: Conflict = "first"
     smoothing: float = field(default=0.0, kw_only=True)
-    """The rows, with the classes of all the rules together, that are added to a rule's counts."""
 
     @property
     def default(self) -> Value:

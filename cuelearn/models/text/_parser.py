@@ -16,7 +16,7 @@ from cuelearn.models.composite._patched import PatchedModel
 from cuelearn.models.composite._per_key import PerKeyModel
 from cuelearn.models.rules._rule import Rule
 from cuelearn.models.rules._rule_set import Conflict, RuleSet
-from cuelearn.models.text._patches import patched
+from cuelearn.models.text._patches import patched, widened_for
 from cuelearn.models.text._schema import checked_condition, checked_rule, infer_schema
 from cuelearn.models.text._sections import parse_sections
 from cuelearn.models.text._syntax import SETTINGS, Statement, Syntax
@@ -140,21 +140,30 @@ def _rules_or_tree(
     return parse_tree(lines, schema, else_takes_unknown=False)
 
 
-def parse_conditions(text: str, schema: Schema | None = None) -> tuple[Condition, ...]:
+def parse_conditions(
+    text: str, schema: Schema | None = None, *, new_values: bool = False
+) -> tuple[Condition, ...]:
     """Return the conditions of a text such as ``1 < position <= 3 and token = now``."""
     tests = Syntax(text).only_tests()
-    schema = _schema([Statement("if", tests[0].token, tests)], schema)
+    lines = [Statement("if", tests[0].token, tests)]
+    schema = _schema(lines, schema)
+    schema = widened_for(schema, lines, new_classes=False) if new_values else schema
     return tuple(checked_condition(test, schema) for test in tests)
 
 
-def parse_rules(text: str, schema: Schema | None = None) -> tuple[Rule, ...]:
+def parse_rules(
+    text: str, schema: Schema | None = None, *, new_values: bool = False
+) -> tuple[Rule, ...]:
     """Return the rules of a rule set's text, which need not have a default."""
     statements = list(Syntax(text).statements())
     schema = _schema(statements, schema)
-    lines = _deciding_lines(statements)
-    return tuple(
-        checked_rule(line, schema) for line in lines if line.keyword not in ("default", "else")
-    )
+    lines = [
+        line for line in _deciding_lines(statements) if line.keyword not in ("default", "else")
+    ]
+    if new_values:
+        tests = [line._replace(outcome=None) for line in lines]
+        schema = widened_for(schema, tests, new_classes=False)
+    return tuple(checked_rule(line, schema) for line in lines)
 
 
 def _schema(statements: Sequence[Statement], given: Schema | Dataset | None) -> Schema:

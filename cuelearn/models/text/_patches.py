@@ -49,14 +49,14 @@ def patch_model(model: Any, rules: str, *, new_classes: bool = False) -> Patched
 
 
 def patched(model: ReadableModel, lines: Sequence[Statement], new_classes: bool) -> PatchedModel:
-    schema = _widened(model.schema, lines, new_classes)
+    schema = widened_for(model.schema, lines, new_classes)
     patches = tuple(evolve(checked_rule(line, schema), counts=None) for line in lines)
     if isinstance(model, PatchedModel):
         return PatchedModel(schema, (*patches, *model.patches), model.model)
     return PatchedModel(schema, patches, model)
 
 
-def _widened(schema: Schema, lines: Sequence[Statement], new_classes: bool) -> Schema:
+def widened_for(schema: Schema, lines: Sequence[Statement], new_classes: bool) -> Schema:
     """Return the schema with the values, and if allowed the classes, that the lines bring."""
     features, target = {feature.name: feature for feature in schema.features}, schema.target
     if target.open:  # a hand-written model knows only what it mentions

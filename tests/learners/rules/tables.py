@@ -36,6 +36,8 @@ def holds(condition, cell):
         ">=": lambda: cell >= value,
         "has": lambda: value in cell.split(),
         "lacks": lambda: value not in cell.split(),
+        "has any of": lambda: bool(set(value) & set(cell.split())),
+        "has none of": lambda: not set(value) & set(cell.split()),
     }[condition.operator]()
 
 

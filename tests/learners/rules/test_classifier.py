@@ -73,7 +73,9 @@ def test_grouping_tests_a_set_of_values(conflict):
     labels = np.isin(tokens, ["now", "ok", "so"]) & x["first"]
     (rule,) = cl.RuleClassifier(conflict=conflict, grouping=True).fit(x, labels).model_.rules
     assert cl.Condition("token", "in", ("now", "ok", "so")) in rule.conditions
-    assert len(cl.RuleClassifier(conflict=conflict).fit(x, labels).model_.rules) == 3
+    assert (
+        len(cl.RuleClassifier(conflict=conflict, grouping=False).fit(x, labels).model_.rules) == 3
+    )
 
 
 def test_a_rule_may_need_one_word_and_lack_another():

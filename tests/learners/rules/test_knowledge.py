@@ -7,15 +7,15 @@ from hypothesis import given, settings, strategies as st
 import cuelearn as cl
 from tests.learners.rules.tables import matching, single_conditions, table_with_text
 
-OPERATORS = ["=", "!=", "in", "not in", "<=", ">=", "has", "lacks"]
-NEGATIONS = {"!=", "not in", "lacks"}
+OPERATORS = ["=", "!=", "in", "not in", "<=", ">=", "has", "lacks", "has any of"]
+NEGATIONS = {"!=", "not in", "lacks", "has none of"}
 
 tables = st.integers(0, 10_000).map(table_with_text)
 searches = st.fixed_dictionaries(
     {
         "conflict": st.sampled_from(["most_accurate", "first"]),
         "negation": st.booleans(),
-        "grouping": st.booleans(),
+        "grouping": st.sampled_from([False, True, "auto"]),
         "prune": st.booleans(),
         "max_conditions": st.none() | st.integers(2, 4),
         "max_rules": st.none() | st.integers(2, 5),
@@ -83,7 +83,7 @@ def test_kept_rules_stay_as_given_and_settings_bind_the_others(table, search, dr
         assert found[: len(kept)] == kept
     learned = {c.operator for body, _ in set(found) - set(kept) for c in body}
     assert search["negation"] or not learned & NEGATIONS
-    assert search["grouping"] or not learned & {"in", "not in"}
+    assert search["grouping"] or not learned & {"in", "not in", "has any of", "has none of"}
 
 
 @given(tables, searches, st.data())

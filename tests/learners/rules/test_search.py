@@ -9,10 +9,10 @@ import pytest
 import cuelearn as cl
 from cuelearn.learners.rules._row_sets import RowSets
 from cuelearn.learners.rules.c45rules._subsets import cheapest_subset, condition_bits
-from cuelearn.learners.rules.ripper import _slots
-from cuelearn.learners.rules.ripper._choosing import _THEORY_WEIGHT, Chooser
-from cuelearn.learners.rules.ripper._language import Language, Limits
-from cuelearn.learners.rules.ripper._offers import Offers
+from cuelearn.learners.rules.growth import _refinements, _slots
+from cuelearn.learners.rules.growth._language import Language, Limits
+from cuelearn.learners.rules.unordered import _selection
+from cuelearn.learners.rules.unordered._candidates import Pool, Prices
 from tests.learners.rules.tables import matching, single_conditions, table_with_text, weight_of
 
 
@@ -37,11 +37,12 @@ def foil_gain(met, positives, negatives, data):
     return p * (log2((p + 1) / (p + n + 1)) - log2((p0 + 1) / (p0 + n0 + 1)))
 
 
-def best_offer(data, positives, negatives, negation=True, grouping=False):
-    cases, slots = RowSets(data), _slots.Slots(data)
-    limits = Limits(negation, grouping, None, cl.Knowledge()._checked(data.schema, None))
+def best_offer(data, positives, negatives, negation=True, grouping=False, is_exact=True):
+    cases, slots = RowSets(data), _slots.Slots(data, is_exact)
+    limits = Limits(negation, grouping, False, None, cl.Knowledge()._checked(data.schema, None))
     language = Language(cases, slots, limits, data.classes[0])
-    return Offers(cases, slots, language, as_bits(positives), as_bits(negatives), inf).best(None)
+    rows = as_bits(positives), as_bits(negatives)
+    return _refinements.Refinements(language, *rows, inf, np.random.default_rng(0)).best(None)
 
 
 def some_rows(data, seed):
@@ -65,25 +66,45 @@ def test_the_condition_offered_has_the_highest_gain(monkeypatch, counting, seed)
     if highest <= 0:  # a test that no row here passes, or fails, need not be offered
         assert offer is None or offer.gain <= 1e-9
         return
-    met = matching([offer.term.condition], columns)
-    assert as_set(offer.term.rows) == met
+    met = matching([offer.condition], columns)
     assert offer.gain == pytest.approx(highest)
     assert foil_gain(met, positives, negatives, data) == pytest.approx(highest)
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_set_is_offered_at_its_gain_less_the_bits_of_its_further_values(seed):
+def test_a_set_is_offered_at_its_gain_and_charged_for_its_further_values(seed):
     rng = np.random.default_rng(seed)
     codes = rng.integers(10, size=400)
     columns = {"token": [f"w{code}" if code else None for code in codes]}
     labels = (codes > rng.integers(3, 8)) ^ (rng.random(400) < 0.1)
     data = cl.Dataset.from_table(columns, labels, sample_weight=rng.random(400) + 0.5)
     positives, negatives = some_rows(data, seed)
-    term, gain = best_offer(data, positives, negatives, grouping=True)
-    naming = (term.size - 1) * log2(9 / term.size)
-    met = matching([term.condition], columns)
-    assert gain == pytest.approx(foil_gain(met, positives, negatives, data) - naming)
-    assert gain > best_offer(data, positives, negatives).gain
+    offer = best_offer(data, positives, negatives, grouping=True)
+    met = matching([offer.condition], columns)
+    assert offer.gain == pytest.approx(foil_gain(met, positives, negatives, data))
+    assert offer.gain > offer.score > best_offer(data, positives, negatives).gain
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_set_of_words_counts_a_row_once(seed):
+    rng = np.random.default_rng(seed)
+    texts = [rng.choice([f"w{n}" for n in range(15)], 4).tolist() for _ in range(300)]
+    columns = {"said": [" ".join(words) if rng.random() < 0.9 else None for words in texts]}
+    labels = [{"w1", "w2", "w3"}.isdisjoint(words) == bool(seed % 2) for words in texts]
+    data = cl.Dataset.from_table(columns, labels, text=["said"])
+    positives, negatives = some_rows(data, seed)
+    offer = best_offer(data, positives, negatives, grouping=True)
+    assert offer.condition.value == ("w1", "w2", "w3")
+    met = matching([offer.condition], columns)
+    assert offer.gain == pytest.approx(foil_gain(met, positives, negatives, data))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_bound_found_in_bins_is_refined_to_the_best_cut(seed):
+    numbers = np.random.default_rng([seed, 1]).random(700)
+    data = cl.Dataset.from_table({"x": numbers}, numbers > 0.3 + seed / 10)
+    rows = some_rows(data, seed)
+    assert best_offer(data, *rows, is_exact=False)[:2] == best_offer(data, *rows)[:2]
 
 
 def random_rules(data, columns, cases, seed, number, label=None):
@@ -98,32 +119,37 @@ def random_rules(data, columns, cases, seed, number, label=None):
     ]
 
 
-def training_errors(rules, data):
-    """Let the first matching rule decide, and the heaviest class of the other rows be default."""
-    left, wrong = set(range(len(data))), set()
-    for rule in rules:
-        wrong |= (as_set(rule.rows) & left) - members(data, rule.label)
-        left -= as_set(rule.rows)
-    defaults = (left - members(data, label) for label in range(len(data.classes)))
-    return weight_of(wrong, data) + min(weight_of(rows, data) for rows in defaults)
+def total_cost(rules, default_losses, prices, data):
+    """Let the most accurate matching rule decide each row, and add the prices of the rules."""
+    cost = sum(prices.of(rule.bits, rule.size) for rule in rules)
+    for row, label in enumerate(data.labels):
+        losses = next(
+            (prices.losses(r.counts[None], [r.label])[0] for r in rules if row in r.rows),
+            default_losses,
+        )
+        cost += weight_of({row}, data) * losses[data.classes.index(label)]
+    return cost
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_the_chosen_rules_beat_the_start_and_each_of_them_pays(seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_no_rule_can_be_added_to_the_selection_or_dropped_with_profit(monkeypatch, seed):
+    monkeypatch.setattr(_selection, "_SETTLED_SHARE", 0)
+    monkeypatch.setattr(_selection, "_BLOCK_CELLS", 10 ** (2 + seed % 3))
     data, columns = table_with_text(seed)
     cases = RowSets(data)
-    candidates = random_rules(data, columns, cases, seed, 300)
-    chosen = Chooser(cases, [], candidates, None).choose([[]], n_possible=63, most=inf)
+    pool = Pool(cases, _slots.Slots(data, is_exact=True))
+    pool.add(random_rules(data, columns, cases, seed, 40))
+    prices = Prices(0.03, 0.1, 3, seed % 2 * 0.4)
+    selector = _selection.Selector(cases, [], pool.members, prices, None)
+    outcome = selector.improved(pool.members[:3], inf, None)
+    chosen = {rule.key for rule in outcome.rules}
 
-    price = _THEORY_WEIGHT * 6 / log2((cases.total + 2) / (training_errors([], data) + 1))
+    def cost(keys):
+        rules = sorted((r for r in pool.members if r.key in keys), key=lambda r: -r.accuracy)
+        return total_cost(rules, outcome.losses[-1], prices, data)
 
-    def cost(rules):
-        return training_errors(rules, data) + price * sum(rule.size for rule in rules)
-
-    assert chosen == sorted(chosen, key=cases.accuracy, reverse=True)
-    assert cost(chosen) <= cost([]) + 1e-9
-    for rule in chosen:
-        assert cost(chosen) < cost([other for other in chosen if other is not rule])
+    assert outcome.cost == pytest.approx(cost(chosen))
+    assert all(outcome.cost <= cost(chosen ^ {rule.key}) + 1e-5 for rule in pool.members)
 
 
 def exception_bits(n, errors, expected):

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum
 from cuelearn.data import Feature, NumericColumn, Schema, TextColumn
+from cuelearn.learners._thresholds import round_between
 from cuelearn.learners.tree.small._choosing import Test
 from cuelearn.learners.tree.small._growing import GrownTree
 from cuelearn.learners.tree.small._pruning import PESSIMISM
@@ -96,24 +95,9 @@ def _cutting(
     takes_low = is_rising != swaps
     if isinstance(column, NumericColumn):
         levels = column.ranking.levels
-        cut = column.upper_bound(_round_between(levels.item(below), levels.item(above)))
+        cut = column.upper_bound(round_between(levels.item(below), levels.item(above)))
         return Condition(name, "<=" if takes_low else ">", cut), spans, spans
     span, middle = spans.get(name, range(view.n_items)), (below + above) // 2 + 1
     low, high = range(span.start, middle), range(middle, span.stop)
     taken, rest = (low, high) if takes_low else (high, low)
     return _among(column.feature, taken), spans | {name: taken}, spans | {name: rest}
-
-
-def _round_between(low: float, high: float) -> float:
-    """Return a threshold with few digits that ``low`` is at most and ``high`` is above.
-
-    It is the roundest number in the middle half of the gap. Between whole numbers it is whole.
-    """
-    middle, reach = (Fraction(low) + Fraction(high)) / 2, (Fraction(high) - Fraction(low)) / 4
-    if low.is_integer() and high - low == 1:
-        return low + 0.0  # never -0.0
-    digits = -math.ceil(math.log10(max(abs(low), abs(high)))) - 1
-    while abs(round(middle, digits) - middle) > reach:
-        digits += 1
-    cut = float(round(middle, digits))
-    return cut if low <= cut < high else low  # no float lies between neighbouring floats

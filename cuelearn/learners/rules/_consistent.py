@@ -1,41 +1,12 @@
-"""Separate and conquer on all the rows, without holding any out."""
+"""Separate and conquer without pruning: rules that fit the training rows."""
 
 from __future__ import annotations
 
 from itertools import accumulate
 from operator import or_
 
-from cuelearn.learners.rules._description_length import error_bits
-from cuelearn.learners.rules._row_sets import Draft, Rows, first_highest
-from cuelearn.learners.rules.ripper._growth import Grower
-
-_PATIENCE = 3
-"""Covering stops at this many rules that do not pay for their bits."""
-
-
-def compressing_rules(grower: Grower, rows: Rows) -> list[Draft]:
-    """Return rules that cover a class among these rows, each cut where it saves most bits."""
-    cases, members = grower.cases, rows & grower.members
-    total, n_members = cases.weigh(rows), cases.weigh(members)
-
-    def exception_bits(covered: Rows) -> float:
-        matched, right = cases.weigh(covered & rows), cases.weigh(covered & members)
-        return error_bits(matched, total - matched, matched - right, n_members - right, 0.5)
-
-    rules, covered, failures = [], 0, 0
-    while members & ~covered and failures < _PATIENCE:
-        prefixes = grower.prefixes(grower.grow((), rows & ~(members & covered), least=1))
-        if not prefixes:
-            break
-        before = exception_bits(covered)
-        savings = [before - exception_bits(covered | r.rows) - grower.bits(r) / 2 for r in prefixes]
-        best = first_highest(savings)
-        if savings[best] < 0:
-            failures += 1
-        else:
-            rules.append(prefixes[best])
-        covered |= prefixes[best].rows
-    return rules
+from cuelearn.learners.rules._row_sets import Draft, Rows
+from cuelearn.learners.rules.growth._grower import Grower
 
 
 def consistent_rules(grower: Grower, rows: Rows, starts: list[Draft]) -> list[Draft]:

@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from cuelearn._errors import Option
 from cuelearn.data import Value
 from cuelearn.learners.rules._knowledge import Guidance, plain_operator
 from cuelearn.learners.rules._row_sets import Body, RowSets, Term, size_of
-from cuelearn.learners.rules.ripper._slots import Slots
+from cuelearn.learners.rules.growth._conditions import SET_OPERATORS, SIDES, SINGLE_OPERATORS, parts
+from cuelearn.learners.rules.growth._slots import Slots
 from cuelearn.models import Condition, Operator
 
-_SIDES = {"nominal": ("=", "!="), "numeric": ("<=", ">="), "text": ("has", "lacks")}
-_SET_SIDES = ("in", "not in")
-_NEGATIONS = ("!=", "not in", "lacks")
+_NEGATIONS = ("!=", "not in", "lacks", "has none of")
 
 
 class Limits(NamedTuple):
     """The settings that shape a rule."""
 
     negation: bool
-    grouping: bool
+    grouping: bool | Literal["auto"]
+    is_charged: bool
+    """Whether a condition's gain is lessened by the bits that name its value."""
     max_conditions: int | None
     guidance: Guidance
 
@@ -35,7 +37,8 @@ class Language:
         self.max_conditions = limits.max_conditions or math.inf
         self.names = frozenset(cases.data.feature_names)
         self.preferred = guidance.prefer & self.names
-        self._limits, self._cases, self._requires = limits, cases, guidance.requires
+        self.cases, self.slots, self.is_charged = cases, slots, limits.is_charged
+        self._limits, self._requires = limits, guidance.requires
         self._allow = [guidance.allow[key] for key in keys if key in guidance.allow]
         self._forbid = [guidance.forbid[key] for key in keys if key in guidance.forbid]
         self._forbidden = [
@@ -43,37 +46,36 @@ class Language:
             for selection in self._forbid
             for condition in selection.conditions
             if condition.feature in self.names
-            for part in _parts(condition)
+            for part in parts(condition)
         ]
         named = (c for each in self._allow for c in each.conditions if c.feature in self.names)
         self.listed = [term for term in map(cases.term, named) if self.offers(term)]
         """The conditions that are allowed by name, which the slots need not be able to express."""
 
-        self.singles, self.sets = np.zeros((2, 2, len(slots)), dtype=bool)
-        """(2, slots): whether a test may be for, or against, a slot: alone, and in a set."""
+        self.singles, values, words = np.zeros((3, 2, len(slots)), dtype=bool)
+        """(2, slots): whether a test may be for, or against, a slot alone."""
         for place, column in enumerate(slots.columns):
             name, kind, run = column.feature.name, column.feature.kind, slots.of_column(place)
-            inside, outside = (self._offers_all(name, operator) for operator in _SIDES[kind])
+            inside, outside = (self._offers_all(name, operator) for operator in SIDES[kind])
             is_pair = kind == "nominal" and slots.widths[place] <= 2
-            self.singles[0, run], self.singles[1, run] = (
-                inside,
-                outside and not (is_pair and inside),
-            )
-            if limits.grouping and kind == "nominal" and not is_pair:
-                self.sets[:, run] = [[self._offers_all(name, operator)] for operator in _SET_SIDES]
+            self.singles[:, run] = [[inside], [outside and not (is_pair and inside)]]
+            if limits.grouping and kind != "numeric" and not is_pair:
+                offered = [[self._offers_all(name, SET_OPERATORS[one])] for one in SIDES[kind]]
+                (words if kind == "text" else values)[:, run] = offered
         for condition in (term.condition for term in self._forbidden):
-            place = cases.data.schema.position(condition.feature)
-            if (code := slots.columns[place].feature._codes.get(condition.value)) is not None:
-                self.sets[int(condition._is_negative), slots.starts[place] + code] = False
-        self.has_sets = bool(self.sets.any())
-        self.n_possible = int((self.singles | self.sets).sum()) + len(self.listed)
+            if condition.operator in SET_OPERATORS:
+                cells = int(condition._is_negative), slots.named_by(condition)
+                values[cells] = words[cells] = False
+        self.value_sets = values if values.any() else None
+        self.word_sets = words if words.any() else None
+        """The same for a slot in a set of values and in a set of words, or None if none may."""
+        self.n_possible = int((self.singles | values).sum()) + len(self.listed)
 
     def permits(self, term: Term) -> bool:
         """Say whether the knowledge lets a rule have this condition."""
         condition = term.condition
-        return self._permits_test(condition.feature, condition.operator, condition) and self.clears(
-            term
-        )
+        is_permitted = self._permits_test(condition.feature, condition.operator, condition)
+        return is_permitted and self.clears(condition)
 
     def offers(self, term: Term) -> bool:
         """Say whether the settings, too, let the search add this condition."""
@@ -81,16 +83,16 @@ class Language:
         is_listed = any(condition in selection.conditions for selection in self._allow)
         return (
             (self._limits.negation or not condition._is_negative)
-            and (self._limits.grouping or not condition._takes_set or is_listed)
+            and (is_listed or self._may_group(condition.feature, condition.operator))
             and self.permits(term)
         )
 
-    def clears(self, term: Term) -> bool:
+    def clears(self, condition: Condition) -> bool:
         """Say whether a condition is, or contains, none of those that are forbidden by name."""
         return not any(
-            _is_same_test(self._cases.term(part), other)
+            _is_same_test(self.cases.term(part), other)
             for other in self._forbidden
-            for part in _parts(term.condition)
+            for part in {condition, *parts(condition)}
         )
 
     def missing(self, body: Body) -> frozenset[str]:
@@ -114,22 +116,31 @@ class Language:
             if any(name not in needs.get(other, ()) for other in others - tested)
         )
 
-    def fault(self, body: Body) -> str | None:
-        """Return why a rule cannot have this body, if it cannot."""
+    def fault(self, body: Body) -> tuple[str | Option, ...]:
+        """Return the parts of a message on why a rule cannot have this body, if it cannot."""
         for term in body:
             if not self.permits(term):
-                return f"allow or forbid rules out '{term.condition}'"
+                return (f"allow or forbid rules out '{term.condition}'",)
         if missing := self.missing(body):
-            return f"it does not test {min(missing)!r}, which one of its features requires"
+            return (f"it does not test {min(missing)!r}, which one of its features requires",)
         if size_of(body) > self.max_conditions:
-            return f"it has {size_of(body)} conditions and max_conditions is {self.max_conditions}"
-        return None
+            cap = Option("max_conditions"), f" is {self.max_conditions}"
+            return f"it has {size_of(body)} conditions and ", *cap
+        return ()
 
-    def _offers_all(self, name: str, operator: str) -> bool:
+    def _offers_all(self, name: str, operator: Operator) -> bool:
         is_on = self._limits.negation or operator not in _NEGATIONS
-        return is_on and self._permits_test(name, operator, None)
+        return is_on and self._may_group(name, operator) and self._permits_test(name, operator)
 
-    def _permits_test(self, name: str, operator: str, condition: Condition | None) -> bool:
+    def _may_group(self, name: str, operator: Operator) -> bool:
+        """Say whether ``grouping`` allows an operator. With "auto", a ban on != bars "not in"."""
+        if operator not in SINGLE_OPERATORS:
+            return True
+        if self._limits.grouping == "auto":
+            return self._permits_test(name, SINGLE_OPERATORS[operator])
+        return self._limits.grouping
+
+    def _permits_test(self, name: str, operator: str, condition: Condition | None = None) -> bool:
         operator = plain_operator(operator)
         for operators, tests, conditions in self._allow:
             if operators and operator not in operators:
@@ -143,16 +154,8 @@ class Language:
         )
 
 
-def _parts(condition: Condition) -> list[Condition]:
-    """Return a test on a set as one test for each value."""
-    if not condition._takes_set:
-        return [condition]
-    operator: Operator = "!=" if condition._is_negative else "="
-    return [Condition(condition.feature, operator, value) for value in condition.value]
-
-
 def _is_same_test(one: Term, other: Term) -> bool:
     """Say whether two conditions differ at most in wording, as ``n < 4`` and ``n <= 3`` may."""
-    if one.condition.operator in _SIDES["text"]:
+    if "text" in one.condition._meaning.kinds:
         return one is other
     return one.condition.feature == other.condition.feature and one.rows == other.rows

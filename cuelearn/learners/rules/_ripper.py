@@ -5,13 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._description_length import error_bits
+from cuelearn.learners.rules._description_length import error_bits, rule_bits
 from cuelearn.learners.rules._row_sets import Body, Draft, Rows, first_highest, pack, union
-from cuelearn.learners.rules.ripper._growth import Grower
+from cuelearn.learners.rules.growth._grower import Grower
 
 _PATIENCE_BITS = 64
 """Adding rules stops when the description is this much longer than the shortest so far."""
-_SKETCH_PATIENCE_BITS = 16
 
 
 class Ripper:
@@ -35,11 +34,6 @@ class Ripper:
             rules = self._reduce(rules)
         return rules
 
-    def sketch(self, rules: list[Draft]) -> list[Draft]:
-        """Do half the work of ``learn``, for rules that will be worked on further."""
-        rules = self._extend(self._revised(rules), _SKETCH_PATIENCE_BITS)
-        return self._reduce(self._optimise(rules))
-
     def _revised(self, given: list[Draft]) -> list[Draft]:
         """Grow and prune each given rule, as if the search had got that far by itself."""
         rules: list[Draft] = []
@@ -51,7 +45,7 @@ class Ripper:
         growing, pruning = self._split(self._rows & ~covered)
         return self._most_precise_prefix(self._grower.grow(start, growing), pruning)
 
-    def _extend(self, rules: list[Draft], patience: float = _PATIENCE_BITS) -> list[Draft]:
+    def _extend(self, rules: list[Draft]) -> list[Draft]:
         """Add rules while positives remain and the new rule is worth having."""
         rules, covered = list(rules), union(rules)
         theory = sum(map(self._rule_bits, rules))
@@ -61,7 +55,7 @@ class Ripper:
             theory += self._rule_bits(rule)
             length = theory + self._error_bits(covered | rule.rows)
             shortest = min(shortest, length)
-            if length > shortest + patience or self._is_poor(rule, covered):
+            if length > shortest + _PATIENCE_BITS or self._is_poor(rule, covered):
                 break
             rules.append(rule)
             covered |= rule.rows
@@ -151,7 +145,10 @@ class Ripper:
         return not rule.body or 2 * self._weigh(reached & self._positives) <= self._weigh(reached)
 
     def _rule_bits(self, rule: Draft) -> float:
-        return self._grower.bits(rule)
+        language = self._grower.language
+        bits = rule_bits(rule.size, language.n_possible)
+        # RIPPER charges half, but a large table has endless runs of noise that pay that much.
+        return bits / 2 if language.slots.is_exact else bits
 
     def _error_bits(self, covered: Rows) -> float:
         matched, right = self._weigh(covered & self._rows), self._weigh(covered & self._positives)

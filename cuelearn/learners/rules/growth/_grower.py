@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+
+import numpy as np
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._description_length import entropy_bits, rule_bits
-from cuelearn.learners.rules._row_sets import Body, Draft, Rows, RowSets, Term, size_of
-from cuelearn.learners.rules.ripper._language import Language
-from cuelearn.learners.rules.ripper._offers import Offer, Offers, better
-from cuelearn.learners.rules.ripper._slots import Slots
+from cuelearn.learners.rules._description_length import split_saving
+from cuelearn.learners.rules._row_sets import Body, Draft, Rows, Term, size_of
+from cuelearn.learners.rules.growth._language import Language
+from cuelearn.learners.rules.growth._refinements import Refinement, Refinements, better
 
 
 class Grower:
     """Makes rules for one class, and only such as its language has."""
 
-    def __init__(self, cases: RowSets, slots: Slots, language: Language, label: int) -> None:
-        self.cases, self.language, self.label = cases, language, label
-        self.members = cases.of_class[label]
-        self._slots = slots
-        self.grown: list[Body] = []
-        """Every body that ``grow`` has returned."""
+    def __init__(self, language: Language, label: int, random: np.random.Generator) -> None:
+        self.cases, self.language, self.label = language.cases, language, label
+        self.members = self.cases.of_class[label]
+        self._random = random
 
     def grow(self, body: Body, rows: Rows, least: float | None = 2.0) -> Body:
         """Add conditions until the body matches none of the given rows of other classes.
@@ -28,18 +28,22 @@ class Grower:
         Stop sooner if the best condition gains nothing, or leaves less than ``least`` of the
         class. If that is None, go on while any condition loses a row of another class.
         """
+        return self.completed((*body, *(term for term, _ in self.steps(body, rows, least))))
+
+    def steps(self, body: Body, rows: Rows, least: float | None) -> Iterator[tuple[Term, float]]:
+        """Yield each condition that ``grow`` would add, and its gain."""
         rows &= self.cases.matching(body)
         positives, negatives = rows & self.members, rows & ~self.members
         while positives and negatives and (offer := self._next(body, positives, negatives)):
-            positives &= offer.term.rows
-            negatives &= offer.term.rows
+            term = self.cases.term(offer.condition)
+            positives &= term.rows
             if least is not None and (
                 offer.gain <= TOLERANCE or self.cases.weigh(positives) < least - TOLERANCE
             ):
-                break
-            body += (offer.term,)
-        self.grown.append(self._completed(body))
-        return self.grown[-1]
+                return
+            negatives &= term.rows
+            body += (term,)
+            yield term, offer.gain
 
     def repaired(self, rule: Draft) -> Draft:
         """Return as much of a given rule as the language can say."""
@@ -47,7 +51,7 @@ class Grower:
         for term in filter(self.language.permits, rule.body):
             if size_of(body) + term.size <= self.language.max_conditions:
                 body += (term,)
-        return self.cases.draft(self._completed(body), self.label)
+        return self.cases.draft(self.completed(body), self.label)
 
     def prefixes(self, body: Body) -> list[Draft]:
         """Return the rules that a body starts with, from the shortest that has a condition."""
@@ -74,35 +78,26 @@ class Grower:
         """
         if term.condition.feature not in self.language.preferred:
             return False
-        (met, met_own), (rest, rest_own) = (
-            (self.cases.weigh(part), self.cases.weigh(part & self.members))
-            for part in (rows & term.rows, rows & ~term.rows)
-        )
-        saving = (
-            entropy_bits(met + rest, met_own + rest_own)
-            - entropy_bits(met, met_own)
-            - entropy_bits(rest, rest_own)
-        )
-        return met_own * rest > rest_own * met and saving > math.log2(self.language.n_possible + 1)
+        weigh, members = self.cases.weigh, rows & self.members
+        total, own, met, right = map(weigh, (rows, members, rows & term.rows, members & term.rows))
+        saving = split_saving(total, own, met, right)
+        return right * total > own * met and saving > math.log2(self.language.n_possible + 1)
 
-    def bits(self, rule: Draft) -> float:
-        return rule_bits(rule.size, self.language.n_possible)
-
-    def _completed(self, body: Body) -> Body:
+    def completed(self, body: Body) -> Body:
         """Return the longest prefix that tests all the features that it requires."""
         while self.language.missing(body):
             body = body[:-1]
         return body
 
-    def _next(self, body: Body, positives: Rows, negatives: Rows) -> Offer | None:
+    def _next(self, body: Body, positives: Rows, negatives: Rows) -> Refinement | None:
         language = self.language
         if (room := language.max_conditions - size_of(body)) < 1:
             return None
-        offers = Offers(self.cases, self._slots, language, positives, negatives, room)
+        offers = Refinements(language, positives, negatives, room, self._random)
         features = language.next_features(body)
         if not language.preferred:
             return offers.best(features)
         first = offers.best(language.preferred & (language.names if features is None else features))
-        if first is not None and self.favours(first.term, positives | negatives):
+        if first and self.favours(self.cases.term(first.condition), positives | negatives):
             return first
         return better(first, offers.best(features))

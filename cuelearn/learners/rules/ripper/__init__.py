@@ -1,1 +1,0 @@
-"""Separate and conquer: RIPPER, and the search built on it."""

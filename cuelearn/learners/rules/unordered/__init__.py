@@ -1,0 +1,1 @@
+"""Search for an unordered rule set: collect candidates, select some, revise those."""
