@@ -38,6 +38,7 @@ SECTIONS = {
     "shipping": shipping.tables,
     "import": prediction.importing,
     "reading": reading.tables,
+    "windows": reading.windows,
     "neighbours": neighbours.tables,
     "tagging": tagging.tables,
     "dialogue-acts": dialogue_acts.tables,

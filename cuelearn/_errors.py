@@ -131,7 +131,10 @@ class DataConversionWarning(CuelearnWarning):
 
 def quoted(value: object) -> str:
     """Return a value as a message shows it: on one line, and cut if it is long."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:  # Python refuses to print a number of thousands of digits
+        return "a very long number"
     if not unicodedata.is_normalized("NFC", text):  # it would look just like the composed one
         text = ascii(value)
     return text if len(text) <= _LONGEST_QUOTED else text[: _LONGEST_QUOTED - 3] + "..."

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from cuelearn._errors import ModelError, Option, SettingError, quoted
-from cuelearn._files import read_text
+from cuelearn._files import read_text, suffix_of
 from cuelearn.cli._parsing import (
     Arguments,
     Commands,
@@ -118,7 +117,7 @@ def _export(arguments: Arguments) -> None:
 
     A picture of a tree goes to a .png, .svg or .pdf file, and needs matplotlib.
     """
-    form = arguments.format or _SUFFIXES.get(Path(arguments.output or "").suffix.lower())
+    form = arguments.format or _SUFFIXES.get(suffix_of(arguments.output or ""))
     if form is None:
         raise SettingError(f"Pass --format with one of {', '.join(_EXPORTS)}.")
     options = given(arguments, *_FORMATS_OF)
@@ -140,7 +139,7 @@ def add_model(parser: Parser) -> None:
 
 def read_model(path: str) -> Model:
     text = read_text(path, most=MAX_CHARACTERS)
-    is_json = Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
+    is_json = suffix_of(path) == ".json" or text.lstrip().startswith("{")
     try:
         return from_json(text) if is_json else parse_model(text)
     except ModelError as error:

@@ -3,31 +3,42 @@
 from __future__ import annotations
 
 import os
+import stat
 from contextlib import suppress
 from pathlib import Path
 
 from cuelearn._errors import SettingError
-from cuelearn._files import STANDARD_INPUT, PathLike
+from cuelearn._files import STANDARD_INPUT, PathLike, suffix_of
 from cuelearn.cli._parsing import Arguments, given
 from cuelearn.data import NOT_TEXT, files_of, name_list
 
-_INPUTS = ("file", "files", "corpus", "grammar", "model", "test", "baseline", "feature_sets")
+_MODELS = ("model", "baseline", "grammar")
+_INPUTS = ("file", "files", "corpus", "test", "feature_sets", "lexicon", *_MODELS)
 _OUTPUTS = ("output", "save", "destination", "report", "plot")
 
 
 def check_outputs(arguments: Arguments) -> None:
     taken = [path for paths in given(arguments, *_INPUTS).values() for path in name_list(paths)]
     taken += [file for path in taken for file in files_of(path)]
+    for path in filter(_is_standard_output, taken):  # predict would read its own rows for ever
+        raise SettingError("standard output goes to this file, which is also read.", file=path)
     for name, path in given(arguments, *_OUTPUTS).items():
         if path == "-":
             if name != "output":
                 raise SettingError("Only -o takes '-' for standard output. Name a file.")
             continue
-        if (suffix := Path(path).suffix.lower()) in NOT_TEXT:
+        if (suffix := suffix_of(path)) in NOT_TEXT:
             raise SettingError(f"{path}: the output is text, so it cannot be a {suffix} file.")
         if any(_is_same_file(path, other) for other in taken):
             raise SettingError(f"{path}: this would replace a file that the command also uses.")
         taken.append(path)
+
+
+def _is_standard_output(path: PathLike) -> bool:
+    with suppress(OSError, ValueError):
+        status = os.fstat(0) if path is STANDARD_INPUT else Path(path).stat()
+        return stat.S_ISREG(status.st_mode) and os.path.samestat(status, os.fstat(1))
+    return False
 
 
 def _is_same_file(output: str, other: PathLike) -> bool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from cuelearn._arrays import Floats
 from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn._files import exists
 from cuelearn.cli._models import add_model, read_model, readable
 from cuelearn.cli._parsing import (
     Arguments,
@@ -103,7 +103,7 @@ def _explain(arguments: Arguments) -> None:
     """Say why a model gives a record, or each row of a table, its class."""
     model = readable(read_model(arguments.model), "explain")
     first, *others = arguments.record
-    if others or ("=" in first and not Path(first).exists()):
+    if others or ("=" in first and not exists(first)):
         if arguments.row is not None:
             raise SettingError("--row is for a table, not for a typed record.")
         pairs = map(pair, arguments.record)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from attrs import frozen
 
 from cuelearn._errors import SettingError
+from cuelearn._files import suffix_of
 from cuelearn.cli._parsing import Arguments, Parser, add_output, given, print_output
 from cuelearn.evaluation import Block, Tabular
 
@@ -49,7 +49,7 @@ def add_report(parser: Parser) -> None:
 
 def chosen_format(arguments: Arguments, usual: str = "text") -> str:
     """Return the format that was asked for, if it can take the other flags."""
-    name = arguments.format or _SUFFIXES.get(Path(arguments.output or "").suffix.lower(), usual)
+    name = arguments.format or _SUFFIXES.get(suffix_of(arguments.output or ""), usual)
     if arguments.caption is not None and name not in ("markdown", "latex"):
         raise SettingError("--caption needs --format markdown or latex.")
     if arguments.label is not None and (name != "latex" or arguments.caption is None):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from cuelearn._errors import SettingError
-from cuelearn._files import PathLike
+from cuelearn._files import PathLike, suffix_of
 from cuelearn.cli._parsing import (
     Arguments,
     Commands,
@@ -42,7 +41,7 @@ def add_commands(commands: Commands) -> None:
 
 def _convert(arguments: Arguments) -> None:
     """Convert a table to ARFF, CSV or TSV."""
-    suffix = Path(arguments.destination).suffix.lower()
+    suffix = suffix_of(arguments.destination)
     if suffix not in (".arff", ".csv", ".tsv"):
         raise SettingError("the name must end in .arff, .csv or .tsv.", file=arguments.destination)
     data = read_table(arguments, arguments.file)

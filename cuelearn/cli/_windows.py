@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from cuelearn._errors import DataError, SettingError, quoted, suggestion
-from cuelearn._files import PathLike
+from cuelearn._files import PathLike, suffix_of
 from cuelearn.cli._parsing import (
     Arguments,
     Commands,
@@ -20,8 +20,11 @@ from cuelearn.cli._parsing import (
 from cuelearn.cli._tables import TABLE, add_layout, layout
 from cuelearn.data import (
     delimiter_for,
+    find_name,
+    name_list,
     read_cells,
     to_number,
+    warn_of_guarded,
     windows,
     write_columns,
     write_header,
@@ -43,18 +46,27 @@ def add_commands(commands: Commands) -> None:
 
 
 def _windows(arguments: Arguments) -> None:
-    """Write a row for each letter or word, beside its neighbours."""
-    names, cells, lines = read_cells(arguments.file, **layout(arguments))
+    """Write a row for each letter or word, beside its neighbours.
+
+    With --no-header and --words x0, a .txt file is plain text with a sentence on each line.
+    """
+    options = layout(arguments)
+    is_plain = suffix_of(arguments.file) == ".txt" and "header" in options
+    if is_plain and arguments.words and not arguments.letters:
+        options = {"delimiter": "\t", "quoting": False, **options}
+    names, cells, lines = read_cells(arguments.file, **options)
     table = dict(zip(names, cells, strict=True))
-    letters, words = arguments.letters or [], arguments.words or []
-    chosen = arguments.columns or [*letters, *words][:1]
-    if not chosen or (arguments.group and (letters or words)):
+    letters, words, chosen, group = (
+        [_column(name, names, arguments.file) for name in name_list(getattr(arguments, flag))]
+        for flag in ("letters", "words", "columns", "group")
+    )
+    chosen = chosen or [*letters, *words][:1]
+    if not chosen or (group and (letters or words)):
         raise SettingError("Pass --letters or --words, or else --columns and maybe --group.")
-    for name in filter(None, [*letters, *words, *chosen, arguments.group]):
-        if name not in table:
-            problem = f"there is no column {quoted(name)}. {suggestion(name, names)}"
-            raise DataError(problem, file=arguments.file, column=name)
     if letters or words:
+        if arguments.missing is None:  # only a ? that is cut out of a cell is a value
+            for name in set(names) - {*letters, *words}:
+                table[name] = ["" if cell == "?" else cell for cell in table[name]]
         cut = {name: list(map(list, table[name])) for name in letters}
         cut |= {name: list(map(str.split, table[name])) for name in words}
         lengths = _lengths(cut, arguments.file, lines)
@@ -62,7 +74,7 @@ def _windows(arguments: Arguments) -> None:
             n: [[c] * k for c, k in zip(table[n], lengths, strict=True)] for n in names
         } | cut
     else:
-        ids = table.get(arguments.group, [""] * len(lines))
+        ids = table[group[0]] if group else [""] * len(lines)
         runs = [list(run) for _, run in groupby(range(len(ids)), ids.__getitem__)]
         sequences = {name: [[table[name][row] for row in run] for run in runs] for name in names}
     columns: list[tuple[str, list[str]]] = []
@@ -74,9 +86,18 @@ def _windows(arguments: Arguments) -> None:
     if len(dict(columns)) < len(columns):
         raise DataError("a column already has the name of a neighbour.", file=arguments.file)
     delimiter = delimiter_for(arguments.output)
+    literals = ["?"] if letters or words or arguments.missing is not None else []
     with output(arguments) as file:
-        write_header(file, dict(columns), delimiter, arguments.exact)
-        write_columns(file, dict(columns).values(), delimiter, arguments.exact)
+        changed = write_header(file, dict(columns), delimiter, arguments.exact)
+        changed |= write_columns(file, dict(columns).values(), delimiter, arguments.exact, literals)
+    warn_of_guarded(changed, arguments.output)
+
+
+def _column(name: str, names: list[str], path: PathLike) -> str:
+    if (at := find_name(name, names)) is None:
+        problem = f"there is no column {quoted(name)}. {suggestion(name, names)}"
+        raise DataError(problem, file=path, column=name)
+    return names[at]
 
 
 def _lengths(cut: dict[str, list[list[str]]], path: PathLike, lines: list[int]) -> list[int]:

@@ -20,7 +20,7 @@ from cuelearn.data._folds import (
     make_folds as make_folds,
     stratified_order as stratified_order,
 )
-from cuelearn.data._names import likeness as likeness
+from cuelearn.data._names import find_name as find_name, likeness as likeness
 from cuelearn.data._schema import (
     DEFAULT_TARGET as DEFAULT_TARGET,
     Feature,
@@ -57,6 +57,7 @@ from cuelearn.data.files._test_sets import (
 )
 from cuelearn.data.files._writing import (
     delimiter_for as delimiter_for,
+    warn_of_guarded as warn_of_guarded,
     write_arff,
     write_columns as write_columns,
     write_csv as write_csv,
@@ -89,6 +90,7 @@ from cuelearn.data.tables._frames import (
     as_cells as as_cells,
     as_table as as_table,
 )
+from cuelearn.data.tables._roles import check_pairing as check_pairing
 from cuelearn.data.tables._windows import windows
 
 __all__ = ["Dataset", "Feature", "Schema", "read_dataset", "windows", "write_arff"]

@@ -28,7 +28,7 @@ from cuelearn.data.tables._roles import (
 UNLABELLED = one_of("error", "skip")
 
 
-@frozen(eq=False, repr=False)
+@frozen(eq=False, repr=False, init=False)
 class Dataset:
     """Encoded feature columns and, optionally, each row's label, group, weight and metadata.
 
@@ -42,19 +42,29 @@ class Dataset:
         [{'word': 'so', 'pause': 0.3}, {'word': 'now', 'pause': None}]
     """
 
-    _columns: tuple[Column, ...] = ()
-    _n_rows: int = -1
+    _columns: tuple[Column, ...]
+    _n_rows: int
     _target: NominalColumn | None = None
     _grouping: NominalColumn | None = None
     _weights: Floats | None = None
     _metadata: tuple[NominalColumn, ...] = ()
 
-    def __attrs_post_init__(self) -> None:
-        is_counted = isinstance(self._n_rows, int | np.integer) and self._n_rows >= 0
-        if not is_counted or not isinstance(self._columns, tuple):
+    def __init__(
+        self,
+        columns: tuple[Column, ...] = (),
+        n_rows: int = -1,
+        target: NominalColumn | None = None,
+        grouping: NominalColumn | None = None,
+        weights: Floats | None = None,
+        metadata: tuple[NominalColumn, ...] = (),
+        **_: object,
+    ) -> None:
+        is_counted = isinstance(n_rows, int | np.integer) and n_rows >= 0
+        if not is_counted or not isinstance(columns, tuple):
             raise DataError(
                 "To make a Dataset, call Dataset.from_table(X, y) or read_dataset(path)."
             )
+        self.__attrs_init__(columns, n_rows, target, grouping, weights, metadata)
 
     @classmethod
     def from_table(
@@ -243,6 +253,7 @@ def labelled_dataset(X: Any, y: Any = None, sample_weight: ArrayLike | None = No
         data = Dataset.from_table(X, y, sample_weight=sample_weight)
     else:
         data = X
+        check_pairing(X, y=y, sample_weight=sample_weight)
         if y is not None:
             data = evolve(data, target=encode_y(data.schema.target.name, y, len(data)))
             check_complete(data._target, "label")

@@ -17,7 +17,7 @@ from cuelearn._arrays import Floats
 
 Width: TypeAlias = "type[np.floating[Any]]"
 
-NARROW = (np.float32, np.float16)
+NARROW: tuple[Width, ...] = (np.float32, np.float16)
 _SAMPLED = 32
 
 

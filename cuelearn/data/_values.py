@@ -41,7 +41,7 @@ def is_missing(cell: object) -> bool:
 
 def as_number(cell: Any, feature: str) -> float:
     """Return a numeric feature's cell as a finite float, or NaN if it is missing."""
-    kind = type(cell)
+    kind: Any = type(cell)
     if (kind is int or kind is float) and -_LARGEST <= cell <= _LARGEST:
         return float(cell)
     if is_missing(cell):

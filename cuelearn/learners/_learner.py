@@ -14,7 +14,14 @@ from typing_extensions import Self
 from cuelearn._arrays import Bools, Floats
 from cuelearn._errors import DataError
 from cuelearn._settings import Allowed
-from cuelearn.data import Dataset, Value, labelled_dataset, positional_names, value_array
+from cuelearn.data import (
+    Dataset,
+    Value,
+    check_pairing,
+    labelled_dataset,
+    positional_names,
+    value_array,
+)
 from cuelearn.learners._estimator import Estimator, not_fitted
 from cuelearn.learners._labels import warn_of_look_alikes
 from cuelearn.learners._subclass_model import fitted_copy_model, overrides
@@ -155,6 +162,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             sample_weight: How many rows each row counts as.
         """
         predictions = self.predict(X)
+        check_pairing(X, y=y)
         rows = X if isinstance(X, Dataset) else Dataset((), len(predictions))
         truth = labelled_dataset(rows, y, sample_weight)
         warn_of_look_alikes(self.model_.classes, truth.classes)

@@ -55,11 +55,13 @@ def test_standard_streams_are_utf8_whatever_the_locale():
     assert finish(process, "\ufeffx,ə\n1,é\n".encode()) == (0, "ə,prediction\né,ŋ\n", "")
 
 
+@pytest.mark.slow
 def test_tag_reads_standard_input():
     assert finish(start("tag"), b"So, no.")[1].splitlines()[1].startswith("So,0,2,")
 
 
 @pytest.mark.parametrize("command", ["show m.txt", "predict m.txt t.csv"])
+@pytest.mark.slow
 def test_a_closed_pipe_is_silent(command):
     Path("t.csv").write_bytes(ROWS)
     reader, writer = os.pipe()
@@ -69,12 +71,14 @@ def test_a_closed_pipe_is_silent(command):
     assert finish(process) == (141, "", "")
 
 
+@pytest.mark.slow
 def test_full_standard_output_is_one_line():
     with Path("/dev/full").open("w") as full:
         status, _, complaints = finish(start("show", "m.txt", stdout=full))
     assert (status, complaints.count("\n")) == (2, 1) and "No space left" in complaints
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_leaves_the_old_model_whole(folder):
     Path("m.json").write_text("old")
     before = set(folder.iterdir())
@@ -85,6 +89,7 @@ def test_a_disk_that_fills_up_leaves_the_old_model_whole(folder):
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15)])
+@pytest.mark.slow
 def test_an_interruption_leaves_the_old_output_whole(folder, number, status):
     Path("out.csv").write_text("old")
     before = set(folder.iterdir())
@@ -98,6 +103,7 @@ def test_an_interruption_leaves_the_old_output_whole(folder, number, status):
     assert (Path("out.csv").read_text(), set(folder.iterdir())) == ("old", before)
 
 
+@pytest.mark.slow
 def test_the_file_on_standard_input_is_not_replaced():
     Path("t.csv").write_text("x\n1\n")
     with Path("t.csv").open() as file:
@@ -105,11 +111,20 @@ def test_the_file_on_standard_input_is_not_replaced():
     assert (status, Path("t.csv").read_text()) == (2, "x\n1\n") and "would replace" in complaints
 
 
+@pytest.mark.slow
+def test_predictions_are_not_appended_to_their_own_input():
+    Path("t.csv").write_text("x\n1\n")
+    with Path("t.csv").open("a") as file:
+        status, _, complaints = finish(start("predict", "m.txt", "t.csv", stdout=file))
+    assert (status, Path("t.csv").read_text()) == (2, "x\n1\n") and "also read" in complaints
+
+
 def test_an_interruption_while_numpy_loads_is_silent():
     Path("numpy.py").write_text("raise KeyboardInterrupt")  # the working folder is searched first
     assert finish(start("demo")) == (130, "", "")
 
 
+@pytest.mark.slow
 def test_a_huge_line_is_refused_under_a_memory_cap():
     with Path("t.csv").open("w") as file:
         file.write("x,y\n")

@@ -1,10 +1,12 @@
 import csv
+import gzip
 import io
 from pathlib import Path
 
 import pytest
 
 import cuelearn as cl
+from cuelearn.cli import _commands, _outputs
 
 
 def columns(text):
@@ -69,6 +71,8 @@ def test_a_loop_of_links_and_a_long_label_are_one_line(fail):
     assert "cannot be read" in fail("fit", "a" * 5000 + ".data")
     Path("t.csv").write_text(f"x,y\n1,{'9' * 5000}\n2,1\n")
     assert "not classes" in fail("fit", "t.csv")
+    Path("m.txt").write_text("if x > 0 then a\ndefault b")
+    assert "infinite" in fail("explain", "m.txt", "x=" + "9" * 5000)
 
 
 def test_windows_of_letters_are_pythons(run):
@@ -77,6 +81,33 @@ def test_windows_of_letters_are_pythons(run):
     expected = cl.windows(["cat", "at"], pad="_", name="word")
     assert table == {**expected, "id": list("11122"), "phone": list("katat")}
     assert list(table)[-1] == "phone"
+
+
+def test_windows_of_plain_text_read_back_with_their_punctuation(run):
+    Path("t.txt").write_text('so , is it ?\n" no " , it is\n')
+    run("windows", "t.txt", "--no-header", "--words", "x0", "-o", "t.csv.gz")
+    sentences = map(str.split, Path("t.txt").read_text().splitlines())
+    expected = cl.Dataset.from_table(cl.windows(sentences, pad="_", name="x0"))
+    assert cl.read_dataset("t.csv.gz", schema=expected.schema).records() == expected.records()
+
+
+def test_windows_warn_of_a_cell_that_they_guard(run):
+    Path("t.csv").write_text("phones\n@U t\n")
+    run("windows", "t.csv", "--words", "phones", warning="--exact")
+
+
+def test_every_file_that_a_command_names_is_an_input_or_an_output():
+    (commands,) = _commands._parser()._subparsers._group_actions
+    actions = (action for parser in commands.choices.values() for action in parser._actions)
+    files = {a.dest for a in actions if str(a.metavar).startswith(("FILE", "MODEL"))}
+    assert files - {*_outputs._INPUTS, *_outputs._OUTPUTS} == {"record"}  # explain writes no file
+
+
+def test_a_name_ending_in_gz_is_written_compressed(run):
+    run("convert", "cues.csv", "cues.tsv.gz")
+    assert gzip.decompress(Path("cues.tsv.gz").read_bytes()).startswith(b"token\t")
+    run("fit", "cues.tsv.gz", "--save", "m.json.gz")
+    assert run("predict", "m.json.gz", "cues.tsv.gz") == run("predict", "m.json.gz", "cues.csv")
 
 
 def test_windows_of_rows_stop_at_each_group(run):

@@ -57,7 +57,7 @@ def test_only_a_test_file_may_exceed_a_discrete_count(cases):
         ("1,1,a.b,z,yes", "has 5 values"),
         ("1,1,a.b,z,one,yes,no", "has 7 values"),
         ("1,1,a.b,,one,yes", "empty"),
-        ("1,12:30,a.b,z,one,yes", "colon"),
+        ("1,1,a.b,12:30,one,yes", "colon"),
         ("1x,1,a.b,z,one,yes", "has '1x'"),
         ("1,1,a.c,z,one,yes", "not a declared value"),
         ("1,1,a.b,z,one,Yes", "not a declared value"),
@@ -129,3 +129,8 @@ def test_the_names_of_c50(cases):
 def test_what_cannot_be_read_is_named_as_c50s(cases, old, new, case):
     with pytest.raises(DataError, match=r"line \d: .*C5\.0's"):
         cases(case, C50_NAMES.replace(old, new))
+
+
+def test_an_ignored_column_may_hold_times(read, tmp_path):
+    (tmp_path / "t.names").write_text("a, b.\nat: ignore.\nx: continuous.\n")
+    assert read("12:30:05, 1, a\n", "t.data").records() == [{"x": 1}]

@@ -111,7 +111,7 @@ def test_faults_are_refused_with_their_line(read, content, message):
         (["1 234", "12"], "thousands"),
         (["12%", "15%"], "plain number"),
         (["$5", "$6"], "plain number"),
-        (["−1", "2"], "plain number"),
+        (["–1", "2"], "plain number"),
         (["'1'", "'2.5'"], "plain number"),
     ],
 )

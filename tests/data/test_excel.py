@@ -62,6 +62,11 @@ def test_a_title_and_other_sheets_are_skipped_with_a_warning(save):
         read_dataset(path, sheet="note")
 
 
+def test_a_cover_sheet_is_passed_over(save):
+    with pytest.warns(CuelearnWarning, match="skipped 'about'"):
+        assert read_dataset(save(about=[["Cues"], ["2024"]], cues=ROWS)).records() == RECORDS
+
+
 def test_a_formula_is_its_saved_result(save):
     rows = [["x", "y"], [1, "a"], ["=A2+1", "b"]]
     with pytest.raises(DataError, match="line 3: a formula has no saved result"):

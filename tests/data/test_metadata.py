@@ -45,3 +45,5 @@ def test_a_file_has_metadata(tmp_path):
 def test_the_constructor_says_what_to_call(arguments):
     with pytest.raises(DataError, match=r"Dataset.from_table\(X, y\)"):
         Dataset(*arguments)
+    with pytest.raises(DataError, match=r"Dataset.from_table\(X, y\)"):
+        Dataset(X=[[1]], y=["a"])

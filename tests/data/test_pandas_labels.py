@@ -1,3 +1,4 @@
+import io
 import warnings
 
 import pytest
@@ -49,6 +50,12 @@ def test_an_index_in_another_order_gets_a_warning(argument):
         Dataset.from_table(FRAME, **{argument: FRAME[0].sort_values()})
 
 
+def test_scoring_warns_of_labels_in_another_order():
+    X, y = pd.DataFrame({"x": [1, 2, 3, 4]}), pd.Series(list("aabb"))
+    with pytest.warns(CuelearnWarning, match="paired by position"):
+        C45Classifier().fit(X, y).score(X, y[::-1])
+
+
 def test_series_in_a_dict_must_agree_too():
     with pytest.warns(CuelearnWarning, match="paired by position"):
         Dataset.from_table({"a": FRAME[0], "b": FRAME[1][::-1]})
@@ -62,6 +69,8 @@ def test_the_index_that_pyarrow_keeps_is_no_feature():
         assert Dataset.from_table(pa.table(frame)).feature_names == ("x",)
     with pytest.warns(CuelearnWarning, match=r"ignore=\['id'\]"):
         Dataset.from_table(pa.table(frame.rename_axis("id")))
+    with pytest.warns(CuelearnWarning, match="was the index"):
+        Dataset.from_table(pd.read_csv(io.StringIO(frame.to_csv())))
 
 
 @pytest.mark.parametrize("spelling", ["{}.5", "{}", "2024-01-{:02}", "12:{:02}", "{}%", "{} ms"])
@@ -97,3 +106,5 @@ def test_rows_without_a_label_can_be_skipped():
 def test_a_label_too_long_to_print_is_refused():
     with pytest.raises(DataError, match="digits"):
         Dataset.from_table({"x": [1]}, [10**5000])
+    with pytest.raises(DataError, match="very long number"):
+        Dataset.from_table({"x": [10**5000, "a"]})

@@ -41,6 +41,7 @@ SKIPPED = {
     "write.table, tabs": (FROM_R.replace(" ", "\t"), "column 1"),
     "write.table, no quotes": (FROM_R.replace('"', ""), "column 1"),
     "write.table, commas": (numbered("1234", ""), "column 1"),
+    "write.table, filtered": (numbered([4, 9, 2, 11], ""), "column 1"),
     "write.table, named rows": (numbered("pqrs", "", "\t"), "column 1"),
     "write.csv": ('"",' + FROM_R.replace(" ", ","), "column 1"),
     "write.csv2": ('"";' + FROM_R.replace(" ", ";").replace(".", ","), "column 1"),
@@ -80,6 +81,8 @@ def test_decimal_commas_are_found_wherever_they_start(read):
         ("x,y\nso,no,a\nnow,no,b\nso,yes,a\n", {}, "line 2: the row has 3 cells"),
         (",x,y\nso,1,a\nso,2,b\n", {}, "column 1 has no name"),
         ('w\ty\n"Well" he said\ta\n', {}, "line 2: .*quoting=False"),
+        ("x,y\n4,25,a\n9,5,b\n", {}, "decimal comma"),
+        ("x,y\n1,a\n１２,b\n3,a\n", {}, "digits 0 to 9"),
         ("so,so,a\nno,no,b\n", {}, "header=False"),
     ],
 )
@@ -173,6 +176,26 @@ def test_rows_without_a_label_are_refused_or_skipped_and_counted(read, content, 
     with pytest.warns(CuelearnWarning, match="skipped 1 of 3 rows"):
         data = read(content, name, unlabelled="skip")
     assert (data.records(), data.classes) == ([{"x": 1}, {"x": 3}], ("no", "yes"))
+
+
+@pytest.mark.parametrize("word", ["so", "true"])
+def test_a_bare_na_among_words_stays_a_value_with_a_warning(read, word):
+    content = f"w,y\n{word},a\n" + "NA,b\n" * 3
+    with pytest.warns(CuelearnWarning, match=r"line 3: .* missing=\['\?', 'NA'\]"):
+        assert read(content).records()[1] == {"w": "NA"}
+    assert read(content, missing=["?", "NA"]).records()[1] == {"w": None}
+    assert read(content, missing="?").records()[1] == {"w": "NA"}
+
+
+def test_a_true_minus_sign_is_read(read):
+    assert read("x;y\n−1,5;a\n−2;b\n").records() == [{"x": -1.5}, {"x": -2}]
+
+
+def test_one_column_of_full_names_is_not_cut_at_spaces(read):
+    names = ["Jo March", "Amy March", "Tom Sawyer"]
+    schema = Dataset.from_table({"full name": names}, list("aab")).schema
+    data = read("\n".join(["full name", *names]), schema=schema)
+    assert [record["full name"] for record in data.records()] == names
 
 
 def test_na_can_be_a_class(read):

@@ -22,8 +22,10 @@ from cuelearn.data.formats._spelling import BOOLEANS, FRACTION, to_number
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])|#{4,}|Err:[0-9]{3}")
 MOST_VALUES_COMPARED = 100  # among more, as in a column of words, "Now" and "now" are both meant
 
-_ID_NAME = re.compile(r"(.*[\W_])?(id|index|no|nr)\.?", re.IGNORECASE)
+_ID_NAME = re.compile(r"(.*[\W_])?(id|index|no|nr)\.?|Unnamed: 0", re.IGNORECASE)
 _FEWEST_ROWS_FOR_IDS = 8
+_SIGNS = PUNCTUATION + "@'`"  # in SAMPA, ? is a phone beside @
+_LOGICALS = {"TRUE", "FALSE", "True", "False"}  # beside true and false, NA is often a third value
 
 
 def accept(name: str) -> tuple[Part, ...]:
@@ -32,17 +34,39 @@ def accept(name: str) -> tuple[Part, ...]:
 
 
 def without_logical_na(column: Texts) -> Texts:
-    """Return a column in which ``NA`` is unknown if all else is true or false, as R writes it."""
-    others = {text.lower() for text in column.texts if text != "NA"}
-    is_logical = bool(others) and others <= BOOLEANS.keys()
+    """Return a column in which ``NA`` is unknown if all else is TRUE or FALSE, as R writes it."""
+    others = set(column.texts) - {"NA"}
+    is_logical = bool(others) and others <= _LOGICALS and "NA" not in column.literals
     return column.without(["NA"]) if is_logical and column.source.layout.missing is None else column
+
+
+def check_for_na(column: Texts) -> None:
+    """Warn of a bare ``NA`` among words, which may be R's mark for an unknown value."""
+    if "NA" not in column.texts or "NA" in column.literals or are_codes(column.texts):
+        return
+    is_frequent = column.counts[column.texts.index("NA")] >= 3  # else it may well be a word
+    if is_frequent and column.source.layout.missing is None:
+        column.warn(
+            "NA",
+            "NA",
+            "has 'NA', which is read as a value. If it means unknown, pass ",
+            column.source.with_mark("NA"),
+            "; if not, ",
+            Option("missing", ["?"]),
+            ".",
+        )
+
+
+def are_codes(texts: Iterable[str]) -> bool:
+    """Say whether these are all pairs of capitals, as for countries, of which NA may be one."""
+    return all(len(text) == 2 and text.isupper() for text in texts)
 
 
 def check_for_question_marks(column: Texts) -> None:
     """Warn of a ``?`` that was read as unknown, though other punctuation marks are values."""
     if "?" not in column.marks or column.source.layout.missing is not None:
         return
-    if other := next((text for text in column.texts if not text.strip(PUNCTUATION)), None):
+    if other := next((text for text in column.texts if not text.strip(_SIGNS)), None):
         column.warn(
             "?",
             "?",

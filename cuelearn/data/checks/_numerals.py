@@ -106,6 +106,8 @@ def not_a_number(source: Source, found: NotANumberError, is_inferred: bool) -> D
         causes += [" It is infinite.", *as_unknown]
     elif SPREADSHEET_ERROR.fullmatch(text):
         causes += [" That is a spreadsheet's error.", *as_unknown]
+    elif any(character.isdecimal() and not character.isascii() for character in text):
+        causes.append(" Write it with the digits 0 to 9.")
     elif not source.is_typed:
         if FRACTION.fullmatch(text):
             other = Option("decimal", "," if source.decimal == "." else ".")

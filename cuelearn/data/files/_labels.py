@@ -8,7 +8,7 @@ from attrs import evolve
 
 from cuelearn._errors import DataError, Option, Part, listed, quoted, warn
 from cuelearn.data._columns import NominalColumn
-from cuelearn.data.checks._columns import check_for_ids, check_labels
+from cuelearn.data.checks._columns import are_codes, check_for_ids, check_labels
 from cuelearn.data.checks._quantities import check_for_regression
 from cuelearn.data.files._cells import Texts
 from cuelearn.data.files._conversion import nominal_column, nominal_column_like
@@ -31,8 +31,7 @@ def without_false_labels(cells: Texts, plan: Plan) -> Texts:
     is_stated = cells.source.layout.missing is not None or plan.target in plan.accepted
     if is_stated or (cells.source.is_typed and not is_numeric):
         return cells
-    are_codes = all(len(text) == 2 and text.isupper() for text in cells.texts)
-    if marks and are_codes and not known and not plan.skips_unlabelled:
+    if marks and are_codes(cells.texts) and not known and not plan.skips_unlabelled:
         advice = "has 'NA', which is read as a class. If it marks rows without a label, pass "
         cells.warn("NA", "NA", advice, Option("missing", ["?", "NA"]), ".")
         return cells

@@ -72,7 +72,7 @@ def read_dataset(
         header: False if the first row is data. The columns are then ``x0``, ``x1`` and so on.
         unlabelled: ``"skip"`` leaves out the rows without a label, and warns of how many.
         metadata: Columns to keep for grouping and error analysis, but not as features.
-        sheet: The name of an Excel worksheet; by default the first that holds something.
+        sheet: The name of an Excel worksheet; by default the first that holds a table.
 
     Returns:
         The file's rows as a :class:`Dataset`.
@@ -200,6 +200,7 @@ def _feature(source: Source, plan: Plan, at: int, cells: Texts | Numbers) -> Col
         validation.check_for_question_marks(cells)
         if kind is None:
             cells = validation.without_logical_na(cells)
+            validation.check_for_na(cells)
             validation.check_values(cells)
         column = nominal_column(name, cells)
     has_ids = is_checked and validation.check_for_ids(column, source.path)

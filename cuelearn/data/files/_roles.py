@@ -95,9 +95,11 @@ def _last_column(source: Source, free: Sequence[int]) -> int:
     if len(source.fields) == 1 and not source.is_typed:
         _check_first_rows(source)
         raise DataError(
-            f"there is only one column, {quoted(source.names[0])}. If the columns are not "
-            "separated by commas, semicolons, tabs or bars, name the ",
-            Option("delimiter"),
+            f"there is only one column, {quoted(source.names[0])}. ",
+            "If the columns are not separated by commas, semicolons, tabs or bars, name the "
+            if source.delimiter
+            else "If the table is elsewhere, name the ",
+            Option("delimiter" if source.delimiter else "sheet"),
             ".",
             file=source.path,
         )

@@ -67,6 +67,11 @@ def write_csv(data: Dataset, path: PathLike, exact: bool = False) -> None:
         changed = write_header(file, [column.feature.name for column in columns], delimiter, exact)
         for batch in _batches(columns, spellers, ""):
             changed |= write_columns(file, batch, delimiter, exact, literals=("?", "NA"))
+    warn_of_guarded(changed, path)
+
+
+def warn_of_guarded(changed: Collection[str], path: PathLike | None) -> None:
+    """Warn that a table which will be read again does not hold these cells as they were."""
     if changed:
         warn(
             "some cells are changed so that a spreadsheet shows them as text: "

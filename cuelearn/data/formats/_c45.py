@@ -109,7 +109,7 @@ def _select(fields: dict[str, Field], names: tuple[str, ...], is_kept: bool, tar
 
 
 def open_cases(file: TextIO, path: PathLike, fields: tuple[Field, ...], layout: Layout) -> Source:
-    return Source(path, fields, batched(_cases(file, path, len(fields)), len(fields)), layout)
+    return Source(path, fields, batched(_cases(file, path, fields), len(fields)), layout)
 
 
 def _values(names: Iterator[_Name], path: PathLike, what: str) -> tuple[str, ...]:
@@ -128,12 +128,14 @@ def _values(names: Iterator[_Name], path: PathLike, what: str) -> tuple[str, ...
     raise DataError(f"the file ends before {what} do.", file=path)
 
 
-def _cases(file: TextIO, path: PathLike, width: int) -> Iterator[Row]:
+def _cases(file: TextIO, path: PathLike, fields: tuple[Field, ...]) -> Iterator[Row]:
     """Yield each case. It goes on to the next line only after a comma, so a short row is found."""
     cells: list[Cell] = []
-    first = 0
+    first, width = 0, len(fields)
     for line, name, end in _names(file, path):
         if end == ":":
+            if len(cells) < width and "ignored" in fields[len(cells)].roles:
+                continue  # part of one of C5.0's times
             raise fault(path, line, rf"there is a colon after {quoted(name)}. Write it as \:.")
         first = first if cells else line
         cells.append(None if name == "?" else name)

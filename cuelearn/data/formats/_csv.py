@@ -79,7 +79,7 @@ def split_cells(text: str) -> list[str]:
 def _reader(lines: Iterable[str], delimiter: str, quoting: bool, strict: bool = False) -> Any:
     if delimiter == " ":
         lines = (line.replace("\t", " ") for line in lines)
-    style = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    style: Any = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
     return csv.reader(
         lines, delimiter=delimiter, quoting=style, skipinitialspace=True, strict=strict
     )
@@ -216,8 +216,9 @@ def _is_spaced(sample: list[str], rows: list[Line], top: Top, layout: Layout) ->
     header = sample[top.line].strip()
     if not set(_QUOTED.sub("", header)).isdisjoint(";,|"):
         return False
-    is_regular = top.n_fitting == len(rows) > 1
-    return top.width > 1 and (is_regular or header.startswith('"'))
+    # Two words in every row may be one column, of full names for example.
+    is_regular = top.n_fitting == len(rows) > 2 and top.width > 2
+    return top.width > 1 and (is_regular or top.has_row_names or header.startswith('"'))
 
 
 def _quotes_all_words(text: str) -> bool:

@@ -70,7 +70,9 @@ def _choose_sheet(book: Any, path: PathLike, name: str | None) -> Any:
             raise DataError(f"there is no sheet {quoted(name)}. {hint}", file=path)
         return sheets[name]
     used = [title for title in sheets if _holds_something(sheets[title])] or list(sheets)
-    first, *others = sorted(used, key=lambda title: sheets[title].sheet_state != "visible")
+    first, *others = sorted(
+        used, key=lambda title: (sheets[title].sheet_state != "visible", _is_cover(sheets[title]))
+    )
     if others:
         problem = f"read the sheet {quoted(first)}, and skipped {listed(others)}. To choose, pass "
         warn(problem, Option("sheet", others[0]), ".", file=path)
@@ -82,9 +84,16 @@ def _holds_something(sheet: Any) -> bool:
     return any(cell.value is not None for cells in rows for cell in cells)
 
 
+def _is_cover(sheet: Any) -> bool:
+    """Say whether a sheet is a few lines of notes, with no two cells side by side."""
+    rows = list(islice(_cells_of(sheet), SAMPLED_ROWS))
+    sizes = [sum(cell.value is not None for cell in cells) for cells in rows]
+    return len(rows) < SAMPLED_ROWS and max(sizes, default=0) < 2
+
+
 def _cells_of(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # some programs state too small a size, which would cut the table
-    return iter(sheet.iter_rows())
+    yield from sheet.iter_rows()
 
 
 def _text(value: Any, decimal: str) -> str:

@@ -21,7 +21,7 @@ from cuelearn.data.formats._source import Layout, Source, composed
 from cuelearn.data.formats._spelling import spell
 
 _UNREADABLE = (".xls", ".ods", ".numbers", ".parquet", ".bz2", ".xz", ".zip")
-NOT_TEXT = (*_excel.SUFFIXES, ".gz", *_UNREADABLE)
+NOT_TEXT = (*_excel.SUFFIXES, *_UNREADABLE)
 
 _PATH = Allowed(
     "a file's path (Dataset.from_table takes tables)",

@@ -92,10 +92,14 @@ def _has_row_names(rows: Sequence[Line], is_r_like: bool) -> bool:
     (_, header), *below = rows
     names = [cells[0].strip() for _, cells in below]
     are_numbered = names == [str(number) for number in range(1, len(names) + 1)]
+    # Filtering leaves some of the row numbers. But 4,25 may be one number, cut at its comma.
+    are_filtered = all(map(str.isdecimal, names)) and not all(
+        "".join(cells[1:2]).isdecimal() for _, cells in below
+    )
     return (
         n_filled(header) > 1
         and all(n_filled(cells) <= n_filled(header) + 1 <= len(cells) for _, cells in below)
-        and (are_numbered or (is_r_like and len(set(names)) == len(names)))
+        and (are_numbered or ((is_r_like or are_filtered) and len(set(names)) == len(names)))
     )
 
 

@@ -77,8 +77,9 @@ def _ragged(source: Source, top: Top, rows: list[Line]) -> DataError:
     width, (line, row), cut = top.width, rows[0], source.delimiter
     widths = [n_filled(cells) for _, cells in rows]
     found = widths[0] if widths[0] > width else len(row)
+    unknown = "a ?" if cut == " " else "an empty cell"
     advice: list[Part] = [
-        "Give the row an empty cell for each unknown value, or remove it if it is a note."
+        f"Give the row {unknown} for each unknown value, or remove it if it is a note."
         if found < width
         else f"A value that holds {cut!r} needs quotes, and every column a name."
         if cut

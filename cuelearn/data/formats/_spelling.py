@@ -15,10 +15,11 @@ from cuelearn.data._values import Value
 from cuelearn.data.formats._source import Cell
 
 BOOLEANS = {"true": True, "false": False}
-FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
-THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([,.'’_\s][0-9]{2,3})*[,.'’_\s][0-9]{3}([.,][0-9]+)?")
+FRACTION = re.compile(r"[-+−]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
+THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}([,.'’_\s][0-9]{2,3})*[,.'’_\s][0-9]{3}([.,][0-9]+)?")
 
 _UNKNOWN = frozenset(["?", "na", "n/a", "n.a.", "#n/a", "<na>", "null"])
+_MINUS = "\u2212"  # as spreadsheets write it in Nordic locales
 _CODE = re.compile(r"0[0-9]+")
 _MAY_HOLD_A_CODE = re.compile(r"\n[^\S\n]*0[0-9]")
 
@@ -45,9 +46,12 @@ def to_numbers(cells: Sequence[Cell], marks: Iterable[str], decimal: str) -> Flo
 
 def _floats(texts: Iterable[str], joined: str, decimal: str) -> Iterator[float]:
     """As ``float``, but refuse what a table does not mean as a number, such as ``1_2``."""
-    if not joined.isascii() or "_" in joined or (decimal != "." and "." in joined):
+    is_plain = joined.replace(_MINUS, "").isascii() and "_" not in joined
+    if not is_plain or (decimal != "." and "." in joined):
         raise ValueError
-    return map(float, texts if decimal == "." else (text.replace(decimal, ".") for text in texts))
+    if decimal != "." or _MINUS in joined:
+        texts = (text.replace(decimal, ".").replace(_MINUS, "-") for text in texts)
+    return map(float, texts)
 
 
 def is_code(text: str) -> bool:

@@ -90,7 +90,7 @@ def encode_numeric(name: str, cells: Cells) -> NumericColumn:
         problem = f"{quoted(name)} is infinite in row {infinite.argmax()}; write "
         raise DataError(problem, UNKNOWN_MARK, " if it is unknown.", column=name)
     numbers.flags.writeable = False
-    width = next(filter(types.__contains__, NARROW), None)
+    width = next((kind for kind in NARROW if kind in types), None)
     if width and len(types) > 1 and not np.array_equal(narrowed(numbers, width), numbers, True):
         width = None  # some of the numbers are wider
     return NumericColumn(Feature(name, "numeric"), numbers, width=width)

@@ -90,7 +90,7 @@ class Roles:
         return cells
 
 
-def check_pairing(X: Any, metadata: Any, **columns: Any) -> None:
+def check_pairing(X: Any, metadata: Any = None, **columns: Any) -> None:
     """Warn if pandas' row labels would pair these columns otherwise than their positions do."""
     tables = [dict(X) if isinstance(X, Mapping) else {"X": X}, columns]
     tables.append(dict(metadata) if isinstance(metadata, Mapping) else {})
@@ -102,7 +102,7 @@ def _is_left_out(table: Table, name: str) -> bool:
     if is_pandas_index(name):
         warn(f"{quoted(name)} is the index of a pandas frame, so it is left out.", column=name)
         return True
-    if name in table.index_names:
+    if name in table.index_names or name == "Unnamed: 0":  # as pandas reads its own CSV
         warn(
             f"{quoted(name)} was the index of a pandas frame, and is now a feature. If it is an "
             "id, pass ",

@@ -73,7 +73,7 @@ def windows(
         is_inside = (others >= 0) & (others < len(owners))
         is_inside &= owners.take(others, mode="clip") == owners
         sources[suffix] = np.where(is_inside, others, -1)
-    table = {}
+    table: dict[str, list[Any]] = {}
     for key, cells in columns.items():
         padded = np.fromiter([*cells, _pad_for(key, cells, pad)], object, len(cells) + 1)
         table |= {f"{key}{suffix}": padded[rows].tolist() for suffix, rows in sources.items()}
