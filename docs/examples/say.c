@@ -2,9 +2,17 @@
 #include <string.h>
 #include "phones.h"
 
+/* Return where a feature looks: letter_m2 is two letters back, and letter_p1 is one ahead. */
+static int offset(const char *feature) {
+  char side;
+  int distance;
+  if (sscanf(feature, "letter_%c%d", &side, &distance) != 2) return 0;
+  return side == 'm' ? -distance : distance;
+}
+
 int main(int argc, char **argv) {
-  /* The order of phones_features: letter, letter_m1, letter_m2, letter_p1, letter_p2. */
-  static const int offsets[phones_n_features] = {0, -1, -2, 1, 2};
+  int offsets[phones_n_features];
+  for (int n = 0; n < phones_n_features; n++) offsets[n] = offset(phones_features[n]);
   for (int word = 1; word < argc; word++) {
     int length = (int)strlen(argv[word]);
     printf("%s:", argv[word]);

@@ -1,5 +1,6 @@
 """The page of a model, and its display in Jupyter."""
 
+import re
 from html.parser import HTMLParser
 
 from hypothesis import given
@@ -49,11 +50,26 @@ class Page(HTMLParser):
 @given(models)
 def test_every_condition_is_shown_as_text(model):
     if isinstance(model, cl.Tree):
-        expected = ["else" if n.is_else else str(n.condition) for n in model.nodes() if n.depth]
+        expected = [
+            str(node.condition) for node in model.nodes() if node.depth and not node.is_else
+        ]
     else:
         expected = [conditions_text(rule.conditions) or "always" for rule in model.rules]
     for html in (to_html(model), model._repr_html_()):
-        assert Page(html).texts.get("code", []) == expected
+        shown = (text for text in Page(html).texts.get("code", []) if text != "else")
+        assert [re.sub("^(else )?if ", "", text) for text in shown] == expected
+
+
+def test_tests_inside_an_else_form_a_chain():
+    tree = cl.parse_model("if x > 1 then a\nelseif y > 1 then b\nelse c\nunknown values: take else")
+    assert Page(to_html(tree)).texts["code"] == ["if x > 1", "else if y > 1", "else"]
+
+
+def test_many_leaves_without_cases_share_a_row():
+    lines = ["if x = w then a [a: 2]", *(f"if x = w{n} then b []" for n in range(20))]
+    page = Page(to_html(cl.parse_model("\nelse".join(lines))))
+    assert page.texts["code"] == ["x = w", "; ".join(f"x = w{n}" for n in range(20))]
+    assert page.n_shown == 3
 
 
 def test_a_patched_and_keyed_model_shows_every_part():

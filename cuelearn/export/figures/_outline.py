@@ -129,11 +129,12 @@ class _Nodes:
         self.tree, self.roots = tree, roots
         self.places = [roots.places[label] for label in tree.schema.classes]
         self.below = [[child for _, child in each] for each in tree._branches]
-        is_reached = [] if tree._counts is None else tree._counts.any(axis=1).tolist()
+        counts = np.ones((tree.size, 1)) if tree._counts is None else tree._counts
+        is_reached = (counts.sum(axis=1) > 0).tolist()
         self.n_leaves = [1] * tree.size
         for node, below in reversed(list(enumerate(self.below))):
             if below:
-                reached = [child for child in below if is_reached and is_reached[child]]
+                reached = [child for child in below if is_reached[child]]
                 self.below[node] = reached or below
                 self.n_leaves[node] = sum(self.n_leaves[child] for child in self.below[node])
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from attrs import frozen
 
 from cuelearn.data import Value
-from cuelearn.export._common import class_colours, exportable
+from cuelearn.export._common import class_colours, exportable, leaves_text
 from cuelearn.export.html._page import escape, page
 from cuelearn.models import (
     STRATEGIES,
@@ -27,7 +28,8 @@ from cuelearn.models import (
 )
 
 _TITLES: dict[type, str] = {Tree: "Decision tree", RuleSet: "Rule set"}
-_ROWS_OPEN = 40
+_ROWS_OPEN = 50
+_MOST_EMPTY = 8  # leaves of one test that get a row each
 _DEEPEST_NESTING = 30  # a deeper subtree continues below: browsers limit nesting, screens width
 _MOST_IN_LEGEND = 8
 _MOST_IN_BAR = 12
@@ -74,7 +76,7 @@ def _lines(model: Model, painter: _Painter) -> Iterator[str]:
         is_small = (model.size or 0) <= 2 * _ROWS_OPEN
         for title, inner in zip(titles, model._sections, strict=False):
             yield f'<details{" open" * is_small}><summary class="cl-row">'
-            yield f"<span><b><code>{escape(title)}</code></b> {_summary(inner)}</span></summary>"
+            yield f"<span><b>{_code(title)}</b> {_summary(inner)}</span></summary>"
             yield from ('<div class="cl-branches">', *_lines(inner, painter), "</div></details>")
     else:
         assert isinstance(model, RuleSet)
@@ -106,41 +108,78 @@ class _Painter:
 
 def _tree_lines(tree: Tree, painter: _Painter) -> Iterator[str]:
     headings = (
-        _figure_cells("Cases", "Right", "<span>Class shares</span>") if tree._has_counts else ""
+        _figure_cells("Cases", "Correct", "<span>Class shares</span>") if tree._has_counts else ""
     )
     yield f'<div class="cl-row cl-head"><span>Test</span>{headings}</div>'
     opened = _opened(tree)
     parts = [tree.root]
     for number, top in enumerate(parts, start=1):  # grows as deep subtrees are put off
-        pending: list[Node | str] = [top]
+        heading = "all cases" if number == 1 else f"<b>Part {number}</b>"
+        pending: list[tuple[str, Node, int] | str] = [(heading, top, 0)]
         while pending:
-            if isinstance(node := pending.pop(), str):
-                yield node
+            if isinstance(item := pending.pop(), str):
+                yield item
                 continue
-            test = f"<code>{escape('else' if node.is_else else node.condition)}</code>"
-            if node is top:
-                test = "all cases" if number == 1 else f"<b>Part {number}</b>"
+            test, node, depth = item
             if node.is_leaf:
                 yield _row("div", f"{test} → {painter.label(node.label)}", node, painter)
-            elif node.depth - top.depth == _DEEPEST_NESTING:
+            elif depth == _DEEPEST_NESTING:
                 parts.append(node)
                 yield _row("div", f"{test} → see part {len(parts)}", node, painter)
             else:
                 yield f"<details{' open' * (node._index in opened)}>"
-                if node.covered:  # the class that "Right" speaks of
+                if node.covered:  # the class that "Correct" speaks of
                     test += f' <bdi class="cl-quiet">({escape(literal(node.label))})</bdi>'
                 yield _row("summary", test, node, painter) + '<div class="cl-branches">'
-                pending += ["</div></details>", *reversed(node.children)]
+                shown, empty = _branches(node)
+                pending.append("".join(_empty_lines(empty, painter)) + "</div></details>")
+                pending += [(test, child, depth + 1) for test, child in reversed(shown)]
+
+
+def _branches(node: Node) -> tuple[list[tuple[str, Node]], list[Node]]:
+    """Return the branches that get a row, each with its test, and those that are only listed."""
+    *children, last = node.children
+    if not last.is_else:
+        empty = [child for child in node.children if child.is_leaf and child.covered == 0]
+        empty = empty if len(empty) > _MOST_EMPTY else []
+        listed = {child._index for child in empty}
+        rest = (child for child in node.children if child._index not in listed)
+        return [(_code(child.condition), child) for child in rest], empty
+    while not last.is_leaf and last.children[-1].is_else:  # a chain, as in the model's text
+        *more, last = last.children
+        children += more
+    tests = [f"{'else ' * bool(n)}if {child.condition}" for n, child in enumerate(children)]
+    return list(zip(map(_code, [*tests, "else"]), [*children, last], strict=True)), []
+
+
+def _empty_lines(leaves: list[Node], painter: _Painter) -> Iterator[str]:
+    """Yield a folded list of the leaves that no training case reached, for each class."""
+    tests: dict[Value, list[str]] = {}
+    for leaf in leaves:
+        tests.setdefault(leaf.label, []).append(str(leaf.condition))
+    for label, texts in tests.items():
+        title = f"{leaves_text(len(texts))} without cases → {painter.label(label)}"
+        yield f'<details><summary class="cl-row"><span>{title}</span></summary>'
+        yield f'<div class="cl-branches">{_code("; ".join(texts))}</div></details>'
+
+
+def _code(text: object) -> str:
+    return f"<code>{escape(text)}</code>"
 
 
 def _opened(tree: Tree) -> set[int]:
     """Return the tests that start unfolded: the heaviest, as far as about one screen goes."""
-    opened, room = {0}, _ROWS_OPEN - len(tree.root.children)
-    tests = (node for node in tree.nodes() if node.depth and not node.is_leaf)
-    for node in sorted(tests, key=lambda node: (-(node.covered or 0), node.depth)):
-        if int(tree._parents[node._index]) in opened and len(node.children) <= room:
+    opened: set[int] = set()
+    waiting, room = [(0.0, 0, 0, tree.root)], _ROWS_OPEN
+    while waiting:
+        if (node := heapq.heappop(waiting)[-1]).is_leaf:
+            continue
+        shown, _ = _branches(node)
+        if len(shown) <= room or not opened:
             opened.add(node._index)
-            room -= len(node.children)
+            room -= len(shown)
+            for _, child in shown:
+                heapq.heappush(waiting, (-(child.covered or 0), child.depth, child._index, child))
     return opened
 
 
@@ -163,9 +202,9 @@ def _rule_lines(rules: Sequence[Rule], default: Rule | None, painter: _Painter) 
         ]
         return f"<tr>{''.join(tagged if has_counts else tagged[:3])}</tr>"
 
-    yield "<table>" + row("th", "#", "If", "Then", "Cases", "Right", "Class shares")
+    yield "<table>" + row("th", "#", "If", "Then", "Cases", "Correct", "Class shares")
     for number, rule in enumerate(rules, start=1):
-        test = f"<code>{escape(conditions_text(rule.conditions) or 'always')}</code>"
+        test = _code(conditions_text(rule.conditions) or "always")
         yield row("td", str(number), test, painter.label(rule.label), *painter.figures(rule))
     if default is not None:
         outcome = painter.label(default.label), *painter.figures(default)

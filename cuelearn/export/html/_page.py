@@ -17,8 +17,9 @@ STYLE = """\
   border-bottom: 1px solid #8884; }
 .cuelearn .cl-number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 .cuelearn .cl-quiet { opacity: 0.7; }
-.cuelearn .cl-class { display: inline-block; font-weight: 600; margin-right: 0.6em; }
-.cuelearn .cl-class i { display: inline-block; width: 0.75em; height: 0.75em; margin-right: 0.35em;
+.cuelearn .cl-class { display: inline-flex; align-items: baseline; font-weight: 600;
+  margin-right: 0.6em; }
+.cuelearn .cl-class i { flex: none; width: 0.75em; height: 0.75em; margin-right: 0.35em;
   border-radius: 2px; }
 .cuelearn .cl-bar { display: inline-flex; flex: none; width: 8em; height: 0.75em; overflow: hidden;
   gap: 1px; border-radius: 2px; background: #8882; }

@@ -21,7 +21,12 @@ _STYLE = """\
 .cuelearn .cl-part { overflow: auto; }
 .cuelearn .cl-record { padding: 0.5em 0; border-bottom: 1px solid #8884; overflow-wrap: anywhere; }
 .cuelearn .cl-record > span { display: inline-block; margin-right: 1.2em; }
-@media screen { .cuelearn .cl-model { max-height: 40em; } }
+@media screen {
+  .cuelearn .cl-part { width: fit-content; max-width: 100%; max-height: 32em; }
+  .cuelearn .cl-model { width: auto; max-height: 56em; }
+  .cuelearn .cl-part th, .cuelearn .cl-head { position: sticky; top: 0; z-index: 1;
+    background: Canvas; }
+}
 """
 _WIDEST_TABLE = 80  # characters, beside a column of notes
 # Text stays text, so that the browser finds a font for any script; the salt makes ids repeat.
