@@ -33,7 +33,9 @@ every_language = pytest.mark.parametrize(
     ("export", "run"),
     [
         pytest.param(to_python, run_python, id="python"),
-        pytest.param(to_javascript, run_javascript, id="javascript", marks=needs("node")),
+        pytest.param(
+            to_javascript, run_javascript, id="javascript", marks=[needs("node"), pytest.mark.slow]
+        ),
         pytest.param(to_c, run_c, id="c", marks=[needs("g++"), pytest.mark.slow]),
     ],
 )

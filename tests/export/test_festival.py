@@ -1,6 +1,5 @@
 """Festival and wagon_test run the exported trees."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,13 +11,10 @@ import cuelearn as cl
 from cuelearn.export import to_festival
 from cuelearn.models import literal
 from tests.export.composites import composite_cases
+from tests.export.running import needs
 from tests.models.strategies import chain, records_for, rule_sets, schemas, strings, trees
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "cues.csv"
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
 def text_of(value):

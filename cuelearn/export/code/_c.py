@@ -48,7 +48,7 @@ def to_c(model: Any, name: str = "model") -> str:
 
     Example:
         >>> from cuelearn import export, parse_model
-        >>> header = export.to_c(parse_model("if length > 3 then long\\\\nelse short"), name="size")
+        >>> header = export.to_c(parse_model("if length > 3 then long\\nelse short"), name="size")
         >>> "int size_predict(const size_value values[])" in header
         True
     """

@@ -35,7 +35,7 @@ def to_javascript(model: Any) -> str:
 
     Example:
         >>> from cuelearn import export, parse_model
-        >>> source = export.to_javascript(parse_model("if length > 3 then long\\\\nelse short"))
+        >>> source = export.to_javascript(parse_model("if length > 3 then long\\nelse short"))
         >>> "export function predict(record)" in source
         True
     """

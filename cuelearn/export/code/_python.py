@@ -30,7 +30,7 @@ def to_python(model: Any) -> str:
 
     Example:
         >>> from cuelearn import export, parse_model
-        >>> source = export.to_python(parse_model("if length > 3 then long\\\\nelse short"))
+        >>> source = export.to_python(parse_model("if length > 3 then long\\nelse short"))
         >>> exec(source, module := {})
         >>> module["predict"]({"length": 5})
         'long'

@@ -37,6 +37,14 @@ def to_festival(
 
     Returns:
         Scheme code that sets ``variable``; without one, a bare tree, as ``wagon_test`` reads it.
+
+    Example:
+        >>> from cuelearn import export, parse_model
+        >>> model = parse_model("if next = but then B\\nelse NB")
+        >>> print(export.to_festival(model, {"next": "n.name"}), end="")
+        (("n.name" is "but")
+         ((("B" 1) "B"))
+         ((("NB" 1) "NB")))
     """
     model = exportable(model)
     if variable is not None and not (isinstance(variable, str) and _SYMBOL.fullmatch(variable)):

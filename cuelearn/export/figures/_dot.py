@@ -48,6 +48,12 @@ def to_dot(model: Any, *, max_depth: int | None = None) -> str:
 
     Returns:
         The text for the ``dot`` program.
+
+    Example:
+        >>> from cuelearn import export, parse_model
+        >>> model = parse_model("if length > 3 then long\\nelse short")
+        >>> export.to_dot(model).splitlines()[0]
+        'digraph model {'
     """
     model = exportable(model)
     (integer(at_least=0) | NONE).check(max_depth, "max_depth", "to_dot")

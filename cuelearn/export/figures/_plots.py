@@ -57,6 +57,12 @@ def plot_intervals(result: Any, *, ax: Any = None) -> Figure:
 
     Returns:
         The matplotlib figure.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> data = cl.Dataset.from_table({"x": list(range(40))}, ["a"] * 20 + ["b"] * 20)
+        >>> result = cl.compare([cl.TreeClassifier(), cl.RuleClassifier()], data)
+        >>> figure = cl.export.plot_intervals(result)
     """
     metric = getattr(result, "metric", "error")
     points = _points(result)
@@ -97,6 +103,12 @@ def plot_learning_curve(curve: LearningCurve, *, ax: Any = None) -> Figure:
 
     Returns:
         The matplotlib figure.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> data = cl.Dataset.from_table({"x": list(range(40))}, ["a"] * 20 + ["b"] * 20)
+        >>> result = cl.learning_curve(cl.TreeClassifier(), data)
+        >>> figure = cl.export.plot_learning_curve(result)
     """
     _check_type(curve, LearningCurve, "plot_learning_curve", "learning_curve")
     figure, ax = axes(ax, _WIDTH, 4 + 0.1 * len(curve.curves))
@@ -123,6 +135,12 @@ def plot_size_curve(curve: SizeCurve, *, ax: Any = None) -> Figure:
 
     Returns:
         The matplotlib figure.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> data = cl.Dataset.from_table({"x": list(range(40))}, ["a"] * 20 + ["b"] * 20)
+        >>> result = cl.size_curve(cl.TreeClassifier(), data)
+        >>> figure = cl.export.plot_size_curve(result)
     """
     _check_type(curve, SizeCurve, "plot_size_curve", "size_curve")
     figure, ax = axes(ax, _WIDTH, 4)
@@ -160,6 +178,12 @@ def plot_coverage(coverage: LabelCoverage, *, ax: Any = None) -> Figure:
 
     Returns:
         The matplotlib figure.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> data = cl.Dataset.from_table({"x": list(range(40))}, ["a"] * 20 + ["b"] * 20)
+        >>> result = cl.label_coverage(data)
+        >>> figure = cl.export.plot_coverage(result)
     """
     _check_type(coverage, LabelCoverage, "plot_coverage", "label_coverage")
     figure, ax = axes(ax, _WIDTH, 4)
@@ -187,6 +211,12 @@ def plot_confusion(estimate: Estimate, *, ax: Any = None) -> Figure:
 
     Returns:
         The matplotlib figure.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> data = cl.Dataset.from_table({"x": list(range(40))}, ["a"] * 20 + ["b"] * 20)
+        >>> result = cl.cross_validate(cl.TreeClassifier(), data)
+        >>> figure = cl.export.plot_confusion(result)
     """
     _check_type(estimate, Estimate, "plot_confusion", "cross_validate or evaluate")
     names, counts = _largest_classes(estimate)

@@ -44,6 +44,12 @@ def to_html(model: Any, title: str | None = None) -> str:
 
     Returns:
         The page, with a tree as rows that fold, and rules as a table.
+
+    Example:
+        >>> from cuelearn import export, parse_model
+        >>> page = export.to_html(parse_model("always a"), title="Cues")
+        >>> "<h1>Cues</h1>" in page
+        True
     """
     model = exportable(model)
     return page(_TITLES.get(type(model), "Model") if title is None else title, model_html(model))
