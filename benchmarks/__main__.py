@@ -31,6 +31,7 @@ SECTIONS = {
     "trees": fitting.trees,
     "grouping": fitting.grouping,
     "scale": fitting.scale,
+    "hard-cases": fitting.hard_cases,
     "rules": fitting.rules,
     "experiments": experiments.tables,
     "batches": prediction.batches,
