@@ -40,7 +40,9 @@ def test_unequal_shares_get_a_mean_of_one(learner):
     [
         cl.C45Classifier(),
         cl.C45Classifier(max_depth=1),
+        cl.C45Classifier(min_cases=2 / 75),  # as the first release advised
         cl.C45RulesClassifier(),
+        cl.TreeClassifier(),
         cl.RuleClassifier(),
     ],
     ids=repr,

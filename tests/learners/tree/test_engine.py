@@ -40,6 +40,11 @@ def tiny_batches(monkeypatch):
 ENGINES = [usual, sorted_and_sparse, tiny_batches]
 
 
+def seeds(n):
+    """Return n seeds, of which the first third run without --slow."""
+    return [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= n / 3)) for seed in range(n)]
+
+
 def assert_same_tree(node, expected, classes):
     assert [node.counts.get(label, 0) for label in classes] == pytest.approx(expected.counts)
     assert node.label == classes[expected.label]
@@ -69,7 +74,7 @@ def assert_agrees_with_the_oracle(data, settings):
     assert tree.predict(records).tolist() == list(map(slow.predict, records))
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", seeds(150))
 def test_random_tables(seed):
     assert_agrees_with_the_oracle(random_data(seed), random_settings(seed))
 
@@ -89,7 +94,7 @@ def test_workloads(workload, rows, settings):
     assert_agrees_with_the_oracle(cl.Dataset.from_table(*workload(rows)), settings)
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", seeds(45))
 def test_trees_grown_together_equal_trees_grown_alone(seed, monkeypatch):
     data, learner = random_data(seed), cl.C45Classifier(**random_settings(seed), smoothing=seed % 2)
     if seed % 4 == 0:

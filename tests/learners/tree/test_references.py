@@ -1,12 +1,17 @@
 """Our trees against those of the original C4.5."""
 
 import json
+import re
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
 import cuelearn as cl
 from benchmarks import suite
 from cuelearn.learners.tree._pessimistic_error import Pessimism
+
+pytestmark = pytest.mark.slow
 
 SETTINGS = {
     "default": {},
@@ -55,3 +60,14 @@ def test_the_tree_is_that_of_release_8(shared, name, key):
     assert 100 * tree.estimated_error == pytest.approx(case["estimated_error"], abs=0.01)
     assert predictions.tolist() == [data.classes[code] for code in case["predictions"]]
     assert (predictions != data.labels).sum() == case["train_errors"]
+
+
+def test_the_manual_counts_the_trees_that_come_from_an_altered_release_8(shared):
+    files = [shared / "reference" / "c45" / f"{name}.json" for name in suite.SUITE]
+    sets = [json.loads(file.read_text()) for file in files]
+    altered = [cases[key].get("spec", {}) for cases in sets for key in SETTINGS]
+    kinds = Counter((bool(spec), "tree" in spec, "predictions" in spec) for spec in altered)
+    page = (Path(__file__).parents[3] / "docs" / "c45.md").read_text("utf-8")
+    listed = re.findall(r"^\| (\d+) \|", page, re.MULTILINE)
+    assert list(map(int, listed)) == [kinds[kind] for kind in sorted(kinds)]
+    assert f"**{sum(map(bool, altered))} of them" in page
