@@ -14,7 +14,8 @@ STYLE = """\
   padding: 0; white-space: pre-wrap; overflow-wrap: anywhere; }
 .cuelearn table { border-collapse: collapse; table-layout: auto; margin: 0.6em 0; font: inherit; }
 .cuelearn th, .cuelearn td { padding: 0.25em 0.7em; text-align: left; vertical-align: baseline;
-  border-bottom: 1px solid #8884; }
+  border-bottom: 1px solid #8884; max-width: 40em; overflow-wrap: break-word; }
+.cuelearn td > code { display: inline-block; min-width: 14em; }
 .cuelearn .cl-number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
 .cuelearn .cl-quiet { opacity: 0.7; }
 .cuelearn .cl-class { display: inline-flex; align-items: baseline; font-weight: 600;
@@ -37,7 +38,7 @@ STYLE = """\
 .cuelearn .cl-branches { margin-left: 0.55em; padding-left: 0.55em; border-left: 1px solid #8885; }
 @media (max-width: 45em) {
   .cuelearn .cl-row > :first-child { min-width: 6em; }
-  .cuelearn .cl-row > .cl-number { width: 3.2em; }
+  .cuelearn .cl-row > .cl-number { width: 4em; }
   .cuelearn .cl-row > :nth-child(4) { display: none; }
 }
 """
