@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from attrs import asdict
@@ -23,7 +25,7 @@ from cuelearn.cli._parsing import (
     input_path,
     output,
 )
-from cuelearn.discourse import DialogueAnalyzer, PhraseGrammar
+from cuelearn.discourse import DialogueAnalyzer, PhraseGrammar, is_dialogue_file
 from cuelearn.learners import (
     BestWords,
     C45Classifier,
@@ -83,6 +85,10 @@ def _fit_analyzer(arguments: Arguments) -> None:
     --learner learns the speech act, and then the concepts. A learner's flags apply to it and to
     the segmenter.
     """
+    saved = Path(os.path.realpath(arguments.save))
+    folders = (Path(os.path.realpath(path)) for path in arguments.corpus)
+    if is_dialogue_file(saved) and any(folder in saved.parents for folder in folders):
+        raise SettingError(f"{arguments.save}: a file of this name is part of the corpus.")
     name, *others = dict.fromkeys(arguments.learner or ["network"])
     if others:
         raise SettingError(f"fit-analyzer takes one learner, not {name} and {others[0]}.")

@@ -21,6 +21,7 @@ from cuelearn.discourse.cues._hirschberg_litman import hirschberg_litman_model
 from cuelearn.discourse.cues._lexicon import CUE_PHRASES, FRENCH_CUE_PHRASES
 from cuelearn.discourse.cues._sample import cue_phrase_sample
 from cuelearn.discourse.dialogue._analyzer import DialogueAnalyzer, DialogueUnit
+from cuelearn.discourse.dialogue._corpora import is_dialogue_file as is_dialogue_file
 from cuelearn.discourse.dialogue._datasets import dialogue_act_dataset
 from cuelearn.discourse.dialogue._grammar import PhraseGrammar
 from cuelearn.discourse.dialogue._utterances import Phrase

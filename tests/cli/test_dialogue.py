@@ -46,6 +46,12 @@ def test_a_segmenter_takes_the_learners_flags(run, folder):
     assert json.loads((folder / "a.json").read_text())["segmenter"]["k"] == 2
 
 
+def test_a_corpus_in_a_folder_is_not_replaced(fail, folder):
+    (copy := folder / "dialogues_1.json").write_bytes(Path(CORPUS).read_bytes())
+    assert "part of the corpus" in fail("fit-analyzer", ".", "--save", copy.name)
+    assert copy.read_bytes() == Path(CORPUS).read_bytes()
+
+
 def test_mistakes(fail, folder):
     (folder / "bad.txt").write_text("\nargument a: <a>")
     assert "bad.txt: line 2: 'a' never ends" in fail("parse", "bad.txt", "said.txt")

@@ -20,7 +20,7 @@ from cuelearn.discourse.dialogue._segmenter import Segmenter, learn_segmenter
 from cuelearn.discourse.dialogue._stages import FEATURES, Parser, Stages, parsed
 from cuelearn.discourse.dialogue._unit_labels import unit_examples
 from cuelearn.discourse.dialogue._units import units
-from cuelearn.discourse.dialogue._utterances import Phrase, Span, Utterance
+from cuelearn.discourse.dialogue._utterances import Phrase, Span, Utterance, is_word
 from cuelearn.learners import CLASSIFIER, ChainedClassifier, NetworkClassifier, adapted
 from cuelearn.models import MAX_CHARACTERS
 
@@ -123,7 +123,7 @@ class DialogueAnalyzer:
                 Option("grammar"),
                 ".",
             )
-        data = _training_data(examples, parser).select(FEATURES[self.features])
+        data = _training_data(examples, parser, segmenter).select(FEATURES[self.features])
         self._stages = Stages(parser, segmenter, learner._fit_model(data))
         return self
 
@@ -139,7 +139,8 @@ class DialogueAnalyzer:
         stages, utterance = self._fitted, Utterance.of(text)
         (spans,) = parsed(stages.parser, [utterance])
         found = list(units(utterance, spans, stages.segmenter))
-        actions = stages.classifier.predict(_table([(unit.words, unit.spans) for unit in found]))
+        rows = [(unit.words, unit.spans) for unit in found]
+        actions = stages.classifier.predict(_table(rows, stages.segmenter))
         results = []
         for unit, (act, concepts) in zip(found, actions.tolist(), strict=True):
             start, end = utterance.starts[unit.tokens[0]], utterance.ends[unit.tokens[-1]]
@@ -201,17 +202,22 @@ class DialogueAnalyzer:
         return None
 
 
-def _training_data(turns: Sequence[Example], parser: Parser) -> Dataset:
-    """Return a row for each turn, as it may come without punctuation, and for each of its units."""
+def _training_data(
+    turns: Sequence[Example], parser: Parser, segmenter: Segmenter | None
+) -> Dataset:
+    """Return a row for each turn, which may reach the classifier uncut, and for each unit."""
     parses = parsed(parser, [turn.utterance for turn in turns])
     rows = [(turn.utterance.words, spans) for turn, spans in zip(turns, parses, strict=True)]
     examples = list(turns)
     for example, unit in unit_examples(turns, parses):
         rows.append((unit.words, unit.spans))
         examples.append(example)
-    return labelled(_table(rows), examples, "domain_action")
+    return labelled(_table(rows, segmenter), examples, "domain_action")
 
 
-def _table(rows: Sequence[tuple[list[str], list[Span]]]) -> dict[str, Any]:
-    labels = [[span.name for span in spans] for _, spans in rows]
-    return {"text": [words for words, _ in rows], "parse": labels}
+def _table(
+    rows: Sequence[tuple[list[str], list[Span]]], segmenter: Segmenter | None
+) -> dict[str, Any]:
+    """Return the features. Where speech is expected, no model may lean on a question mark."""
+    texts = [words if segmenter is None else list(filter(is_word, words)) for words, _ in rows]
+    return {"text": texts, "parse": [[span.name for span in spans] for _, spans in rows]}

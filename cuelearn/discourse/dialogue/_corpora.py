@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from cuelearn._errors import DataError, quoted, warn
 from cuelearn._files import PathLike, read_text
-from cuelearn.discourse.corpora._sources import as_list, corpus_files
+from cuelearn.discourse.corpora._sources import as_list, corpus_files, stem, with_suffix
 from cuelearn.discourse.dialogue._utterances import Span, Utterance, is_word
 
 T = TypeVar("T")
@@ -27,6 +27,7 @@ JOINER = "+"
 
 _WANTED = "dialogues_*.json files, and no Switchboard file named 'discourse'"
 _UNIT = re.compile(r"\s*(?P<tag>\S+)\s+(?P<speaker>[AB])\.(?P<turn>\d{1,9})\s+utt(?P<unit>\d+):")
+_FIRST_UNIT = re.compile(r"^[ \t]*\S+[ \t]+[AB]\.\d{1,9}[ \t]+utt\d+:", re.MULTILINE)
 _LIKE_A_UNIT = re.compile(r"\b[AB]\.\d+\b|\butt\d+\b")
 _MARKUP = re.compile(r"\*.*|(?<!<)<+[^<>]*>+|\{[A-Z]")  # a note, a noise, an opening brace
 _NUMBERED = re.compile(r"_\d+$")
@@ -56,6 +57,22 @@ class Example:
     def domain_action(self) -> tuple[str, str]:
         return self.speech_act, self.concepts
 
+    def as_spoken(self) -> Example:
+        """Return it as a speech recogniser writes: in lower case, and without punctuation."""
+        said = self.utterance
+        kept = [place for place, word in enumerate(said.words) if is_word(word)]
+        words = [said.words[place] for place in kept]
+        starts, ends = ([own[place] for place in kept] for own in (said.starts, said.ends))
+        spans = (
+            Span(span.name, bisect_left(kept, span.first), bisect_left(kept, span.stop))
+            for span in self.arguments
+        )
+        return evolve(
+            self,
+            utterance=Utterance(said.text, words, words, starts, ends),
+            arguments=tuple(span for span in spans if span.first < span.stop),
+        )
+
 
 @frozen(eq=False)
 class Corpus:
@@ -76,9 +93,9 @@ def read_dialogues(source: Dialogues, *, arguments: bool = True) -> Corpus:
     items = [source] if isinstance(source, Mapping) else as_list(source)
     corpus = Corpus()
     paths = [item for item in items if not isinstance(item, Mapping)]
-    for path in corpus_files(paths, _holds_dialogues, _WANTED) if paths else ():
+    for path in corpus_files(paths, is_dialogue_file, _WANTED) if paths else ():
         text = read_text(path)
-        if _UNIT.match(text):
+        if _FIRST_UNIT.search(text):
             corpus.spoken.extend(_spoken_turns(text, path, earlier=corpus.spoken))
         else:
             corpus.typed.extend(_typed_turns(_loaded(text, path), path, arguments))
@@ -89,11 +106,12 @@ def read_dialogues(source: Dialogues, *, arguments: bool = True) -> Corpus:
     return corpus
 
 
-def _holds_dialogues(path: Path) -> bool:
-    name = path.name.lower()
-    return name in ("discourse", "discourse.txt") or (
-        name.startswith("dialogues_") and name.endswith(".json")
-    )
+def is_dialogue_file(path: Path) -> bool:
+    """Say whether a file of this name is read when its folder is given."""
+    name = stem(path).lower()
+    if with_suffix(".json")(path):
+        return name.startswith("dialogues_")
+    return name == "discourse" and with_suffix("", ".txt")(path)
 
 
 def _loaded(text: str, path: Path) -> list[Any]:
@@ -101,10 +119,12 @@ def _loaded(text: str, path: Path) -> list[Any]:
         dialogues = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise DataError(
-            f"this is not valid JSON ({error}), and it does not begin like Switchboard's file "
-            "'discourse', with a line such as 'sd A.1 utt1: ...'.",
+            f"this is not valid JSON ({error}), and it has no line such as 'sd A.1 utt1: ...', "
+            "as Switchboard's file 'discourse' does.",
             file=path,
         ) from None
+    if isinstance(dialogues, dict) and "turns" in dialogues:
+        return [dialogues]
     if not isinstance(dialogues, list):
         raise DataError("expected a list of dialogues, as in Schema-Guided Dialogue.", file=path)
     return dialogues

@@ -95,6 +95,9 @@ def learn_parser(examples: Sequence[Example], seed: int) -> LearnedParser | None
     """Return the parser of these examples' arguments, or None if they mark none."""
     if not any(example.arguments for example in examples):
         return None
+    # Or it would lean on capitals and punctuation, which speech lacks.
+    spoken = ((each, each.as_spoken()) for each in examples)
+    examples = [*examples, *(b for a, b in spoken if b.utterance.tokens != a.utterance.tokens)]
     lexicon, homes = _lexicon(examples)
     tokens, tags, token_groups, spans, names, span_groups = [], [], [], [], [], []
     for example in examples:

@@ -44,6 +44,15 @@ def test_any_learner_can_segment_speech(segmenter, calls):
     assert not hasattr(segmenter, "model_")
 
 
+def test_what_is_learned_from_typed_turns_serves_for_speech(trains, calls):
+    """Left to itself, the tree would go by the question mark, and the parser by capitals."""
+    tree = cl.PipelineClassifier(steps=[cl.BestWords()], final=cl.C45Classifier())
+    analyzer = DialogueAnalyzer(segmenter=cl.C45Classifier(), learner=tree).fit([*trains, calls])
+    first, second = analyzer.analyze("how much is it i want to go to gothenburg")
+    assert [(each.name, each.text) for each in second.arguments] == [("destination", "gothenburg")]
+    assert (first.speech_act, second.speech_act) == ("REQUEST", "INFORM")
+
+
 @pytest.mark.parametrize(
     "sentences",
     [

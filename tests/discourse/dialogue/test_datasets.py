@@ -1,3 +1,4 @@
+import gzip
 import json
 from collections import Counter
 
@@ -65,6 +66,18 @@ def test_a_bad_file(tmp_path, content, message):
     (tmp_path / "file.json").write_text(content, "utf-8")
     with pytest.raises(cl.DataError, match=message):
         dialogue_act_dataset(tmp_path / "file.json", target="concepts")
+
+
+def test_a_file_may_be_zipped_and_hold_one_dialogue(folder):
+    dialogue = json.dumps({"dialogue_id": "3", "turns": TURNS})
+    (folder / "dialogues_003.json.gz").write_bytes(gzip.compress(dialogue.encode()))
+    assert dialogue_act_dataset(folder, target="concepts").groups.tolist()[3:] == ["3", "3"]
+
+
+def test_a_call_may_have_a_header(tmp_path):
+    (path := tmp_path / "call.utt").write_text("TOPIC#: 323\n====\n\nb   A.1 utt1: Okay. /\n")
+    with pytest.warns(cl.CuelearnWarning, match="line 1: skipped this line and 1 more"):
+        assert dialogue_act_dataset(path, target="speech_act").labels.tolist() == ["b"]
 
 
 def test_a_bad_target(folder):

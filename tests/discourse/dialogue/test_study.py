@@ -59,11 +59,13 @@ def test_the_parser_and_the_segmenter_on_real_corpora(shared):
 
     test = [each for each in corpus.typed if each.document[-1] in "05"]
     parser = learn_parser([each for each in corpus.typed if each.document[-1] not in "05"], 0)
-    counts = span_matches(zip(test, parser._spans([each.utterance for each in test]), strict=True))
+    for turns in (test, [each.as_spoken() for each in test]):
+        found = zip(turns, parser._spans([each.utterance for each in turns]), strict=True)
+        spans, named = Detection(span_matches(found)).to_records()
+        assert spans["f1"] > 0.9 and named["f1"] > 0.8
     train, test = (
         [turn for turn in corpus.spoken if (turn[0].document[-1] in "16") == tested]
         for tested in (False, True)
     )
-    counts["units"] = boundary_matches(learn_segmenter(train, cl.C45Classifier()), test)
-    spans, named, units = (record["f1"] for record in Detection(counts).to_records())
-    assert spans > 0.9 and named > 0.8 and units > 0.6
+    counts = boundary_matches(learn_segmenter(train, cl.C45Classifier()), test)
+    assert Detection({"units": counts}).to_records()[0]["f1"] > 0.6
