@@ -51,7 +51,8 @@ def _size_curve(arguments: Arguments) -> None:
     data = read_table(arguments, arguments.file)
     match_default_class(learners, data)
     options = given(arguments, "sizes", "setting") | resampling(arguments)
-    _show(arguments, size_curve(*learners.values(), data, **options), export.plot_size_curve)
+    (learner,) = learners.values()
+    _show(arguments, size_curve(learner, data, **options), export.plot_size_curve)
 
 
 def _learning_curve(arguments: Arguments) -> None:

@@ -185,7 +185,12 @@ def _add_contest(parser: Parser) -> None:
     parser.add_argument(
         "--baseline", metavar="MODEL", help="judge against this model, not the majority class"
     )
-    add_choice(parser, "--significance", METHODS, "the test for verdicts (default: intervals)")
+    add_choice(
+        parser,
+        "--significance",
+        METHODS,
+        "the test for verdicts (default: intervals); between learners over folds, use corrected_t",
+    )
     add_choice(parser, "--interval", INTERVALS, "for a test set (default: wilson)")
     add_report(parser)
     add_resampling(parser, learners="tree,rules, or none with --model")

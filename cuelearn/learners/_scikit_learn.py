@@ -152,7 +152,7 @@ class Rival(Learner[RivalModel]):
                 estimator.set_params(**{name: 0})
         encoder = MatrixEncoder.fit(data, estimator)
         labels = _plain_labels(data.classes)[data._class_codes]
-        weights = {}
+        weights: dict[str, Any] = {}
         if data._weights is not None:
             weights = dict.fromkeys(_weight_arguments(estimator), data.weights)
             if not weights:

@@ -4,27 +4,14 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
+from benchmarks.false_alarms import MODELS, TRUE_ERROR, equally_good, two_learners
+from cuelearn.evaluation.statistics._significance import friedman
 
 pytestmark = pytest.mark.slow
 
 RUNS = 200
 MOST_ALARMS = 0.085  # a true 5% passes this in 99 of 100 sets of runs
-FIRST, SECOND = (cl.parse_model(f"if {name} > 0.5 then 1\nelse 0") for name in "ab")
-TRUE_ERROR = 0.25
-
-
-def equally_good(rng, n_speakers=None, n_rows=300, advantage=0.0):
-    """Return rows on which both models err alike, but each in its own measure for each speaker."""
-    speakers = np.arange(n_rows)
-    rates = np.full((2, n_rows), TRUE_ERROR)
-    if n_speakers:
-        sizes = rng.lognormal(0, 0.6, n_speakers)
-        speakers = rng.choice(n_speakers, n_rows, p=sizes / sizes.sum())
-        rates = rng.beta(1.5, 4.5, (2, n_speakers))[:, speakers]
-    rates[0] *= 1 - advantage
-    labels = rng.integers(2, size=n_rows)
-    a, b = labels ^ (rng.random((2, n_rows)) < rates)
-    return cl.Dataset.from_table({"a": a, "b": b}, labels, group=speakers if n_speakers else None)
+FIRST, SECOND = MODELS
 
 
 def rates(trial, runs=RUNS):
@@ -44,7 +31,7 @@ def misses(estimate):
     return not estimate.interval[0] <= TRUE_ERROR <= estimate.interval[1]
 
 
-@pytest.mark.parametrize("n_speakers", [None, 15])
+@pytest.mark.parametrize("n_speakers", [0, 15])
 def test_on_a_test_set(n_speakers):
     def trial(rng):
         data = equally_good(rng, n_speakers)
@@ -111,3 +98,19 @@ def test_chi_squared_among_speakers():
 
     found = rates(trial)
     assert max(found["grouped"], found["plain"]) <= MOST_ALARMS < found["naive"], found
+
+
+@pytest.mark.parametrize("options", [{"n_speakers": 20}, {"folds": 2, "repeats": 5}])
+def test_between_learners(options):
+    def trial(rng):
+        pair = two_learners(rng, **options)
+        return {method: differs(*pair, method) for method in ("intervals", "corrected_t")}
+
+    found = rates(trial)
+    assert max(found.values()) <= MOST_ALARMS, found
+
+
+@pytest.mark.parametrize("shape", [(12, 2), (8, 3), (5, 6)])
+def test_ranks_over_data_sets(shape):
+    found = rates(lambda rng: {"p": friedman(rng.random(shape).round(1))[2] < 0.05}, 1000)
+    assert 0.01 < found["p"] <= 0.065

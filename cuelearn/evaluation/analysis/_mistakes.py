@@ -28,7 +28,7 @@ def mistakes(estimate: Estimate, limit: int | None) -> Mistakes:
     (integer(at_least=0) | NONE).check(limit, "limit", "mistakes")
     first = estimate._exam.first_tests
     tests = first[estimate._wrong[first] & (estimate._exam.shares[first] > 0)]
-    confidences = np.empty(0)
+    confidences: Floats = np.empty(0)
     if len(tests):
         confidences = estimate._probabilities[tests, estimate._places[estimate._answers[tests]]]
     order = np.argsort(-confidences, kind="stable")[:limit]

@@ -152,7 +152,8 @@ class Exam:
         if (count := int(parts.max()) + 1) == 1:
             return np.array([measure(self.shares)])
         without = np.array([measure(self.shares * (parts != part)) for part in range(count)])
-        return count * measure(self.shares) - (count - 1) * without
+        values: Floats = count * measure(self.shares) - (count - 1) * without
+        return values
 
     def student(self, by_part: Floats) -> tuple[Floats, int]:
         """Return the standard errors s / √k of the means of (..., parts) values, and the degrees.

@@ -62,7 +62,8 @@ def size_curve(
         learner: A learner or a scikit-learn classifier.
         data: A labelled :class:`Dataset`, or any table.
         sizes: The numbers of leaves or rules to allow. By default they are 1, 2, 3, 4, 6, 8, 12
-            and so on, until past the size of the learner's own model of all rows.
+            and so on, until past the size of the learner's own model of all rows. They replace
+            the learner's own limit. In a keyed learner they limit each key's model.
         y: The table's labels.
         setting: The learner's setting that takes the sizes. By default it is the first that it,
             or a learner inside it, has of ``max_leaves``, ``max_rules``, ``max_leaf_nodes`` and
@@ -217,7 +218,7 @@ def _size_setting(learner: Any, given: str | None) -> str:
     for limit in (getattr(learner, "_SIZE_SETTING", None), *_LIMITS):
         # The last of several inner learners is the one that decides.
         if found := [name for name in known if name.rpartition("__")[2] == limit]:
-            return limit if limit in found else found[-1]
+            return str(limit if limit in found else found[-1])
     raise SettingError(
         f"{_OWNER}: {kind} has no limit on leaves, rules or depth. Choose a learner that has, or "
         "name a whole-number ",

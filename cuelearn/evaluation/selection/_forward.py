@@ -73,7 +73,8 @@ def forward_search(
     needed = names_in(data, chosen[0])
     ranking = rank_features(data, by=rank_by)._led_by(needed)
 
-    trials, kept = [], []
+    trials: list[Scores] = []
+    kept: list[str] = []
     with runner.started(len(ranking.features) * len(exam.folds), len(exam.folds)) as run:
         for name in ranking.features:
             candidate = chosen.copy()

@@ -47,7 +47,11 @@ class _SearchClassifier(Learner[PipelineModel]):
     def _search(self, data: Dataset, **resampling: Any) -> Selection: ...
 
     def learn(self, data: Dataset) -> PipelineModel:
-        """Return the learner's model of the chosen features, behind all the columns of ``data``."""
+        """Return the learner's model of the chosen features, which accepts all the columns.
+
+        Args:
+            data: Labelled rows, each with a positive weight.
+        """
         learner = as_learner(self.learner, data, type(self).__name__)
         final = learner._fit_model(data.select(self._choose(data)))
         schema = opened(data.schema, {f.name for f in final.schema.features if f.open})

@@ -251,7 +251,7 @@ def _all_subsets(needed: Bools, max_features: int | None) -> Bools:
     for size in sizes:
         count += math.comb(n_features, size)
         if count > MOST_SUBSETS:
-            cap = [", or set ", Option("max_features", size - 1)] * (size > 1)
+            cap: list[str | Option] = [", or set ", Option("max_features", size - 1)] * (size > 1)
             raise SettingError(
                 f"{_OWNER}: {n_features:,} features make more than the limit of {MOST_SUBSETS:,} "
                 "subsets. Use ",

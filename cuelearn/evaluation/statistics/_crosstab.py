@@ -167,7 +167,9 @@ def _chi_squared(counts: NDArray[Any]) -> float:
     return float(((counts - expected) ** 2 / expected).sum())
 
 
-def _grouped_p_value(counts: Floats, groups: Ints, cells: Ints, weights: Floats) -> float | None:
+def _grouped_p_value(
+    counts: NDArray[Any], groups: Ints, cells: Ints, weights: NDArray[Any]
+) -> float | None:
     """Return the tail of F = χ² / its mean under independence, as the groups estimate that mean.
 
     With p and q the shares of the row and column values, a row with values (r, c) adds

@@ -70,9 +70,12 @@ def significance(
     - ``"intervals"``: their 95% intervals do not overlap (Litman 1996, §3.3).
     - ``"paired_t"``: the matched-pair t-test over the same folds (Levin et al. 2003, §7.1).
     - ``"corrected_t"``: the same with the variance of the mean raised from s²/n to
-      s²·(1/n + test rows / training rows), since training sets overlap. Use it for repeated folds.
+      s²·(1/n + test rows / training rows), since training sets overlap.
     - ``"mcnemar"``: the exact test on the rows that only one of the two gets right. If the data
       have groups, chance acts on whole groups, and it takes six to show a difference.
+
+    ``"paired_t"`` and ``"mcnemar"`` take the models as given. Between learners over folds they
+    find too many differences, as another sample would give other models; use ``"corrected_t"``.
 
     Args:
         first: The estimate that the verdict is about.
