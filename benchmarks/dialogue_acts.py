@@ -6,17 +6,17 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 
 import cuelearn as cl
-from benchmarks.report import Table, duration
+from benchmarks.report import Table
 from cuelearn import discourse
 from cuelearn.discourse.dialogue._corpora import Example, read_dialogues
 from cuelearn.discourse.dialogue._experiments import Parses, word_learners
 from cuelearn.discourse.dialogue._scores import Detection, boundary_matches, span_matches
 from cuelearn.discourse.dialogue._segmenter import learn_segmenter
+from cuelearn.discourse.dialogue._stages import parsed
 
 _TARGETS = ("speech_act", "concepts", "domain_action")
 _PAPER = {  # its Tables 5 to 12, for English
@@ -40,12 +40,10 @@ def tables(shared: Path) -> Iterator[Table]:
         corpus = read_dialogues([shared / "data" / "sgd", shared / "data" / "switchboard"])
     tested = every_fifth(corpus.typed)
     split = np.flatnonzero(~tested), np.flatnonzero(tested)
-    started = process_time()
     parses = Parses.of(corpus.typed, [split], seed=0)
-    spans = {f"Learned parser: {name}": n for name, n in span_matches(parses.held_out).items()}
     yield [
-        ["Stage", "Precision, %", "Recall, %", "F1, %", "Time"],
-        *_detection_rows(spans, process_time() - started),
+        ["Stage", "Precision, %", "Recall, %", "F1, %"],
+        *_parser_rows(parses),
         *_segmenter_rows(corpus.spoken),
     ]
     yield _accuracy_table(shared, parses, split)
@@ -55,19 +53,29 @@ def every_fifth(examples: Sequence[Example]) -> np.ndarray:
     return np.unique([each.document for each in examples], return_inverse=True)[1] % 5 == 0
 
 
+def _parser_rows(parses: Parses) -> Iterator[list[str]]:
+    (parser,) = parses.parsers
+    spoken = [turn.as_spoken() for turn, _ in parses.held_out]
+    heard = zip(spoken, parsed(parser, [turn.utterance for turn in spoken]), strict=True)
+    for form, found in (("as typed", parses.held_out), ("as spoken", heard)):
+        yield from _detection_rows(
+            {f"Parser, {form}: {name}": n for name, n in span_matches(found).items()}
+        )
+
+
 def _segmenter_rows(turns: list[list[Example]]) -> Iterator[list[str]]:
     tested = every_fifth([turn[0] for turn in turns])
     train, test = ([turns[n] for n in np.flatnonzero(mask)] for mask in (~tested, tested))
-    for learner in (cl.C45Classifier(), cl.MemoryClassifier(k=3), cl.NetworkClassifier()):
-        started = process_time()
+    memories = cl.MemoryClassifier(k=3), cl.MemoryClassifier(k=25)
+    for learner in (cl.TreeClassifier(), cl.C45Classifier(), *memories, cl.NetworkClassifier()):
         counts = boundary_matches(learn_segmenter(train, learner), test)
-        yield from _detection_rows({f"Segmenter: `{learner!r}`": counts}, process_time() - started)
+        yield from _detection_rows({f"Segmenter: `{learner!r}`": counts})
 
 
-def _detection_rows(counts: dict[str, Counter[str]], seconds: float) -> Iterator[list[str]]:
+def _detection_rows(counts: dict[str, Counter[str]]) -> Iterator[list[str]]:
     for record in Detection(counts).to_records():
         rates = (f"{100 * record[rate]:.1f}" for rate in ("precision", "recall", "f1"))
-        yield [record["name"], *rates, duration(seconds)]
+        yield [record["name"], *rates]
 
 
 def _accuracy_table(shared: Path, parses: Parses, split: tuple[np.ndarray, np.ndarray]) -> Table:

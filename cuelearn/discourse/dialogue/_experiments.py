@@ -12,7 +12,7 @@ from cuelearn.data import Dataset, TextColumn, encode
 from cuelearn.discourse.dialogue._corpora import JOINER, Example
 from cuelearn.discourse.dialogue._datasets import labelled
 from cuelearn.discourse.dialogue._learned_parser import learn_parser
-from cuelearn.discourse.dialogue._stages import parsed
+from cuelearn.discourse.dialogue._stages import Parser, parsed
 from cuelearn.discourse.dialogue._utterances import Span
 from cuelearn.learners import (
     BayesClassifier,
@@ -61,18 +61,20 @@ class Parses:
     by_training: Mapping[frozenset[str], list[list[Span]]]
     """The spans of each turn, under the dialogues that the parser was trained on."""
     held_out: list[tuple[Example, list[Span]]]
+    parsers: list[Parser]
 
     @classmethod
     def of(
         cls, examples: Sequence[Example], folds: Iterable[tuple[Ints, Ints]], seed: int
     ) -> Parses:
-        by_training, held_out = {}, []
+        by_training, held_out, parsers = {}, [], list[Parser]()
         for train, test in folds:
             known = [examples[row] for row in train]
-            spans = parsed(learn_parser(known, seed), [each.utterance for each in examples])
+            parsers.append(learn_parser(known, seed))
+            spans = parsed(parsers[-1], [each.utterance for each in examples])
             by_training[frozenset(each.document for each in known)] = spans
             held_out += [(examples[row], spans[row]) for row in test]
-        return cls(examples, by_training, held_out)
+        return cls(examples, by_training, held_out, parsers)
 
     def dataset(self, target: str) -> Dataset:
         """Return the text, each fold's parse labels and, for concepts, the true speech act."""
