@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Floats, Ints, first_maximum, owners_of, ranges, starts_of
+from cuelearn._arrays import Bools, Floats, Ints, distinct, first_maximum, owners_of, ranges, starts_of
 from cuelearn._errors import DataError
 from cuelearn.data import Dataset
 from cuelearn.learners._trials import Split, Trials
@@ -120,11 +120,12 @@ def _router(forest: Forest) -> tuple[Ints, Router]:
     """Return the nodes of the finished trees, and a router that numbers them in that order."""
     nodes, tests = forest.nodes, forest.tests
     is_used = np.zeros(nodes.count, dtype=bool)
-    level = np.unique(forest.trees)
+    level = forest.trees.ravel()
     while len(level):
         is_used[level] = True
         inner = level[nodes.test[level] != LEAF]
-        level = np.unique(nodes.children(inner, tests.n_branches[nodes.test[inner]]))
+        inner = distinct(inner, nodes.count)[0]
+        level = nodes.children(inner, tests.n_branches[nodes.test[inner]])
     stored, numbers = is_used.nonzero()[0], is_used.cumsum() - 1
 
     test = nodes.test[stored]
