@@ -127,16 +127,31 @@ class _Blender:
         for members in _crowds(columns, len(rows.numbers)):
             is_left[members], own = False, tests.take(members)
             x = self._matrix[columns[members[0]], self._rows[rows.numbers]]
-            thresholds = self._router.threshold[own.numbers]
-            if np.isnan(thresholds[0]):
+            if np.isnan(self._router.threshold[own.numbers[0]]):
                 self._divide_by_code(rows, own, x)
-                continue
-            # Either side of the middle threshold passes half of the tests in one way.
-            middle = np.sort(thresholds)[len(thresholds) // 2]
-            self._pass(rows.take(x <= middle), own, thresholds >= middle)
-            self._pass(rows.take(x > middle), own, thresholds <= middle)
-            self._pass(rows.take(np.isnan(x)), own, True)
+            else:
+                is_known = ~np.isnan(x)
+                self._pass(rows.take(~is_known), own, True)
+                self._divide_by_number(rows.take(is_known), own, x[is_known])
         self._pair(rows, tests.take(is_left))
+
+    def _divide_by_number(self, rows: _Weighted, tests: _Weighted, x: Floats) -> None:
+        router = self._router
+        tests = tests.take(router.threshold[tests.numbers].argsort())
+        thresholds = router.threshold[tests.numbers]
+        sides = router.moves[router.offset[tests.numbers] + np.array([[0], [1]])]
+        if (is_last := ~router.is_test[sides].any(axis=0)).any():
+            # Tests with two leaves add up to a step function of x.
+            low, high = self._forks.settled[sides[:, is_last]] * tests.weights[is_last, np.newaxis]
+            steps = np.zeros((len(low) + 1, low.shape[1]))
+            steps[1:] += high.cumsum(axis=0)
+            steps[:-1] += low[::-1].cumsum(axis=0)[::-1]
+            self._add(rows, steps[thresholds[is_last].searchsorted(x)])
+            tests, thresholds = tests.take(~is_last), thresholds[~is_last]
+        if len(thresholds):  # either side of the middle threshold passes half of them in one way
+            middle = thresholds[len(thresholds) // 2]
+            self._pass(rows.take(x <= middle), tests, thresholds >= middle)
+            self._pass(rows.take(x > middle), tests, thresholds <= middle)
 
     def _divide_by_code(self, rows: _Weighted, tests: _Weighted, codes: Floats) -> None:
         is_left = np.ones(len(codes), dtype=bool)
@@ -153,13 +168,15 @@ class _Blender:
         has_stopped = is_alike & ((moved == tests.numbers) | ~self._router.is_test[moved])
         nodes = _Weighted(np.where(is_alike, moved, tests.numbers), tests.weights)
         stops = nodes.take(has_stopped)
-        shares = stops.weights @ self._forks.settled[stops.numbers]
-        self._sums[rows.numbers] += rows.weights[:, np.newaxis] * shares
+        self._add(rows, stops.weights @ self._forks.settled[stops.numbers])
         tests = nodes.take(~has_stopped).joined(self._onward(stops))
         if _is_crowd(len(rows.numbers), len(tests.numbers)):
             self._groups.append((rows, tests))
         else:
             self._pair(rows, tests)
+
+    def _add(self, rows: _Weighted, shares: Floats) -> None:
+        self._sums[rows.numbers] += rows.weights[:, np.newaxis] * shares
 
     def _onward(self, stops: _Weighted) -> _Weighted:
         forks, counts = self._forks, self._forks.n_tests[stops.numbers]

@@ -11,6 +11,7 @@ from cuelearn.learners._trials import run_one_by_one
 from cuelearn.learners.tree.c45 import _growing, _missing, _trials
 from cuelearn.learners.tree.c45.grouping import _kernel as _grouping
 from cuelearn.learners.tree.c45.scoring import _histogram, _kernels, _sorting, _sparse
+from cuelearn.models.tree import _forks
 from tests.learners.tree.slow_c45 import SlowC45
 from tests.learners.tree.tables import holed_words, random_data, random_settings
 
@@ -35,6 +36,8 @@ def tiny_batches(monkeypatch):
     monkeypatch.setattr(_growing, "_CASES_AT_ONCE", 30)
     monkeypatch.setattr(_sorting, "_CASES_AT_ONCE", 20)
     monkeypatch.setattr(_trials, "_ROWS_AT_ONCE", 500)
+    monkeypatch.setattr(_forks, "_FEWEST_MEMBERS", 1)
+    monkeypatch.setattr(_forks, "_FEWEST_PAIRS", 4)
 
 
 ENGINES = [usual, sorted_and_sparse, tiny_batches]
