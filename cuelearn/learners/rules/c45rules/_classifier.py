@@ -37,7 +37,7 @@ class C45RulesClassifier(Learner[RuleSet]):
         confidence: The confidence factor for dropping tests, as a fraction. Lower values drop more.
         min_cases: The weight that at least two branches of a test in the tree must have.
         grouping: Whether a test may take a set of nominal values.
-        smoothing: How many rows with the whole table's class shares are added to each rule's
+        smoothing: How many rows with the class shares of all the rules are added to each rule's
             counts. Above 0, no probability is 0. It changes no prediction.
         class_weight: A mapping from classes to the factor on their rows' weights, ``"balanced"``
             to give every class the same total weight, or None.

@@ -23,7 +23,7 @@ from cuelearn._arrays import (
     sum_by_key,
     unpack,
 )
-from cuelearn.learners.tree.c45._missing import BranchShares, Pool, share_out
+from cuelearn.learners.tree.c45._missing import BranchShares, MissingCases, share_out
 from cuelearn.learners.tree.c45._problem import Problem
 
 
@@ -147,7 +147,7 @@ class Cases:
         filled = (counts > TOLERANCE).nonzero()[0]
         shares = counts[filled] / np.bincount(parents, counts)[parents[filled]]
 
-        pool = Pool(self.sites[unknown], self.rows[unknown], weights[unknown])
+        pool = MissingCases(self.sites[unknown], self.rows[unknown], weights[unknown])
         branches = BranchShares(parents[filled], shares)
         pieces = share_out(self.problem, pool, branches, self.roots, self.totals)
         return (

@@ -28,15 +28,15 @@ _COPIES_PER_TABLE = 2**17
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly between whole numbers
 
 
-class Pool(NamedTuple):
+class MissingCases(NamedTuple):
     """The cases whose value is missing, ordered by site."""
 
     sites: Ints
     rows: Ints
     weights: Floats
 
-    def take(self, is_chosen: Bools) -> Pool:
-        return Pool(self.sites[is_chosen], self.rows[is_chosen], self.weights[is_chosen])
+    def take(self, is_chosen: Bools) -> MissingCases:
+        return MissingCases(self.sites[is_chosen], self.rows[is_chosen], self.weights[is_chosen])
 
 
 class BranchShares(NamedTuple):
@@ -55,7 +55,7 @@ class Pieces(NamedTuple):
 
 
 def share_out(
-    problem: Problem, pool: Pool, branches: BranchShares, roots: Ints, totals: Floats | Ints
+    problem: Problem, pool: MissingCases, branches: BranchShares, roots: Ints, totals: Floats | Ints
 ) -> Pieces:
     """Return the pieces that the branches get. ``roots`` and ``totals`` describe the sites."""
     n_sites = len(roots)
@@ -67,7 +67,7 @@ def share_out(
     allowed = site_rows * np.maximum(_COPIES_PER_ROW, _COPIES_PER_TABLE / table_rows) + 0.5
     allowed[widths <= _MOST_NARROW_BRANCHES] = np.inf
 
-    def divided(pool: Pool) -> tuple[Pool, Pool]:
+    def divided(pool: MissingCases) -> tuple[MissingCases, MissingCases]:
         is_crowded = (np.bincount(pool.sites, minlength=n_sites) * widths > allowed)[pool.sites]
         return pool.take(~is_crowded), pool.take(is_crowded)
 
@@ -82,7 +82,7 @@ def share_out(
     return Pieces(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _copies(pool: Pool, branches: BranchShares, n_sites: int) -> Pieces:
+def _copies(pool: MissingCases, branches: BranchShares, n_sites: int) -> Pieces:
     """Give each branch its share of every case of its site."""
     sizes = np.bincount(pool.sites, minlength=n_sites)
     lengths = sizes[branches.sites]
@@ -91,17 +91,21 @@ def _copies(pool: Pool, branches: BranchShares, n_sites: int) -> Pieces:
     return Pieces(owners_of(lengths), pool.rows[chosen], weights)
 
 
-def _merged(problem: Problem, pool: Pool) -> Pool:
+def _merged(problem: Problem, pool: MissingCases) -> MissingCases:
     """Make one case of each site's equal rows, and sort them by class and then by their values."""
     keys = np.vstack([problem.codes[::-1, pool.rows], problem.classes[pool.rows], pool.sites])
     order = np.lexsort(keys)
     keys = keys[:, order]
     starts = np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0)).nonzero()[0]
     first = order[starts]
-    return Pool(pool.sites[first], pool.rows[first], np.add.reduceat(pool.weights[order], starts))
+    return MissingCases(
+        pool.sites[first], pool.rows[first], np.add.reduceat(pool.weights[order], starts)
+    )
 
 
-def _samples(problem: Problem, pool: Pool, branches: BranchShares, site_rows: Floats) -> Pieces:
+def _samples(
+    problem: Problem, pool: MissingCases, branches: BranchShares, site_rows: Floats
+) -> Pieces:
     """Give each branch its share of each class in about as many pieces as it has rows.
 
     A *stratum* is one class at one site. Its sorted cases are laid end to end by weight, and each

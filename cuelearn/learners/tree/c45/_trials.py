@@ -7,7 +7,16 @@ from typing import cast
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Floats, Ints, distinct, first_maximum, owners_of, ranges, starts_of
+from cuelearn._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    first_maximum,
+    owners_of,
+    ranges,
+    starts_of,
+)
 from cuelearn._errors import DataError
 from cuelearn.data import Dataset
 from cuelearn.learners._trials import Split, Trials
