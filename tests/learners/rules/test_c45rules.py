@@ -10,7 +10,7 @@ import pytest
 import cuelearn as cl
 from benchmarks import suite, workloads
 from cuelearn.learners.rules._row_sets import RowSets
-from cuelearn.learners.rules.c45rules import _subsets
+from cuelearn.learners.rules.c45rules import _classifier, _subsets
 from tests.learners.tree.tables import random_data, random_table
 
 STABLE = (
@@ -119,3 +119,18 @@ def test_the_subset_is_the_cheapest_or_of_many_rules_a_local_minimum(seed, n_rul
     )
     least = min(description_length(rival, data, bits) for rival in rivals)
     assert description_length(kept, data, bits) <= least + 1e-6
+
+
+def test_the_earliest_harmful_rule_is_dropped_until_none_is_left():
+    n_dropped = 0
+    for seed in range(30):
+        data = random_data(seed)
+        cases, rng = RowSets(data), np.random.default_rng(seed)
+        drafts = random_rules(data, cases, seed, 25)
+        rules = [rule._replace(label=int(rng.integers(2))) for rule in drafts]
+        polished = _classifier._polished(rules, 0, cases)
+        while harmful := [n for n, gain in enumerate(cases.benefits(rules, 0)) if gain < -1e-9]:
+            del rules[harmful[0]]
+            n_dropped += 1
+        assert polished == rules
+    assert n_dropped > 50

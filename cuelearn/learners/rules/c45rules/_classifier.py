@@ -119,10 +119,18 @@ def _ordered(by_class: list[list[Draft]], cases: RowSets) -> list[Draft]:
 
 def _polished(rules: list[Draft], default: int, cases: RowSets) -> list[Draft]:
     """Keep dropping the earliest rule that does more harm than good."""
-    rules = list(rules)
-    while True:
-        benefits = cases.benefits(rules, default)
-        harmful = next((i for i, benefit in enumerate(benefits) if benefit < -TOLERANCE), None)
-        if harmful is None:
-            return rules
-        del rules[harmful]
+    rules, benefits = list(rules), np.array(cases.benefits(rules, default), dtype=float)
+    while len(harmful := (benefits < -TOLERANCE).nonzero()[0]):
+        # Only the dropped rule's rows change hands, so the other rows need no recount.
+        dropped = int(harmful[0])
+        rows = rules[dropped].rows
+        parts = {
+            place: rule._replace(rows=shared)
+            for place, rule in enumerate(rules)
+            if (shared := rule.rows & rows)
+        }
+        benefits[list(parts)] -= cases.benefits(list(parts.values()), default)
+        del parts[dropped], rules[dropped]
+        benefits[list(parts)] += cases.benefits(list(parts.values()), default)
+        benefits = np.delete(benefits, dropped)
+    return rules
