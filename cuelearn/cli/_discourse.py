@@ -30,8 +30,10 @@ from cuelearn.cli._tables import add_layout, layout, read_table
 from cuelearn.data import delimiter_for, split_names, write_columns, write_header
 from cuelearn.discourse import (
     STUDIES,
+    is_conllu,
     is_table,
     read_concordance,
+    read_conllu,
     read_textgrid,
     run_study,
     tag_cues,
@@ -77,7 +79,11 @@ def add_commands(commands: Commands) -> None:
     add_jobs(parser)
     group = parser.add_argument_group("columns of a coded table or a concordance")
     group.add_argument(
-        "--label", "--target", dest="target", metavar="NAME", help="default in a table: the last"
+        "--label",
+        "--target",
+        dest="target",
+        metavar="NAME",
+        help="the labels: a column (default in a table: the last), or a MISC key of CoNLL-U",
     )
     group.add_argument(
         "--document", "--group", dest="group", metavar="NAME", help="what folds must not split"
@@ -139,7 +145,7 @@ def _study(arguments: Arguments) -> None:
 
 
 def _material(arguments: Arguments) -> Any:
-    """Return the concordance or the table that the flags describe, or else the corpus's files."""
+    """Return the material as the flags describe it or, without such flags, the corpus's files."""
     files, columns = arguments.corpus, given(arguments, *_TABLE_COLUMNS)
     if sides := given(arguments, *_CONCORDANCE):
         if len(sides) < len(_CONCORDANCE) or "target" not in columns:
@@ -150,6 +156,10 @@ def _material(arguments: Arguments) -> Any:
         return read_concordance(files, **sides, **roles, **layout(arguments))
     if not columns and not layout(arguments):
         return files
+    if all(is_conllu(Path(file)) for file in files):
+        if columns.keys() != {"target"} or layout(arguments):
+            raise SettingError("Of the flags for columns and layout, CoNLL-U takes only --label.")
+        return read_conllu(files, label=arguments.target)
     first = Path(files[0])
     if len(files) == 1 and (is_table(first) or (columns and not first.is_dir())):
         return read_table(arguments, files[0])

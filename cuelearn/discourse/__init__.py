@@ -8,7 +8,7 @@ from cuelearn.discourse.conjunctions._dataset import conjunction_dataset, split_
 from cuelearn.discourse.conjunctions._features import CONJUNCTION_FEATURE_SETS
 from cuelearn.discourse.conjunctions._frequencies import RelativeFrequencies
 from cuelearn.discourse.corpora._concordance import read_concordance
-from cuelearn.discourse.corpora._conllu import read_conllu
+from cuelearn.discourse.corpora._conllu import is_conllu as is_conllu, read_conllu
 from cuelearn.discourse.corpora._gum import read_gum
 from cuelearn.discourse.corpora._rhapsodie import read_rhapsodie
 from cuelearn.discourse.corpora._rst_segments import read_rst

@@ -52,7 +52,7 @@ def _token_pattern(*, is_ascii: bool) -> re.Pattern[str]:
         rf"""(
           (?:https?://|www\.)[^\s<>"]*[\w/]       # an address, whose parts are not words
         | (?i:[cdjlmnst]|(?:lors|puis|quoi|jus)?qu)['’]  # a French elision: qu'il is two words
-          (?=(?i:[aeiouhàâéèêîôœ])|(?<=[uU].)(?:[\sy]|\Z))
+          (?=(?i:[aeiouhàâéèêîôœ])|(?<=[uU].)(?:[\syY]|\Z))
         | {letters}(?:                            # a word, with what is joined to it:
               (?:[-‐‑'’·@] | (?<=\d)[.,:](?=\d))  #   so-called, we'll, 3.5, 10:30
               {letters}

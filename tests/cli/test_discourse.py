@@ -98,3 +98,15 @@ def test_a_study_of_a_coded_table_takes_its_columns(run):
     )
     printed = run("study", "cue-phrases", "coded.csv", "--target", "use", "--group", "text")
     assert "12 cue phrases in 2 documents: 6 DM, 6 no." in printed
+
+
+def test_a_study_of_conllu_takes_its_labels_from_a_key(run, fail):
+    for name in "ab":
+        rows = (
+            f"{n}\t{word}" + "\t_" * 7 + f"\tUse={word}\n" for n, word in ((1, "so"), (2, "or"))
+        )
+        Path(f"{name}.conllu").write_text("".join(rows))
+    study = ("study", "cue-phrases", "a.conllu", "b.conllu")
+    assert "4 cue phrases in 2 documents: 2 so, 2 or." in run(*study, "--label", "Use")
+    assert "column with --label" in fail(*study)
+    assert "takes only --label" in fail(*study, "--label", "Use", "--ignore", "x")

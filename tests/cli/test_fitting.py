@@ -12,6 +12,7 @@ def test_the_demo_prints_two_models_and_their_errors(run):
         assert str(learner.fit(data).model_) in printed
         assert f"{cl.cross_validate(learner, data).error:.1%}" in printed
     assert "majority class" in printed and "model-labelled" in printed
+    assert '"false"' not in printed  # Litman's value for "no mark" would read like the boolean
 
 
 @pytest.mark.parametrize(

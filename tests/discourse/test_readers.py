@@ -1,3 +1,4 @@
+import gzip
 import re
 import shutil
 import unicodedata
@@ -241,6 +242,15 @@ def test_a_resaved_file_reads_the_same(samples, name, save):
 def test_retyped_switchboard_reads_the_same(samples, edited, old, new):
     clean = discourse.read_switchboard(samples)
     assert discourse.read_switchboard(edited("disfluency", old, new)) == clean
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_a_gzipped_corpus_reads_the_same(samples, name):
+    clean = READERS[name](samples / name)
+    for path in list(samples.iterdir()):  # a document's other file too
+        path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    assert READERS[name](samples / f"{name}.gz") == clean
 
 
 def test_a_textgrid_may_be_utf16_as_praat_saves_it(samples):

@@ -41,6 +41,7 @@ def test_words_are_cut_by_unicodes_categories(text, tokens):
         ),
         ("parce qu'il", "parce qu'", ["parce qu'"]),
         ("Puisqu'elle", "puisque", ["Puisqu'"]),
+        ("lorsqu'Yves", "lorsque", ["lorsqu'"]),
         ("D’abord, un abord", "d'abord", ["D’abord"]),
         ("al\xadso", "so", []),
         ("al\xadso", "also", ["al\xadso"]),

@@ -54,6 +54,7 @@ def cue_phrases(tmp_path_factory):
     return study, shown, report.read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_cue_phrases_cover_every_set_that_the_corpus_can_give(cue_phrases):
     study, *_ = cue_phrases
     sets = study.results["All cue phrases: Litman's feature sets"]
@@ -66,6 +67,7 @@ def test_cue_phrases_cover_every_set_that_the_corpus_can_give(cue_phrases):
     assert "32 cue phrases in 2 documents" in str(study)
 
 
+@pytest.mark.slow
 def test_each_set_stands_beside_its_form_with_the_token(cue_phrases):
     study, *_ = cue_phrases
     sets = study.results["All cue phrases: Litman's feature sets"]
@@ -77,6 +79,7 @@ def test_each_set_stands_beside_its_form_with_the_token(cue_phrases):
         assert record["with_error"] == sets[learner, f"{name}+"].error
 
 
+@pytest.mark.slow
 def test_models_of_now_are_tested_on_the_other_cues(cue_phrases):
     study, *_ = cue_phrases
     found = study.results["Trained on now, tested on the other cue phrases"]
@@ -131,12 +134,14 @@ def test_the_class_unknown_has_experiments_of_its_own_and_a_lexicon_may_be_given
     assert "word_after" in features and "next_type" not in features  # that one is for English
 
 
+@pytest.mark.slow
 def test_the_sections_that_are_shown_make_up_the_whole_text(cue_phrases):
     study, shown, _ = cue_phrases
     assert len(shown) > 1 and "\n".join(shown) == str(study)
     assert shown[0].startswith(discourse.STUDIES["cue-phrases"])
 
 
+@pytest.mark.slow
 def test_the_report_has_every_section_and_needs_no_other_file(cue_phrases):
     _, shown, page = cue_phrases
     headings = re.findall("<h2>(.*)</h2>", page)
@@ -189,6 +194,7 @@ def test_a_task_with_one_document_is_left_out_with_a_note():
     assert "6 relations in 1 document: 3 contributor, 3 core.\n\nThat is too few" in str(study)
 
 
+@pytest.mark.slow
 def test_conjunctions_have_four_sets_with_and_without_a_search():
     study = run_study("conjunctions", corpus(utterances))
     table = study.results["Feature sets"]

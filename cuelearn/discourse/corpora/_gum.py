@@ -18,7 +18,7 @@ from cuelearn.discourse.corpora._sources import Paths, corpus_files, stem, with_
 is_gum = with_suffix(".conllu", ".rs4", ".rs3")
 
 # Where a file's partner may be: beside it, or where GUM keeps it.
-_PARSE_PLACES = ("{}.conllu", "{}.conllu.gz", "../../dep/{}.conllu", "../dep/{}.conllu")
+_PARSE_PLACES = ("{}.conllu", "../../dep/{}.conllu", "../dep/{}.conllu")
 _TREE_PLACES = ("{}.rs4", "{}.rs3", "../rst/rstweb/{}.rs4", "../rst/rstweb/{}.rs3")
 _METADATA = ("genre", "speaker")
 
@@ -108,7 +108,8 @@ def read_documents(source: Paths, *, needs_parse: bool = True) -> Iterator[Docum
         if analysis is None:
             raise DataError(
                 "this document also needs a .rs4 or .rs3 file of the same name.",
-                Wording(" If its labels are in the file itself, use read_conllu."),
+                " If its labels are in the file itself, ",
+                Wording("use read_conllu.", "name their MISC key or column with --label."),
                 file=paths[0],
             )
         if parse is None and needs_parse:
@@ -144,5 +145,6 @@ def _choose(paths: list[Path], suffixes: tuple[str, ...], places: tuple[str, ...
             raise DataError(f"{given[0]} and {given[1]} are two files for one document.")
         if given:
             return given[0]
-    usual = (paths[0].parent / place.format(stem(paths[0])) for place in places)
+    names = (place.format(stem(paths[0])) + end for place in places for end in ("", ".gz"))
+    usual = (paths[0].parent / name for name in names)
     return next(filter(Path.is_file, usual), None)
