@@ -25,7 +25,6 @@ from benchmarks import (
 from benchmarks.report import markdown, with_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
-OTHER_PAGES = {"tagging": "discourse.md"}
 SECTIONS = {
     "machine": machine.tables,
     "accuracy": accuracy.tables,
@@ -61,7 +60,7 @@ def main() -> None:
         tables = list(SECTIONS[name](Path(shared)))
         print(f"## {name}", *map(markdown, tables), "", sep="\n\n", flush=True)
         if not arguments.print_only:
-            page = DOCS / OTHER_PAGES.get(name, "benchmarks.md")
+            page = DOCS / "benchmarks.md"
             page.write_text(with_tables(page.read_text("utf-8"), name, tables), "utf-8")
 
 
