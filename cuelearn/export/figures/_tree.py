@@ -115,9 +115,9 @@ class _Pen:
     scale: float
 
     def text(self, x: float, y: float, text: str, **style: Any) -> None:
-        style = {"color": _INK, "va": "center_baseline", **PLAIN_TEXT, **style}
-        if "\n" in text:
-            style["va"] = "center"
+        """Write lines centred on y, by the last one's baseline so that a row's texts line up."""
+        style = {"color": _INK, "va": "baseline", **PLAIN_TEXT, **style}
+        y += 0.3 * FONT + LINE / 2 * text.count("\n")
         self.ax.text(x, y, text, fontsize=FONT * self.scale, linespacing=1.15, **style)
 
     def line(self, xs: list[float], ys: list[float], color: str = _QUIET) -> None:
