@@ -74,13 +74,12 @@ def test_knowledge_may_name_what_a_step_would_drop():
         pipeline(forbid="text:raer").fit(data)
 
 
-@wrapped
-def test_a_given_rule_holds_for_a_value_that_only_the_test_fold_has(wrap):
-    data = table()
-    label = "true" if wrap is WRAPPERS["chained"] else '(true, "x")'
+@pytest.mark.parametrize("name", ["pipeline", "stacked final", "chained"])  # it has the last word
+def test_a_given_rule_holds_for_a_value_that_only_the_test_fold_has(name):
+    label = "true" if name == "chained" else '(true, "x")'
     rules = cl.RuleClassifier(knowledge=cl.Knowledge(keep=f"if token = rare then {label}"))
-    learner = cl.ChainedClassifier(first=rules) if wrap is WRAPPERS["chained"] else wrap(rules)
-    (model,) = cl.cross_validate(learner, data, folds=[(range(1, 40), [0])]).models
+    learner = cl.ChainedClassifier(first=rules) if name == "chained" else WRAPPERS[name](rules)
+    (model,) = cl.cross_validate(learner, table(), folds=[(range(1, 40), [0])]).models
     assert model.predict_one({"token": "rare", "pause": None}) == (True, "x")
     assert model.predict_one({"token": "now", "pause": None}) == (False, "x")
 
