@@ -47,22 +47,22 @@ class Choice:
 
 
 def choose_tests(task: Task, level: Level) -> Choice:
-    """Give each node the test whose gain most exceeds its price, unless an interaction is better.
+    """Give each node the test whose gain most exceeds its cost, unless an interaction is better.
 
     Few rows cannot tell a good view from a lucky one, so a view also gets a little credit for how
     it did above the node. In a large node that credit is too small to matter.
     """
     found = [candidates(tally, level.counts, task.min_cases) for tally in level.tallies]
     offers = [
-        one.offers(one.best_pairs())
+        one.best_offers()
         if one.tally.family == "scales"
-        else best_sets(one, level.counts, task.min_cases)
+        else best_sets(one, level.counts, level.background, task.min_cases)
         for one in found
     ]
     gain, score = np.full((2, *level.promise.shape), -np.inf)
     for offer in offers:
         gain[offer.node, offer.view] = offer.gain
-        score[offer.node, offer.view] = offer.gain - offer.price
+        score[offer.node, offer.view] = offer.gain - offer.cost
     weight = level.counts.sum(axis=1, keepdims=True)
     promise = (np.maximum(score, 0) + _BORROWED_ROWS * level.promise) / (weight + _BORROWED_ROWS)
     score += _BORROWED_SHARE * np.minimum(weight, _BORROWED_ROWS) * level.promise
@@ -101,8 +101,7 @@ def _worth_a_look(
     complete an interaction. As that takes several tests, it must gain twice as much as one.
     """
     weight, margin = level.counts.sum(axis=1), luck(level.counts)
-    total = len(task.classes) if task.weights is None else task.weights.sum()
-    is_stuck = (weight >= _LARGE_SHARE * total) & (score.max(axis=1) < 2 * margin)
+    is_stuck = (weight >= _LARGE_SHARE * task.total_weight) & (score.max(axis=1) < 2 * margin)
     bar = 2 * gain.max(axis=1) + margin
     entropy = np.log(2) * (xlogx(weight) - xlogx(level.counts).sum(axis=1))
     is_possible = np.isfinite(bar) & (bar < np.minimum(entropy, np.log(2) * weight))

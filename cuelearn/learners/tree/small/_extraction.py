@@ -12,7 +12,7 @@ from cuelearn.data import Feature, NumericColumn, Schema, TextColumn
 from cuelearn.learners._thresholds import round_between
 from cuelearn.learners.tree.small._choosing import Test
 from cuelearn.learners.tree.small._growing import GrownTree
-from cuelearn.learners.tree.small._pruning import PESSIMISM
+from cuelearn.learners.tree.small._loss import leaf_loss
 from cuelearn.learners.tree.small._views import View
 from cuelearn.models import Condition, Tree, with_unseen_values
 
@@ -49,15 +49,13 @@ def extract(
         pending += [(first, len(nodes) - 1, condition, first_spans)]
 
     counts = grown.counts[nodes]
-    leaves = counts[~keeps[nodes]]
-    weight = leaves.sum(axis=1)
     return Tree(
         with_unseen_values(schema, filter(None, conditions)),
         np.array(parents),
         tuple(conditions),
         _labels(counts, parents),
         counts,
-        float(PESSIMISM.charge(weight, weight - leaves.max(axis=1)).sum() / weight.sum()),
+        float(leaf_loss(counts[~keeps[nodes]]).sum() / counts[0].sum()),
         smoothing=smoothing,
     )
 

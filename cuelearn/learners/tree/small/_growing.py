@@ -7,13 +7,13 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, gather
 from cuelearn.learners.tree.small._choosing import Choice, Test, choose_tests
+from cuelearn.learners.tree.small._evidence import Background
 from cuelearn.learners.tree.small._level import Level, Task
-from cuelearn.learners.tree.small._scoring import with_odds
+from cuelearn.learners.tree.small._loss import charge_per_test, may_pay
 from cuelearn.learners.tree.small._tallies import root_tallies
 from cuelearn.models import check_cells
 
 _PATIENCE = 3  # a branch ends after so many tests in a row that gain less than they cost
-_LEAST_ERRORS = 1
 
 
 @frozen(eq=False)
@@ -33,7 +33,7 @@ class GrownTree:
 
 
 def grow(task: Task) -> GrownTree:
-    """Split nodes until they are pure, too small or too deep, or tests keep failing to pay."""
+    """Split nodes until they are too deep, no test could pay, or tests keep failing to."""
     level = _root(task)
     counts, n_nodes = [level.counts], 1
     levels, surpluses = [level.nodes[:0]], [np.empty(0)]
@@ -60,7 +60,7 @@ def _root(task: Task) -> Level:
     rows = np.arange(len(task.classes))
     row_node = np.zeros_like(rows)
     counts = task.count(rows, row_node, 1)
-    tallies = root_tallies(task.views, task.classes, task.weights)
+    tallies = list(root_tallies(task.views, task.classes, task.weights))
     return Level(
         depth=0,
         nodes=np.array([0]),
@@ -70,7 +70,8 @@ def _root(task: Task) -> Level:
         is_interacting=np.array([False]),
         rows=rows,
         row_node=row_node,
-        tallies=[with_odds(one, counts, task.min_cases) for one in tallies if len(one.pair_node)],
+        tallies=[tally for tally in tallies if len(tally.pair_node)],
+        background=Background.of(task.views, tallies, counts[0]),
     )
 
 
@@ -80,8 +81,7 @@ def _descend(task: Task, level: Level, choice: Choice, first_child: Ints) -> tup
     row_child = gather(choice.goes_else, level.rows) * n_nodes + level.row_node
     counts = task.count(level.rows, row_child, 2 * n_nodes).reshape(2, n_nodes, -1)
     failures = np.where((choice.surplus < 0) & ~choice.is_interacting, level.failures + 1, 0)
-    weight = counts.sum(axis=2)
-    is_open = (weight >= 2 * task.min_cases) & (weight - counts.max(axis=2) >= _LEAST_ERRORS)
+    is_open = may_pay(counts, task.min_cases, charge_per_test(task.total_weight))
     is_open &= choice.splits & (failures < _PATIENCE) & (level.depth + 1 < task.max_depth)
     children = np.where(is_open, is_open.cumsum().reshape(2, n_nodes) - 1, -1)
     sides, parents = is_open.nonzero()
@@ -100,4 +100,5 @@ def _descend(task: Task, level: Level, choice: Choice, first_child: Ints) -> tup
         rows=gather(level.rows, stays),
         row_node=gather(row_node, stays),
         tallies=[tally for tally in tallies if len(tally.pair_node)],
+        background=level.background,
     )

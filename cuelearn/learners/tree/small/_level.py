@@ -9,6 +9,7 @@ from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn.data import Dataset
+from cuelearn.learners.tree.small._evidence import Background
 from cuelearn.learners.tree.small._tallies import Tally
 from cuelearn.learners.tree.small._views import View, views_of
 
@@ -38,6 +39,10 @@ class Task:
             math.inf if max_depth is None else max_depth,
         )
 
+    @property
+    def total_weight(self) -> float:
+        return len(self.classes) if self.weights is None else float(self.weights.sum())
+
     def count(self, rows: Ints, nodes: Ints, n_nodes: int) -> Floats:
         """Return the (nodes, classes) weights of these rows, given the node of each."""
         weights = None if self.weights is None else self.weights[rows]
@@ -56,7 +61,7 @@ class Level:
     counts: Floats
     """(nodes, classes)."""
     promise: Floats
-    """(nodes, views): by how much each view's tests beat their price above the node, for a row."""
+    """(nodes, views): by how much each view's tests beat their cost above the node, for a row."""
     failures: Ints
     """How many tests in a row, just above the node, gained less than they cost."""
     is_interacting: Bools
@@ -64,6 +69,7 @@ class Level:
     rows: Ints
     row_node: Ints
     tallies: list[Tally]
+    background: Background
 
 
 def _summable(weights: Floats) -> Floats:

@@ -2,32 +2,24 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
-from cuelearn.learners.tree._pessimistic_error import Pessimism
 from cuelearn.learners.tree.small._growing import GrownTree
+from cuelearn.learners.tree.small._loss import charge_per_test, leaf_errors, leaf_loss
 from cuelearn.learners.tree.small._scoring import luck
-
-PESSIMISM = Pessimism(confidence=0.25)
-
-_ROWS_AT_UNIT_CHARGE = 40_000
 
 
 def prune(tree: GrownTree) -> Bools:
     """Return which nodes keep their tests: those of the least pessimistic errors plus charges.
 
-    A test is charged one error, or more in a large table, where chance differences are larger. It
-    must also get more training rows right, so no subtree gives the same class everywhere.
+    A test must also get more training rows right, so no subtree gives the same class everywhere.
     """
     keeps = np.zeros(len(tree.counts), dtype=bool)
     if not _beats_chance(tree):
         return keeps
-    weight, errors = tree.counts.sum(axis=1), _errors(tree)
-    loss = PESSIMISM.charge(weight, errors)
-    charge = max(1, math.sqrt(weight[0] / _ROWS_AT_UNIT_CHARGE))
+    errors, loss = leaf_errors(tree.counts), leaf_loss(tree.counts)
+    charge = charge_per_test(tree.counts[0].sum())
     for nodes in reversed(tree.levels):
         first = tree.first_child[nodes]
         split_loss = loss[first] + loss[first + 1] + charge
@@ -59,7 +51,7 @@ class Subtrees:
 
     def __init__(self, tree: GrownTree, keeps: Bools, most_leaves: int) -> None:
         self.tree = tree
-        own = _errors(tree)[:, np.newaxis]
+        own = leaf_errors(tree.counts)[:, np.newaxis]
         errors: dict[int, Floats] = {}
         self._first_tests: dict[int, Ints] = {}  # the best i for each n − 1
         for node in reversed(keeps.nonzero()[0].tolist()):
@@ -99,8 +91,3 @@ def _least_sums(left: Floats, right: Floats) -> tuple[Floats, Ints]:
         places[window][sums < least[window]] = place
         np.minimum(least[window], sums, out=least[window])
     return least, places
-
-
-def _errors(tree: GrownTree) -> Floats:
-    errors: Floats = tree.counts.sum(axis=1) - tree.counts.max(axis=1)
-    return errors

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, run_lengths, run_starts, xlogx
 from cuelearn.learners.tree.small._tallies import Tally
@@ -27,8 +27,6 @@ class Offers:
     gain: Floats
     """-inf if the slot has no test."""
     cost: Floats
-    price: Floats
-    """The cost when items are as likely as their odds say. Tests compete by gain less price."""
     is_complete: Bools
     """Whether the slot's items weigh as much as its node. On a scale: no row lacks a value."""
     takes: Bools
@@ -48,15 +46,11 @@ class Candidates:
     starts: Ints
     """For each slot, its first pair."""
     n_allowed: Ints
-    total_odds: Floats
-    """For each slot, the odds of its allowed tests together."""
     is_complete: Bools
 
-    def best_pairs(self) -> Ints:
-        """Return the pair of each slot whose gain most exceeds its price."""
-        is_scale = self.tally.family == "scales"  # all the cuts cost the same
-        scores = self.gain if is_scale else self.gain + np.log(self.tally.pair_odds)
-        return first_best(scores, self.starts, self.slot)
+    def best_offers(self) -> Offers:
+        """Return the test of each slot that gains most."""
+        return self.offers(first_best(self.gain, self.starts, self.slot))
 
     def even_offers(self) -> Offers:
         """Return the test of each slot that comes closest to halving the rows."""
@@ -71,7 +65,6 @@ class Candidates:
             self.tally.pair_view[pairs],
             self.gain[pairs],
             np.log(np.maximum(self.n_allowed, 1)),
-            np.log(np.maximum(self.total_odds / self.tally.pair_odds[pairs], 1)),
             self.is_complete,
             compare(np.arange(len(self.slot)), gather(pairs, self.slot)),
         )
@@ -105,21 +98,8 @@ def candidates(tally: Tally, counts: Floats, min_cases: float) -> Candidates:
         firsts = starts[(lengths == 2) & is_complete]
         is_allowed[firsts + (taken[firsts] < taken[firsts + 1])] = False
     gain = np.where(is_allowed, information(taken, whole) - within, -np.inf)
-    total_odds = np.add.reduceat(tally.pair_odds * is_allowed, starts)
     n_allowed = np.add.reduceat(is_allowed, starts, dtype=np.intp)
-    return Candidates(tally, slot, taken / whole, gain, starts, n_allowed, total_odds, is_complete)
-
-
-def with_odds(root: Tally, counts: Floats, min_cases: float) -> Tally:
-    """Make the values and words that tell classes apart in the whole table cheaper to name.
-
-    A small node has too few rows to pick the right word from thousands. The odds of a word are
-    1 + its gain at the root beyond the (classes − 1) / 2 that an unrelated word gains.
-    """
-    if root.family == "scales":
-        return root
-    gain = candidates(root, counts, min_cases).gain
-    return evolve(root, pair_odds=1 + np.maximum(gain - (np.count_nonzero(counts) - 1) / 2, 0))
+    return Candidates(tally, slot, taken / whole, gain, starts, n_allowed, is_complete)
 
 
 def information(part: Floats, whole: Floats) -> Floats:

@@ -1,91 +1,143 @@
-"""Widen tests on one value or word to short sets of them."""
+"""Choose the short set of values or words that a test names."""
 
 from __future__ import annotations
+
+import math
 
 import numpy as np
 from attrs import evolve
 
-from cuelearn._arrays import Floats, Ints, gather, owners_of, run_lengths, run_starts
+from cuelearn._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    gather,
+    owners_of,
+    run_lengths,
+    run_starts,
+    starts_of,
+    xlogx,
+)
+from cuelearn.learners.tree.small._evidence import Background
 from cuelearn.learners.tree.small._scoring import TIE, Candidates, Offers, first_best, information
 from cuelearn.learners.tree.small._tallies import Tally
 
-_LARGEST_SET = 8
-_SETS_PER_NODE = 3
+_LARGEST_SET = 12
+_SETS_PER_NODE = 4
+_STARTS = 2
+_LEAST_COST = math.log(2)
 
 
-def best_sets(found: Candidates, counts: Floats, min_cases: float) -> Offers:
-    """Return each slot's best test, with a set grown in each node's most promising slots.
+def best_sets(
+    found: Candidates, counts: Floats, background: Background, min_cases: float
+) -> Offers:
+    """Return each slot's best test, with sets grown in each node's most promising slots.
 
-    A set starts from the best item, and takes the next best while that raises its gain by more
-    than its price.
+    A word costs less by the evidence for it outside the node. The best item need not be in the
+    best set, so the search starts again from the best item that no set has had yet.
     """
-    seeds = found.best_pairs()
-    offers = found.offers(seeds)
-    slots = _promising(found, offers)
-    whole = counts[offers.node[slots]]  # (sets, classes)
-    taken = np.zeros_like(whole)
-    set_of_slot = np.full(len(seeds), -1)
+    best = found.best_offers()
+    slots = _promising(found, best)
+    if not len(slots):
+        return best
+    # A tally in which each set stands where a node did.
+    set_of_slot = np.full(len(found.starts), -1)
     set_of_slot[slots] = np.arange(len(slots))
-    # The tally of the rows that no set has yet. Each set stands where a node did.
-    rest = evolve(found.tally, pair_node=gather(set_of_slot, found.slot))
-    if rest.family == "values":  # cells are enough, as a row has one value
-        rest = evolve(rest, entry_row=rest.entry_row[:0], entry_cell=rest.entry_cell[:0])
-    origins = np.arange(len(found.slot))
-    growing, newest = np.arange(len(slots)), seeds[slots]
-    for size in range(2, _LARGEST_SET + 1):
-        if not len(growing):
-            break
-        is_new = np.zeros(len(origins), dtype=bool)
-        is_new[newest] = True
+    pool = evolve(found.tally, pair_node=gather(set_of_slot, found.slot))
+    if pool.family == "values":  # cells are enough, as a row has one value
+        pool = evolve(pool, entry_row=pool.entry_row[:0], entry_cell=pool.entry_cell[:0])
+    in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
+    pool, pairs = pool.keeping(in_pool), in_pool.nonzero()[0]
+
+    whole, n_items = counts[best.node[slots]], found.n_allowed[slots]
+    discount = np.zeros(len(pairs))
+    if pool.family == "words":
+        discount = background.evidence(pool, whole).clip(0, gather(np.log(n_items), pool.pair_node))
+    unused, starts = found.gain[pairs] + discount, starts_of(n_items)
+    for _ in range(_STARTS):
+        seeds = first_best(unused, starts, pool.pair_node)
+        seeds = seeds[unused[seeds] > -np.inf]
+        gain, cost, takes = _grow_sets(pool, seeds, whole, discount, min_cases)
+        is_better = gain - cost > (best.gain - best.cost)[slots] + TIE
+        best.gain[slots[is_better]], best.cost[slots[is_better]] = gain[is_better], cost[is_better]
+        changes = gather(is_better, pool.pair_node)
+        best.takes[pairs[changes]] = takes[changes]
+        unused[takes] = -np.inf
+    return best
+
+
+def _grow_sets(
+    pool: Tally, seeds: Ints, whole: Floats, discount: Floats, min_cases: float
+) -> tuple[Floats, Floats, Bools]:
+    """Widen each seed while the best further item gains more than it costs.
+
+    Among V items the k-th costs ln C(V, k) − ln C(V, k − 1) less its discount, but at least ln 2.
+
+    Args:
+        pool: The items that each set may take.
+        seeds: The first pair of some of the sets.
+        whole: The (sets, classes) weights of the sets' nodes.
+        discount: For each pair.
+        min_cases: The least weight that an item must add, and that a set must leave.
+
+    Returns:
+        The gain and the cost of each set, and whether each pair is taken.
+    """
+    n_items, taken = np.bincount(pool.pair_node), np.zeros_like(whole)
+    cost, takes = np.log(n_items), np.zeros(len(discount), dtype=bool)
+    rest, origins = pool, np.arange(len(discount))  # the rows and items that no set has yet
+    newest, growing = seeds, pool.pair_node[seeds]
+    cost[growing] -= discount[seeds]
+    for size in range(2, _LARGEST_SET + 2):
+        takes[origins[newest]] = True
+        is_new = gather(takes, origins)
         cells = gather(is_new, rest.cell_pair).nonzero()[0]
         cell_set = rest.pair_node[rest.cell_pair[cells]]
         taken[cell_set, rest.cell_class[cells]] += rest.cell_weight[cells]
+        if size > _LARGEST_SET or not len(growing):
+            break
         rest = rest.without_rows_with(is_new)
-        is_growing = np.zeros(len(slots) + 1, dtype=bool)  # the last is for -1
+        is_growing = np.zeros(len(whole), dtype=bool)
         is_growing[growing] = True
-        keeps = is_growing[rest.pair_node] & (rest.pair_weight >= min_cases)
+        keeps = gather(is_growing, rest.pair_node) & (rest.pair_weight >= min_cases)
         if not keeps.any():
             break
         rest, origins = rest.keeping(keeps), origins[keeps]
 
-        gain = _widened_gains(rest, taken, whole, min_cases)
+        rises = _rises(rest, taken, whole - taken, min_cases)
+        prices = np.log(np.maximum(n_items - size + 1, 1) / size)
+        prices = np.maximum(gather(prices, rest.pair_node) - gather(discount, origins), _LEAST_COST)
         starts = run_starts(rest.pair_node)
-        owners = owners_of(run_lengths(starts, len(gain)))
-        best = first_best(gain + np.log(rest.pair_odds), starts, owners)
-        slot = slots[rest.pair_node[best]]
-        price = _cost_of_one_more(found.total_odds[slot] / rest.pair_odds[best], size)
-        pays = gain[best] - offers.gain[slot] > price + TIE
-        slot, newest, growing = slot[pays], best[pays], rest.pair_node[best[pays]]
-        offers.gain[slot] = gain[newest]
-        offers.cost[slot] += _cost_of_one_more(found.n_allowed[slot], size)
-        offers.price[slot] += price[pays]
-        offers.takes[origins[newest]] = True
-    return offers
-
-
-def _cost_of_one_more(n_items: Ints | Floats, size: int) -> Floats:
-    """Return ln C(items, size) − ln C(items, size − 1), but at least ln 2."""
-    return np.log(np.maximum((n_items - size + 1) / size, 2))
+        best = first_best(rises - prices, starts, owners_of(run_lengths(starts, len(rises))))
+        newest = best[rises[best] > prices[best] + TIE]
+        growing = rest.pair_node[newest]
+        cost[growing] += prices[newest]
+    gain = information(taken.sum(axis=1), whole.sum(axis=1)) - information(taken, whole).sum(axis=1)
+    return np.where(taken.any(axis=1), gain, -np.inf), cost, takes
 
 
 def _promising(found: Candidates, offers: Offers) -> Ints:
     """Return the slots in which to grow sets: each node's best few that have items to add."""
     slots = (found.n_allowed > 1).nonzero()[0]
-    scores = np.rint((offers.gain - offers.price)[slots] / TIE)
+    scores = np.rint((offers.gain - offers.cost)[slots] / TIE)
     slots = slots[np.lexsort((-scores, offers.node[slots]))]
     nodes = offers.node[slots]
     return np.sort(slots[np.arange(len(slots)) - nodes.searchsorted(nodes) < _SETS_PER_NODE])
 
 
-def _widened_gains(rest: Tally, taken: Floats, whole: Floats, min_cases: float) -> Floats:
-    """Return the gain of each set with each further item, given (sets, classes) weights."""
-    places = gather(rest.pair_node, rest.cell_pair) * whole.shape[1] + rest.cell_class
-    terms = information(taken, whole)
-    changes = information(
-        gather(taken.ravel(), places) + rest.cell_weight, gather(whole.ravel(), places)
-    )
-    changes -= gather(terms.ravel(), places)
-    within = gather(terms.sum(axis=1), rest.pair_node) + np.bincount(rest.cell_pair, changes)
-    widened = gather(taken.sum(axis=1), rest.pair_node) + rest.pair_weight
-    total = gather(whole.sum(axis=1), rest.pair_node)
-    return np.where(total - widened >= min_cases, information(widened, total) - within, -np.inf)
+def _rises(rest: Tally, taken: Floats, left: Floats, min_cases: float) -> Floats:
+    """Return what each item would add to the gain of its set, given (sets, classes) weights."""
+    places = gather(rest.pair_node, rest.cell_pair) * taken.shape[1] + rest.cell_class
+    within = _change(gather(taken.ravel(), places), rest.cell_weight, gather(left.ravel(), places))
+    all_taken = gather(taken.sum(axis=1), rest.pair_node)
+    all_left = gather(left.sum(axis=1), rest.pair_node)
+    rises = _change(all_taken, rest.pair_weight, all_left) - np.bincount(rest.cell_pair, within)
+    return np.where(all_left - rest.pair_weight >= min_cases, rises, -np.inf)
+
+
+def _change(taken: Floats, more: Floats, left: Floats) -> Floats:
+    """Return by how much ``information`` grows when more of the rows left are taken."""
+    nats = xlogx(taken) - xlogx(taken + more)
+    nats += xlogx(left) - xlogx(left - more)
+    nats *= math.log(2)
+    return nats

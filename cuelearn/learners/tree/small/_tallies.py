@@ -31,8 +31,6 @@ class Tally:
     pair_node: Ints
     pair_view: Ints
     pair_item: Ints
-    pair_odds: Floats
-    """How likely a test is to name the item, relative to the others of its view."""
     pair_weight: Floats
     cell_pair: Ints
     cell_class: Ints
@@ -74,7 +72,7 @@ class Tally:
     def keeping(self, keeps_pair: Bools) -> Tally:
         """Return the tally of the marked pairs, without empty cells.
 
-        Views, items, odds and classes are read cyclically, so that ``split`` need not copy them.
+        Views, items and classes are read cyclically, so that ``split`` need not copy them.
         """
         keeps_cell = gather(keeps_pair, self.cell_pair) & (self.cell_weight > 0)
         pairs, cells = keeps_pair.nonzero()[0], keeps_cell.nonzero()[0]
@@ -85,7 +83,6 @@ class Tally:
             gather(self.pair_node, pairs),
             self.pair_view.take(pairs, mode="wrap"),
             self.pair_item.take(pairs, mode="wrap"),
-            self.pair_odds.take(pairs, mode="wrap"),
             gather(self.pair_weight, pairs),
             _renumbered(gather(self.cell_pair, cells), pairs, len(keeps_pair)),
             self.cell_class.take(cells, mode="wrap"),
@@ -152,7 +149,6 @@ def root_tally(
         np.zeros(n_pairs, dtype=np.intp),
         pair_view,
         pair_item,
-        np.ones(n_pairs),
         np.bincount(cell_pair, cell_weight),
         cell_pair,
         cell_class,
