@@ -15,6 +15,7 @@ from benchmarks import (
     experiments,
     false_alarms,
     fitting,
+    language,
     machine,
     neighbours,
     prediction,
@@ -27,6 +28,7 @@ from benchmarks.report import markdown, with_tables
 DOCS = Path(__file__).parent.parent / "docs"
 SECTIONS = {
     "machine": machine.tables,
+    "language": language.tables,
     "accuracy": accuracy.tables,
     "trees": fitting.trees,
     "grouping": fitting.grouping,

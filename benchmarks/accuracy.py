@@ -40,13 +40,15 @@ def tables(shared: Path) -> Iterator[Table]:
         yield [header, *([name, *_means(found, ours, sets)] for name, found in results.items())]
         by_set |= results
 
-    shown = ["`C45Classifier()`", "J48", "c50py tree", "`RuleClassifier()`", "JRip", "c50py rules"]
+    shown = ["`TreeClassifier()`", "`C45Classifier()`", "J48", "c50py tree"]
+    shown += ["`RuleClassifier()`", "JRip", "c50py rules"]
     rows = [[name, *(_accuracy(by_set[one], name, sets) for one in shown)] for name in sets]
     yield [["Accuracy, %", *shown], *rows]
 
 
 def _trees() -> list[_Entrant]:
     return [
+        _Entrant("`TreeClassifier()`", [partial(_ours, cl.TreeClassifier())]),
         _Entrant("`C45Classifier()`", [partial(_ours, cl.C45Classifier())]),
         _Entrant(
             "`C45Classifier(grouping=True)`", [partial(_ours, cl.C45Classifier(grouping=True))]
