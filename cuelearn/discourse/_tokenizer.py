@@ -44,13 +44,14 @@ def characters_of(category: str) -> str:
 
 @cache
 def _token_pattern(*, is_ascii: bool) -> re.Pattern[str]:
-    """Return the pattern of a token. Without the long classes, ASCII is cut 1.5 times as fast."""
+    """Return the pattern of a token. ASCII text spares the search for all of Unicode's marks."""
     # Marks are accents and vowel signs. Format characters, such as a soft hyphen, are invisible.
     marks, formats = ("\u0300", "\xad") if is_ascii else map(characters_of, ("M", "Cf"))
     letters = rf"\w[\w{marks}]*"
     return re.compile(
-        rf"""(
-          (?:https?://|www\.)[^\s<>"]*[\w/]       # an address, whose parts are not words
+        rf"""(?![ ])(                               # this and the next line are only for speed
+          \w+(?=[ ])
+        | (?:https?://|www\.)[^\s<>"]*[\w/]       # an address, whose parts are not words
         | (?i:[cdjlmnst]|(?:lors|puis|quoi|jus)?qu)['’]  # a French elision: qu'il is two words
           (?=(?i:[aeiouhàâéèêîôœ])|(?<=[uU].)(?:[\syY]|\Z))
         | {letters}(?:                            # a word, with what is joined to it:
