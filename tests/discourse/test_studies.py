@@ -105,6 +105,13 @@ def test_a_coded_table_is_studied_with_its_own_columns_and_labels(tmp_path):
     assert sets.baseline.classes == ("DM", "nonDM")
 
 
+def test_a_column_may_have_litmans_short_name_but_is_not_taken_for_her_set():
+    rows = [{"P-P": n % 2, "length": n % 3, "use": "ab"[n % 2]} for n in range(12)]
+    study = run_study("cue-phrases", cl.Dataset.from_table(rows, target="use"))
+    sets = study.results["All cue phrases: Litman's feature sets"].feature_sets
+    assert sets == {"P-P": ("P-P",), "length": ("length",), "all": ("P-P", "length")}
+
+
 @pytest.mark.parametrize(
     ("name", "cell"), [("cue-placement", "tree, all 2"), ("conjunctions", "rules")]
 )

@@ -61,14 +61,15 @@ def _task(
     by_hand = compare(manual or rivals, data, **options)
     scores = {"majority": by_hand.baseline} | {kind: by_hand[kind] for kind in manual}
     summary.add(name, scores)
-    yield f"{name}: the manual models", [census(data, "cue phrase"), *_caveats(data), by_hand]
+    parts = [census(data, "cue phrase"), *_caveats(data)]
+    yield (f"{name}: the manual models", [*parts, by_hand]) if manual else (name, parts)
 
     learners = _learners(method)
     baseline = min(scores, key=lambda kind: scores[kind].error)
     learned = compare(learners, data, feature_sets=sets, baseline=rivals[baseline], **options)
     _summarize(name, learned, summary)
-    note = f"The baseline is the {baseline} model, the best of those above. {_key(sets)}"
-    yield f"{name}: Litman's feature sets", [note, learned]
+    note = f"The baseline is the {baseline} model, the best of those above. " * bool(manual)
+    yield f"{name}: Litman's feature sets", [note + _key(sets), learned]
     if pairs := [plain for plain in sets if f"{plain}+" in sets]:
         yield f"{name}: without and with the token", [_effect_of_token(learned, pairs)]
     best, features = learned.best
@@ -176,8 +177,8 @@ def _has_her_classes(data: Dataset) -> bool:
 def _caveats(data: Dataset) -> Iterator[Part]:
     if not _has_her_classes(data):
         yield (
-            "Hirschberg and Litman's models are left out. They need the labels to be renamed "
-            f"{DISCOURSE} and {SENTENTIAL}, by the study's option for labels."
+            "Hirschberg and Litman's models are left out. To test them too, rename the labels "
+            f"{DISCOURSE} and {SENTENTIAL} with labels= (--labels)."
         )
     hers = [name for name in data.feature_names if name in LITMAN_FEATURES]
     if constant := [name for name in hers if len(set(data._column(name).cells())) == 1]:
@@ -217,9 +218,9 @@ def _feature_sets(data: Dataset, is_coded: bool) -> Sets:
     A coded table may give a feature its short name. Each of its other columns is a set too.
     """
     available = [name for name in data.feature_names if is_coded or name not in EXTRA | NEIGHBOURS]
-    long_names = {name: CUE_FEATURE_SETS.get(name, (name,)) for name in available}
+    long_names = {name: each[0] for name, each in CUE_FEATURE_SETS.items() if len(each) == 1}
     sets = {
-        name: tuple(own for own in available if set(long_names[own]) <= set(features))
+        name: tuple(own for own in available if long_names.get(own, own) in features)
         for name, features in CUE_FEATURE_SETS.items()
     }
     if is_coded:
