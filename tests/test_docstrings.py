@@ -46,7 +46,7 @@ def faults(name, thing):
             hidden = {field.alias for field in fields if field.name.startswith("_")}
         else:
             hidden = {"self", "cls"}
-        for parameter in inspect.signature(thing).parameters.keys() - hidden:
+        for parameter in inspect.signature(thing).parameters.keys() - hidden - {"_"}:
             if not re.search(rf"^\s+(\w+, )*\**{parameter}(, \w+)*:", text, re.MULTILINE):
                 yield f"{name} does not explain {parameter}"
 

@@ -7,9 +7,9 @@ from attrs import evolve
 from cuelearn._errors import ModelError, SettingError
 from cuelearn._files import read_text
 from cuelearn.cli._models import MODEL_HELP, add_model, described, read_model, readable
-from cuelearn.cli._parsing import Arguments, CheckFailed, Commands, add_command, input_path
+from cuelearn.cli._parsing import Arguments, CheckFailed, Commands, add_command, given, input_path
 from cuelearn.cli._reports import add_report, print_report
-from cuelearn.cli._tables import add_layout, layout
+from cuelearn.cli._tables import add_layout, add_unlabelled, layout
 from cuelearn.data import Dataset, Feature, Schema, open_source, read_dataset, read_test_set
 from cuelearn.evaluation import diff_models
 from cuelearn.models import MAX_CHARACTERS, Model, patch_model, save_model
@@ -27,6 +27,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", metavar="FILE", type=input_path, help="a labelled table")
     parser.add_argument("--target", metavar="NAME", help="the labels (default: as the model says)")
     parser.add_argument("--save", metavar="MODEL", help="save the new model as JSON")
+    add_unlabelled(parser)
     add_layout(parser)
 
     parser = add_command(commands, "diff", _diff)
@@ -37,6 +38,7 @@ def add_commands(commands: Commands) -> None:
     for kind in ("broken", "changed"):
         purpose = f"end with status 1 if more rows than this are {kind}"
         parser.add_argument(f"--max-{kind}", metavar="N", type=int, help=purpose)
+    add_unlabelled(parser)
     add_report(parser)
     add_layout(parser)
 
@@ -55,7 +57,7 @@ def _recount(arguments: Arguments) -> None:
     """Give a model the counts of a table, and print or save the result."""
     model = readable(read_model(arguments.model), "recount")
     with open_source(arguments.file, **layout(arguments)) as source:
-        data = read_test_set(source, model.schema, arguments.target)
+        data = read_test_set(source, model.schema, **given(arguments, "target", "unlabelled"))
     _print_or_save(arguments, model.recount(data))
 
 
@@ -85,7 +87,8 @@ def _read_for_both(arguments: Arguments, old: Model, new: Model) -> Dataset:
         features[feature.name] = _joined(feature, features.get(feature.name, feature))
     named, other = sorted((new.schema.target, old.schema.target), key=lambda target: target.open)
     schema = Schema(tuple(features.values()), _joined(named, other))  # a text names no target
-    return read_dataset(arguments.file, schema=schema, target=arguments.target, **layout(arguments))
+    roles = given(arguments, "target", "unlabelled")
+    return read_dataset(arguments.file, schema=schema, **roles, **layout(arguments))
 
 
 def _joined(feature: Feature, other: Feature) -> Feature:

@@ -9,6 +9,7 @@ from cuelearn._files import PathLike, suffix_of
 from cuelearn.cli._parsing import (
     Arguments,
     Commands,
+    Group,
     Parser,
     add_choice,
     add_command,
@@ -61,10 +62,13 @@ def add_table(parser: Parser, nargs: str | None = None) -> None:
     add_names(group, "--text", "columns of running text")
     add_names(group, "--ignore", "columns to leave out")
     add_names(group, "--metadata", "columns to keep for error analysis, but not as features")
-    add_choice(
-        group, "--unlabelled", ["error", "skip"], "for rows without a label (default: error)"
-    )
+    add_unlabelled(group)
     add_layout(parser)
+
+
+def add_unlabelled(parser: Group) -> None:
+    purpose = "for rows without a label (default: error)"
+    add_choice(parser, "--unlabelled", ["error", "skip"], purpose)
 
 
 def add_layout(parser: Parser) -> None:

@@ -37,6 +37,15 @@ def test_a_message_names_the_flag(fail, content, flag):
     assert flag in fail("fit", "t.csv")
 
 
+@pytest.mark.parametrize(
+    "command", ["recount m.txt t.csv", "diff m.txt m.txt t.csv", "evaluate t.csv --model m.txt"]
+)
+def test_a_finished_model_can_skip_rows_without_a_label(run, command):
+    Path("m.txt").write_text("if x > 1 then a\ndefault b")
+    Path("t.csv").write_text("x,y\n1,b\n2,\n3,a\n")
+    run(*command.split(), "--target", "y", "--unlabelled", "skip", warning="skipped 1 of 3")
+
+
 def test_converting_keeps_a_question_mark(run):
     Path("t.csv").write_text("p,y\n?,NA\n.,b\n,b\n")
     run("convert", "t.csv", "t.arff", "--missing", "")
@@ -101,6 +110,12 @@ def test_every_file_that_a_command_names_is_an_input_or_an_output():
     actions = (action for parser in commands.choices.values() for action in parser._actions)
     files = {a.dest for a in actions if str(a.metavar).startswith(("FILE", "MODEL"))}
     assert files - {*_outputs._INPUTS, *_outputs._OUTPUTS} == {"record"}  # explain writes no file
+
+
+def test_the_manual_lists_every_command():
+    (commands,) = _commands._parser()._subparsers._group_actions
+    page = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text("utf-8")
+    assert [name for name in commands.choices if f"`{name}`" not in page.partition("##")[0]] == []
 
 
 def test_a_name_ending_in_gz_is_written_compressed(run):
