@@ -148,7 +148,7 @@ def test_a_mistyped_cell_gets_the_nearest_name(comparison):
         ({"significance": "t"}, "'paired_t'"),
         ({"test": "mcnemar"}, "use significance="),
         ({"test": cues(), "folds": 5}, "no folds"),
-        ({"test": cues(), "significance": "paired_t"}, "use 'mcnemar'"),
+        ({"test": cues(), "significance": "paired_t"}, "use significance='mcnemar'"),
         ({"test": (cue_columns()[0], [0] * 120)}, "every prediction would be wrong"),
         ({"data": {"a": cues()}, "folds": {"b": 2}}, "lacks an entry"),
     ],

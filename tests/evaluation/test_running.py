@@ -72,6 +72,7 @@ def expected():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_worker_processes_give_the_same_results(expected):
     assert experiments(n_jobs=2) == expected
 
@@ -81,11 +82,13 @@ def test_worker_processes_give_the_same_results(expected):
     [lambda: ThreadPoolExecutor(3), lambda: ProcessPoolExecutor(1, get_context("spawn"))],
     ids=["threads", "spawned process"],
 )
+@pytest.mark.slow
 def test_an_executor_gives_the_same_results(expected, make):
     with make() as executor:
         assert experiments(executor=executor) == expected
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_results(expected, tmp_path):
     distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(
@@ -149,6 +152,7 @@ def slow_run(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.slow
 def test_ctrl_c_stops_a_run_at_once_and_silently(slow_run, n_jobs):
     process = slow_run(n_jobs)
     os.killpg(process.pid, signal.SIGINT)  # as a terminal does
@@ -156,6 +160,7 @@ def test_ctrl_c_stops_a_run_at_once_and_silently(slow_run, n_jobs):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.slow
 def test_workers_do_not_outlive_a_killed_run(slow_run):
     process = slow_run(2)
     process.kill()

@@ -42,6 +42,7 @@ def test_every_subset_is_what_cross_validate_gives_alone(seed):
         assert (record["error"], record["margin"]) == pytest.approx((alone.error, alone.margin))
 
 
+@pytest.mark.slow
 def test_the_papers_whole_search_is_exact_in_bounded_memory():
     """With grouping and missing values, in 300 MB less 100 for the interpreter and its modules."""
     (columns, labels), rng = workloads.cues(155), np.random.default_rng(0)
@@ -97,6 +98,7 @@ def test_a_preferred_root_outweighs_simplicity():
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_signal_planted_in_155_rows_is_selected_and_noise_is_not(seed):
     search = cl.search_subsets(TREE, planted(seed))
     assert len(search.estimates) == 2047
@@ -123,6 +125,7 @@ def test_estimates_that_were_not_kept_are_made_again(monkeypatch):
     ],
     ids=repr,
 )
+@pytest.mark.slow
 def test_any_learner_can_be_searched(learner):
     data = cues().select(["token", "position"])
     search = cl.search_subsets(learner, data, folds=2)
@@ -162,6 +165,7 @@ def test_forward_search_keeps_a_feature_if_the_error_falls(seed, rank_by):
         (cl.forward_search, cl.ForwardSearchClassifier, 10),
     ],
 )
+@pytest.mark.slow
 def test_on_pure_noise_the_search_flatters_itself_and_the_nested_estimate_does_not(
     search, nested, n_features
 ):
