@@ -34,7 +34,8 @@ from cuelearn.evaluation.selection._forward import ForwardSearch, forward_search
 from cuelearn.evaluation.selection._learners import ForwardSearchClassifier, SubsetSearchClassifier
 from cuelearn.evaluation.selection._ranking import FeatureRanking, rank_features
 from cuelearn.evaluation.selection._results import Selection as Selection, features_by_level
-from cuelearn.evaluation.selection._subsets import SubsetSearch, search_subsets
+from cuelearn.evaluation.selection._subset_results import SubsetSearch
+from cuelearn.evaluation.selection._subsets import search_subsets
 from cuelearn.evaluation.statistics._agreement import Agreement, coder_agreement, merge_judgments
 from cuelearn.evaluation.statistics._crosstab import Crosstab, crosstab
 from cuelearn.evaluation.statistics._significance import (

@@ -104,7 +104,7 @@ def test_a_measure_without_meaning_is_nan():
 
 @pytest.mark.parametrize("seed", [None, np.random.default_rng(0), np.random.RandomState(0)])
 def test_a_seed_left_to_chance_gives_the_same_models_again(seed):
-    learner = cl.PipelineClassifier(final=cl.NetworkClassifier(hidden=4, max_epochs=2, random_state=seed))
+    learner = cl.PipelineClassifier(final=cl.RuleClassifier(random_state=seed))
     estimate = cl.cross_validate(learner, cues(), folds=4, random_state=seed, n_jobs=None)
     with warnings.catch_warnings():
         warnings.simplefilter("error")

@@ -66,6 +66,13 @@ def learning_curve(
 
     Returns:
         An estimate for each learner, feature set and size.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> table, labels = {"pause": [0.1, 0.9] * 20}, ["no", "yes"] * 20
+        >>> curve = cl.learning_curve({"tree": cl.C45Classifier()}, table, labels, sizes=[2, 20])
+        >>> [estimate.error for estimate in curve["tree"]]
+        [0.5, 0.0]
     """
     runner = Runner(_OWNER, n_jobs, executor, progress)
     measure = metric_named(metric, _OWNER)

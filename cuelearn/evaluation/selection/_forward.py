@@ -62,6 +62,12 @@ def forward_search(
 
     Returns:
         Each step, the features that were kept, and their model.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> table = {"pause": [0.1, 0.9] * 20, "length": [1, 1, 2, 2] * 10}
+        >>> cl.forward_search(cl.C45Classifier(), table, ["no", "yes"] * 20).kept
+        ('pause',)
     """
     runner = Runner(_OWNER, n_jobs, executor, progress)
     MERIT.check(rank_by, "rank_by", _OWNER)

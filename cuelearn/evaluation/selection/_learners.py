@@ -17,7 +17,8 @@ from cuelearn.evaluation.experiments._feature_sets import FEATURE_NAME
 from cuelearn.evaluation.selection._forward import forward_search
 from cuelearn.evaluation.selection._ranking import MERIT, Merit
 from cuelearn.evaluation.selection._results import Selection
-from cuelearn.evaluation.selection._subsets import MAX_FEATURES, MEASURE, Measure, search_subsets
+from cuelearn.evaluation.selection._subset_results import Measure
+from cuelearn.evaluation.selection._subsets import MAX_FEATURES, MEASURE, search_subsets
 from cuelearn.learners import CLASSIFIER, Learner, divisible
 from cuelearn.models import PipelineModel, opened
 

@@ -87,6 +87,11 @@ def merge_judgments(
 
     Returns:
         A label for each item.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> cl.merge_judgments(["a", "a", "b"], ["a", "b", ""], min_judges=1).tolist()
+        ['a', 'unknown', 'b']
     """
     (integer(at_least=1) | NONE).check(min_judges, "min_judges", "merge_judgments")
     codes, labels = _encode(judges, missing, "merge_judgments")

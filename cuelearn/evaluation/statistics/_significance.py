@@ -85,6 +85,14 @@ def significance(
 
     Returns:
         The verdict, with the difference and the p-value.
+
+    Example:
+        >>> import cuelearn as cl
+        >>> table, labels = {"pause": [0.1, 0.9] * 10}, ["no", "yes"] * 10
+        >>> rule = cl.evaluate(cl.parse_model("if pause > 0.5 then yes\\nelse no"), table, labels)
+        >>> guess = cl.evaluate(cl.parse_model("always no"), table, labels)
+        >>> print(cl.significance(rule, guess, method="mcnemar"))
+        better (-50.0 points of error, p = 0.002)
     """
     for estimate in (first, second):
         if not isinstance(estimate, Estimate):
