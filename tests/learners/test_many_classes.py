@@ -42,8 +42,9 @@ def test_one_row_and_empty_texts(learner, texts):
 
 @each(LEARNERS)
 def test_a_batch_is_classified_as_its_rows_are_alone(learner, monkeypatch):
-    for name in ("_bayes.BLOCK_CELLS", "_memory.BLOCK_CELLS", "_chained._BLOCK_CELLS"):
-        monkeypatch.setattr(f"cuelearn.models.{name}", 200)
+    for module in ("_bayes", "_memory"):
+        monkeypatch.setattr(f"cuelearn.models.statistical.{module}.BLOCK_CELLS", 200)
+    monkeypatch.setattr("cuelearn.models.composite._chained._BLOCK_CELLS", 200)
     model, new = learner.fit(paired(spoken(60, 900))).model_, spoken(70, 900, seed=1)
     rankings = list(map(model.rank, new.records()))
     assert model.predict(new).tolist() == [ranking[0][0] for ranking in rankings]
@@ -66,7 +67,7 @@ def test_sentences_that_were_not_named_as_text_get_a_warning(learner):
 
 @each([cl.BayesClassifier(smoothing=1), NETWORK, cl.MemoryClassifier()])
 def test_predicting_needs_no_table_of_rows_times_classes(learner):
-    learner.fit({"x": np.arange(1000)}, np.arange(1000))
+    learner.fit({"x": np.arange(1000)}, [f"c{n}" for n in range(1000)])
     tracemalloc.start()
     learner.predict({"x": np.arange(8000)})
     peak = tracemalloc.get_traced_memory()[1]

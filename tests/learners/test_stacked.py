@@ -67,7 +67,7 @@ def test_stacks_can_be_stacked_and_saved(tmp_path):
 
 def test_too_many_rows_times_classes_are_refused_at_once():
     with pytest.raises(cl.CuelearnError, match="rows × classes"):
-        cl.StackedClassifier().fit({"x": np.arange(8000)}, np.arange(8000))
+        cl.StackedClassifier().fit({"x": np.arange(8000)}, [f"c{n}" for n in range(8000)])
 
 
 def test_split_labels_give_one_probability_for_each_part():

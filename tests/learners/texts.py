@@ -20,7 +20,9 @@ def utterances(n_rows, n_classes, seed=0):
 
 def spoken(n_rows, n_classes, seed=0, **options):
     texts, labels = utterances(n_rows, n_classes, seed)
-    return cl.Dataset.from_table({"text": texts}, labels, **options)
+    return cl.Dataset.from_table(
+        {"text": texts, "class": labels}, target="class", nominal=["class"], **options
+    )
 
 
 def mixed_records(rng, n_rows):

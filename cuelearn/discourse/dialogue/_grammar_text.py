@@ -236,7 +236,7 @@ def _check_all_end(rules: Mapping[str, GrammarRule]) -> None:
     """Refuse a rule that needs itself in every alternative, directly or through others."""
     names = {rule.end: name for name, rule in rules.items()}
     endless = set(rules)
-    waiting = defaultdict(list)
+    waiting: dict[str, list[tuple[str, State]]] = defaultdict(list)
     needs: dict[str, list[str]] = defaultdict(list)
     reached, seen = [(name, rule.start) for name, rule in rules.items()], set()
     for owner, state in reached:

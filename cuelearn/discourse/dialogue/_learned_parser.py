@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, groupby
 from typing import Any, TypeAlias
 
@@ -99,25 +99,40 @@ def learn_parser(examples: Sequence[Example], seed: int) -> LearnedParser | None
     spoken = ((each, each.as_spoken()) for each in examples)
     examples = [*examples, *(b for a, b in spoken if b.utterance.tokens != a.utterance.tokens)]
     lexicon, homes = _lexicon(examples)
-    tokens, tags, token_groups, spans, names, span_groups = [], [], [], [], [], []
+    tagger = NetworkClassifier(hidden=16, max_epochs=4, random_state=seed)
+    namer = NetworkClassifier(max_epochs=12, random_state=seed)
+    return LearnedParser(
+        lexicon,
+        tagger.fit(_token_data(examples, lexicon, homes)).model_,
+        namer.fit(_span_data(examples)).model_,
+    )
+
+
+def _token_data(
+    examples: Sequence[Example], lexicon: Lexicon, homes: Mapping[Words, set[str]]
+) -> Dataset:
+    tokens: list[Words] = []
+    tags, groups = [], []
     for example in examples:
-        utterance, document = example.utterance, example.document
         # A phrase that only this dialogue has is hidden, or the tagger would never meet a new one.
-        rows = dict(_token_rows(utterance, lexicon, lambda p, own={document}: homes[p] == own))
-        truth = _tags(example.arguments, len(utterance.words))
+        hidden = partial(_is_only_in, example.document, homes)
+        rows = dict(_token_rows(example.utterance, lexicon, hidden))
+        truth = _tags(example.arguments, len(example.utterance.words))
         tokens += rows.values()
         tags += [truth[place] for place in rows]
-        token_groups += [document] * len(rows)
-        spans += _span_rows(utterance, example.arguments)
-        names += [span.name for span in example.arguments]
-        span_groups += [document] * len(example.arguments)
-    tagger = NetworkClassifier(hidden=16, max_epochs=4, random_state=seed).fit(
-        Dataset.from_table(_columns(TOKEN_FEATURES, tokens), tags, group=token_groups)
-    )
-    namer = NetworkClassifier(max_epochs=12, random_state=seed).fit(
-        Dataset.from_table(_columns(SPAN_FEATURES, spans), names, group=span_groups)
-    )
-    return LearnedParser(lexicon, tagger.model_, namer.model_)
+        groups += [example.document] * len(rows)
+    return Dataset.from_table(_columns(TOKEN_FEATURES, tokens), tags, group=groups)
+
+
+def _is_only_in(document: str, homes: Mapping[Words, set[str]], phrase: Words) -> bool:
+    return homes[phrase] == {document}
+
+
+def _span_data(examples: Sequence[Example]) -> Dataset:
+    rows = (row for each in examples for row in _span_rows(each.utterance, each.arguments))
+    names = [span.name for each in examples for span in each.arguments]
+    groups = [each.document for each in examples for _ in each.arguments]
+    return Dataset.from_table(_columns(SPAN_FEATURES, rows), names, group=groups)
 
 
 def _lexicon(examples: Sequence[Example]) -> tuple[Lexicon, dict[Words, set[str]]]:

@@ -30,7 +30,7 @@ Window: TypeAlias = tuple[str, int, int]
 LABELS = BOUNDARY, NO_BOUNDARY = "boundary", "none"
 
 _SIZES = [size for size in product(range(4), repeat=2) if 0 < sum(size) <= 4]
-_WINDOWS = [(level, *size) for level in ("classes", "words") for size in _SIZES]
+_WINDOWS = [(level, before, after) for level in ("classes", "words") for before, after in _SIZES]
 _SHOWN = (
     *(("classes", *size) for size in [(3, 0), (0, 3), (1, 1), (2, 2)]),
     *(("words", *size) for size in [(1, 0), (3, 0), (0, 1), (0, 3), (1, 1), (2, 2)]),

@@ -86,8 +86,8 @@ def _counts(inputs: Sequence[Inputs], data: Dataset) -> SparseRows:
     n_terms = 0
     for own, column in zip(inputs, data._columns, strict=True):
         rows, terms, values = own.encode(column, every_row)  # type: ignore[arg-type]
-        keys = terms.astype(np.intp) * n_classes + data._class_codes[rows]
-        keys, counts = sum_by_key(keys, values * weights[rows], own.size * n_classes)
+        cells = terms.astype(np.intp) * n_classes + data._class_codes[rows]
+        keys, counts = sum_by_key(cells, values * weights[rows], own.size * n_classes)
         all_keys.append(keys + n_terms * n_classes)
         all_counts.append(counts)
         n_terms += own.size
