@@ -114,6 +114,10 @@ def test_without_a_header_punctuation_may_be_a_cell_and_the_labels_may_come_firs
         assert read(content, header=False, schema=data.schema).records() == data.records()[:2]
 
 
+def test_a_comma_before_a_tab_can_be_a_value(read):
+    assert read(",\ta\nso\tb\n", header=False).records() == [{"x0": ","}, {"x0": "so"}]
+
+
 def test_without_a_header_a_models_features_are_found_by_position(read):
     content = "\n".join(ROWS)
     assert read(content, header=False, schema=EXPECTED.schema).records() == EXPECTED.records()

@@ -204,8 +204,8 @@ def _detect_delimiter(sample: list[str], layout: Layout) -> str:
         return cut if 2 * cut > len(rows) else 0, 1, 1, delimiter == ","
 
     # Tabs that only follow another delimiter line the columns up.
-    with_tabs = next((line for line in sample if "\t" in line), "\t")
-    is_aligned = "\t" not in _ALIGNMENT.sub("", with_tabs)
+    unquoted = _QUOTED.sub('""', "".join(sample)) if layout.quoting else "".join(sample)
+    is_aligned = "\t" in unquoted and "\t" not in _ALIGNMENT.sub("", unquoted)
     return max(_DELIMITERS[is_aligned:] + " ", key=merit)
 
 
