@@ -88,3 +88,11 @@ def test_a_word_that_no_string_yields_is_pointed_out():
     model = cl.parse_model("if words has now then a\ndefault b")
     with pytest.warns(cl.CuelearnWarning, match="line 1.*'Yesterday'.*becomes: 'yesterday'"):
         cl.patch_model(model, "if words has Yesterday then a")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_new_key_is_taken_but_a_misspelt_one_is_pointed_out():
+    model = cl.parse_model("for word = abstract\n  always noun\nfor word = lead\n  always verb")
+    assert cl.patch_model(model, "if word = bass then noun").predict_one({"word": "bass"}) == "noun"
+    with pytest.warns(cl.CuelearnWarning, match="Did you mean 'abstract'"):
+        cl.patch_model(model, "if word = abstrct then verb")

@@ -12,7 +12,9 @@ from cuelearn.data import Feature, Schema, Value, as_tokens, type_name
 from cuelearn.models._condition import Condition
 from cuelearn.models._model import as_model
 from cuelearn.models._readable import ReadableModel
+from cuelearn.models._typos import warn_of_typos
 from cuelearn.models.composite._patched import PatchedModel
+from cuelearn.models.composite._per_key import PerKeyModel
 from cuelearn.models.text._literals import literal
 from cuelearn.models.text._schema import as_in, checked_rule, infer_schema
 from cuelearn.models.text._syntax import Statement, Syntax
@@ -45,7 +47,12 @@ def patch_model(model: Any, rules: str, *, new_classes: bool = False) -> Patched
     for line in lines:
         if line.keyword not in ("if", "elseif", "patch") or not line.tests:
             raise line.token.error("A patch is a rule: if CONDITION then CLASS.")
-    return patched(model, lines, new_classes)
+    result = patched(model, lines, new_classes)
+    if isinstance(keyed := result.model, PerKeyModel):  # a new word is usual, but not a new key
+        tests = (test.condition for line in lines for test in line.tests)
+        keys = [key for test in tests if test.feature == keyed.key for key in test._operands]
+        warn_of_typos(keyed.key, keys, keyed.models, n_rows=1)
+    return result
 
 
 def patched(model: ReadableModel, lines: Sequence[Statement], new_classes: bool) -> PatchedModel:
