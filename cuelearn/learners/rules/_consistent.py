@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
-from operator import or_
-
-from cuelearn.learners.rules._row_sets import Draft, Rows
+from cuelearn.learners.rules._row_sets import Draft, Rows, covered_before
 from cuelearn.learners.rules.growth._grower import Grower
 
 
@@ -31,7 +28,7 @@ def consistent_rules(grower: Grower, rows: Rows, starts: list[Draft]) -> list[Dr
 
 def _without_covered(rules: list[Draft], members: Rows) -> list[Draft]:
     """Drop, from the last to the first, each rule whose members the others all cover."""
-    earlier = list(accumulate((rule.rows for rule in rules), or_, initial=0))
+    earlier = covered_before(rules)
     needed, later = [], 0
     for place in reversed(range(len(rules))):
         if rules[place].rows & members & ~(earlier[place] | later):

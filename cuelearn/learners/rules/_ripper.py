@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
+import math
+from functools import cached_property
+
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE
 from cuelearn.learners.rules._description_length import error_bits, rule_bits
-from cuelearn.learners.rules._row_sets import Body, Draft, Rows, first_highest, pack, union
+from cuelearn.learners.rules._row_sets import (
+    Body,
+    Draft,
+    Rows,
+    covered_before,
+    first_highest,
+    pack,
+    union,
+)
 from cuelearn.learners.rules.growth._grower import Grower
 
 _PATIENCE_BITS = 64
 """Adding rules stops when the description is this much longer than the shortest so far."""
+_LARGE_TABLE_TURNS = 40
+"""In a large table only so many rules are optimised in all: the first, which cover the most."""
+_LARGE_TABLE_RIVALS = 12
+"""There, too, a variant is credited only with making this many of the next rules idle."""
+_MOST_DEALT = 2500
+_SHIFTS = 4096
 
 
 class Ripper:
@@ -23,6 +40,8 @@ class Ripper:
         self._label, self._rows, self._share, self._random = grower.label, rows, share, random
         self._positives = rows & grower.members
         self._total, self._n_positives = self._weigh(rows), self._weigh(self._positives)
+        self._is_exact = grower.language.slots.is_exact
+        self._turns = math.inf if self._is_exact else _LARGE_TABLE_TURNS
 
     def learn(self, rules: list[Draft]) -> list[Draft]:
         """Return the given rules, revised and completed, and then optimised twice."""
@@ -30,7 +49,7 @@ class Ripper:
         for _ in range(2):
             rules = self._reduce(self._extend(self._optimise(rules)))
         # A deletion passes rows on to the later rules, which may be wrong about most of them.
-        while any(self._is_poor(rule, union(rules[:place])) for place, rule in enumerate(rules)):
+        while any(map(self._is_poor, rules, covered_before(rules))):
             rules = self._reduce(rules)
         return rules
 
@@ -68,7 +87,8 @@ class Ripper:
         for place, rule in enumerate(rules):
             if not self._positives & ~covered:
                 break
-            if rule.rows & self._rows & ~covered:
+            if self._turns and rule.rows & self._rows & ~covered:
+                self._turns -= 1
                 later = rules[place + 1 :]
                 growing, pruning = self._split(self._rows & ~covered)
                 pruning &= ~union(later)
@@ -82,20 +102,21 @@ class Ripper:
 
     def _reduce(self, rules: list[Draft]) -> list[Draft]:
         """Delete, from last to first, the rules that do not shorten the description."""
-        rules = list(rules)
-        for place in reversed(range(len(rules))):
-            rule, earlier = rules[place], union(rules[:place])
-            others = earlier | union(rules[place + 1 :])
+        kept, later = [], 0
+        for rule, earlier in reversed(list(zip(rules, covered_before(rules), strict=False))):
+            others = earlier | later
             saving = self._error_bits(others) - self._error_bits(others | rule.rows)
-            if saving <= self._rule_bits(rule) + TOLERANCE or self._is_poor(rule, earlier):
-                del rules[place]
-        return rules
+            if saving > self._rule_bits(rule) + TOLERANCE and not self._is_poor(rule, earlier):
+                kept.append(rule)
+                later |= rule.rows
+        return kept[::-1]
 
     def _length_with(self, rule: Draft, covered: Rows, later: list[Draft]) -> float:
         """Return the description length from a rule on, less the later rules that it makes idle."""
-        after = [0] * (len(later) + 1)
-        for place in reversed(range(len(later))):
-            after[place] = after[place + 1] | later[place].rows
+        if not self._is_exact:
+            covered |= union(later[_LARGE_TABLE_RIVALS:])
+            later = later[:_LARGE_TABLE_RIVALS]
+        after = covered_before(later[::-1])[::-1]
         covered |= rule.rows
         theory, errors = self._rule_bits(rule), self._error_bits(covered | after[0])
         for other, rest in zip(later, after[1:], strict=True):
@@ -109,13 +130,20 @@ class Ripper:
 
     def _split(self, rows: Rows) -> tuple[Rows, Rows]:
         """Deal the positives, and then the negatives, two for growing and one for pruning."""
-        held = np.zeros(len(self._cases.data), dtype=bool)
+        pruning = 0
         for part in (rows & self._positives, rows & ~self._positives):
-            numbers = self._cases.numbers(part)
-            self._random.shuffle(numbers)
-            held[numbers[2::3]] = True
-        pruning = pack(held)
+            if self._is_exact or part.bit_count() <= _MOST_DEALT:
+                numbers = self._cases.numbers(part)
+                self._random.shuffle(numbers)
+                pruning |= self._cases.with_numbers(numbers[2::3])
+            else:
+                pruning |= part & self._thirds >> int(self._random.integers(_SHIFTS))
         return rows & ~pruning, pruning
+
+    @cached_property
+    def _thirds(self) -> Rows:
+        """Random bits, of which any shift picks another third of the rows."""
+        return pack(self._random.random(len(self._cases.data) + _SHIFTS) < 1 / 3)
 
     def _most_precise_prefix(self, body: Body, rows: Rows) -> Draft:
         scores = [(right + 1) / (right + wrong + 2) for right, wrong in self._prefixes(body, rows)]
@@ -145,10 +173,9 @@ class Ripper:
         return not rule.body or 2 * self._weigh(reached & self._positives) <= self._weigh(reached)
 
     def _rule_bits(self, rule: Draft) -> float:
-        language = self._grower.language
-        bits = rule_bits(rule.size, language.n_possible)
-        # RIPPER charges half, but a large table has endless runs of noise that pay that much.
-        return bits / 2 if language.slots.is_exact else bits
+        bits = rule_bits(rule.size, self._grower.language.n_possible)
+        # RIPPER charges half. In a large table a bound counts as one of few bins, so it pays more.
+        return bits / 2 if self._is_exact else bits
 
     def _error_bits(self, covered: Rows) -> float:
         matched, right = self._weigh(covered & self._rows), self._weigh(covered & self._positives)

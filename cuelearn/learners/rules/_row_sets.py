@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from operator import and_
+from operator import and_, or_
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -166,3 +166,8 @@ def first_highest(scores: Sequence[float]) -> int:
     """Return the first place whose score is within the tolerance of the highest."""
     floor = max(scores) - TOLERANCE
     return next(place for place, score in enumerate(scores) if score >= floor)
+
+
+def covered_before(rules: list[Draft]) -> list[Rows]:
+    """Return the rows that the rules before each one match, and then those that any matches."""
+    return list(accumulate((rule.rows for rule in rules), or_, initial=0))

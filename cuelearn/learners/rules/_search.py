@@ -44,11 +44,15 @@ class RuleSearch:
         if options.prune and len(data) > _WHOLE_ROWS:
             self._cases = RowSets(_sample(data, self._random))
         self._slots = Slots(self._cases.data, len(data) <= _EXACT_ROWS or not options.prune)
+        guidance = options.limits.guidance
+        languages = {
+            name: Language(self._cases, self._slots, options.limits, name)
+            for name in {None, *guidance.allow, *guidance.forbid}
+        }
         self._growers = [
-            Grower(Language(self._cases, self._slots, options.limits, name), label, self._random)
+            Grower(languages.get(name, languages[None]), label, self._random)
             for label, name in enumerate(data.classes)
         ]
-        guidance = options.limits.guidance
         self._default = data.schema.target._codes.get(guidance.default)  # type: ignore[arg-type]
         self._kept = self._drafts(guidance.keep)
         self._check_kept()

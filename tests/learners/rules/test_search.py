@@ -121,7 +121,7 @@ def random_rules(data, columns, cases, seed, number, label=None):
 
 def total_cost(rules, default_losses, prices, data):
     """Let the most accurate matching rule decide each row, and add the prices of the rules."""
-    cost = sum(prices.of(rule.bits, rule.size) for rule in rules)
+    cost = sum(prices.of_rule(rule) for rule in rules)
     for row, label in enumerate(data.labels):
         losses = next(
             (prices.losses(r.counts[None], [r.label])[0] for r in rules if row in r.rows),
@@ -141,7 +141,7 @@ def test_no_rule_can_be_added_to_the_selection_or_dropped_with_profit(monkeypatc
     pool.add(random_rules(data, columns, cases, seed, 40))
     prices = Prices(0.03, 0.1, 3, seed % 2 * 0.4)
     selector = _selection.Selector(cases, [], pool.members, prices, None)
-    outcome = selector.improved(pool.members[:3], inf, None)
+    outcome = selector.improved(pool.members[:3], inf, None, passes=50)
     chosen = {rule.key for rule in outcome.rules}
 
     def cost(keys):

@@ -30,11 +30,13 @@ class Grower:
         """
         return self.completed((*body, *(term for term, _ in self.steps(body, rows, least))))
 
-    def steps(self, body: Body, rows: Rows, least: float | None) -> Iterator[tuple[Term, float]]:
-        """Yield each condition that ``grow`` would add, and its gain."""
+    def steps(
+        self, body: Body, rows: Rows, least: float | None, widest: float = math.inf
+    ) -> Iterator[tuple[Term, float]]:
+        """Yield each condition that ``grow`` would add, and its gain. No set is over ``widest``."""
         rows &= self.cases.matching(body)
         positives, negatives = rows & self.members, rows & ~self.members
-        while positives and negatives and (offer := self._next(body, positives, negatives)):
+        while positives and negatives and (offer := self._next(body, positives, negatives, widest)):
             term = self.cases.term(offer.condition)
             positives &= term.rows
             if least is not None and (
@@ -89,9 +91,11 @@ class Grower:
             body = body[:-1]
         return body
 
-    def _next(self, body: Body, positives: Rows, negatives: Rows) -> Refinement | None:
+    def _next(
+        self, body: Body, positives: Rows, negatives: Rows, widest: float
+    ) -> Refinement | None:
         language = self.language
-        if (room := language.max_conditions - size_of(body)) < 1:
+        if (room := min(language.max_conditions - size_of(body), widest)) < 1:
             return None
         offers = Refinements(language, positives, negatives, room, self._random)
         features = language.next_features(body)

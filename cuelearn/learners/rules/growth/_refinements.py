@@ -16,11 +16,14 @@ from cuelearn.learners.rules.growth._slots import Sample
 from cuelearn.models import Condition
 
 _CHARGE = 0.25
-"""The share of its bits that a value is charged, so that a feature of many values has no edge."""
+_FREE_BITS = 5.0
+"""A value is charged that share of its bits over these, so that a column of words has no edge."""
 _SET_CHARGE = 0.6
-"""The same for each further value of a set."""
+"""The share of its bits that each further value of a set is charged."""
 _SET_SMOOTHING = 2.0
 """Values are ranked as if each had this many more average rows, so rare ones join a set last."""
+_TIE_BREAKER = 1e-5
+_NO_GAIN = 64.0
 _WORDS_TRIED = 12
 _SAMPLE_CELLS = 40_000
 _SAMPLE_ROWS = 500, 2000
@@ -55,13 +58,15 @@ class Refinements:
         self._log_share = math.log2((n_positives + 1) / (n_positives + n_negatives + 1))
         self._counts = self._slots.count(ours, theirs)
         self._bits = self._slots.bits.take(self._counts.slots)
-        self._charge = _CHARGE if language.is_charged else 0.0
+        charges = _CHARGE * np.maximum(self._bits - _FREE_BITS, _TIE_BREAKER * self._bits)
+        self._charges = charges * language.is_charged
 
     def best(self, features: frozenset[str] | None) -> Refinement | None:
         """Return the best refinement on any of these features, or on any at all if they are None.
 
-        Ties go to one value before a set, to ``=``, ``<=`` and ``has`` before their opposites, and
-        then to the first feature and the first value.
+        Ties go to the value that takes fewer bits to name, if those are charged. Then they go to
+        one value before a set, to ``=``, ``<=`` and ``has`` before their opposites, and to the
+        first feature and the first value.
         """
         language, occupied = self._language, self._counts.slots
         is_wanted = None if features is None else self._slots.belong_to(features, occupied)
@@ -85,9 +90,9 @@ class Refinements:
 
     def _best_single(self, gains: Floats, allowed: Bools) -> Refinement | None:
         scores = np.where(allowed, gains, -np.inf)
-        if self._charge:
+        if self._language.is_charged:
             # A condition that gains anything beats one that does not, however dear it is.
-            scores -= np.where(gains > TOLERANCE, self._charge * self._bits, 64)
+            scores -= np.where(gains > TOLERANCE, self._charges, _NO_GAIN)
         scores = scores.ravel()
         while (top := scores.item(scores.argmax())) > -math.inf:
             first = int((scores >= top - TOLERANCE).argmax())
@@ -149,9 +154,8 @@ class Refinements:
         within -= (within - alone).take(firsts, axis=1)
         known = alone[:2] + counts[:, 1].take(places, axis=1)
         gains = self._gains(*np.where(sides, known - within[:2], within[:2]))
-        scores = (
-            gains - _SET_CHARGE * within[2] + (_SET_CHARGE - self._charge) * alone[2].take(firsts)
-        )
+        charges = _SET_CHARGE * (within[2] - alone[2].take(firsts))
+        scores = gains - charges - self._charges.take(places).take(firsts)
         further = np.arange(len(runs)) - firsts
         scores[(further == 0) | (further >= self._room) | (gains <= TOLERANCE)] = -np.inf
         if (top := scores.item(scores.argmax())) == -math.inf:
@@ -167,7 +171,7 @@ class Refinements:
 
         A row can have several words, so each set is counted anew.
         """
-        slots, scores = self._slots, gains - self._charge * self._bits
+        slots, scores = self._slots, gains - self._charges
         useful = (scores > 0).nonzero()[0]
         places = useful[np.argsort(-scores[useful], kind="stable")[:_WORDS_TRIED]]
         words = self._counts.slots[places]
@@ -176,7 +180,7 @@ class Refinements:
             return None
         met = {word: self._cases.term(slots.listing([word], is_negative)).rows for word in words}
         chosen, rows = words[:1], met.pop(words[0])
-        gain, paid = self._gain_of(rows), self._charge * slots.bits.item(words[0])
+        gain, paid = self._gain_of(rows), self._charges.item(places[0])
         while met and len(chosen) < self._room:
             joined = {w: rows & other if is_negative else rows | other for w, other in met.items()}
             rises = {

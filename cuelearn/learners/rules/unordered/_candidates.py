@@ -16,12 +16,18 @@ from cuelearn.learners.rules.growth._slots import Slots
 USUAL_BITS = 6.0
 """About what it takes to name a condition that is not yet known."""
 
-_THEORY_WEIGHT = 0.5
+_THEORY_WEIGHT = 0.3
 """The share of its bits that a condition is charged, as many conditions say much the same."""
-_BITS_PER_ROOT_ERROR = 0.02
-"""A further charge on each condition, without which large noisy tables give endless rules."""
+_READING_BITS = 1.0
+"""A further charge for each value that a person must read, however common it is."""
+_BITS_PER_ROOT_ERROR = 0.12
+"""And one that grows with the errors, without which large noisy tables give endless rules."""
+_WEAK_SURCHARGE = 2.0
+_SURE_ACCURACY = 0.75
+"""A rule's price rises by that factor times the accuracy that it lacks to this."""
 _LOG_LOSS_SHARE = 0.4
 _USUAL_ERROR_BITS = 5.0
+_USUAL_ERROR_RATE = 0.2
 
 _Key: TypeAlias = tuple[int, bytes]
 
@@ -112,19 +118,26 @@ class Prices(NamedTuple):
     @classmethod
     def for_errors(cls, errors: float, cases: RowSets) -> Prices:
         """Errors are cheap to name where they are common, so rules are dear in noisy data."""
-        n_other_classes = max(2 ** class_entropy(cases) - 1, 1)
-        error_bits = math.log2((cases.total + 2) / (errors + 1) * n_other_classes)
-        per_condition = _BITS_PER_ROOT_ERROR * math.sqrt(errors) / error_bits
-        return cls(_THEORY_WEIGHT / error_bits, per_condition, error_bits, _LOG_LOSS_SHARE)
+        error_bits = math.log2((cases.total + 2) / (errors + 1) * _n_other_classes(cases))
+        return cls._at(errors, error_bits, cases)
 
     @classmethod
     def first_guess(cls, cases: RowSets) -> Prices:
         """Return low prices, for collecting candidates before the noise is known."""
-        per_condition = _BITS_PER_ROOT_ERROR * math.sqrt(cases.total / 5) / _USUAL_ERROR_BITS
-        return cls(_THEORY_WEIGHT / _USUAL_ERROR_BITS, per_condition, _USUAL_ERROR_BITS, 0)
+        return cls._at(_USUAL_ERROR_RATE * cases.total, _USUAL_ERROR_BITS, cases)
+
+    @classmethod
+    def _at(cls, errors: float, error_bits: float, cases: RowSets) -> Prices:
+        bits = _READING_BITS + _BITS_PER_ROOT_ERROR * math.sqrt(errors) / _n_other_classes(cases)
+        error_bits = max(error_bits, 1)
+        return cls(_THEORY_WEIGHT / error_bits, bits / error_bits, error_bits, _LOG_LOSS_SHARE)
 
     def of(self, bits: float, size: int) -> float:
         return self.per_bit * bits + self.per_condition * size
+
+    def of_rule(self, rule: Candidate) -> float:
+        surcharge = _WEAK_SURCHARGE * max(_SURE_ACCURACY - rule.accuracy, 0)
+        return self.of(rule.bits, rule.size) * (1 + surcharge)
 
     def losses(self, counts: Floats, labels: Ints) -> Floats:
         """Return what a row of each class costs under each rule, for (rules, classes) counts.
@@ -141,6 +154,11 @@ class Prices(NamedTuple):
 
 def class_entropy(cases: RowSets) -> float:
     return -float(xlogx(np.array(cases.class_shares)).sum())
+
+
+def _n_other_classes(cases: RowSets) -> float:
+    """Return in effect how many classes a wrong row can have."""
+    return max(math.pow(2, class_entropy(cases)) - 1, 1)
 
 
 def _name(rule: Draft | Candidate) -> object:

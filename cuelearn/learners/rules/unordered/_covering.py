@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
 from cuelearn.learners.rules._description_length import split_saving
 from cuelearn.learners.rules._row_sets import Body, Draft, Rows, first_highest
 from cuelearn.learners.rules.growth._grower import Grower
@@ -16,7 +19,14 @@ _FREE_STEPS = 3
 """A rule's first conditions may gain next to nothing, as those of an interaction do."""
 
 
-def cover(grower: Grower, rows: Rows, strictness: float, prices: Prices, pool: Pool) -> list[Draft]:
+class Manner(NamedTuple):
+    """How much a wrong row counts against a rule, and the most values in one of its sets."""
+
+    strictness: float
+    widest: float = math.inf
+
+
+def cover(grower: Grower, rows: Rows, manner: Manner, prices: Prices, pool: Pool) -> list[Draft]:
     """Return rules that cover a class among these rows, and put all their prefixes in the pool.
 
     Each rule is cut where right − strictness × wrong − price is highest.
@@ -26,14 +36,15 @@ def cover(grower: Grower, rows: Rows, strictness: float, prices: Prices, pool: P
     negatives = unspoiled = rows ^ positives
     rules, patience = [], _PATIENCE
     while positives and patience > 0:
-        if not (prefixes := grower.prefixes(_grown(grower, positives | negatives, prices))):
+        body = _grown(grower, positives | negatives, prices, manner.widest)
+        if not (prefixes := grower.prefixes(body)):
             break
         pool.add(prefixes)
         rights = [weigh(rule.rows & positives) for rule in prefixes]
         wrongs = [weigh(rule.rows & unspoiled) for rule in prefixes]
         costs = [prices.of(slots.body_bits(rule.body), rule.size) for rule in prefixes]
         figures = list(zip(rights, wrongs, costs, strict=True))
-        best = first_highest([right - strictness * wrong - cost for right, wrong, cost in figures])
+        best = first_highest([p - manner.strictness * n - cost for p, n, cost in figures])
         rule, (right, wrong, cost) = prefixes[best], figures[best]
         if right - wrong <= cost:
             patience -= 1
@@ -48,9 +59,9 @@ def cover(grower: Grower, rows: Rows, strictness: float, prices: Prices, pool: P
     return rules
 
 
-def _grown(grower: Grower, rows: Rows, prices: Prices) -> Body:
+def _grown(grower: Grower, rows: Rows, prices: Prices, widest: float) -> Body:
     body: Body = ()
-    for term, gain in grower.steps(body, rows, least=max(1, prices.per_condition)):
+    for term, gain in grower.steps(body, rows, max(1, prices.per_condition), widest):
         if len(body) >= _FREE_STEPS and gain < prices.of(USUAL_BITS, term.size):
             break
         body += (term,)

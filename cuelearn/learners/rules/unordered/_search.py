@@ -8,21 +8,27 @@ from functools import cache
 
 import numpy as np
 
+from cuelearn._arrays import Floats, first_maximum
 from cuelearn.learners.rules._assembly import default_label
-from cuelearn.learners.rules._row_sets import Draft, Rows, RowSets, first_highest, pack
+from cuelearn.learners.rules._row_sets import Draft, Rows, RowSets, first_highest, pack, union
 from cuelearn.learners.rules.growth._grower import Grower
 from cuelearn.learners.rules.unordered._candidates import Candidate, Pool, Prices, class_entropy
-from cuelearn.learners.rules.unordered._covering import cover
+from cuelearn.learners.rules.unordered._covering import Manner, cover
 from cuelearn.learners.rules.unordered._revision import Reviser
 from cuelearn.learners.rules.unordered._selection import Outcome, Selector
 
-_MOST_COVERINGS = 3
+_WIDEST_SETS = (math.inf, 1, 3, 1, 1, 2)
+"""The most values in a set, in each covering. Sets crowd out simple rules, so most have few."""
+_SMALL_ROWS = 1000
 _THOROUGH_ROWS = 20_000
-"""Larger tables get fewer coverings and fewer starts, as one of each is then steady enough."""
-_REVISIONS = 2
+"""Small tables get every covering, those up to this size half, and larger ones the first alone."""
+_MOST_REVISIONS = 3
+_LEAST_PROGRESS = 0.015
 _COMMON_SHARE = 0.2
 """A class with this share of the rows is tried as the default."""
 _WEAK_ACCURACY = 0.65
+_LEAST_MENDED = 0.3, 1.25
+"""How many times its price a rule must mend in errors, and a weak rule."""
 
 
 class UnorderedSearch:
@@ -56,13 +62,16 @@ class UnorderedSearch:
         start = pool.find([*given, *found])
         self._prices = Prices.for_errors(self._errors(start), cases)
         outcome = self._selected(pool, start, is_wide=True)
-        for later in reversed(range(_REVISIONS if tasks else 0)):
+        for _ in range(_MOST_REVISIONS if tasks else 0):
             if not self._is_thorough:
                 pool = Pool(cases, self._slots, self._learned(outcome))
-            self._revise(outcome, pool, tasks if later else [])
-            start = pool.find(outcome.rules)
-            outcome = self._selected(pool, start, is_wide=self._is_thorough and not later)
-        return self._without_weak(outcome)
+            self._revise(outcome, pool, tasks)
+            cost, outcome = outcome.cost, self._selected(pool, pool.find(outcome.rules), False)
+            if outcome.cost > (1 - _LEAST_PROGRESS) * cost:
+                break
+        if self._is_thorough:
+            outcome = self._selected(pool, pool.find(outcome.rules), is_wide=True)
+        return self._without_idle(outcome)
 
     def fewer(self, rules: list[Draft], most: int) -> list[Draft]:
         """Return at most so many rules, starting both from these and from none.
@@ -79,27 +88,27 @@ class UnorderedSearch:
             if not self._is_kept(rule):
                 pool.add(reviser.refits(place, self._growers[rule.label]))
         start = pool.find(outcome.rules)
-        return self._without_weak(self._selected(pool, start, False, most, prices))
+        return self._without_idle(self._selected(pool, start, False, most, prices))
 
     def _collect(self, tasks: Sequence[tuple[Grower, Rows]], given: list[Draft]) -> list[Draft]:
         """Fill the pool by covering each class: on all the rows, and then on parts of them."""
         cases, pool, found = self._cases, self._pool, []
         pool.add(given)
-        n_coverings = max(
-            min(_MOST_COVERINGS * _THOROUGH_ROWS // len(cases.data), _MOST_COVERINGS), 1
-        )
-        for number in range(n_coverings):
-            part = (
-                pack(self._random.random(len(cases.data)) < 2 / 3) if number else cases.everything
-            )
+        n_rows, n_coverings = len(cases.data), len(_WIDEST_SETS)
+        if n_rows > _SMALL_ROWS:
+            n_coverings = n_coverings // 2 if self._is_thorough else 1
+        for number, widest in enumerate(_WIDEST_SETS[:n_coverings]):
+            part = pack(self._random.random(n_rows) < 2 / 3) if number else cases.everything
             # With many classes a rule must be purer to win its conflicts.
-            strictness = 1 if number % 2 else 1 + class_entropy(cases)
+            manner = Manner(1 if number % 2 else 1 + class_entropy(cases), widest)
             for grower, rows in tasks:
                 for rule in (rule for rule in given if rule.label == grower.label):
                     pool.add(grower.prefixes(grower.grow(rule.body, rows & part)))
-                found += cover(grower, rows & part, strictness, self._prices, pool)
+                found += cover(grower, rows & part, manner, self._prices, pool)
         for rule in found if self._is_thorough else ():
-            pool.add(self._growers[rule.label].generalisations(rule.body))
+            grower = self._growers[rule.label]
+            pool.add(grower.generalisations(rule.body))
+            pool.add(one for term in rule.body for one in grower.prefixes((term,)))
         return found
 
     def _revise(self, outcome: Outcome, pool: Pool, tasks: Sequence[tuple[Grower, Rows]]) -> None:
@@ -112,7 +121,7 @@ class UnorderedSearch:
         for grower, rows in tasks:
             # The class's rows that are wrong, against the other rows that are right.
             rows &= ~(grower.members ^ reviser.wrong)
-            cover(grower, rows, class_entropy(self._cases), self._prices, pool)
+            cover(grower, rows, Manner(class_entropy(self._cases)), self._prices, pool)
 
     def _selected(
         self,
@@ -133,9 +142,9 @@ class UnorderedSearch:
             selector = Selector(
                 self._cases, fixed, candidates, prices or self._prices, self._default
             )
-            room = most - len(fixed)
+            room, passes = most - len(fixed), 10 if self._is_thorough else 2
             outcomes = [
-                selector.improved(rules if len(rules) <= room else [], most, default)
+                selector.improved(rules if len(rules) <= room else [], most, default, passes)
                 for rules, default in starts
             ]
             return outcomes[first_highest([-outcome.cost for outcome in outcomes])]
@@ -144,21 +153,34 @@ class UnorderedSearch:
         favoured = [rule for rule in pool.members if favours(rule.label, rule.body[0])]
         return best(best(self._kept, favoured).rules if favoured else self._kept, pool.members)
 
-    def _without_weak(self, outcome: Outcome) -> list[Draft]:
-        """Drop each rule that is little better than a coin, unless it mends enough errors."""
-        rules = list(outcome.rules)
-        drafts = [self._cases.draft(rule.body, rule.label) for rule in rules]
-        while True:
-            benefits = self._cases.benefits(drafts, outcome.default)
-            shortfalls = [
-                self._prices.of(rule.bits, rule.size) - benefit
-                if rule.accuracy < _WEAK_ACCURACY and not self._is_kept(rule)
-                else -math.inf
-                for rule, benefit in zip(rules, benefits, strict=True)
-            ]
-            if max(shortfalls, default=0) <= 0:
-                return drafts
-            del rules[worst := first_highest(shortfalls)], drafts[worst]
+    def _without_idle(self, outcome: Outcome) -> list[Draft]:
+        """Drop the rules that improve probabilities alone, and weak ones that mend few errors."""
+
+        def least_benefit(rule: Candidate) -> float:
+            share = _LEAST_MENDED[rule.accuracy < _WEAK_ACCURACY]
+            return (
+                -math.inf if self._is_kept(rule) else share * self._prices.of(rule.bits, rule.size)
+            )
+
+        drafts = [self._cases.draft(rule.body, rule.label) for rule in outcome.rules]
+        least = list(map(least_benefit, outcome.rules))
+        while drafts:
+            shortfalls = least - self._benefits(drafts)
+            if shortfalls[worst := int(first_maximum(shortfalls))] <= 0:
+                break
+            del least[worst], drafts[worst]
+        return drafts
+
+    def _benefits(self, rules: list[Draft]) -> Floats:
+        """Return how many errors each rule mends that a change of the default class could not."""
+        cases = self._cases
+        unmatched = cases.everything ^ union(rules)
+        labels = {default_label(cases, unmatched), *self._common}
+        labels = labels if self._default is None else {self._default}
+        right = np.array([[cases.weigh(unmatched & cases.of_class[label])] for label in labels])
+        benefits = [cases.benefits(rules, label) for label in labels] + (right.max() - right)
+        least: Floats = benefits.min(axis=0)
+        return least
 
     def _errors(self, rules: list[Candidate]) -> float:
         cases, wrong, unmatched = self._cases, 0, self._cases.everything

@@ -13,7 +13,6 @@ from cuelearn.learners.rules.unordered._candidates import Candidate, Prices
 
 _LEAST_SAVING = 1e-6  # savings are running sums, whose rounding errors add up
 _BLOCK_CELLS = 1 << 16
-_MOST_PASSES = 10
 _SETTLED_SHARE = 0.05
 """The search ends with a pass that changes at most this share of the rules."""
 
@@ -54,7 +53,7 @@ class Selector:
         self._fixed = {place for place, rule in enumerate(self._rules) if id(rule) in given}
         self._last = len(self._rules)
         self._labels = np.array([*(rule.label for rule in self._rules), 0])
-        self._costs = np.array([*(prices.of(rule.bits, rule.size) for rule in self._rules), 0])
+        self._costs = np.array([*(prices.of_rule(rule) for rule in self._rules), 0])
         counts = np.array([*(rule.counts for rule in self._rules), np.ones(len(cases.of_class))])
         self._losses = prices.losses(counts, self._labels)
 
@@ -68,7 +67,9 @@ class Selector:
             cells = free.take(rule.rows)
             self._matches[cells], free[rule.rows] = place, cells + 1
 
-    def improved(self, start: Iterable[Candidate], most: float, default: int | None) -> Outcome:
+    def improved(
+        self, start: Iterable[Candidate], most: float, default: int | None, passes: int
+    ) -> Outcome:
         """Add, drop and swap rules while that lowers the cost. The fixed ones stay.
 
         The search sets out from these rules and, if one is given, this default class.
@@ -81,7 +82,7 @@ class Selector:
             self._deciders[self._rules[place].rows] = place
         self._set_default(default)
         self._savings = self._saved(np.arange(len(self._classes)), self._deciders)
-        for _ in range(_MOST_PASSES):
+        for _ in range(passes):
             before, old_default = self._is_chosen.copy(), self._labels.item(-1)
             self._extend(most)
             for place in reversed(self._chosen()):
