@@ -12,7 +12,7 @@ from cuelearn._arrays import Bools, Floats, Ints, gather, run_lengths, run_start
 from cuelearn.learners.tree.small._level import Level, Task
 from cuelearn.learners.tree.small._lookahead import interacting_test
 from cuelearn.learners.tree.small._scoring import TIE, Candidates, Offers, candidates, luck
-from cuelearn.learners.tree.small._sets import best_sets
+from cuelearn.learners.tree.small._sets import best_tests
 
 _BORROWED_ROWS = 30
 _BORROWED_SHARE = 0.5
@@ -53,12 +53,7 @@ def choose_tests(task: Task, level: Level) -> Choice:
     it did above the node. In a large node that credit is too small to matter.
     """
     found = [candidates(tally, level.counts, task.min_cases) for tally in level.tallies]
-    offers = [
-        one.best_offers()
-        if one.tally.family == "scales"
-        else best_sets(one, level.counts, level.background, task.min_cases)
-        for one in found
-    ]
+    offers = best_tests(found, level, task.min_cases)
     gain, score = np.full((2, *level.promise.shape), -np.inf)
     for offer in offers:
         gain[offer.node, offer.view] = offer.gain

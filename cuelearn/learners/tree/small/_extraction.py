@@ -37,7 +37,7 @@ def extract(
             continue
         test, first = grown.tests[node], int(grown.first_child[node])
         view, other, first_spans = views[test.view], first + 1, spans
-        if not view.is_scale:
+        if view.family != "scales":
             condition = _naming(view, test)
         else:
             # Where no training row lacks a value, later rows that do should follow the majority.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from attrs import evolve
@@ -18,7 +19,7 @@ from cuelearn._arrays import (
     starts_of,
     xlogx,
 )
-from cuelearn.learners.tree.small._evidence import Background
+from cuelearn.learners.tree.small._level import Level
 from cuelearn.learners.tree.small._scoring import TIE, Candidates, Offers, first_best, information
 from cuelearn.learners.tree.small._tallies import Tally
 
@@ -28,18 +29,32 @@ _STARTS = 2
 _LEAST_COST = math.log(2)
 
 
-def best_sets(
-    found: Candidates, counts: Floats, background: Background, min_cases: float
-) -> Offers:
-    """Return each slot's best test, with sets grown in each node's most promising slots.
+def best_tests(found: Sequence[Candidates], level: Level, min_cases: float) -> list[Offers]:
+    """Return each slot's best test, with sets for texts and for each node's best nominal views."""
+    offers = [one.best_offers() for one in found]
+    scores = np.full(level.promise.shape, -np.inf)
+    for one, offer in zip(found, offers, strict=True):
+        if one.tally.family == "values":
+            score = np.rint((offer.gain - offer.cost) / TIE)
+            scores[offer.node, offer.view] = np.where(one.n_allowed > 1, score, -np.inf)
+    is_promising = np.zeros(scores.shape, dtype=bool)
+    best_views = np.argsort(-scores, kind="stable")[:, :_SETS_PER_NODE]
+    np.put_along_axis(is_promising, best_views, True, axis=1)
+    for one, offer in zip(found, offers, strict=True):
+        widens = (one.n_allowed > 1) & (one.tally.family != "scales")
+        if one.tally.family == "values":
+            widens &= is_promising[offer.node, offer.view]
+        if widens.any():
+            _widen(offer, one, widens.nonzero()[0], level, min_cases)
+    return offers
+
+
+def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases: float) -> None:
+    """Replace the offers of these slots by sets, where those are better.
 
     A word costs less by the evidence for it outside the node. The best item need not be in the
     best set, so the search starts again from the best item that no set has had yet.
     """
-    best = found.best_offers()
-    slots = _promising(found, best)
-    if not len(slots):
-        return best
     # A tally in which each set stands where a node did.
     set_of_slot = np.full(len(found.starts), -1)
     set_of_slot[slots] = np.arange(len(slots))
@@ -49,10 +64,11 @@ def best_sets(
     in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
     pool, pairs = pool.keeping(in_pool), in_pool.nonzero()[0]
 
-    whole, n_items = counts[best.node[slots]], found.n_allowed[slots]
+    whole, n_items = level.counts[best.node[slots]], found.n_allowed[slots]
     discount = np.zeros(len(pairs))
     if pool.family == "words":
-        discount = background.evidence(pool, whole).clip(0, gather(np.log(n_items), pool.pair_node))
+        discount = level.background.evidence(pool, whole)
+        discount = discount.clip(0, gather(np.log(n_items), pool.pair_node))
     unused, starts = found.gain[pairs] + discount, starts_of(n_items)
     for _ in range(_STARTS):
         seeds = first_best(unused, starts, pool.pair_node)
@@ -63,7 +79,6 @@ def best_sets(
         changes = gather(is_better, pool.pair_node)
         best.takes[pairs[changes]] = takes[changes]
         unused[takes] = -np.inf
-    return best
 
 
 def _grow_sets(
@@ -114,15 +129,6 @@ def _grow_sets(
         cost[growing] += prices[newest]
     gain = information(taken.sum(axis=1), whole.sum(axis=1)) - information(taken, whole).sum(axis=1)
     return np.where(taken.any(axis=1), gain, -np.inf), cost, takes
-
-
-def _promising(found: Candidates, offers: Offers) -> Ints:
-    """Return the slots in which to grow sets: each node's best few that have items to add."""
-    slots = (found.n_allowed > 1).nonzero()[0]
-    scores = np.rint((offers.gain - offers.cost)[slots] / TIE)
-    slots = slots[np.lexsort((-scores, offers.node[slots]))]
-    nodes = offers.node[slots]
-    return np.sort(slots[np.arange(len(slots)) - nodes.searchsorted(nodes) < _SETS_PER_NODE])
 
 
 def _rises(rest: Tally, taken: Floats, left: Floats, min_cases: float) -> Floats:

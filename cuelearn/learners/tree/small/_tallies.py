@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, distinct, gather, unpack
-from cuelearn.learners.tree.small._views import View
+from cuelearn.learners.tree.small._views import Family, View
 
-Family: TypeAlias = Literal["values", "words", "scales"]
-
-_MOST_SCALE_ENTRIES = 1 << 17  # in one tally, so that the arrays of a step stay in the cache
+# In one tally, so that a step's arrays are reused and not fetched from the system each time. Values
+# get more, because growing sets takes many numpy calls for each tally.
+_MOST_ENTRIES: dict[Family, int] = {"values": 1 << 21, "words": 0, "scales": 1 << 17}
 
 
 @frozen(eq=False)
@@ -112,15 +111,11 @@ class Tally:
 
 def root_tallies(views: Sequence[View], classes: Ints, weights: Floats | None) -> Iterator[Tally]:
     """Yield tallies that cover all the views: one for each text, and others for many columns."""
-    if values := {n: view for n, view in enumerate(views) if view.kind in ("values", "missing")}:
-        yield root_tally("values", values, classes, weights)
-    for number, view in enumerate(views):
-        if view.kind == "words":
-            yield root_tally("words", {number: view}, classes, weights)
-    scales = [(number, view) for number, view in enumerate(views) if view.is_scale]
-    step = max(1, _MOST_SCALE_ENTRIES // len(classes))
-    for start in range(0, len(scales), step):
-        yield root_tally("scales", dict(scales[start : start + step]), classes, weights)
+    for family, most in _MOST_ENTRIES.items():
+        own = [(number, view) for number, view in enumerate(views) if view.family == family]
+        step = max(1, most // len(classes))
+        for start in range(0, len(own), step):
+            yield root_tally(family, dict(own[start : start + step]), classes, weights)
 
 
 def root_tally(

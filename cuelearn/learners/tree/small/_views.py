@@ -12,6 +12,7 @@ from cuelearn._arrays import Ints, sum_by_key, unpack
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn, TextColumn
 
 ViewKind: TypeAlias = Literal["values", "words", "missing", "rising", "falling"]
+Family: TypeAlias = Literal["values", "words", "scales"]
 
 
 @frozen(eq=False)
@@ -37,8 +38,11 @@ class View:
     n_items: int
 
     @property
-    def is_scale(self) -> bool:
-        return self.kind in ("rising", "falling")
+    def family(self) -> Family:
+        """Views of one family are counted and scored in the same way."""
+        if self.kind in ("rising", "falling"):
+            return "scales"
+        return "words" if self.kind == "words" else "values"
 
     def entries(self) -> tuple[Ints, Ints]:
         """Return a row and an item for each item that a row has."""

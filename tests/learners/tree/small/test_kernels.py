@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.learners.tree.small import _evidence, _growing, _lookahead, _pruning
+from benchmarks import workloads
+from cuelearn.learners.tree.small import _evidence, _growing, _lookahead, _pruning, _tallies
 from cuelearn.learners.tree.small._choosing import choose_tests
 from cuelearn.learners.tree.small._level import Task
 from cuelearn.learners.tree.small._loss import leaf_errors, leaf_loss
 from cuelearn.learners.tree.small._scoring import candidates
-from cuelearn.learners.tree.small._sets import best_sets
+from cuelearn.learners.tree.small._sets import best_tests
 from tests.learners.tree.small.tables import mixed
 
 MIN_CASES = 2
@@ -126,7 +127,7 @@ def test_sets_are_those_of_a_plain_greedy_search(seed):
     sizes = []
     for level, found, number, slot in slots(seed):
         if found.tally.family != "scales" and found.n_allowed[number] > 1:
-            offers = best_sets(found, level.counts, level.background, MIN_CASES)
+            [offers] = best_tests([found], level, MIN_CASES)
             own, items = found.slot == number, found.tally.pair_item
             score, chosen = slot.best_set(items[own & (found.gain > -np.inf)].tolist())
             assert offers.gain[number] - offers.cost[number] == pytest.approx(score)
@@ -192,3 +193,11 @@ def test_growing_skips_only_what_pruning_would_remove(seed, min_cases, monkeypat
     tree = learner.learn(data)
     monkeypatch.setattr(_growing, "may_pay", lambda counts, *_: leaf_errors(counts) > 0)
     assert str(learner.learn(data)) == str(tree)
+
+
+@pytest.mark.parametrize("most", [0, 3000])
+def test_the_tree_does_not_depend_on_which_views_share_a_tally(most, monkeypatch):
+    data = cl.Dataset.from_table(*workloads.mixed_missing(1000))
+    tree = cl.TreeClassifier().learn(data)
+    monkeypatch.setattr(_tallies, "_MOST_ENTRIES", {"values": most, "scales": most})
+    assert str(cl.TreeClassifier().learn(data)) == str(tree)
