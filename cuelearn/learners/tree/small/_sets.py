@@ -16,7 +16,6 @@ from cuelearn._arrays import (
     owners_of,
     run_lengths,
     run_starts,
-    starts_of,
     xlogx,
 )
 from cuelearn.learners.tree.small._level import Level
@@ -26,6 +25,7 @@ from cuelearn.learners.tree.small._tallies import Tally
 _LARGEST_SET = 12
 _SETS_PER_NODE = 4
 _STARTS = 2
+_SHORTLIST = 512  # values, among which a set is grown
 _LEAST_COST = math.log(2)
 
 
@@ -59,9 +59,10 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
     set_of_slot = np.full(len(found.starts), -1)
     set_of_slot[slots] = np.arange(len(slots))
     pool = evolve(found.tally, pair_node=gather(set_of_slot, found.slot))
+    in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
     if pool.family == "values":  # cells are enough, as a row has one value
         pool = evolve(pool, entry_row=pool.entry_row[:0], entry_cell=pool.entry_cell[:0])
-    in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
+        in_pool[_beyond_shortlist(found, in_pool)] = False
     pool, pairs = pool.keeping(in_pool), in_pool.nonzero()[0]
 
     whole, n_items = level.counts[best.node[slots]], found.n_allowed[slots]
@@ -69,11 +70,11 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
     if pool.family == "words":
         discount = level.background.evidence(pool, whole)
         discount = discount.clip(0, gather(np.log(n_items), pool.pair_node))
-    unused, starts = found.gain[pairs] + discount, starts_of(n_items)
+    unused, starts = found.gain[pairs] + discount, run_starts(pool.pair_node)
     for _ in range(_STARTS):
         seeds = first_best(unused, starts, pool.pair_node)
         seeds = seeds[unused[seeds] > -np.inf]
-        gain, cost, takes = _grow_sets(pool, seeds, whole, discount, min_cases)
+        gain, cost, takes = _grow_sets(pool, seeds, whole, n_items, discount, min_cases)
         is_better = gain - cost > (best.gain - best.cost)[slots] + TIE
         best.gain[slots[is_better]], best.cost[slots[is_better]] = gain[is_better], cost[is_better]
         changes = gather(is_better, pool.pair_node)
@@ -81,8 +82,17 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
         unused[takes] = -np.inf
 
 
+def _beyond_shortlist(found: Candidates, among: Bools) -> Ints:
+    """Return those of the marked pairs that gain too little to be on their slot's shortlist."""
+    pairs = (among & gather(found.n_allowed > _SHORTLIST, found.slot)).nonzero()[0]
+    slots = found.slot[pairs]
+    by_gain = pairs[np.lexsort((-np.rint(found.gain[pairs] / TIE), slots))]
+    beyond: Ints = by_gain[np.arange(len(pairs)) - slots.searchsorted(slots) >= _SHORTLIST]
+    return beyond
+
+
 def _grow_sets(
-    pool: Tally, seeds: Ints, whole: Floats, discount: Floats, min_cases: float
+    pool: Tally, seeds: Ints, whole: Floats, n_items: Ints, discount: Floats, min_cases: float
 ) -> tuple[Floats, Floats, Bools]:
     """Widen each seed while the best further item gains more than it costs.
 
@@ -92,13 +102,14 @@ def _grow_sets(
         pool: The items that each set may take.
         seeds: The first pair of some of the sets.
         whole: The (sets, classes) weights of the sets' nodes.
+        n_items: V for each set.
         discount: For each pair.
         min_cases: The least weight that an item must add, and that a set must leave.
 
     Returns:
         The gain and the cost of each set, and whether each pair is taken.
     """
-    n_items, taken = np.bincount(pool.pair_node), np.zeros_like(whole)
+    taken = np.zeros_like(whole)
     cost, takes = np.log(n_items), np.zeros(len(discount), dtype=bool)
     rest, origins = pool, np.arange(len(discount))  # the rows and items that no set has yet
     newest, growing = seeds, pool.pair_node[seeds]

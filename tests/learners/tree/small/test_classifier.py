@@ -234,3 +234,10 @@ def test_the_command_line_learns_the_same_tree(tmp_path, capsys):
     X.assign(y=y).to_csv(path := tmp_path / "table.csv", index=False)
     main(["fit", str(path), "--learner", "small-tree", "--max-leaves", "4", "--text", "text"])
     assert str(fit(cl.read_dataset(path, text=["text"]), max_leaves=4)) in capsys.readouterr().out
+
+
+def test_the_few_words_that_matter_are_found_among_thousands():
+    words = np.random.default_rng(0).permutation(np.arange(20_000) % 2000)
+    tree = fit({"word": [f"w{word}" for word in words]}, words % 200 == 7)
+    [test] = conditions(tree)
+    assert set(test.value) == {f"w{word}" for word in range(7, 2000, 200)}
