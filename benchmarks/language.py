@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -176,8 +177,10 @@ def shuffled(table: language_suite.Table, runs: int) -> Iterator[cl.Dataset]:
     rng, splits = np.random.default_rng(0), list(table.splits())
     for run in range(runs):
         rows = rng.permutation(splits[run * len(splits) // runs][0])[:_SHUFFLED_ROWS]
-        data = table.dataset(rows)
-        yield cl.Dataset.from_table(data, rng.permutation(data.labels))
+        labels = list(table.labels)
+        for row, other in zip(rows, rng.permutation(rows), strict=True):
+            labels[row] = table.labels[other]
+        yield replace(table, labels=labels).dataset(rows)
 
 
 def _noise(suite: Sequence[language_suite.Table]) -> Table:
