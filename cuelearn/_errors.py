@@ -47,6 +47,11 @@ class Wording(NamedTuple):
         return self.in_python
 
 
+def caller(name: str) -> Wording:
+    """Return the start of a message that names a Python function. A command needs none."""
+    return Wording(f"{name}: ")
+
+
 Part: TypeAlias = "str | Option | Wording | Message"
 
 
@@ -161,7 +166,7 @@ def suggestion(wrong: object, choices: Iterable[object], lead: str = "The choice
 
     choices = list(choices)
     by_text = {str(choice).casefold()[:_LONGEST_QUOTED]: choice for choice in choices}
-    near = get_close_matches(str(wrong).casefold()[:_LONGEST_QUOTED], by_text, n=1)
+    near = get_close_matches(str(wrong).casefold()[:_LONGEST_QUOTED], by_text, n=1, cutoff=0.65)
     if near:
         return f"Did you mean {quoted(by_text[near[0]])}?"
     return f"{lead}: {listed(choices)}."

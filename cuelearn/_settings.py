@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from cuelearn._errors import Option, SettingError, Wording, quoted
+from cuelearn._errors import Option, SettingError, Wording, caller, quoted
 
 _SEEDS = 2**31 - 1
 
@@ -33,7 +33,7 @@ class Allowed:
             # Only Python has None and generators.
             plain = self.description.partition(" or None")[0]
             raise SettingError(
-                Wording(f"{owner}: "),
+                caller(owner),
                 Option(name),
                 " must be ",
                 Wording(self.description, plain),

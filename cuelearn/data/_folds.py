@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from numpy.typing import ArrayLike
 
 from cuelearn._arrays import Ints, run_starts, sum_by_key
-from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn._errors import DataError, SettingError, caller, quoted
 from cuelearn._settings import SEED, RandomState, integer, seed_of
 from cuelearn.data._dataset import Dataset, row_numbers
 
@@ -71,15 +71,18 @@ def make_folds(
         tests = tuple(test for numbers in dealt for test in _rows_by_number(numbers))
         return Folds(len(data), tests, repeats=int(repeats))
     if repeats != 1:
-        raise SettingError(f"{owner}: repeats needs a count of folds; these folds cannot vary.")
+        raise SettingError(
+            caller(owner), "repeats needs a count of folds; these folds cannot vary."
+        )
     if isinstance(folds, str) and folds == LEAVE_ONE_OUT:
         _checked_count(data, None, owner)
         return Folds(len(data), _rows_by_number(_units(data)))
     if isinstance(folds, str | bytes | Mapping | set) or not isinstance(folds, Iterable):
         hint = " Pass what its split method returns." if hasattr(folds, "get_n_splits") else ""
         raise SettingError(
-            f"{owner}: folds must be a count, {LEAVE_ONE_OUT!r}, one fold number for each row, "
-            f"or (train, test) pairs of row numbers, not {quoted(folds)}.{hint}"
+            caller(owner),
+            f"folds must be a count, {LEAVE_ONE_OUT!r}, one fold number for each row, "
+            f"or (train, test) pairs of row numbers, not {quoted(folds)}.{hint}",
         )
     given: list[Any] = list(folds)
     if given and isinstance(given[0], tuple | list | np.ndarray):
@@ -103,13 +106,15 @@ def _checked_count(data: Dataset, count: Any, owner: str) -> int:
     unit = "row" if data._grouping is None else "group"
     if available < 2:
         advice = "" if unit == "row" else " Give fold numbers, or leave the group out."
-        raise DataError(f"{owner}: the data have one {unit}, so none can be held out.{advice}")
+        raise DataError(
+            caller(owner), f"the data have one {unit}, so none can be held out.{advice}"
+        )
     if count is None:
         return min(DEFAULT_FOLDS, available)
     integer(at_least=2).check(count, "folds", owner)
     if count > available:
         raise SettingError(
-            f"{owner}: {count:,} folds need as many {unit}s, but the data have {available:,}."
+            caller(owner), f"{count:,} folds need as many {unit}s, but the data have {available:,}."
         )
     return int(count)
 

@@ -153,3 +153,17 @@ def test_nominal_accepts_the_labels_of_a_test_file_too(run, fail, folder):
     assert "differ only in spelling" in fail("evaluate", "n.csv", "--model", "m.json")
     printed = run("evaluate", "n.csv", "--model", "m.json", "--nominal", "y")
     assert printed.startswith("error 50.0%")
+
+
+@pytest.mark.parametrize(
+    ("command", "start"),
+    [
+        ("evaluate cues.csv --folds 500", "500 folds need as many rows"),
+        ("evaluate cues.csv --significance mcnemar --metric auc", "McNemar's test counts errors"),
+        ("size-curve cues.csv --learner bayes", "this learner has no limit"),
+        ("learning-curve cues.csv --sizes 500", "--sizes has 500"),
+        ("select cues.csv --learner bayes --prefer-root length", "--prefer-root"),
+    ],
+)
+def test_an_error_names_no_python_function(fail, command, start):
+    assert fail(*command.split()).startswith(f"cuelearn: error: {start}")

@@ -12,7 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, owners_of
-from cuelearn._errors import DataError, quoted, warn
+from cuelearn._errors import DataError, caller, quoted, warn
 from cuelearn._settings import RandomState, one_of
 from cuelearn.data import Dataset, Folds, FoldsLike, make_folds
 from cuelearn.evaluation._tables import counted
@@ -234,7 +234,7 @@ def _checked(data: Dataset, folds: Folds, owner: str, interval: Interval) -> Exa
     if (weights := data._weights) is not None:
         folds = folds.take(n for n, test in enumerate(folds.tests) if weights[test].any())
         if not len(folds):
-            raise DataError(f"{owner}: every test row has a weight of zero.")
+            raise DataError(caller(owner), "every test row has a weight of zero.")
     return Exam(data, folds, interval)
 
 

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from typing_extensions import Unpack
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import CuelearnError, SettingError, quoted
+from cuelearn._errors import CuelearnError, SettingError, caller, quoted
 from cuelearn._settings import SEED, RandomState, seed_of
 from cuelearn.data import Dataset, FoldsLike, labelled_dataset
 from cuelearn.evaluation.estimates._estimate import Estimate
@@ -137,7 +137,7 @@ def compare(
         if test is None:
             exam = set_exam(data, folds, repeats, seed, _OWNER, interval)
         elif folds is not None or repeats != 1:
-            raise SettingError(f"{_OWNER}: with a test set there are no folds or repeats.")
+            raise SettingError(caller(_OWNER), "with a test set there are no folds or repeats.")
         else:
             test = _test_set(test, data)
             exam = exam_of_all_rows(test, _OWNER, interval)

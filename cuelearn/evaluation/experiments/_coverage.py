@@ -9,7 +9,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE, Ints
-from cuelearn._errors import DataError
+from cuelearn._errors import DataError, caller
 from cuelearn._settings import SEED, RandomState, integer, number, seed_of
 from cuelearn.data import Dataset, as_cells, labelled_dataset
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
@@ -44,7 +44,7 @@ def label_coverage(
         cells = as_cells(labels, "labels")
         codes = labelled_dataset(Dataset((), len(cells)), cells)._class_codes
     if len(codes) < 2:
-        raise DataError(f"{_OWNER}: there is one row, so none is left to cover.")
+        raise DataError(caller(_OWNER), "there is one row, so none is left to cover.")
     most = len(codes) * 9 // 10 if sizes is None else len(codes) - 1
     drawn = np.array(checked_sizes(sizes, most, _OWNER))
 

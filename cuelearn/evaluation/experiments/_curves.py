@@ -9,7 +9,7 @@ import numpy as np
 from attrs import asdict, field, frozen
 
 from cuelearn._arrays import Ints, ranges
-from cuelearn._errors import Option, SettingError, quoted
+from cuelearn._errors import Option, SettingError, caller, quoted
 from cuelearn._settings import SEED, RandomState, integer, seed_of
 from cuelearn.data import Dataset, Folds, FoldsLike, labelled_dataset, stratified_order
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount
@@ -146,14 +146,17 @@ def checked_sizes(sizes: Iterable[int] | None, most: int, owner: str) -> tuple[i
     for size in sizes:
         if not integer(at_least=1).accepts(size):
             raise SettingError(
-                f"{owner}: each of ",
+                caller(owner),
+                "each of ",
                 Option("sizes"),
                 ", being a number of rows, must be a whole number of at least 1, "
                 f"not {quoted(size)}.",
             )
         if size > most:
             raise SettingError(
-                f"{owner}: ", Option("sizes"), f" has {size:,}, but only {most:,} rows can be used."
+                caller(owner),
+                Option("sizes"),
+                f" has {size:,}, but only {most:,} rows can be used.",
             )
     return tuple(sorted(set(map(int, sizes))))
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn._errors import DataError, SettingError, caller, quoted
 from cuelearn._settings import Allowed
 from cuelearn.data import Dataset, as_table
 
@@ -58,11 +58,11 @@ def named_masks(
     masks = np.zeros((len(sets), len(data.feature_names)), dtype=bool)
     for mask, (name, features) in zip(masks, sets.items(), strict=True):
         if not features:
-            raise SettingError(f"{owner}: the feature set {quoted(name)} is empty.")
+            raise SettingError(caller(owner), f"the feature set {quoted(name)} is empty.")
         try:
             mask[list(map(data.schema.position, features))] = True
         except DataError as error:
-            raise DataError(f"{owner}: feature set {quoted(name)}: ", error) from None
+            raise DataError(caller(owner), f"feature set {quoted(name)}: ", error) from None
     return tuple(sets), masks
 
 
@@ -77,10 +77,10 @@ def names_in(data: Dataset, mask: Bools) -> tuple[str, ...]:
 
 def check_names(names: Sequence[str], noun: str, owner: str) -> None:
     if not names:
-        raise SettingError(f"{owner}: give at least one {noun}.")
+        raise SettingError(caller(owner), f"give at least one {noun}.")
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise SettingError(f"{owner}: more than one {noun} is called {quoted(twice)}.")
+        raise SettingError(caller(owner), f"more than one {noun} is called {quoted(twice)}.")
 
 
 def _as_tuples(feature_sets: object, owner: str) -> dict[str, tuple[str, ...]]:

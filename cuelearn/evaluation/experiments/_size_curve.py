@@ -10,7 +10,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn._errors import Option, SettingError, quoted, suggestion
+from cuelearn._errors import Option, SettingError, Wording, caller, quoted, suggestion
 from cuelearn._settings import RandomState, integer
 from cuelearn.data import Dataset, FoldsLike, labelled_dataset
 from cuelearn.evaluation._tables import Block, Table, Tabular, UnknownName, amount
@@ -213,14 +213,20 @@ def _size_setting(learner: Any, given: str | None) -> str:
     if given is not None:
         if given not in known:
             hint = suggestion(given, known)
-            raise SettingError(f"{_OWNER}: {kind} has no setting {quoted(given)}. {hint}")
+            raise SettingError(
+                caller(_OWNER),
+                Wording(kind, "this learner"),
+                f" has no setting {quoted(given)}. {hint}",
+            )
         return given
     for limit in (getattr(learner, "_SIZE_SETTING", None), *_LIMITS):
         # The last of several inner learners is the one that decides.
         if found := [name for name in known if name.rpartition("__")[2] == limit]:
             return str(limit if limit in found else found[-1])
     raise SettingError(
-        f"{_OWNER}: {kind} has no limit on leaves, rules or depth. Choose a learner that has, or "
+        caller(_OWNER),
+        Wording(kind, "this learner"),
+        " has no limit on leaves, rules or depth. Choose a learner that has, or "
         "name a whole-number ",
         Option("setting"),
         " to vary.",
@@ -245,7 +251,7 @@ def _checked(sizes: Any) -> tuple[int, ...]:
     given = list(sizes) if isinstance(sizes, Iterable) else []
     if not given or not all(map(integer(at_least=1).accepts, given)):
         raise SettingError(
-            f"{_OWNER}: ",
+            caller(_OWNER),
             Option("sizes"),
             f" must list whole numbers of at least 1, not {quoted(given or sizes)}.",
         )

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from functools import cached_property
 from typing import Any
 
-from cuelearn._errors import DataError, SettingError, quoted
+from cuelearn._errors import DataError, SettingError, caller, quoted
 from cuelearn.data import Dataset
 from cuelearn.evaluation._tables import Block, Table, Tabular
 from cuelearn.evaluation.estimates._estimate import Estimate
@@ -88,5 +88,5 @@ def searching_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]
     if isinstance(entrant, Model):
         raise SettingError(f"{owner}: a finished model has its features already; give a learner.")
     if not data.feature_names:
-        raise DataError(f"{owner}: the data have no features to choose from.")
+        raise DataError(caller(owner), "the data have no features to choose from.")
     return as_learner(entrant, data, owner)

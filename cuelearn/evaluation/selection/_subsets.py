@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
-from cuelearn._errors import Option, SettingError, Wording
+from cuelearn._errors import Option, SettingError, Wording, caller
 from cuelearn._settings import NONE, RandomState, integer, one_of
 from cuelearn.data import Dataset, FoldsLike, labelled_dataset
 from cuelearn.evaluation.estimates._exam import Exam, set_exam
@@ -139,7 +139,8 @@ def _all_subsets(needed: Bools, max_features: int | None) -> Bools:
         if count > MOST_SUBSETS:
             cap: list[str | Option] = [", or set ", Option("max_features", size - 1)] * (size > 1)
             raise SettingError(
-                f"{_OWNER}: {n_features:,} features make more than the limit of {MOST_SUBSETS:,} "
+                caller(_OWNER),
+                f"{n_features:,} features make more than the limit of {MOST_SUBSETS:,} "
                 "subsets. Use ",
                 Wording("forward_search", "--method forward"),
                 *cap,
@@ -160,14 +161,16 @@ def _check_tree_options(
     if measure != "estimated" and prefer_root is None:
         return
     if measure == "estimated" and len(exam.folds) == 1:
-        raise SettingError(f"{_OWNER}: ", Option("measure", measure), " needs several folds.")
+        raise SettingError(caller(_OWNER), Option("measure", measure), " needs several folds.")
     features = names_in(exam.data, needed_features(learner, exam.data)[0])
     model = learner._fit_model(exam.data.select(features or exam.data.feature_names[:1]))
     if not isinstance(model, Tree):
         option = Option("prefer_root") if prefer_root is not None else Option("measure", measure)
-        raise SettingError(f"{_OWNER}: ", option, " needs a learner of trees.")
+        raise SettingError(caller(_OWNER), option, " needs a learner of trees.")
     if measure == "estimated" and model.estimated_error is None:
-        raise SettingError(f"{_OWNER}: these trees have no estimated error; use another measure.")
+        raise SettingError(
+            caller(_OWNER), "these trees have no estimated error; use another measure."
+        )
 
 
 @frozen(eq=False)

@@ -12,7 +12,7 @@ from attrs import asdict, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Ints
-from cuelearn._errors import DataError, Option, SettingError, listed, quoted, warn
+from cuelearn._errors import DataError, Option, SettingError, caller, listed, quoted, warn
 from cuelearn._settings import NONE, integer
 from cuelearn.data import (
     UNKNOWN,
@@ -57,13 +57,14 @@ def coder_agreement(*coders: Any, missing: Iterable[Value] = ("",)) -> Agreement
             ours, theirs = codes[first][both], codes[second][both]
             if len(np.union1d(ours, theirs)) > 2 and not np.isin(ours, theirs).any():
                 warn(
-                    f"coder_agreement: {quoted(first)} and {quoted(second)} have no label in "
-                    "common. Is one of them not a coder, or are the labels spelled differently?"
+                    caller("coder_agreement"),
+                    f"{quoted(first)} and {quoted(second)} have no label in "
+                    "common. Is one of them not a coder, or are the labels spelled differently?",
                 )
             kappa = cohens_kappa(Outcomes(ours, theirs, len(labels)), None)
             pairs.append(_Pair(first, second, len(ours), float((ours == theirs).mean()), kappa))
     if not pairs:
-        raise DataError("coder_agreement: no item was labelled by two coders.")
+        raise DataError(caller("coder_agreement"), "no item was labelled by two coders.")
     n_coders = (np.array(list(codes.values())) != UNKNOWN).sum(axis=0)
     return Agreement(tuple(pairs), int((n_coders == 1).sum()))
 
@@ -104,7 +105,8 @@ def merge_judgments(
     is_clear = np.array([*(label not in unclear for label in labels), False])
     if min_judges is None and (lost := int((too_few & is_clear[agreed]).sum())):
         warn(
-            f"merge_judgments: {counted(lost, 'item')} became {quoted(unknown)} only for want of "
+            caller("merge_judgments"),
+            f"{counted(lost, 'item')} became {quoted(unknown)} only for want of "
             "a judge's label. To keep the other judges' label, pass ",
             Option("min_judges", 1),
             ".",

@@ -9,7 +9,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import TOLERANCE, Floats, Ints
-from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn._errors import DataError, caller, quoted, suggestion
 from cuelearn.data import Dataset, TextColumn, Value, as_table
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, cell_text, counted, p_phrase
 from cuelearn.evaluation.analysis._errors_by import categories
@@ -48,15 +48,18 @@ def crosstab(data: Any, rows: str, columns: str) -> Crosstab:
     is_known = (down >= 0) & (across >= 0)
     used = is_known & (weights > 0)
     if not used.any():
-        raise DataError(f"crosstab: no row has both {quoted(rows)} and {quoted(columns)}.")
+        raise DataError(
+            caller("crosstab"), f"no row has both {quoted(rows)} and {quoted(columns)}."
+        )
     (found_down, down), (found_across, across) = (
         np.unique(codes[used], return_inverse=True) for codes in (down, across)
     )
     shape = len(found_down), len(found_across)
     if shape[0] * shape[1] > _MOST_CELLS:
         raise DataError(
-            f"crosstab: {shape[0]:,} values of {quoted(rows)} and {shape[1]:,} of "
-            f"{quoted(columns)} make more than the limit of {_MOST_CELLS:,} cells."
+            caller("crosstab"),
+            f"{shape[0]:,} values of {quoted(rows)} and {shape[1]:,} of "
+            f"{quoted(columns)} make more than the limit of {_MOST_CELLS:,} cells.",
         )
     cells = down * shape[1] + across
     counts = np.bincount(cells, weights[used], shape[0] * shape[1]).reshape(shape)
@@ -154,7 +157,9 @@ def _two_columns(given: Any, *names: str) -> Dataset:
 def _values(data: Dataset, name: str) -> tuple[list[Any], Ints]:
     column = data._any_column(str(name))
     if isinstance(column, TextColumn):
-        raise DataError(f"crosstab: {quoted(name)} is a text, with no single value.", column=name)
+        raise DataError(
+            caller("crosstab"), f"{quoted(name)} is a text, with no single value.", column=name
+        )
     return categories(column)
 
 

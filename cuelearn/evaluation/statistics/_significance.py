@@ -12,7 +12,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import TOLERANCE, Floats
-from cuelearn._errors import Option, SettingError, quoted, warn
+from cuelearn._errors import Option, SettingError, caller, quoted, warn
 from cuelearn._settings import one_of
 from cuelearn.evaluation._tables import p_phrase
 from cuelearn.evaluation.estimates._estimate import Estimate
@@ -134,18 +134,24 @@ def check_method(
     test = partial(Option, argument)
     if method in ("paired_t", "corrected_t") and len(exam.folds) == 1 and metric is ERROR:
         raise SettingError(
-            f"{owner}: a t-test needs several folds. For a test set, use ", test("mcnemar"), "."
+            caller(owner),
+            "a t-test needs several folds. For a test set, use ",
+            test("mcnemar"),
+            ".",
         )
     if method == "mcnemar" and metric is not ERROR:
         raise SettingError(
-            f"{owner}: McNemar's test counts errors. For ",
+            caller(owner),
+            "McNemar's test counts errors. For ",
             Option("metric", metric.name),
             ", use ",
             test("corrected_t"),
             ".",
         )
     if method == "mcnemar" and exam.weights is not None:
-        raise SettingError(f"{owner}: McNemar's test counts rows, so it cannot use their weights.")
+        raise SettingError(
+            caller(owner), "McNemar's test counts rows, so it cannot use their weights."
+        )
     if method == "paired_t" and exam.folds.repeats > 1:
         warn(
             "The paired t-test ignores overlapping training sets. With repeats, use ",
