@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 
+from cuelearn._arrays import Ints
 from cuelearn._errors import SettingError
 from cuelearn._files import write_text
 from cuelearn._settings import NONE, integer
 from cuelearn.cli._parsing import Arguments, Parser, add_names
 from cuelearn.cli._reports import Report, chosen_format
-from cuelearn.data import Dataset, NumericColumn, spell
+from cuelearn.data import Dataset, as_numeric, spell
 from cuelearn.evaluation import Estimate, Mistakes, Tabular
 from cuelearn.export import to_report
 
@@ -71,7 +73,7 @@ def check_analysis(arguments: Arguments) -> None:
 def check_columns(arguments: Arguments, tested: Dataset) -> None:
     """Refuse a column that the tested rows lack, before anything is fitted."""
     columns = [tested._any_column(name) for name in getattr(arguments, "errors_by", None) or ()]
-    if columns and arguments.bins and not any(isinstance(c, NumericColumn) for c in columns):
+    if columns and arguments.bins and all(as_numeric(c) is None for c in columns):
         raise SettingError("--bins needs a numeric column in --errors-by.")
 
 
@@ -125,17 +127,24 @@ def _asked_for(arguments: Arguments, estimate: Estimate) -> list[Tabular]:
 
 
 def _errors_by(arguments: Arguments, estimate: Estimate, name: str) -> Tabular:
-    is_numeric = isinstance(estimate._exam.data._any_column(name), NumericColumn)
-    return estimate.errors_by(name, bins=arguments.bins if is_numeric else None)
+    column = estimate._exam.data._any_column(name)
+    is_cut = name in (arguments.errors_by or ()) and as_numeric(column) is not None
+    return estimate.errors_by(name, bins=arguments.bins if is_cut else None)
 
 
 def _mistakes(estimate: Estimate, limit: int) -> Mistakes:
-    return evolve(estimate.mistakes(limit), first_row=1)  # as for explain --row
+    return evolve(estimate.mistakes(limit), numbers=_row_numbers(estimate))
+
+
+def _row_numbers(estimate: Estimate) -> Ints:
+    """Count the file's rows from 1, also those that were skipped, as explain --row does."""
+    data = estimate._exam.data
+    return 1 + (np.arange(len(data)) if data._file_rows is None else data._file_rows)
 
 
 def _probabilities(estimate: Estimate) -> Report:
     names = ["row", "true", "predicted", *(f"P({spell(label)})" for label in estimate.classes)]
     labels: Any = estimate._exam.data.labels
-    columns = [labels, estimate.predictions, *estimate.probabilities.T]
-    rows = zip(range(1, len(labels) + 1), *(column.tolist() for column in columns), strict=True)
+    columns = [_row_numbers(estimate), labels, estimate.predictions, *estimate.probabilities.T]
+    rows = zip(*(column.tolist() for column in columns), strict=True)
     return Report([], [dict(zip(names, row, strict=True)) for row in rows])

@@ -11,6 +11,7 @@ from typing import Any
 from cuelearn._errors import SettingError
 from cuelearn._files import STANDARD_INPUT, PathLike, read_text, reading
 from cuelearn.cli._experiments import add_jobs
+from cuelearn.cli._messages import flag
 from cuelearn.cli._models import read_model
 from cuelearn.cli._parsing import (
     Arguments,
@@ -26,7 +27,7 @@ from cuelearn.cli._parsing import (
     pair,
     print_output,
 )
-from cuelearn.cli._tables import add_layout, layout, read_table
+from cuelearn.cli._tables import add_layout, add_unlabelled, layout, read_table
 from cuelearn.data import delimiter_for, split_names, write_columns, write_header
 from cuelearn.discourse import (
     STUDIES,
@@ -42,7 +43,7 @@ from cuelearn.discourse import (
 
 _CUE_FIELDS = ("token", "start", "end", "usage")
 _CONCORDANCE = ("left", "node", "right")
-_TABLE_COLUMNS = ("target", "group", "nominal", "ignore", "metadata")
+_TABLE_COLUMNS = ("target", "group", "nominal", "text", "ignore", "metadata", "unlabelled")
 
 
 def add_commands(commands: Commands) -> None:
@@ -91,8 +92,10 @@ def add_commands(commands: Commands) -> None:
     for name in _CONCORDANCE:
         group.add_argument(f"--{name}", metavar="NAME", help=f"a concordance's {name} column")
     add_names(group, "--nominal", "a table's columns to read as categories")
+    add_names(group, "--text", "a table's columns of running text")
     add_names(group, "--ignore", "a table's columns to leave out")
     add_names(group, "--metadata", "a table's columns to keep, but not as features")
+    add_unlabelled(group)
     add_layout(parser)
 
 
@@ -150,8 +153,10 @@ def _material(arguments: Arguments) -> Any:
     if sides := given(arguments, *_CONCORDANCE):
         if len(sides) < len(_CONCORDANCE) or "target" not in columns:
             raise SettingError("A concordance needs --left, --node, --right and --label.")
-        if columns.keys() - {"target", "group"}:
-            raise SettingError("--nominal, --ignore and --metadata are not for a concordance.")
+        if columns.get("unlabelled") == "skip":  # as a concordance always does
+            del columns["unlabelled"]
+        if others := [name for name in columns if name not in ("target", "group")]:
+            raise SettingError(f"{flag(others[0])} is not for a concordance.")
         roles = {"label": arguments.target, "document": arguments.group}
         return read_concordance(files, **sides, **roles, **layout(arguments))
     if not columns and not layout(arguments):

@@ -82,6 +82,7 @@ def add_commands(commands: Commands) -> None:
     form.add_argument("--importances", action="store_true", help="list the features' importances")
 
     parser = add_command(commands, "export", _export)
+    parser.set_defaults(draws=True)  # so its output may be a picture
     add_model(parser)
     add_output(parser)
     parser.add_argument("--format", choices=_EXPORTS, help="default: by the output's extension")

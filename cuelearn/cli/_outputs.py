@@ -15,6 +15,9 @@ from cuelearn.data import NOT_TEXT, files_of, name_list
 _MODELS = ("model", "baseline", "grammar")
 _INPUTS = ("file", "files", "corpus", "test", "feature_sets", "lexicon", *_MODELS)
 _OUTPUTS = ("output", "save", "destination", "report", "plot")
+_DOCUMENTS = (".doc", ".docx", ".odt", ".rtf", ".pptx")
+_PICTURES = (".pdf", ".png", ".svg", ".jpg", ".jpeg")
+_SAFE_IN_A_CORPUS = {"report": (".html", ".htm"), "save": (".json",)}
 
 
 def check_outputs(arguments: Arguments) -> None:
@@ -27,11 +30,25 @@ def check_outputs(arguments: Arguments) -> None:
             if name != "output":
                 raise SettingError("Only -o takes '-' for standard output. Name a file.")
             continue
-        if (suffix := suffix_of(path)) in NOT_TEXT:
+        suffix, may_draw = suffix_of(path), name == "plot" or "draws" in arguments
+        if suffix in (*NOT_TEXT, *_DOCUMENTS) or (suffix in _PICTURES and not may_draw):
             raise SettingError(f"{path}: the output is text, so it cannot be a {suffix} file.")
         if any(_is_same_file(path, other) for other in taken):
             raise SettingError(f"{path}: this would replace a file that the command also uses.")
+        corpus = getattr(arguments, "corpus", ())
+        if (safe := _SAFE_IN_A_CORPUS.get(name)) and suffix not in safe and _is_in(path, corpus):
+            raise SettingError(
+                f"{path}: this could replace or become a file of the corpus. Write it outside the "
+                f"corpus's folder, or end its name in {safe[0]}."
+            )
         taken.append(path)
+
+
+def _is_in(output: str, folders: list[str]) -> bool:
+    """Say whether an output, or the file that it links to, lies under one of these folders."""
+    homes = (os.path.realpath(Path(output).parent), Path(os.path.realpath(output)).parent)
+    roots = [os.path.realpath(folder) for folder in folders]
+    return any(Path(home).is_relative_to(root) for home in homes for root in roots)
 
 
 def _is_standard_output(path: PathLike) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
-from cuelearn._errors import SettingError
+from cuelearn._errors import SettingError, warn
 from cuelearn._files import suffix_of
 from cuelearn.cli._parsing import Arguments, Parser, add_output, given, print_output
 from cuelearn.evaluation import Block, Tabular
@@ -19,6 +19,7 @@ _FORMATS: dict[str, Callable[..., str]] = {
     "latex": Tabular.to_latex,
 }
 _SUFFIXES = {".csv": "csv", ".md": "markdown", ".tex": "latex"}
+_MISLEADING = (".html", ".htm", ".tsv", ".json")
 
 
 @frozen(repr=False)
@@ -58,5 +59,12 @@ def chosen_format(arguments: Arguments, usual: str = "text") -> str:
 
 
 def print_report(arguments: Arguments, result: Tabular) -> None:
-    write = _FORMATS[chosen_format(arguments)]
+    name, suffix = chosen_format(arguments), suffix_of(arguments.output or "")
+    if arguments.format is None and suffix in _MISLEADING:
+        page = " For a web page, pass --report." * ("report" in arguments and "htm" in suffix)
+        warn(
+            f"this gets plain text, whatever its name. Tables go to {', '.join(_SUFFIXES)}.{page}",
+            file=arguments.output,
+        )
+    write = _FORMATS[name]
     print_output(arguments, write(result, **given(arguments, "caption", "label")))

@@ -36,8 +36,9 @@ def add_commands(commands: Commands) -> None:
 
 def _crosstab(arguments: Arguments) -> None:
     """Count the rows for each pair of values of two columns, with a chi-squared test."""
-    data = read_table(arguments, arguments.file, labelled=False)
-    print_report(arguments, crosstab(data, arguments.rows, arguments.columns))
+    names = arguments.rows, arguments.columns
+    data = read_table(arguments, arguments.file, has_labels=False, only=names)
+    print_report(arguments, crosstab(data, *names))
 
 
 def _agreement(arguments: Arguments) -> None:
@@ -50,7 +51,7 @@ def _agreement(arguments: Arguments) -> None:
         raise SettingError(f"{flag(next(iter(merging)))} needs --merge.")
     if arguments.merge and chosen_format(arguments, "csv") != "csv":
         raise SettingError("--merge writes CSV only.")
-    data = read_table(arguments, arguments.file, labelled=False)
+    data = read_table(arguments, arguments.file, has_labels=False, only=arguments.coders)
     # As text, since one stray word would make a coder's 1 another label than the others' 1.
     coders = {
         name: [None if cell is None else spell(cell) for cell in data._any_column(name).cells()]

@@ -107,10 +107,10 @@ def layout(arguments: Arguments) -> dict[str, Any]:
     return given(arguments, *_LAYOUT)
 
 
-def read_table(arguments: Arguments, path: PathLike, labelled: bool = True) -> Dataset:
-    """Read a table as the flags say. Unless it is labelled, the last column is a feature too."""
+def read_table(arguments: Arguments, path: PathLike, **roles: Any) -> Dataset:
+    """Read a table as the flags say, and with any further roles of ``read_source``."""
     with open_source(path, **layout(arguments)) as source:
-        return read_source(source, has_labels=labelled, **given(arguments, *_ROLES, "text"))
+        return read_source(source, **roles, **given(arguments, *_ROLES, "text"))
 
 
 def read_test_table(arguments: Arguments, path: PathLike, schema: Schema) -> Dataset:

@@ -40,6 +40,7 @@ from cuelearn.data._values import (
     value_array as value_array,
     value_order as value_order,
 )
+from cuelearn.data.files._conversion import as_numeric as as_numeric
 from cuelearn.data.files._feature_sets import (
     read_feature_sets as read_feature_sets,
     split_names as split_names,

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import DataError, quoted, suggestion, warn
+from cuelearn._pickling import restore
 from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._schema import DEFAULT_TARGET, Feature, Schema
@@ -48,6 +49,8 @@ class Dataset:
     _grouping: NominalColumn | None = None
     _weights: Floats | None = None
     _metadata: tuple[NominalColumn, ...] = ()
+    _file_rows: Ints | None = None
+    """Each row's place among its file's rows, if some of those were skipped."""
 
     def __init__(
         self,
@@ -57,6 +60,7 @@ class Dataset:
         grouping: NominalColumn | None = None,
         weights: Floats | None = None,
         metadata: tuple[NominalColumn, ...] = (),
+        file_rows: Ints | None = None,
         **_: object,
     ) -> None:
         is_counted = isinstance(n_rows, int | np.integer) and n_rows >= 0
@@ -64,7 +68,7 @@ class Dataset:
             raise DataError(
                 "To make a Dataset, call Dataset.from_table(X, y) or read_dataset(path)."
             )
-        self.__attrs_init__(columns, n_rows, target, grouping, weights, metadata)
+        self.__attrs_init__(columns, n_rows, target, grouping, weights, metadata, file_rows)
 
     @classmethod
     def from_table(
@@ -119,8 +123,7 @@ class Dataset:
         return asdict(self, recurse=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in {"_metadata": (), **state}.items():  # older pickles lack it
-            object.__setattr__(self, name, value)
+        restore(self, state)
 
     def __len__(self) -> int:
         return self._n_rows

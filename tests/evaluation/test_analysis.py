@@ -179,7 +179,7 @@ def test_unnamed_columns_get_the_models_names():
     [
         (lambda estimate: estimate.errors_by("tokn"), "Did you mean 'token'"),
         (lambda estimate: estimate.errors_by([1, 2]), "120 rows but 2 values"),
-        (lambda estimate: estimate.errors_by("token", bins=3), "cuts numeric features"),
+        (lambda estimate: estimate.errors_by("token", bins=3), "cuts numeric columns"),
         (lambda estimate: estimate.mistakes(-1), "limit must be"),
     ],
 )

@@ -9,12 +9,19 @@ from typing import Any
 import numpy as np
 
 from cuelearn._errors import DataError, Part, quoted, suggestion
-from cuelearn.data._columns import UNKNOWN, NominalColumn, NumericColumn, TextColumn
+from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._schema import Feature
 from cuelearn.data._values import Value
 from cuelearn.data.files._cells import Numbers, Texts
 from cuelearn.data.formats._source import composed
-from cuelearn.data.formats._spelling import BOOLEANS, booleans_or_words, from_json, spell, to_number
+from cuelearn.data.formats._spelling import (
+    BOOLEANS,
+    booleans_or_words,
+    from_json,
+    spell,
+    to_number,
+    to_numbers,
+)
 from cuelearn.data.tables._encoding import encode_text, in_order, sorted_nominal
 
 
@@ -128,3 +135,15 @@ def _check_declared(column: Texts) -> None:
                 advice += [column.source.with_mark(text), "."]
             problem = f"{quoted(text)} is not a declared value of {quoted(field.name)}. "
             raise column.fault(text, problem, *advice)
+
+
+def as_numeric(column: Column) -> NumericColumn | None:
+    """Return a column as numbers if all its values spell them, as metadata such as ages do."""
+    if not isinstance(column, NominalColumn):
+        return column if isinstance(column, NumericColumn) else None
+    texts = list(map(spell, column.feature.values))
+    numbers = to_numbers(texts, (), "," if any("," in text for text in texts) else ".")
+    if numbers is None:
+        return None
+    with_unknown = np.append(numbers, np.nan)  # the code -1 takes the last
+    return NumericColumn(Feature(column.feature.name, "numeric"), with_unknown[column.codes])

@@ -38,14 +38,17 @@ def without_false_labels(cells: Texts, plan: Plan) -> Texts:
     return cells.without(marks)
 
 
-def warn_of_skipped(cells: Texts) -> None:
+def warn_of_skipped(cells: Texts, plan: Plan) -> None:
     count, marks = int((cells.codes < 0).sum()), sorted(set(cells.marks) - {""})
     if count == len(cells.codes):
-        raise cells.fault(None, f"no row has a label in {quoted(cells.field.name)}.")
+        raise cells.fault(
+            None, f"no row has a label in {quoted(cells.field.name)}.", *_other_target(cells, plan)
+        )
     warn(
         f"skipped {count:,} of {len(cells.codes):,} rows, which have no label"
         + f" ({listed(marks)})" * bool(marks)
         + f". The first is on line {cells.line_of(None)}.",
+        *_other_target(cells, plan),
         file=cells.source.path,
         column=cells.field.name,
     )
@@ -55,7 +58,8 @@ def label_column(cells: Texts, plan: Plan) -> NominalColumn | None:
     name = cells.field.name
     if (cells.codes < 0).any():
         if plan.needs_labels:
-            raise _no_label(cells, ". Remove any row of units, totals or notes.")
+            advice = _other_target(cells, plan) or [" Remove any row of units, totals or notes."]
+            raise _no_label(cells, ".", *advice)
         if cells.texts:
             warn(_no_label(cells, ", so no labels are read."))
         return None
@@ -72,14 +76,23 @@ def label_column(cells: Texts, plan: Plan) -> NominalColumn | None:
     return labels
 
 
-def _no_label(cells: Texts, consequence: str) -> DataError:
+def _other_target(cells: Texts, plan: Plan) -> list[Part]:
+    """Return advice for a last column that is mostly empty, as one of comments is."""
+    if not plan.is_target_assumed or (cells.codes < 0).mean() <= 0.5:
+        return []
+    lead = f" The last column, {quoted(cells.field.name)}, is mostly empty."
+    return [lead, " If another has the labels, name it as ", Option("target"), "."]
+
+
+def _no_label(cells: Texts, *consequence: Part) -> DataError:
     name, line = quoted(cells.field.name), cells.line_of(None)
     mark = next((text for text, first in cells.marks.items() if first == line), "")
     parts: list[Part] = [
         f"the label is missing: {name} has {quoted(mark)}"
         if mark
         else f"the label, {name}, is missing",
-        f"{consequence} To leave out the rows without one, pass ",
+        *consequence,
+        " To leave out the rows without one, pass ",
         Option("unlabelled", "skip"),
         ".",
     ]

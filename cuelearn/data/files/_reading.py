@@ -109,7 +109,11 @@ def read_dataset(
 
 
 def read_source(source: Source, schema: Schema | None = None, **roles: Any) -> Dataset:
-    """Read an open file. With ``has_labels=False``, the last column is a feature too."""
+    """Read an open file.
+
+    With ``has_labels=False``, the last column is a feature too. ``only`` names the features to
+    read, so that nothing is said of the others.
+    """
     return read_whole(source, make_plan(source, schema, **roles))
 
 
@@ -158,10 +162,12 @@ def _read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
         assert isinstance(column, Texts)
         return column
 
+    file_rows = None
     if plan.target is not None:
         rows.columns[plan.target] = cells = without_false_labels(texts(plan.target), plan)
         if plan.skips_unlabelled and (cells.codes < 0).any():
-            warn_of_skipped(cells)
+            warn_of_skipped(cells, plan)
+            file_rows = (cells.codes >= 0).nonzero()[0]
             rows = rows.take(cells.codes >= 0)
     features = [_feature(source, plan, at, rows.columns.pop(at)) for at in plan.kinds]
     data = Dataset(
@@ -171,6 +177,7 @@ def _read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
         None if plan.group is None else _groups(texts(plan.group)),
         rows.weights if plan.weight is None else _weights(rows.columns[plan.weight], rows.lines),
         tuple(nominal_column(source.fields[at].name, texts(at)) for at in plan.metadata),
+        file_rows,
     )
     if plan.schema is None and plan.target is not None and not source.is_typed:
         check_edge_rows(data, source, rows.lines)

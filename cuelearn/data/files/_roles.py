@@ -33,6 +33,8 @@ class Plan:
     """The columns that are not validated, such as those that the caller named as nominal."""
     needs_labels: bool = False
     skips_unlabelled: bool = False
+    is_target_assumed: bool = False
+    """Whether the target is the last column, for want of a name."""
 
 
 def make_plan(
@@ -47,6 +49,7 @@ def make_plan(
     metadata: Iterable[Name] = (),
     unlabelled: str = "error",
     has_labels: bool = True,
+    only: Sequence[str] | None = None,
 ) -> Plan:
     UNLABELLED.check(unlabelled, "unlabelled", "read_dataset")
     fields = source.fields
@@ -71,10 +74,14 @@ def make_plan(
             raise DataError(Option(name), " must be one column.")
     aside = {*ignored, *groups[:1], *kept, *weights, *targets}
     free = [at for at in range(len(fields)) if at not in aside]
+    if only is not None:
+        wanted = {_position(source, name) for name in only}
+        free = [at for at in free if at in wanted]
 
     like: dict[int, Feature] = {}
+    is_target_assumed = schema is None and has_labels and not targets
     if schema is None:
-        if has_labels and not targets:
+        if is_target_assumed:
             targets = [_last_column(source, free)]
         kinds = {at: fields[at].kind for at in free if at not in targets}
         kinds.update({at: "nominal" for at in accepted if at in kinds})
@@ -85,9 +92,11 @@ def make_plan(
             raise no_column(source, schema.features[0].name, ", nor any other of the model's")
         kinds, targets = {at: feature.kind for at, feature in like.items()}, targets or found
     target_at, group_at, weight_at = (next(iter(p), None) for p in (targets, groups, weights))
-    needs_labels, skips = schema is None, unlabelled == "skip"
     return Plan(
-        kinds, like, schema, target_at, group_at, kept, weight_at, accepted, needs_labels, skips
+        *(kinds, like, schema, target_at, group_at, kept, weight_at, accepted),
+        needs_labels=schema is None,
+        skips_unlabelled=unlabelled == "skip",
+        is_target_assumed=is_target_assumed,
     )
 
 
@@ -110,12 +119,14 @@ def _last_column(source: Source, free: Sequence[int]) -> int:
 
 def positions(source: Source, names: Iterable[Name] | Name | None, argument: str) -> list[int]:
     """Return where the columns are that the caller has named."""
-    places, known = [], source.names
-    for name in name_list(names):
-        if (at := find_name(composed(name) if isinstance(name, str) else name, known)) is None:
-            raise no_column(source, name, " (given as ", Option(argument), ")")
-        places.append(at)
-    return places
+    why: tuple[Part, ...] = " (given as ", Option(argument), ")"
+    return [_position(source, name, *why) for name in name_list(names)]
+
+
+def _position(source: Source, name: Name, *why: Part) -> int:
+    if (at := find_name(composed(name) if isinstance(name, str) else name, source.names)) is None:
+        raise no_column(source, name, *why)
+    return at
 
 
 def match_schema(

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from attrs import evolve
 
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, Option, Part, quoted
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._names import find_name, match_names
@@ -19,7 +19,7 @@ from cuelearn.data.files._reading import read_rows, read_whole
 from cuelearn.data.files._roles import Plan, make_plan, match_schema, no_column, positions
 from cuelearn.data.formats._extensions import make_layout
 from cuelearn.data.formats._source import LITERAL, Cell, Source, composed
-from cuelearn.data.formats._spelling import to_number
+from cuelearn.data.formats._spelling import FRACTION, to_number
 
 _Column = TypeVar("_Column", bound=Column)
 
@@ -132,5 +132,8 @@ def read_record(pairs: Iterable[tuple[str, str]], schema: Schema, **options: Any
         elif feature.kind == "numeric":
             record[name] = to_number(text, decimal)
             if record[name] is None:
-                raise DataError(f"{quoted(name)} is numeric, but {quoted(text)} is not a number.")
+                problem = f"{quoted(name)} is numeric, but {quoted(text)} is not a number."
+                other = Option("decimal", "," if decimal == "." else ".")
+                advice: list[Part] = [" If that is a decimal mark, pass ", other, "."]
+                raise DataError(problem, *advice * bool(FRACTION.fullmatch(text)))
     return record

@@ -11,6 +11,7 @@ from attrs import field, frozen
 
 from cuelearn._errors import ModelError, SettingError, quoted
 from cuelearn._files import PathLike, read_text
+from cuelearn.discourse.dialogue._grammar_lengths import LONGEST_PHRASE, check_lengths
 from cuelearn.discourse.dialogue._grammar_text import (
     BUILT_IN,
     GrammarRule,
@@ -20,8 +21,6 @@ from cuelearn.discourse.dialogue._grammar_text import (
 )
 from cuelearn.discourse.dialogue._utterances import Phrase, Span, Utterance
 
-LONGEST_PHRASE = 40
-"""In tokens. The limit keeps the time linear in the utterance, whatever the grammar."""
 MOST_CHARACTERS = 5_000_000
 
 _Trail: TypeAlias = "tuple[_Trail, str, int, int, _Trail] | None"
@@ -47,8 +46,8 @@ class PhraseGrammar:
         text: The rules. Each starts on a new line, and may go on in lines that begin with ``|``.
 
     Raises:
-        ModelError: If a rule is malformed, refers to one that does not exist, or would never end.
-            The error has the number of the line.
+        ModelError: If a rule is malformed, refers to one that does not exist, would never end, or
+            has an alternative of over 40 tokens. The error has the number of the line.
 
     Example:
         >>> from cuelearn.discourse import PhraseGrammar
@@ -71,7 +70,8 @@ class PhraseGrammar:
             )
         if len(self.text) > MOST_CHARACTERS:
             raise ModelError(f"a grammar may have at most {MOST_CHARACTERS:,} characters.")
-        object.__setattr__(self, "_network", _Network.of(read_rules(self.text)))
+        check_lengths(rules := read_rules(self.text))
+        object.__setattr__(self, "_network", _Network.of(rules))
 
     @classmethod
     def read(cls, path: PathLike) -> PhraseGrammar:

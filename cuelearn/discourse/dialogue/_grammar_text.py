@@ -45,6 +45,8 @@ class State:
     words: dict[str, list[State]] = field(factory=dict)
     calls: list[tuple[str, State]] = field(factory=list)
     skips: list[State] = field(factory=list)
+    line: int = 0
+    """Of the word or reference that leads here, if one does."""
 
 
 @frozen(eq=False)
@@ -199,9 +201,9 @@ class _Body:
         return end
 
     def _atom(self, state: State) -> State:
-        text = self._next
+        text, line = self.pieces[self.place]
         if _is_reference(text):
-            state.calls.append((text[1:-1], target := State()))
+            state.calls.append((text[1:-1], target := State(line=line)))
             state = target
         elif text in ("<", ">", "+", "*", "?", "{", "}", '"'):
             advice = f"{_ADVICE[text]}. " if text in _ADVICE else ""
@@ -213,7 +215,7 @@ class _Body:
             raise self._error(f"{quoted(text)} holds no word or mark.")
         else:
             for token in tokens:
-                state.words.setdefault(folded(token), []).append(target := State())
+                state.words.setdefault(folded(token), []).append(target := State(line=line))
                 state = target
         self.place += 1
         return state

@@ -178,7 +178,7 @@ def _caveats(data: Dataset) -> Iterator[Part]:
     if not _has_her_classes(data):
         yield (
             "Hirschberg and Litman's models are left out. To test them too, rename the labels "
-            f"{DISCOURSE} and {SENTENTIAL} with labels= (--labels)."
+            f"{DISCOURSE} and {SENTENTIAL} with the labels option."
         )
     hers = [name for name in data.feature_names if name in LITMAN_FEATURES]
     if constant := [name for name in hers if len(set(data._column(name).cells())) == 1]:

@@ -11,7 +11,15 @@ from attrs import frozen
 from cuelearn._arrays import TOLERANCE, Floats, Ints, run_starts, sum_by_key
 from cuelearn._errors import DataError, Option, SettingError, quoted
 from cuelearn._settings import NONE, integer
-from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn, as_cells, encode
+from cuelearn.data import (
+    Column,
+    Dataset,
+    NominalColumn,
+    NumericColumn,
+    as_cells,
+    as_numeric,
+    encode,
+)
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, cell_text, counted, percent
 
 if TYPE_CHECKING:
@@ -25,10 +33,11 @@ def errors_by(estimate: Estimate, name: Any, bins: int | None) -> ErrorsBy:
     (integer(at_least=2) | NONE).check(bins, "bins", _OWNER)
     exam, data = estimate._exam, estimate._exam.data
     column = _column(data, name)
-    if bins is not None and not isinstance(column, NumericColumn):
-        raise SettingError(
-            Option("bins"), f" cuts numeric features, and {quoted(column.feature.name)} is not one."
-        )
+    if bins is not None:
+        if (numbers := as_numeric(column)) is None:
+            problem = f" cuts numeric columns, and {quoted(column.feature.name)} is not one."
+            raise SettingError(Option("bins"), problem)
+        column = numbers
     values, rows, codes = _memberships(column, bins)
 
     # A row that was tested several times counts once, with the share of its tests that failed.

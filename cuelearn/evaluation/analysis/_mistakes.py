@@ -47,7 +47,8 @@ class Mistakes(Tabular):
     _tests: Ints
     _confidences: Floats
     _total: int
-    _first_row: int = 0
+    _numbers: Ints | None = None
+    """What to call each row of the data, where a command counts a file's rows from 1."""
 
     @property
     def rows(self) -> Ints:
@@ -81,7 +82,7 @@ class Mistakes(Tabular):
             cells = [str(row), str(true), str(predicted), percent(confidence)]
             rows.append([*cells, *map(cell_text, values), rule or "-"][: len(header)])
         return [
-            f"{title}, the most confident first. Rows count from {self._first_row}.",
+            f"{title}, the most confident first. Rows count from {int(self._numbers is not None)}.",
             Table(header, rows, n_labels=3, n_notes=len(header) - 4),
         ]
 
@@ -103,7 +104,7 @@ class Mistakes(Tabular):
             for codes in (estimate._exam.truth, estimate._answers)
         )
         fields = [
-            (rows + self._first_row).tolist(),
+            (rows if self._numbers is None else self._numbers[rows]).tolist(),
             true,
             predicted,
             self._confidences.tolist(),

@@ -104,6 +104,29 @@ def test_a_phrase_has_at_most_forty_tokens():
         assert lengths == [40, 40, 10]
 
 
+@pytest.mark.parametrize(
+    ("rules", "line"),
+    [
+        ("argument x: {40}", 1),
+        ("argument x: b\n | {40}", 2),
+        ("argument x: (b\n | {20}) {20}", 2),
+        ("argument x: {39} [a]", 1),
+        ("argument x: b\n | <y> <word> {19}\nshared y: {20}", 2),
+        ("argument x: b | <y>\nshared y: {40}", 2),
+    ],
+)
+def test_an_alternative_that_is_too_long_to_match_is_refused(rules, line):
+    def spelled(extra):
+        head, _, last = rules.rpartition("{")
+        text = head + "a " * extra + "{" + last
+        return re.sub(r"{(\d+)}", lambda count: "a " * int(count[1]), text)
+
+    assert [len(text.split()) for _, text in found(spelled(0), "a " * 40)] == [40]
+    with pytest.raises(cl.ModelError, match="needs at least 41 tokens") as refusal:
+        PhraseGrammar(spelled(1))
+    assert refusal.value.line == line
+
+
 def test_long_chains_of_rules_and_long_lists_need_no_recursion():
     chain = "\n".join(f"shared r{n}: <r{n + 1}>" for n in range(2000))
     words = " | ".join(f"w{n}" for n in range(3000))
