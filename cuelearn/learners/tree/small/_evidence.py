@@ -13,7 +13,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, gather, ranges, starts_of
-from cuelearn.learners.tree.small._tallies import Tally
+from cuelearn.learners.tree.small._tallies import Tally, totals
 from cuelearn.learners.tree.small._views import View
 
 _PRIOR_ROWS = 4
@@ -39,7 +39,8 @@ class Background:
     def of(cls, views: Sequence[View], roots: Sequence[Tally], counts: Floats) -> Background:
         n_items = np.array([view.n_items * (view.kind == "words") for view in views], dtype=np.intp)
         first_item = starts_of(n_items)
-        keys, weights = [np.empty(0, dtype=np.int64)], [np.empty(0)]
+        keys: list[Ints] = [np.empty(0, dtype=np.int64)]
+        weights: list[Floats] = [np.empty(0)]
         for root in roots:
             if root.family == "words":
                 items = (first_item[root.pair_view] + root.pair_item).astype(np.int64)
@@ -72,9 +73,10 @@ class Background:
         cells = self.cell_key.searchsorted(gather(items, pair) * n_classes + tally.cell_class)
         lift = (gather(self.cell_weight, cells) - weight) * gather(rarity, places) + _PRIOR_ROWS
         mean_lift = self._weighted_sums(items, tally.pair_node, share_ratio) + _PRIOR_ROWS
-        mean_lift -= np.bincount(pair, weight * gather(share_ratio, places))
-        nats: Floats = np.bincount(pair, weight * np.log(lift))
-        return nats - tally.pair_weight * np.log(np.maximum(mean_lift, _PRIOR_ROWS))
+        mean_lift -= totals(pair, weight * gather(share_ratio, places))
+        nats = totals(pair, weight * np.log(lift))
+        nats -= tally.pair_weight * np.log(np.maximum(mean_lift, _PRIOR_ROWS))
+        return nats
 
     def _weighted_sums(self, items: Ints, nodes: Ints, factors: Floats) -> Floats:
         """Return for each item Σ its weight in a class · the flat (nodes, classes) factors."""

@@ -36,7 +36,8 @@ def grow(task: Task) -> GrownTree:
     """Split nodes until they are too deep, no test could pay, or tests keep failing to."""
     level = _root(task)
     counts, n_nodes = [level.counts], 1
-    levels, surpluses = [level.nodes[:0]], [np.empty(0)]
+    levels = [level.nodes[:0]]
+    surpluses: list[Floats] = [np.empty(0)]
     tests: dict[int, Test] = {}
     has_interactions = False
     while level.tallies:

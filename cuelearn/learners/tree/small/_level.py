@@ -10,7 +10,7 @@ from attrs import frozen
 from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn.data import Dataset
 from cuelearn.learners.tree.small._evidence import Background
-from cuelearn.learners.tree.small._tallies import Tally
+from cuelearn.learners.tree.small._tallies import Tally, totals
 from cuelearn.learners.tree.small._views import View, views_of
 
 _SLACK = 1 - 1e-9  # so that twenty rows of weight 0.1 are two rows
@@ -47,8 +47,7 @@ class Task:
         """Return the (nodes, classes) weights of these rows, given the node of each."""
         weights = None if self.weights is None else self.weights[rows]
         cells = nodes * self.n_classes + self.classes[rows]
-        counts = np.bincount(cells, weights, n_nodes * self.n_classes)
-        return counts.astype(np.float64, copy=False).reshape(n_nodes, self.n_classes)
+        return totals(cells, weights, n_nodes * self.n_classes).reshape(n_nodes, self.n_classes)
 
 
 @frozen(eq=False)
@@ -75,4 +74,5 @@ class Level:
 def _summable(weights: Floats) -> Floats:
     """Round weights to the 50th bit of their total, so that sums are exact in any order."""
     unit = math.ldexp(1, math.frexp(weights.sum())[1] - 50)
-    return np.maximum(np.rint(weights / unit), 1) * unit
+    rounded: Floats = np.maximum(np.rint(weights / unit), 1) * unit
+    return rounded

@@ -15,7 +15,7 @@ import numpy as np
 from cuelearn._arrays import Bools, Floats, Ints, first_maximum, gather
 from cuelearn.learners.tree.small._level import Level, Task
 from cuelearn.learners.tree.small._scoring import TIE, Candidates, candidates, information
-from cuelearn.learners.tree.small._tallies import root_tally
+from cuelearn.learners.tree.small._tallies import root_tally, totals
 
 _MOST_VIEWS = {2: 256, 3: 32}  # that are tried in twos and in threes
 _MOST_CLASSES = 4  # the rarer ones are pooled
@@ -112,7 +112,7 @@ def _best_given(
 
     def gains(classes: Ints) -> Floats:
         root = root_tally(tally.family, {view: task.views[view]}, classes, weights)
-        scored = candidates(root, np.bincount(classes, weights)[np.newaxis], task.min_cases)
-        return scored.gain[root.pair_item.searchsorted(tally.pair_item[pairs])]
+        scored = candidates(root, totals(classes, weights)[np.newaxis], task.min_cases)
+        return gather(scored.gain, root.pair_item.searchsorted(tally.pair_item[pairs]))
 
     return number, int(pairs[first_maximum(gains(2 * task.classes + parity) - gains(parity))])

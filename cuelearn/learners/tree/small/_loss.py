@@ -34,4 +34,5 @@ def may_pay(counts: Floats, min_cases: float, charge: float) -> Bools:
     """
     rest = counts.sum(axis=-1) - min_cases
     least = _PESSIMISM.charge(min_cases, 0) + _PESSIMISM.charge(rest.clip(min_cases), 0) + charge
-    return (rest >= min_cases) & (least < leaf_loss(counts))
+    pays: Bools = (rest >= min_cases) & (least < leaf_loss(counts))
+    return pays

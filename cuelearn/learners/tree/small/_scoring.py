@@ -12,7 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, run_lengths, run_starts, xlogx
-from cuelearn.learners.tree.small._tallies import Tally
+from cuelearn.learners.tree.small._tallies import Tally, totals
 
 TIE = 1e-6
 """Gains this close are equal. They are differences of sums as large as rows × log rows."""
@@ -85,10 +85,10 @@ def candidates(tally: Tally, counts: Floats, min_cases: float) -> Candidates:
         terms = information(_running_sums(tally.cell_weight, runs), cell_whole)
         changes = np.diff(terms, prepend=0.0)
         changes[runs] = terms[runs]
-        within = _running_sums(np.bincount(tally.cell_pair, changes), starts)
+        within = _running_sums(totals(tally.cell_pair, changes), starts)
     else:
         taken = tally.pair_weight
-        within = np.bincount(tally.cell_pair, information(tally.cell_weight, cell_whole))
+        within = totals(tally.cell_pair, information(tally.cell_weight, cell_whole))
     is_complete = np.add.reduceat(tally.pair_weight, starts) == whole[starts]
     is_allowed = (taken >= min_cases) & (whole - taken >= min_cases)
     if tally.family == "scales":

@@ -66,7 +66,7 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
     pool, pairs = pool.keeping(in_pool), in_pool.nonzero()[0]
 
     whole, n_items = level.counts[best.node[slots]], found.n_allowed[slots]
-    discount = np.zeros(len(pairs))
+    discount: Floats = np.zeros(len(pairs))
     if pool.family == "words":
         discount = level.background.evidence(pool, whole)
         discount = discount.clip(0, gather(np.log(n_items), pool.pair_node))

@@ -60,7 +60,7 @@ class Tally:
         both = evolve(
             self,
             pair_node=children.take(self.pair_node, axis=1).ravel(),
-            pair_weight=np.bincount(cell_pair, cell_weight, 2 * n_pairs),
+            pair_weight=totals(cell_pair, cell_weight, 2 * n_pairs),
             cell_pair=cell_pair,
             cell_weight=cell_weight,
             entry_cell=entry_cell,
@@ -102,7 +102,7 @@ class Tally:
         cell_weight = _weigh(cells, rows, self.row_weight, len(self.cell_pair))
         return evolve(
             self,
-            pair_weight=np.bincount(self.cell_pair, cell_weight),
+            pair_weight=totals(self.cell_pair, cell_weight),
             cell_weight=cell_weight,
             entry_row=rows,
             entry_cell=cells,
@@ -144,7 +144,7 @@ def root_tally(
         np.zeros(n_pairs, dtype=np.intp),
         pair_view,
         pair_item,
-        np.bincount(cell_pair, cell_weight),
+        totals(cell_pair, cell_weight),
         cell_pair,
         cell_class,
         cell_weight,
@@ -153,10 +153,15 @@ def root_tally(
     )
 
 
+def totals(owners: Ints, weights: Floats | None, n_owners: int = 0) -> Floats:
+    """Return the sum of each owner's weights, as floats even if there are none."""
+    return np.bincount(owners, weights, n_owners).astype(np.float64, copy=False)
+
+
 def _weigh(cells: Ints, rows: Ints, row_weight: Floats | None, n_cells: int) -> Floats:
     """Return the weight that these entries give each cell."""
     weights = None if row_weight is None else gather(row_weight, rows)
-    return np.bincount(cells, weights, n_cells).astype(np.float64, copy=False)
+    return totals(cells, weights, n_cells)
 
 
 def _renumbered(numbers: Ints, kept: Ints, bound: int) -> Ints:
