@@ -11,7 +11,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import discourse
-from cuelearn.discourse.corpora._conllu import read_conllu
+from cuelearn.discourse import read_conllu
 from cuelearn.export import to_python
 from cuelearn.models.json._files import to_json
 from tests.every_learner import LEARNERS, READABLE, each
@@ -220,7 +220,7 @@ def test_conllu_ranges_and_empty_nodes_are_not_words(tmp_path):
         return read_conllu(tmp_path / "a.conllu")
 
     rows = [("1-2", "don't", "_"), (1, "do", 0), (2, "n't", 1), (2.1, "go", "_"), (3, "now", 1)]
-    assert [word.form for word in read(*rows)[0].words] == ["do", "n't", "now"]
+    assert [token.text for token in read(*rows)[0].tokens] == ["do", "n't", "now"]
     with pytest.raises(cl.DataError, match=r"a\.conllu, line 6"):
         read(*rows, ("4-", "then", 1))
 
