@@ -20,6 +20,7 @@ from benchmarks import (
     neighbours,
     prediction,
     reading,
+    rules,
     shipping,
     tagging,
 )
@@ -34,7 +35,7 @@ SECTIONS = {
     "grouping": fitting.grouping,
     "scale": fitting.scale,
     "hard-cases": fitting.hard_cases,
-    "rules": fitting.rules,
+    "rules": rules.tables,
     "experiments": experiments.tables,
     "false-alarms": false_alarms.tables,
     "batches": prediction.batches,

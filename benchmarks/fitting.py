@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -43,31 +42,6 @@ def trees(shared: Path) -> Iterator[Table]:
         ratios = ratio(peer, seconds), ratio(j48, seconds)
         memory = megabytes(peak_bytes(ours)), megabytes(peer_memory)
         rows.append([name, f"{learner.model_.size:,}", duration(seconds), *ratios, *memory])
-    yield rows
-
-
-def rules(shared: Path) -> Iterator[Table]:
-    learners: dict[str, Any] = {
-        "default": cl.RuleClassifier(),
-        "RIPPER": cl.RuleClassifier(conflict="first", negation=False),
-    }
-    rows = [["Workload", "Settings", "Conditions", "Time", "JRip"]]
-    for workload in (workloads.cues, workloads.numeric, workloads.mixed_missing):
-        table = workload(10_000)
-        peer = weka.fit_seconds(weka.JRIP, cl.Dataset.from_table(*table))
-        for name, learner in learners.items():
-            [seconds] = race(partial(learner.fit, *table))
-            figures = f"{learner.model_.n_conditions:,}", duration(seconds), ratio(peer, seconds)
-            rows.append([f"`{workload.__name__}(10_000)`", name, *figures])
-    yield rows
-
-    rows = [["Workload", "Settings", "Conditions", "Time", "Against 10,000 rows"]]
-    for workload in (workloads.cues, workloads.numeric):
-        for name, learner in learners.items():
-            fits = (partial(learner.fit, *workload(n)) for n in (10_000, 100_000))
-            short, long = race(*fits, rounds=1)
-            figures = f"{learner.model_.n_conditions:,}", duration(long), ratio(long, short)
-            rows.append([f"`{workload.__name__}(100_000)`", name, *figures])
     yield rows
 
 

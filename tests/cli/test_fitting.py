@@ -8,7 +8,7 @@ from cuelearn.cli._learners import _SETTINGS, LEARNERS, match_default_class
 def test_the_demo_prints_two_models_and_their_errors(run):
     printed = run("demo")
     data = cl.discourse.cue_phrase_sample()
-    for learner in (cl.TreeClassifier(), cl.RuleClassifier()):
+    for learner in (cl.TreeClassifier(), cl.RuleClassifier(default_class="sentential")):
         assert str(learner.fit(data).model_) in printed
         assert f"{cl.cross_validate(learner, data).error:.1%}" in printed
     assert "majority class" in printed and "model-labelled" in printed

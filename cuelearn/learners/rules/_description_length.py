@@ -29,12 +29,12 @@ def split_saving(total: float, members: float, covered: float, right: float) -> 
 
 @lru_cache(maxsize=1024)
 def rule_bits(size: int, n_possible: int) -> float:
-    """Return the cost of a rule's length and conditions."""
+    """Return the cost of a rule's length and conditions, halved as conditions are redundant."""
     if size == 0:
         return 0.0
     n_possible = max(n_possible, size)
     length = log2(size) + (2 * log2(log2(size)) if size > 1 else 0)
-    return length + subset_bits(n_possible, size, size / n_possible)
+    return (length + subset_bits(n_possible, size, size / n_possible)) / 2
 
 
 def error_bits(

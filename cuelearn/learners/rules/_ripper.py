@@ -173,9 +173,7 @@ class Ripper:
         return not rule.body or 2 * self._weigh(reached & self._positives) <= self._weigh(reached)
 
     def _rule_bits(self, rule: Draft) -> float:
-        bits = rule_bits(rule.size, self._grower.language.n_possible)
-        # RIPPER charges half. In a large table a bound counts as one of few bins, so it pays more.
-        return bits / 2 if self._is_exact else bits
+        return rule_bits(rule.size, self._grower.language.n_possible)
 
     def _error_bits(self, covered: Rows) -> float:
         matched, right = self._weigh(covered & self._rows), self._weigh(covered & self._positives)

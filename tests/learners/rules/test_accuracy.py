@@ -1,16 +1,19 @@
-"""Accuracy and size on the 24-set suite, for one seed. The benchmarks average three."""
+"""Accuracy and size on real tables, for one seed. The floors are just under the manual's."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 
 import cuelearn as cl
-from benchmarks import suite
+from benchmarks import language, language_suite, suite
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learner", "least_percent", "most_conditions"),
     [
-        (cl.RuleClassifier(), 86.2, 40),
+        (cl.RuleClassifier(), 87.4, 33),
         (cl.RuleClassifier(conflict="first", negation=False), 85.62 - 0.5, 27),  # JRip
         (cl.C45RulesClassifier(), 86.18 - 0.3, 70),  # the original c4.5rules
     ],
@@ -28,3 +31,13 @@ def test_the_rules_keep_up_with_their_peers(shared, learner, least_percent, most
         percents.append(100 * right / len(data))
     assert np.mean(percents) >= least_percent
     assert np.mean(sizes) <= most_conditions
+
+
+@pytest.mark.slow
+def test_the_rules_hold_on_language_data(shared):
+    fitter = partial(language.ours, cl.RuleClassifier())
+    tables = language_suite.tables(shared / "data" / "language")
+    accuracy, size, log_loss = language.mean([language.score(fitter, table) for table in tables])
+    assert accuracy >= 0.857
+    assert size <= 90
+    assert log_loss <= 0.45

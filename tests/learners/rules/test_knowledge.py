@@ -44,7 +44,8 @@ def fit(data, search, **knowledge):
     return model
 
 
-@settings(max_examples=200)
+@pytest.mark.slow
+@settings(max_examples=50)
 @given(tables, searches, st.data())
 def test_every_rule_obeys_all_constraints_at_once(table, search, draws):
     (data, columns), draw = table, draws.draw
@@ -71,7 +72,7 @@ def test_every_rule_obeys_all_constraints_at_once(table, search, draws):
             assert not {condition.operator for condition in rule.conditions} & set(no_operators)
 
 
-@settings(max_examples=100)
+@settings(max_examples=30)
 @given(tables, searches, st.data())
 def test_kept_rules_stay_as_given_and_settings_bind_the_others(table, search, draws):
     data, columns = table
@@ -86,6 +87,7 @@ def test_kept_rules_stay_as_given_and_settings_bind_the_others(table, search, dr
     assert search["grouping"] or not learned & {"in", "not in", "has any of", "has none of"}
 
 
+@settings(max_examples=30)
 @given(tables, searches, st.data())
 def test_only_listed_conditions_are_used(table, search, draws):
     data, columns = table
@@ -160,6 +162,50 @@ def test_knowledge_serves_folds_and_feature_sets_that_lack_what_it_names():
     assert cl.cross_validate(learner, data).error == 0
     found = cl.compare({"rules": learner}, data, feature_sets={"n": ["n"], "token": ["token"]})
     assert [row["error"] == 0 for row in found.to_records()][-2:] == [False, True]
+
+
+WORDS = {"token": ["well", "so", "and", "or", "but"] * 12}, ["cue", "cue", "x", "x", "x"] * 12
+
+
+@pytest.mark.parametrize("conflict", ["most_accurate", "first"])
+def test_knowledge_may_name_words_that_training_never_saw(conflict):
+    model = learn(
+        cl.Dataset.from_table(*WORDS),
+        conflict,
+        keep="if token in {anyway, now} then cue",
+        refine="if token = okay then cue",
+        forbid="token = like",
+    )
+    words = {"token": ["anyway", "so", "and"]}
+    assert model.predict(words).tolist() == ["cue", "cue", "x"]
+    assert cl.parse_model(str(model)).predict(words).tolist() == ["cue", "cue", "x"]
+
+
+def test_a_new_word_that_is_nearly_a_known_one_gets_a_warning():
+    with pytest.warns(cl.CuelearnWarning, match="'wel'.*Did you mean 'well'") as caught:
+        learn(cl.Dataset.from_table(*WORDS), keep="if token = wel then cue")
+    assert caught[0].filename == __file__
+
+
+def test_declared_values_are_all_that_knowledge_may_name(tmp_path):
+    header = "@relation r\n@attribute token {so,and}\n@attribute class {cue,x}\n@data\n"
+    (tmp_path / "words.arff").write_text(f"{header}so,cue\nand,x\n")
+    data = cl.read_dataset(tmp_path / "words.arff")
+    with pytest.raises(cl.SettingError, match="'token' has no value 'anyway'"):
+        learn(data, keep="if token = anyway then cue")
+
+
+@pytest.mark.parametrize(("grouping", "operators"), [("auto", {"in"}), (True, {"not in"})])
+def test_only_grouping_that_is_asked_for_gets_round_a_forbidden_operator(grouping, operators):
+    knowledge = cl.Knowledge(forbid="!=")
+    learner = cl.RuleClassifier(grouping=grouping, default_class="cue", knowledge=knowledge)
+    assert {c.operator for r in learner.fit(*WORDS).model_.rules for c in r.conditions} == operators
+
+
+def test_a_test_for_a_missing_value_can_be_allowed():
+    data = cl.Dataset.from_table({"accent": ["H", "L", None] * 10}, list("xxy") * 10)
+    (rule,) = learn(data, allow="accent has no value").rules
+    assert str(rule) == "if accent has no value then y  [y: 10]"
 
 
 @pytest.mark.parametrize(

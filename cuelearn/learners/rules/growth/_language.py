@@ -69,7 +69,7 @@ class Language:
         self.value_sets = values if values.any() else None
         self.word_sets = words if words.any() else None
         """The same for a slot in a set of values and in a set of words, or None if none may."""
-        self.n_possible = int((self.singles | values).sum()) + len(self.listed)
+        self.n_possible = round(((self.singles | values) * slots.spans).sum()) + len(self.listed)
 
     def permits(self, term: Term) -> bool:
         """Say whether the knowledge lets a rule have this condition."""
@@ -90,7 +90,7 @@ class Language:
     def clears(self, condition: Condition) -> bool:
         """Say whether a condition is, or contains, none of those that are forbidden by name."""
         return not any(
-            _is_same_test(self.cases.term(part), other)
+            self._is_same_test(self.cases.term(part), other)
             for other in self._forbidden
             for part in {condition, *parts(condition)}
         )
@@ -128,6 +128,16 @@ class Language:
             return f"it has {size_of(body)} conditions and ", *cap
         return ()
 
+    def _is_same_test(self, one: Term, other: Term) -> bool:
+        """Say whether two conditions differ at most in wording, as ``n < 4`` and ``n <= 3`` may."""
+        if one is other or one.condition.feature != other.condition.feature:
+            return one is other
+        feature = self.cases.data.schema.feature(one.condition.feature)
+        named = (*one.condition._operands, *other.condition._operands)
+        # The training rows cannot tell two new words apart.
+        is_known = feature.kind == "numeric" or all(value in feature._codes for value in named)
+        return is_known and one.rows == other.rows
+
     def _offers_all(self, name: str, operator: Operator) -> bool:
         is_on = self._limits.negation or operator not in _NEGATIONS
         return is_on and self._may_group(name, operator) and self._permits_test(name, operator)
@@ -152,10 +162,3 @@ class Language:
             operator in operators or (name, operator) in tests
             for operators, tests, _ in self._forbid
         )
-
-
-def _is_same_test(one: Term, other: Term) -> bool:
-    """Say whether two conditions differ at most in wording, as ``n < 4`` and ``n <= 3`` may."""
-    if "text" in one.condition._meaning.kinds:
-        return one is other
-    return one.condition.feature == other.condition.feature and one.rows == other.rows

@@ -53,11 +53,14 @@ class Slots:
         widths = np.array([_width(column) for column in self.columns], dtype=np.intp)
         is_numeric = np.array([isinstance(c, NumericColumn) for c in self.columns], dtype=bool)
         self.is_binned = is_numeric & (widths > _BINS) & (not is_exact)
+        spans = np.where(self.is_binned, widths / _BINS, 1)
         widths[self.is_binned] = _BINS
         n_words = np.array([len(getattr(c, "words", ())) for c in self.columns], dtype=np.intp)
         self._run_edges = np.append(starts_of(widths), widths.sum())
         self.owners = np.concatenate([owners_of(widths), owners_of(n_words)])
         """The column of each slot."""
+        self.spans = spans.take(self.owners)
+        """How many distinct values each slot stands for."""
         is_text = np.array([isinstance(column, TextColumn) for column in self.columns], dtype=bool)
         self.starts = np.where(is_text, widths.sum() + starts_of(n_words), starts_of(widths))
         """The slot of each column's first value, number or word."""

@@ -26,6 +26,8 @@ _WEAK_SURCHARGE = 2.0
 _SURE_ACCURACY = 0.75
 """A rule's price rises by that factor times the accuracy that it lacks to this."""
 _LOG_LOSS_SHARE = 0.4
+_MARGIN_BITS = 2.0
+"""By this much a rule must beat chance, unless it matches all its class and nothing else."""
 _USUAL_ERROR_BITS = 5.0
 _USUAL_ERROR_RATE = 0.2
 
@@ -101,7 +103,8 @@ class Pool:
         for rule in self._members.values():
             covered, right = float(rule.counts.sum()), rule.counts.item(rule.label)
             saving = split_saving(total, totals[rule.label], covered, right)
-            if saving > rule.bits + label_bits - TOLERANCE:
+            is_perfect = max(covered, totals[rule.label]) - right <= TOLERANCE
+            if saving > rule.bits + label_bits + (0 if is_perfect else _MARGIN_BITS) - TOLERANCE:
                 return True
         return False
 

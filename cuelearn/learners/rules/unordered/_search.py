@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from cuelearn.learners.rules.unordered._selection import Outcome, Selector
 _WIDEST_SETS = (math.inf, 1, 3, 1, 1, 2)
 """The most values in a set, in each covering. Sets crowd out simple rules, so most have few."""
 _SMALL_ROWS = 1000
-_THOROUGH_ROWS = 20_000
+_THOROUGH_ROWS = 10_000
 """Small tables get every covering, those up to this size half, and larger ones the first alone."""
 _MOST_REVISIONS = 3
 _LEAST_PROGRESS = 0.015
@@ -149,18 +148,17 @@ class UnorderedSearch:
             ]
             return outcomes[first_highest([-outcome.cost for outcome in outcomes])]
 
-        favours = cache(lambda c, term: self._growers[c].favours(term, self._cases.everything))
-        favoured = [rule for rule in pool.members if favours(rule.label, rule.body[0])]
+        favoured = list(filter(self._is_favoured, pool.members))
         return best(best(self._kept, favoured).rules if favoured else self._kept, pool.members)
 
     def _without_idle(self, outcome: Outcome) -> list[Draft]:
         """Drop the rules that improve probabilities alone, and weak ones that mend few errors."""
 
         def least_benefit(rule: Candidate) -> float:
+            if self._is_kept(rule) or self._is_favoured(rule):
+                return -math.inf
             share = _LEAST_MENDED[rule.accuracy < _WEAK_ACCURACY]
-            return (
-                -math.inf if self._is_kept(rule) else share * self._prices.of(rule.bits, rule.size)
-            )
+            return share * self._prices.of(rule.bits, rule.size)
 
         drafts = [self._cases.draft(rule.body, rule.label) for rule in outcome.rules]
         least = list(map(least_benefit, outcome.rules))
@@ -192,6 +190,9 @@ class UnorderedSearch:
 
     def _learned(self, outcome: Outcome) -> list[Candidate]:
         return [rule for rule in outcome.rules if not self._is_kept(rule)]
+
+    def _is_favoured(self, rule: Candidate) -> bool:
+        return self._growers[rule.label].favours(rule.body[0], self._cases.everything)
 
     def _is_kept(self, rule: Candidate) -> bool:
         return any(rule is other for other in self._kept)
