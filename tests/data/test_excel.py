@@ -85,3 +85,24 @@ def test_the_extra_is_named(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(MissingExtraError, match=r"\[excel\]"):
         read_dataset(path)
+
+
+def test_a_cell_merged_over_rows_is_the_value_of_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [
+        ["speaker", "features", None, "use"],
+        [None, "word", "pause", None],
+        ["Ann", "so", 1, "cue"],
+        [None, "now", 2],
+        [],
+        [None, "well", 3, "plain"],
+        [None, "so", 4, "plain"],
+    ]:
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:C1", "D1:D2", "A3:A6", "D3:D4"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    data = read_dataset(tmp_path / "t.xlsx", skip_rows=1)
+    assert data.feature_names == ("speaker", "word", "pause")
+    assert [row["speaker"] for row in data.records()] == ["Ann", "Ann", "Ann", None]
+    assert data.labels.tolist() == ["cue", "cue", "plain", "plain"]

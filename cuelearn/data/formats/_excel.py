@@ -42,11 +42,13 @@ def _rows(file: IO[bytes], path: PathLike, layout: Layout) -> Iterator[Line]:
     load = require("openpyxl", extra="excel").load_workbook
     with _as_data_error(path):
         sheet = _choose_sheet(load(file, read_only=True, keep_links=False), path, layout.sheet)
-        results = None
+        results, merges = None, _merges(sheet)
+        above: dict[int, tuple[int, str]] = {}  # by column: a merged cell's last line, and its text
         for line, cells in enumerate(_cells_of(sheet), 1):
             if line > _MOST_ROWS:
                 raise DataError(f"the sheet has more than {_MOST_ROWS:,} rows.", file=path)
-            if line <= (layout.skip_rows or 0):
+            is_skipped = line <= (layout.skip_rows or 0)
+            if is_skipped and line not in merges:
                 continue
             if formulas := [at for at, cell in enumerate(cells) if cell.data_type == "f"]:
                 # openpyxl gives either formulas or results, and an unsaved result is None.
@@ -54,12 +56,42 @@ def _rows(file: IO[bytes], path: PathLike, layout: Layout) -> Iterator[Line]:
                     book = load(file, read_only=True, data_only=True, keep_links=False)
                     results = enumerate(_cells_of(book[sheet.title]), 1)
                 cells = next(found for number, found in results if number == line)
-                if any(cells[at].value is None and cells[at].data_type == "n" for at in formulas):
+                unsaved = (
+                    cells[at].value is None and cells[at].data_type == "n" for at in formulas
+                )
+                if any(unsaved) and not is_skipped:
                     problem = "a formula has no saved result. Open and save the file in Excel."
                     raise fault(path, line, problem)
             texts = [_text(cell.value, layout.decimal or ".") for cell in cells]
-            if filled := n_filled(texts):
-                yield line, texts[:filled]
+            for at, last in merges.get(line, ()):
+                above[at] = last, texts[at] if at < len(texts) else ""
+            if n_filled(texts) and not is_skipped:
+                above = {at: merged for at, merged in above.items() if merged[0] >= line}
+                for at, (_, text) in above.items():
+                    texts += [""] * (at + 1 - len(texts))
+                    texts[at] = text
+                yield line, texts[: n_filled(texts)]
+
+
+def _merges(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """Return the cells that span several rows: by their first line, each column and last line."""
+    from xml.parsers.expat import ParserCreate
+
+    from openpyxl.utils import range_boundaries
+
+    merges: dict[int, list[tuple[int, int]]] = {}
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if tag.endswith("mergeCell"):
+            column, first, _, last = range_boundaries(attributes["ref"])
+            if column and first and last > first:
+                merges.setdefault(first, []).append((column - 1, last))
+
+    parser = ParserCreate()
+    parser.StartElementHandler = start
+    with sheet._get_source() as xml:  # openpyxl tells of merges only if it loads every cell
+        parser.ParseFile(xml)
+    return merges
 
 
 def _choose_sheet(book: Any, path: PathLike, name: str | None) -> Any:
