@@ -54,7 +54,7 @@ def test_a_frame_equals_a_dict(name):
     nominal = ["grade"] if "polars" in name else []  # polars has no categories of numbers
     data = Dataset.from_table(frame, target="y", nominal=nominal)
     assert contents(data) == contents(expected)
-    assert Dataset.from_table(frame, frame["y"]).labels.tolist() == COLUMNS["y"]
+    assert Dataset.from_table(frame, frame["y"], ignore=["y"]).labels.tolist() == COLUMNS["y"]
 
     tree = C45Classifier(min_cases=1).fit(expected.select(list(COLUMNS)[:6]))
     assert tree.model_.size > 1

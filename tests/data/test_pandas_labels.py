@@ -108,3 +108,13 @@ def test_a_label_too_long_to_print_is_refused():
         Dataset.from_table({"x": [1]}, [10**5000])
     with pytest.raises(DataError, match="very long number"):
         Dataset.from_table({"x": [10**5000, "a"]})
+
+
+def test_labels_that_are_left_among_the_features_get_a_warning():
+    frame = pd.DataFrame({"word": ["so", "now", "so"], "use": ["cue", "plain", "plain"]})
+    with pytest.warns(CuelearnWarning, match="also the feature 'use'"):
+        Dataset.from_table(frame, frame["use"])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        Dataset.from_table(frame, frame["use"], ignore=["use"])
+        Dataset.from_table(frame, frame["use"].shift(-1, fill_value="cue"))  # the next row's

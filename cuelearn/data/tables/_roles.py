@@ -41,6 +41,7 @@ class Roles:
 
     def labels(self, y: Any, target: str | int | None) -> NominalColumn | None:
         if target is None:
+            self._warn_of_labels_among_features(y)
             return None if y is None else encode_y(DEFAULT_TARGET, y, self.table.n_rows)
         if y is not None:
             raise DataError("Give the labels either as y or as target, not both.")
@@ -74,6 +75,16 @@ class Roles:
             if at not in self._kinds and not table.is_categorical(at):
                 check_for_quantities(columns[-1].feature)
         return tuple(columns)
+
+    def _warn_of_labels_among_features(self, y: Any) -> None:
+        """Catch ``fit(frame, frame["usage"])``, whose model would only copy its answer."""
+        name, names = getattr(y, "name", None), self.table.names
+        if not isinstance(name, str) or name not in names or names.index(name) in self._aside:
+            return
+        pairs = zip(self.table.cells(names.index(name)), as_cells(y, "y"), strict=False)
+        if all(str(cell) == str(label) for cell, label in pairs):
+            problem = f"The labels are also the feature {quoted(name)}, so a model can copy them."
+            warn(problem, " Drop that column from X.", column=name)
 
     def _places(self, names: Iterable[str], argument: str) -> list[int]:
         return [self.table.position(name, argument) for name in name_list(names)]
