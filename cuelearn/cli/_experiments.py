@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import Action
+from argparse import Action, ArgumentTypeError
 from typing import Any
 
 from cuelearn._errors import SettingError, quoted
@@ -172,7 +172,11 @@ def judged_by(arguments: Arguments) -> dict[str, str]:
 
 
 def _folds(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text.replace("-", "_")
+    if text.isdecimal():
+        return int(text)
+    if (name := text.replace("-", "_")) != "leave_one_out":
+        raise ArgumentTypeError(f"expected a count or leave-one-out, not {quoted(text)}")
+    return name
 
 
 def _add_contest(parser: Parser) -> None:

@@ -30,12 +30,12 @@ def check_outputs(arguments: Arguments) -> None:
             if name != "output":
                 raise SettingError("Only -o takes '-' for standard output. Name a file.")
             continue
-        suffix, may_draw = suffix_of(path), name == "plot" or "draws" in arguments
-        if suffix in (*NOT_TEXT, *_DOCUMENTS) or (suffix in _PICTURES and not may_draw):
+        suffix, pictures = suffix_of(path), () if "draws" in arguments else _PICTURES
+        if name != "plot" and suffix in (*NOT_TEXT, *_DOCUMENTS, *pictures):
             raise SettingError(f"{path}: the output is text, so it cannot be a {suffix} file.")
         if any(_is_same_file(path, other) for other in taken):
             raise SettingError(f"{path}: this would replace a file that the command also uses.")
-        corpus = getattr(arguments, "corpus", ())
+        corpus = getattr(arguments, "corpus", [])
         if (safe := _SAFE_IN_A_CORPUS.get(name)) and suffix not in safe and _is_in(path, corpus):
             raise SettingError(
                 f"{path}: this could replace or become a file of the corpus. Write it outside the "

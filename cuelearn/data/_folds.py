@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 from numpy.typing import ArrayLike
 
 from cuelearn._arrays import Ints, run_starts, sum_by_key
-from cuelearn._errors import DataError, SettingError, caller, quoted
+from cuelearn._errors import DataError, Option, SettingError, caller, quoted
 from cuelearn._settings import SEED, RandomState, integer, seed_of
 from cuelearn.data._dataset import Dataset, row_numbers
 
@@ -72,7 +72,7 @@ def make_folds(
         return Folds(len(data), tests, repeats=int(repeats))
     if repeats != 1:
         raise SettingError(
-            caller(owner), "repeats needs a count of folds; these folds cannot vary."
+            caller(owner), Option("repeats"), " needs a count of folds; these folds cannot vary."
         )
     if isinstance(folds, str) and folds == LEAVE_ONE_OUT:
         _checked_count(data, None, owner)

@@ -160,6 +160,11 @@ def test_nominal_accepts_the_labels_of_a_test_file_too(run, fail, folder):
     [
         ("evaluate cues.csv --folds 500", "500 folds need as many rows"),
         ("evaluate cues.csv --significance mcnemar --metric auc", "McNemar's test counts errors"),
+        ("evaluate cues.csv --folds some", "argument --folds: expected a count or leave-one-out"),
+        ("evaluate cues.csv --folds leave-one-out --repeats 2", "--repeats needs"),
+        ("evaluate cues.csv --learner rules --default-class DM", "--default-class is 'DM'"),
+        ("evaluate cues.csv --learner memory --text token", "--learner memory cannot"),
+        ("size-curve cues.csv --plot sizes.docx", "--plot takes"),
         ("size-curve cues.csv --learner bayes", "this learner has no limit"),
         ("learning-curve cues.csv --sizes 500", "--sizes has 500"),
         ("select cues.csv --learner bayes --prefer-root length", "--prefer-root"),

@@ -80,8 +80,8 @@ def _other_target(cells: Texts, plan: Plan) -> list[Part]:
     """Return advice for a last column that is mostly empty, as one of comments is."""
     if not plan.is_target_assumed or (cells.codes < 0).mean() <= 0.5:
         return []
-    lead = f" The last column, {quoted(cells.field.name)}, is mostly empty."
-    return [lead, " If another has the labels, name it as ", Option("target"), "."]
+    lead = f" {quoted(cells.field.name)} is the target because it comes last, but is mostly empty."
+    return [lead, " If another column has the labels, name it as ", Option("target"), "."]
 
 
 def _no_label(cells: Texts, *consequence: Part) -> DataError:

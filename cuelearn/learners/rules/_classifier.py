@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from attrs import define, evolve
 from typing_extensions import Self
 
-from cuelearn._errors import Option, SettingError, quoted, suggestion, warn
+from cuelearn._errors import Option, SettingError, caller, quoted, suggestion, warn
 from cuelearn._settings import BOOLEAN, NONE, SEED, Allowed, RandomState, integer, one_of, seed_of
 from cuelearn.data import Dataset, Schema, Value
 from cuelearn.learners._learner import Learner
@@ -136,7 +136,7 @@ class RuleClassifier(Learner[RuleSet]):
             return given
         if self.default_class is not None and self.default_class not in schema.classes:
             raise SettingError(
-                "RuleClassifier: ",
+                caller("RuleClassifier"),
                 Option("default_class"),
                 f" is {quoted(self.default_class)}, but there is no such class. ",
                 suggestion(self.default_class, schema.classes),

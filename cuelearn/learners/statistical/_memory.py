@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define, evolve
 
 from cuelearn._arrays import Floats, Ints, sum_by_key, xlogx
-from cuelearn._errors import DataError, Option, quoted
+from cuelearn._errors import DataError, Option, Wording, quoted
 from cuelearn._settings import Allowed, integer, one_of
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._learner import Learner
@@ -59,7 +59,8 @@ class MemoryClassifier(Learner[MemoryModel]):
         for feature in data.schema.features:
             if feature.kind == "text":
                 raise DataError(
-                    f"MemoryClassifier cannot compare texts such as {quoted(feature.name)}. Use ",
+                    Wording("MemoryClassifier", "--learner memory"),
+                    f" cannot compare texts such as {quoted(feature.name)}. Use ",
                     Option("learner", "stacked", in_python=_READERS_OF_TEXT),
                     ", or leave the column out.",
                     column=feature.name,
