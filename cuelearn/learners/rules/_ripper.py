@@ -22,7 +22,7 @@ from cuelearn.learners.rules.growth._grower import Grower
 
 _PATIENCE_BITS = 64
 """Adding rules stops when the description is this much longer than the shortest so far."""
-_LARGE_TABLE_TURNS = 40
+_LARGE_TABLE_TURNS = 32
 """In a large table only so many rules are optimised in all: the first, which cover the most."""
 _LARGE_TABLE_RIVALS = 12
 """There, too, a variant is credited only with making this many of the next rules idle."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
 from operator import and_, or_
 from typing import NamedTuple, TypeAlias
@@ -59,8 +59,8 @@ class RowSets:
     def term(self, condition: Condition) -> Term:
         term = self._terms.get(condition)
         if term is None:
-            rows = pack(condition._mask(self.data._column(condition.feature)))
-            term = self._terms[condition] = Term(condition, rows, condition.size)
+            term = Term(condition, self._meeting(condition), condition.size)
+            self._terms[condition] = term
         return term
 
     def matching(self, body: Iterable[Term]) -> Rows:
@@ -104,8 +104,8 @@ class RowSets:
     def numbers(self, rows: Rows) -> Ints:
         """Return the row numbers in a set, ascending."""
         octets = np.frombuffer(rows.to_bytes((rows.bit_length() + 7) // 8, "little"), np.uint8)
-        if len(octets) > 4096 and 8 * np.count_nonzero(octets) < len(octets):  # few among many
-            places = (octets != 0).nonzero()[0]
+        if len(octets) > 4096 and 2 * np.count_nonzero(occurs := octets != 0) < len(octets):
+            places = occurs.nonzero()[0]  # few rows among many
             bits = np.unpackbits(octets.take(places), bitorder="little").view(bool).nonzero()[0]
             numbers: Ints = places.take(bits >> 3) << 3 | bits & 7
             return numbers
@@ -130,6 +130,17 @@ class RowSets:
         mask = np.zeros(len(self.data), dtype=bool)
         mask[numbers] = True
         return pack(mask)
+
+    def _meeting(self, condition: Condition) -> Rows:
+        """Return the rows that meet a condition. Sets are many, so they reuse single values."""
+        name = condition.feature
+        if condition.operator == "in":
+            parts = (self.term(Condition(name, "=", value)).rows for value in condition.value)
+            return reduce(or_, parts, 0)
+        if condition.operator == "not in" and condition.value:
+            parts = (self.term(Condition(name, "!=", value)).rows for value in condition.value)
+            return reduce(and_, parts)
+        return pack(condition._mask(self.data._column(name)))
 
     def _scale(self) -> Callable[[Rows], float]:
         """Return the quickest way to weigh a set of rows."""

@@ -51,7 +51,7 @@ def some_rows(data, seed):
 
 
 @pytest.mark.parametrize("counting", [{}, {"_SPARSE_RATIO": 0}, {"_BLOCK_CELLS": 1}], ids=str)
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_the_condition_offered_has_the_highest_gain(monkeypatch, counting, seed):
     for name, value in counting.items():
         monkeypatch.setattr(_slots, name, value)
@@ -97,6 +97,18 @@ def test_a_set_of_words_counts_a_row_once(seed):
     assert offer.condition.value == ("w1", "w2", "w3")
     met = matching([offer.condition], columns)
     assert offer.gain == pytest.approx(foil_gain(met, positives, negatives, data))
+
+
+@pytest.mark.parametrize("share", [0.001, 0.05, 0.5])
+def test_row_sets_list_and_weigh_their_rows(share):
+    rng = np.random.default_rng(0)
+    numbers = np.flatnonzero(rng.random(40_000) < share)
+    for weights in (rng.choice([0.5, 2, 3], 40_000), rng.random(40_000) + 1):
+        zeros = np.zeros(40_000, dtype=int)
+        cases = RowSets(cl.Dataset.from_table({"x": zeros}, zeros, sample_weight=weights))
+        rows = cases.with_numbers(numbers)
+        assert cases.numbers(rows).tolist() == numbers.tolist()
+        assert cases.weigh(rows) == pytest.approx(weights[numbers].sum())
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from cuelearn._arrays import Floats, first_maximum
 from cuelearn.learners.rules._assembly import default_label
-from cuelearn.learners.rules._row_sets import Draft, Rows, RowSets, first_highest, pack, union
+from cuelearn.learners.rules._row_sets import Body, Draft, Rows, RowSets, first_highest, pack, union
 from cuelearn.learners.rules.growth._grower import Grower
 from cuelearn.learners.rules.unordered._candidates import Candidate, Pool, Prices, class_entropy
 from cuelearn.learners.rules.unordered._covering import Manner, cover
@@ -21,13 +22,16 @@ _WIDEST_SETS = (math.inf, 1, 3, 1, 1, 2)
 _SMALL_ROWS = 1000
 _THOROUGH_ROWS = 10_000
 """Small tables get every covering, those up to this size half, and larger ones the first alone."""
-_MOST_REVISIONS = 3
+_MOST_REVISIONS = 2, 3
+"""In a large table, and in a smaller one."""
 _LEAST_PROGRESS = 0.015
 _COMMON_SHARE = 0.2
 """A class with this share of the rows is tried as the default."""
 _WEAK_ACCURACY = 0.65
 _LEAST_MENDED = 0.3, 1.25
 """How many times its price a rule must mend in errors, and a weak rule."""
+
+_Tasks: TypeAlias = Sequence[tuple[Grower, Rows]]
 
 
 class UnorderedSearch:
@@ -51,7 +55,7 @@ class UnorderedSearch:
         commonest = sorted(range(len(shares)), key=lambda label: -shares[label])[:2]
         self._common = [label for label in commonest if shares[label] > _COMMON_SHARE]
 
-    def rules(self, tasks: Sequence[tuple[Grower, Rows]], given: list[Draft]) -> list[Draft]:
+    def rules(self, tasks: _Tasks, given: list[Draft]) -> list[Draft]:
         """Return the kept rules and those learned for each class from its rows, the best first."""
         cases, pool = self._cases, self._pool
         found = self._collect(tasks, given)
@@ -61,13 +65,18 @@ class UnorderedSearch:
         start = pool.find([*given, *found])
         self._prices = Prices.for_errors(self._errors(start), cases)
         outcome = self._selected(pool, start, is_wide=True)
-        for _ in range(_MOST_REVISIONS if tasks else 0):
+        settled: set[Body] = set()
+        for _ in range(_MOST_REVISIONS[self._is_thorough] if tasks else 0):
             if not self._is_thorough:
                 pool = Pool(cases, self._slots, self._learned(outcome))
-            self._revise(outcome, pool, tasks)
-            cost, outcome = outcome.cost, self._selected(pool, pool.find(outcome.rules), False)
-            if outcome.cost > (1 - _LEAST_PROGRESS) * cost:
+            self._revise(outcome, pool, tasks, settled)
+            old, outcome = outcome, self._selected(pool, pool.find(outcome.rules), is_wide=False)
+            if outcome.cost > (1 - _LEAST_PROGRESS) * old.cost:
                 break
+            if not self._is_thorough:  # go on only with new rules, and the classes that have some
+                settled.update(rule.body for rule in old.rules)
+                labels = {rule.label for rule in outcome.rules if rule.body not in settled}
+                tasks = [(grower, rows) for grower, rows in tasks if grower.label in labels]
         if self._is_thorough:
             outcome = self._selected(pool, pool.find(outcome.rules), is_wide=True)
         return self._without_idle(outcome)
@@ -89,7 +98,7 @@ class UnorderedSearch:
         start = pool.find(outcome.rules)
         return self._without_idle(self._selected(pool, start, False, most, prices))
 
-    def _collect(self, tasks: Sequence[tuple[Grower, Rows]], given: list[Draft]) -> list[Draft]:
+    def _collect(self, tasks: _Tasks, given: list[Draft]) -> list[Draft]:
         """Fill the pool by covering each class: on all the rows, and then on parts of them."""
         cases, pool, found = self._cases, self._pool, []
         pool.add(given)
@@ -110,11 +119,11 @@ class UnorderedSearch:
             pool.add(one for term in rule.body for one in grower.prefixes((term,)))
         return found
 
-    def _revise(self, outcome: Outcome, pool: Pool, tasks: Sequence[tuple[Grower, Rows]]) -> None:
+    def _revise(self, outcome: Outcome, pool: Pool, tasks: _Tasks, settled: set[Body]) -> None:
         """Add to the pool variants of the selected rules, and rules for the rows they get wrong."""
         reviser = Reviser(self._cases, self._slots, outcome, self._prices)
         for place, rule in enumerate(outcome.rules):
-            if not self._is_kept(rule):
+            if not self._is_kept(rule) and rule.body not in settled:
                 pool.add(reviser.refits(place, self._growers[rule.label]))
                 pool.add(reviser.extensions(place, self._growers[rule.label]))
         for grower, rows in tasks:
