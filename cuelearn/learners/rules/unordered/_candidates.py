@@ -22,6 +22,8 @@ _READING_BITS = 1.0
 """A further charge for each value that a person must read, however common it is."""
 _BITS_PER_ROOT_ERROR = 0.12
 """And one that grows with the errors, without which large noisy tables give endless rules."""
+_MANY_ERRORS = 2500
+"""Beyond these it grows more slowly, so that more rows still buy more accuracy."""
 _WEAK_SURCHARGE = 2.0
 _SURE_ACCURACY = 0.75
 """A rule's price rises by that factor times the accuracy that it lacks to this."""
@@ -131,7 +133,8 @@ class Prices(NamedTuple):
 
     @classmethod
     def _at(cls, errors: float, error_bits: float, cases: RowSets) -> Prices:
-        bits = _READING_BITS + _BITS_PER_ROOT_ERROR * math.sqrt(errors) / _n_other_classes(cases)
+        root = math.sqrt(min(errors, math.sqrt(errors * _MANY_ERRORS)))
+        bits = _READING_BITS + _BITS_PER_ROOT_ERROR * root / _n_other_classes(cases)
         error_bits = max(error_bits, 1)
         return cls(_THEORY_WEIGHT / error_bits, bits / error_bits, error_bits, _LOG_LOSS_SHARE)
 
