@@ -25,8 +25,9 @@ _SET_SMOOTHING = 2.0
 _TIE_BREAKER = 1e-5
 _NO_GAIN = 64.0
 _WORDS_TRIED = 12
-_SAMPLE_CELLS = 20_000
-_SAMPLE_ROWS = 500, 1000
+_SAMPLE_CELLS = 40_000
+_SAMPLE_ROWS = 500, 2000
+_HURRIED_ROWS = 50_000
 
 
 class Refinement(NamedTuple):
@@ -227,8 +228,10 @@ class Refinements:
         numbers, scale = self._cases.numbers(rows), 1.0
         fewest, most = _SAMPLE_ROWS
         size = min(max(_SAMPLE_CELLS // self._slots.row_length, fewest), most)
-        if self._language.is_charged and self._slots.is_binned.any():
-            size *= 2  # bounds need more rows than values do; RIPPER stays quick instead
+        # RIPPER saves time, as does a very large table unless it has bounds to place.
+        is_hurried = len(self._cases.data) > _HURRIED_ROWS and not self._slots.is_binned.any()
+        if is_hurried or not self._language.is_charged:
+            size = max(size // 2, fewest)
         if not self._slots.is_exact and len(numbers) > 1.5 * size:
             scale = len(numbers) / size
             places = (np.arange(size) + random.random(size)) * scale
