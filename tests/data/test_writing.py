@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from unicodedata import is_normalized
 
 import pytest
 from hypothesis import given, strategies as st
@@ -10,9 +11,11 @@ from tests.data.helpers import WEKA, contents, tables
 
 ODD = ["?", "", " ", "{a", "it's", '"', "a\\b", "5%", "a,b", "\n", "\t", "\r", "ŋ", "1", "@data"]
 VALUES = st.sampled_from([*ODD, "true", "FALSE", "e\u0301", "\ufeff"]) | st.text(max_size=3)
+# Reading composes the accents of names.
+NAMES = VALUES.filter(lambda name: is_normalized("NFC", name) and name not in ("y", "g", "w"))
 
 
-@given(tables(VALUES), VALUES.filter(lambda name: name not in ("e\u0301", "y", "g", "w")))
+@given(tables(VALUES), NAMES)
 def test_arff_reads_back_identically(tmp_path_factory, table, name):
     table[name] = table.pop("word")
     data = Dataset.from_table(
