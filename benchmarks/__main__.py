@@ -1,9 +1,11 @@
-"""Run the benchmarks, print their tables, and write them into the pages under docs/."""
+"""Run the benchmarks, print their tables, and write them into docs/benchmarks.md."""
 
 from __future__ import annotations
 
 import argparse
 import os
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 # One core for everyone. The libraries read these when they are first imported.
@@ -24,7 +26,7 @@ from benchmarks import (
     shipping,
     tagging,
 )
-from benchmarks.report import markdown, with_tables
+from benchmarks.report import markdown, tables_of, with_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 SECTIONS = {
@@ -60,7 +62,9 @@ def main() -> None:
     if not (shared := os.environ.get("CUELEARN_SHARED")):
         parser.error("set CUELEARN_SHARED to the folder of corpora and reference outputs")
     for name in arguments.sections or SECTIONS:
-        tables = list(SECTIONS[name](Path(shared)))
+        # In a process of its own, or one section's heap would change the next one's figures.
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            tables = process.submit(tables_of, SECTIONS[name], Path(shared)).result()
         print(f"## {name}", *map(markdown, tables), "", sep="\n\n", flush=True)
         if not arguments.print_only:
             page = DOCS / "benchmarks.md"

@@ -57,12 +57,11 @@ def grouping(shared: Path) -> Iterator[Table]:
             partial(grouped.fit, {**columns, "word": rng.choice(words, len(labels), p=p)}, labels)
             for p in (zipf / zipf.sum(), None)
         ),
-        rounds=1,
+        rounds=2,
     )
     yield [
         ["Fit on `cues(100_000)`", "Time", "Cost"],
-        ["plain", duration(times[0]), ""],
-        ["with grouping", duration(times[1]), f"{ratio(times[1], times[0])} plain"],
+        ["with grouping", duration(times[1]), f"{ratio(times[1], times[0])} no grouping"],
         ["and 5,000 words, Zipfian", duration(times[2]), f"{ratio(times[2], times[1])} grouping"],
         ["and 5,000 words, uniform", duration(times[3]), f"{ratio(times[3], times[1])} grouping"],
     ]
@@ -75,7 +74,7 @@ def scale(shared: Path) -> Iterator[Table]:
         large = partial(cl.C45Classifier().fit, columns, labels)
         small = partial(cl.C45Classifier().fit, *workload(100_000))
         memory, raw = peak_bytes(large), labels.nbytes + sum(c.nbytes for c in columns.values())
-        long, short = race(large, small, rounds=1)
+        long, short = race(large, small, rounds=2)
         figures = duration(long), ratio(long, short), megabytes(memory), ratio(memory, raw)
         rows.append([f"`{workload.__name__}(1_000_000)`", *figures])
     yield rows

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 Table: TypeAlias = Sequence[Sequence[str]]
@@ -32,6 +33,10 @@ def ratio(numerator: float | None, denominator: float) -> str:
 
 def megabytes(count: float | None) -> str:
     return ABSENT if count is None else f"{count / 1e6:,.0f} MB"
+
+
+def tables_of(section: Callable[[Path], Iterable[Table]], shared: Path) -> list[Table]:
+    return list(section(shared))
 
 
 def markdown(table: Table) -> str:
