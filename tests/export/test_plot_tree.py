@@ -47,6 +47,13 @@ def test_a_leaf_has_its_test_class_cases_and_bar_and_an_empty_one_is_left_out():
     assert_tidy(figure)
 
 
+def test_long_classes_are_wrapped_and_stay_apart():
+    first, second = (f"request-information+{word}+availability+room" for word in ("price", "date"))
+    figure = plot_tree(cl.parse_model(f'if x > 1 then "{first}"\nelse "{second}"'))
+    assert [text.replace(" ", "") for text in texts(figure)[-2:]] == [first, second]
+    assert_tidy(figure)
+
+
 def test_thresholds_are_not_rounded_into_one():
     tree = cl.parse_model("if x <= 1.00000011:\n if x <= 1.00000002: a\n else b\nelse c")
     assert {"x ≤ 1.0000001", "x ≤ 1"} <= set(texts(plot_tree(tree)))

@@ -13,7 +13,7 @@ from cuelearn.evaluation import shortened
 from cuelearn.models import Condition, Model, ReadableModel, literal, operand
 
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
-_LONGEST_NUMBER, _LONGEST_CLASS, _LONGEST_FEATURE, _LONGEST_TEST = 7, 22, 32, 130
+_LONGEST_NUMBER, _LONGEST_CLASS, _LONGEST_FEATURE, _LONGEST_TEST = 7, 64, 32, 130
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _WORD = re.compile(r"['’]?\w[\w'’/+-]*")
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -60,13 +60,16 @@ class Layout:
         return self.height + _FINE * sum(box.is_above for box in self.boxes.values())
 
 
-def layouts(drawn: list[Branch], rooms: list[float], measure: Measure) -> Iterator[Layout]:
-    """Yield ways to lay the branches out within each of these widths, if they can be."""
+def layouts(
+    drawn: list[Branch], names: Mapping[Branch, str], rooms: list[float], measure: Measure
+) -> Iterator[Layout]:
+    """Yield ways to lay the branches out within each width, in rows as high as their names."""
+    heights = {row: Box.of(name, measure).height for row, name in names.items()}
     for length in _LINE_LENGTHS:
         for room in rooms:
             boxes = _boxes(drawn, room, length, measure)
             width = _place_across(drawn, boxes, room, measure)
-            yield Layout(boxes, width, _place_down(drawn, boxes))
+            yield Layout(boxes, width, _place_down(drawn, boxes, heights))
 
 
 def _boxes(drawn: list[Branch], room: float, length: int, measure: Measure) -> dict[Branch, Box]:
@@ -99,12 +102,12 @@ def _place_across(
     return max(box.x + box.width for box in boxes.values())
 
 
-def _place_down(drawn: list[Branch], boxes: dict[Branch, Box]) -> float:
+def _place_down(drawn: list[Branch], boxes: dict[Branch, Box], least: dict[Branch, float]) -> float:
     """Give each box its y, and return the height of them all."""
     spacing = float(np.interp(sum(not branch.branches for branch in drawn), (6, 36), (10, 2)))
     extents: dict[Branch, tuple[float, float]] = {}  # of each subtree, above and below its box
     for branch in reversed(drawn):
-        half, total = (boxes[branch].height + spacing) / 2, 0.0
+        half, total = (max(boxes[branch].height, least.get(branch, 0)) + spacing) / 2, 0.0
         below = [boxes[child] for child in branch.branches]
         for child, box in zip(branch.branches, below, strict=True):
             box.y = total + extents[child][0]

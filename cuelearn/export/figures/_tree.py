@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,6 +28,7 @@ _ZOOMS = 1, 1.06, 1.13, 1.2, 1.3, 1.45, 1.6, 1.8
 _SMALLEST_GOOD = 0.88  # type of 8 points; down to there, the shape matters as well
 _BAR, _GAP, _LEADER, _KEY_LINE = 64, 8, 14, 16
 _DPI = 150  # with fewer, small type is stretched past its frame
+_NAME_LINE = re.compile(r".{1,24}(?:$|(?<=[\W_]))|.{24}")  # ends after a sign or space if it can
 _INK, _QUIET = "#1a1a1a", "#666666"
 # Each differs from its neighbours in lightness, and the later ones in pattern, to read in grey.
 _FILLS = (
@@ -70,7 +72,7 @@ def plot_tree(
         return min(scale, _SMALLEST_GOOD), -layout.cost / scale
 
     rooms = [_PAGE[0] * zoom - table.width - 2 * PAD for zoom in _ZOOMS]
-    layout = max(layouts(drawn, rooms, measure), key=merit)
+    layout = max(layouts(drawn, table.names, rooms, measure), key=merit)
     width, height = size = table.size(layout)
     scale = _scale(size, _PAGE)
     is_own = ax is None
@@ -153,6 +155,10 @@ class _Entry(NamedTuple):
     width: float
 
 
+def _wrapped(name: str) -> str:
+    return "\n".join(line.strip() for line in _NAME_LINE.findall(name))
+
+
 def _width(line: list[_Entry]) -> float:
     return sum(entry.width for entry in line)
 
@@ -172,7 +178,8 @@ class _Table:
     def of(cls, model: Model, rows: list[Branch], measure: Measure) -> _Table:
         name, classes = Labeller(model).label, model.schema.classes
         names = {
-            row: leaves_text(row.n_leaves) if row.label is None else name(row.label) for row in rows
+            row: leaves_text(row.n_leaves) if row.label is None else _wrapped(name(row.label))
+            for row in rows
         }
         totals = np.sum([row.counts for row in rows], axis=0)
         present = totals.nonzero()[0].tolist()
