@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
@@ -16,8 +16,10 @@ from cuelearn._errors import DataError
 from cuelearn._settings import Allowed
 from cuelearn.data import (
     Dataset,
+    Schema,
     Value,
     check_pairing,
+    find_columns,
     labelled_dataset,
     positional_names,
     value_array,
@@ -87,6 +89,8 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             )
         self._model: ModelT
         object.__setattr__(self, "_model", self._learned(data))  # a subclass may be frozen
+        is_same = self._model.schema.feature_names == data.feature_names
+        object.__setattr__(self, "_given_", None if is_same else data.schema)
         self._review(data)
         return self
 
@@ -105,12 +109,12 @@ class Learner(Estimator, ABC, Generic[ModelT]):
     @property
     def n_features_in_(self) -> int:
         """The number of features that ``fit`` saw."""
-        return len(self.model_.schema.features)
+        return len(self._columns_in.features)
 
     @property
     def feature_names_in_(self) -> NDArray[Any]:
         """The names of the features that ``fit`` saw, if they had names."""
-        names = self.model_.schema.feature_names
+        names = self._columns_in.feature_names
         if names == positional_names(len(names)):
             raise AttributeError("The training columns had no names.")
         return np.array(names, dtype=object)
@@ -121,7 +125,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         if not isinstance(model := self.model_, ReadableModel):
             raise AttributeError("Only trees and rule sets have feature importances.")
         importances = model.feature_importances
-        return np.array([importances[name] for name in model.schema.feature_names])
+        return np.array([importances.get(name, 0.0) for name in self._columns_in.feature_names])
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return a most probable class for each row.
@@ -130,7 +134,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
                 have no names.
         """
-        return self.model_._predict(X, type(self).__name__)
+        return self.model_._predict(self._named(X), type(self).__name__)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of ``classes_`` for each row.
@@ -139,7 +143,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
                 have no names.
         """
-        return self.model_._predict_proba(X, type(self).__name__)
+        return self.model_._predict_proba(self._named(X), type(self).__name__)
 
     def predict_one(self, record: Record) -> Any:
         """Return a most probable class for one row.
@@ -186,6 +190,24 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         Args:
             data: Labelled rows, each with a positive weight.
         """
+
+    @property
+    def _columns_in(self) -> Schema:
+        """The columns that ``fit`` saw. A subclass's model may have fewer, or another order."""
+        return vars(self).get("_given_") or self.model_.schema
+
+    def _named(self, X: Any) -> Any:
+        """Return a table whose columns the model will find, also if they go by position."""
+        model, given = self.model_, self._columns_in
+        if given is model.schema or not {*model.features_used} <= {*given.feature_names}:
+            return X
+        features = list(map(model.schema.feature, model.features_used))
+        columns, n_rows = find_columns(X, given, features, type(self).__name__)
+        named = (
+            evolve(c, feature=evolve(c.feature, name=f.name))
+            for c, f in zip(columns, features, strict=True)
+        )
+        return Dataset(tuple(named), n_rows)
 
     @property
     def _is_customised(self) -> bool:

@@ -93,3 +93,21 @@ def test_an_overridden_method_is_what_gets_scored(kind):
     error = cl.cross_validate(kind(), DATA, folds=folds).error
     assert error == pytest.approx(np.mean(by_hand))
     assert error != pytest.approx(cl.cross_validate(cl.C45Classifier(), DATA, folds=folds).error)
+
+
+class Selects(cl.Learner):
+    def __init__(self, names=()):
+        self.names = names
+
+    def learn(self, data):
+        return cl.C45Classifier().learn(data.select(self.names))
+
+
+@pytest.mark.parametrize("names", [["x1"], ["x1", "x0"]])
+def test_positions_are_those_that_fit_saw_whatever_columns_the_model_has(names):
+    rows = np.column_stack([X["a"], X["b"]])
+    learner = Selects(names).fit(rows, X["b"])
+    for table in (rows, X, DATA):
+        assert learner.predict(table).tolist() == X["b"]
+    assert learner.predict_proba(rows)[:, 1].tolist() == X["b"]
+    assert (learner.n_features_in_, learner.feature_importances_.tolist()) == (2, [0, 1])
