@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from types import MemberDescriptorType
 from typing import Any
 
 from attrs import NOTHING, Factory, fields
@@ -17,8 +18,11 @@ def publish(namespace: Mapping[str, Any], home: str = "cuelearn") -> None:
 
 def state_of(instance: Any) -> dict[str, Any]:
     """Return an attrs instance's fields and other attributes, in slots or not."""
-    names = [field.name for field in fields(type(instance)) if hasattr(instance, field.name)]
-    state = {name: getattr(instance, name) for name in names}
+    names = [field.name for field in fields(type(instance))]
+    for cls in type(instance).__mro__:
+        if "__attrs_attrs__" not in vars(cls):  # attrs' other slots are only caches
+            names += [n for n, slot in vars(cls).items() if isinstance(slot, MemberDescriptorType)]
+    state = {name: getattr(instance, name) for name in names if hasattr(instance, name)}
     return {**state, **getattr(instance, "__dict__", {})}
 
 

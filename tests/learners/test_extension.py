@@ -28,6 +28,10 @@ class Plain(cl.Learner):
     learn = on_one_feature
 
 
+class PlainSlots(Plain):
+    __slots__ = ("feature",)
+
+
 @attrs.define
 class Slotted(cl.Learner):
     feature: str = "a"
@@ -49,7 +53,7 @@ class PassesSettingsOn(cl.C45Classifier):
         return super().learn(data.select([self.feature]))
 
 
-@pytest.mark.parametrize("kind", [Plain, Slotted, FirstReleaseRecipe, PassesSettingsOn])
+@pytest.mark.parametrize("kind", [Plain, PlainSlots, Slotted, FirstReleaseRecipe, PassesSettingsOn])
 def test_settings_and_fit_survive(kind):
     data = cl.Dataset.from_table(X, X["b"])
     learner = kind(feature="b").fit(data)
