@@ -10,7 +10,8 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn.data import Dataset
+from cuelearn._errors import ModelError, listed, quoted
+from cuelearn.data import Dataset, Value
 from cuelearn.models import Model, Tree
 
 if TYPE_CHECKING:
@@ -44,17 +45,29 @@ class Trials:
         )
 
 
+def class_places(model: Model, possible: Sequence[Value]) -> Ints:
+    """Return the place of each of a model's classes among the possible ones."""
+    places = {label: place for place, label in enumerate(possible)}
+    try:
+        return np.array([places[label] for label in model.schema.classes])
+    except KeyError as error:
+        raise ModelError(
+            f"A learned model has the class {quoted(error.args[0])}, but the data's classes are "
+            f"{listed(possible)}. Let learn use only those, in the same type and spelling."
+        ) from None
+
+
 def run_one_by_one(
     learner: Learner[Model], data: Dataset, splits: Sequence[Split], feature_sets: Bools
 ) -> Trials:
-    places = {label: place for place, label in enumerate(learner._possible_classes(data))}
+    possible = learner._possible_classes(data)
     trials = Trials.blank(splits, len(feature_sets))
     needed = data.select(compress(data.feature_names, np.any(feature_sets, axis=0).tolist()))
     for split, rows in enumerate(splits):
         train, test = map(needed.take, rows)
         for subset, mask in enumerate(feature_sets):
             model = learner._fit_model(train.select(compress(data.feature_names, mask)))
-            codes = np.array([places[label] for label in model.schema.classes])
+            codes = class_places(model, possible)
             tested = test.select(model.schema.feature_names)
             trials.predictions[split][subset] = codes[model._winners(model._align(tested))]
             trials.sizes[split, subset] = model.size

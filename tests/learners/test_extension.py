@@ -115,3 +115,13 @@ def test_positions_are_those_that_fit_saw_whatever_columns_the_model_has(names):
         assert learner.predict(table).tolist() == X["b"]
     assert learner.predict_proba(rows)[:, 1].tolist() == X["b"]
     assert (learner.n_features_in_, learner.feature_importances_.tolist()) == (2, [0, 1])
+
+
+@pytest.mark.parametrize("metric", ["error", "auc"])
+def test_a_learned_class_that_the_data_lack_is_named(metric):
+    class Abstains(cl.Learner):
+        def learn(self, data):
+            return cl.parse_model("if b > 0 then unsure\nelse common")
+
+    with pytest.raises(cl.ModelError, match="has the class 'unsure', but the data's classes"):
+        cl.compare(Abstains(), DATA, metric=metric)

@@ -11,6 +11,7 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn.data import Dataset, Value
+from cuelearn.learners import class_places
 from cuelearn.models import Model
 
 _MOST_KEPT = 100
@@ -51,8 +52,7 @@ def judged(
 
     Both follow the ``possible`` classes, of which the model may know only some.
     """
-    places = {label: place for place, label in enumerate(possible)}
-    codes = np.array([places[label] for label in model.schema.classes])
+    codes = class_places(model, possible)
     aligned = model._align(columns_for(model, data).take(rows))
     if not with_probabilities:
         return codes[model._winners(aligned)], np.empty((len(rows), 0))

@@ -13,7 +13,15 @@ from cuelearn._errors import DataError, SettingError, Wording, listed, quoted
 from cuelearn._settings import SEED, seed_of
 from cuelearn.data import Dataset, Value
 from cuelearn.evaluation.experiments._feature_sets import check_names
-from cuelearn.learners import Learner, Split, Trials, adapted, unfitted_copy, warn_of_look_alikes
+from cuelearn.learners import (
+    Learner,
+    Split,
+    Trials,
+    adapted,
+    class_places,
+    unfitted_copy,
+    warn_of_look_alikes,
+)
 from cuelearn.models import Model
 
 
@@ -30,8 +38,7 @@ class Fixed(Learner[Model]):
         return tuple(dict.fromkeys([*data.classes, *self.model.schema.classes]))
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
-        places = {label: code for code, label in enumerate(self._possible_classes(data))}
-        codes = np.array([places[label] for label in self.model.schema.classes])
+        codes = class_places(self.model, self._possible_classes(data))
         answers = codes[self.model._winners(self.model._align(data))]
         shape = (len(splits), len(feature_sets))
         return Trials(
