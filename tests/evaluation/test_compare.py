@@ -165,3 +165,10 @@ def test_single_feature_sets_take_an_array_of_names():
 def test_a_comparison_is_not_taken_for_a_sequence():
     with pytest.raises(TypeError, match="not iterable"):
         list(cl.compare(cl.MajorityClassifier(), cues()))
+
+
+@pytest.mark.parametrize("folds", [7, "leave_one_out"])
+def test_the_usual_baseline_has_the_auc_of_chance(folds):
+    result = cl.compare(cl.parse_model("always discourse"), cues(30), metric="auc", folds=folds)
+    assert result.baseline.auc == pytest.approx(0.5)
+    assert result.to_records()[0]["verdict"] == "indistinguishable"

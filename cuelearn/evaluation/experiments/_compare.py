@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, overload
 
+import numpy as np
 from attrs import evolve, frozen
 from typing_extensions import Unpack
 
@@ -184,6 +185,8 @@ class _Experiment:
         # The usual baseline reads no column, so none is copied for it.
         read = all_features(self.data) & (type(self.baseline) is not _USUAL_BASELINE)
         *estimates, standard = self._estimates([*entries, (self.baseline, read)], runner)
+        if self.metric.name == "auc" and type(self.baseline) is _USUAL_BASELINE:
+            standard = _unranked(standard)
         cells = [(learner, name) for learner in self.learners for name in self.set_names]
         features = [names_in(self.data, mask) for mask in self.masks]
         return Comparison(
@@ -223,6 +226,16 @@ class _TrainAndTest:
         model = self.learner._fit_model(self.train)
         estimate = evaluate(model, columns_for(model, self.test))
         return evolve(estimate, fit_seconds=time.perf_counter() - started)
+
+
+def _unranked(majority: Estimate) -> Estimate:
+    """Return the majority class's estimate with the same probabilities in every fold.
+
+    The more of a class a fold tests, the less it trained on. So the folds' own shares rank the rows
+    backwards, and noise would beat their AUC.
+    """
+    own = majority._probabilities[:, majority._places]
+    return evolve(majority, known_probabilities=np.tile(own.mean(axis=0), (len(own), 1)))
 
 
 def _test_set(test: Any, data: Dataset) -> Dataset:
