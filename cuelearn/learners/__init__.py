@@ -16,7 +16,7 @@ from cuelearn.learners._scikit_learn import (
     unfitted_copy as unfitted_copy,
 )
 from cuelearn.learners._trials import Split as Split, Trials as Trials, class_places as class_places
-from cuelearn.learners._weights import as_counts as as_counts
+from cuelearn.learners._weights import as_counts as as_counts, row_weights as row_weights
 from cuelearn.learners.composite._chained import ChainedClassifier
 from cuelearn.learners.composite._per_key import PerKeyClassifier
 from cuelearn.learners.composite._pipeline import (

@@ -53,3 +53,8 @@ def test_one_value_shows_no_relation_and_small_counts_are_flagged():
 def test_bad_input(table, message):
     with pytest.raises(cl.DataError, match=message):
         cl.crosstab(table, "a", "b")
+
+
+def test_weights_that_are_shares_are_as_much_evidence_as_the_rows():
+    plain, shares = (cues(sample_weight=weights) for weights in (None, np.full(120, 1 / 120)))
+    assert str(cl.crosstab(shares, "accent", "class")) == str(cl.crosstab(plain, "accent", "class"))

@@ -14,6 +14,7 @@ from cuelearn.data import Dataset, TextColumn, Value, as_table
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, cell_text, counted, p_phrase
 from cuelearn.evaluation.analysis._errors_by import categories
 from cuelearn.evaluation.statistics._distributions import chi_squared_tail, f_tail
+from cuelearn.learners import row_weights
 
 _MOST_CELLS = 1_000_000
 _MOST_CELLS_OF_GROUPS = 10_000_000
@@ -23,7 +24,8 @@ _LEAST_EXPECTED = 5
 def crosstab(data: Any, rows: str, columns: str) -> Crosstab:
     """Count the rows for each pair of values of two columns, with Pearson's χ² test.
 
-    Rows count by their weights. Those that lack either value are left out, and counted.
+    Rows count by their weights, which are scaled to a mean of 1 if they add up to 1 or less, as
+    for a learner. Rows that lack either value are left out, and counted.
 
     Args:
         data: A :class:`Dataset`, or any table with named columns.
@@ -44,7 +46,8 @@ def crosstab(data: Any, rows: str, columns: str) -> Crosstab:
     if not isinstance(data, Dataset):
         data = _two_columns(data, rows, columns)
     (row_values, down), (column_values, across) = (_values(data, n) for n in (rows, columns))
-    weights = np.ones(len(data), dtype=np.intp) if data._weights is None else data._weights
+    given = row_weights(data, None)
+    weights = np.ones(len(data), dtype=np.intp) if given is None else given
     is_known = (down >= 0) & (across >= 0)
     used = is_known & (weights > 0)
     if not used.any():
