@@ -81,3 +81,7 @@ def test_items_that_some_judges_left_out_are_counted_or_kept():
         assert cl.merge_judgments(*judges, unknown="unknown").tolist() == ["a", *["unknown"] * 4]
     assert "".join(cl.merge_judgments(*judges, unknown="?", min_judges=2)) == "aa???"
     assert "".join(cl.merge_judgments(*judges, unknown="?", min_judges=1)) == "aab??"
+
+
+def test_none_stands_for_the_usual_missing_mark_as_in_read_dataset():
+    assert cl.coder_agreement(["a", "b", ""], ["a", "b", "a"], missing=None).kappa == 1

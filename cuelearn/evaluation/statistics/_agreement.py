@@ -29,7 +29,7 @@ from cuelearn.evaluation.estimates._measures import Outcomes, cohens_kappa
 from cuelearn.learners import look_alikes
 
 
-def coder_agreement(*coders: Any, missing: Iterable[Value] = ("",)) -> Agreement:
+def coder_agreement(*coders: Any, missing: Iterable[Value] | None = None) -> Agreement:
     """Measure the percent agreement and Cohen's kappa of each pair of coders.
 
     A pair is measured on the items that both coded.
@@ -74,7 +74,7 @@ def merge_judgments(
     unknown: Value = "unknown",
     ambiguous: Iterable[Value] = ("ambiguous",),
     min_judges: int | None = None,
-    missing: Iterable[Value] = ("",),
+    missing: Iterable[Value] | None = None,
 ) -> NDArray[Any]:
     """Give each item the label that its judges agree on, as Litman (1996) does.
 
@@ -170,7 +170,7 @@ def _encode(
 ) -> tuple[dict[str, Ints], list[Value]]:
     """Return each coder's labels as places in one list of all the labels."""
     places: dict[Value, int] = {}
-    codes, marks = {}, name_list(missing)
+    codes, marks = {}, name_list([""] if missing is None else missing)
     for name, cells in _by_name(coders, owner).items():
         column = sorted_nominal(name, *factorize(name, as_cells(cells, name)))
         values = column.feature.values
