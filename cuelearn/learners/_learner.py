@@ -204,8 +204,8 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         features = list(map(model.schema.feature, model.features_used))
         columns, n_rows = find_columns(X, given, features, type(self).__name__)
         named = (
-            evolve(c, feature=evolve(c.feature, name=f.name))
-            for c, f in zip(columns, features, strict=True)
+            evolve(column, feature=evolve(column.feature, name=name))
+            for column, name in zip(columns, model.features_used, strict=True)
         )
         return Dataset(tuple(named), n_rows)
 

@@ -45,7 +45,7 @@ class Trials:
         )
 
 
-def class_places(model: Model, possible: Sequence[Value]) -> Ints:
+def places_among(model: Model, possible: Sequence[Value]) -> Ints:
     """Return the place of each of a model's classes among the possible ones."""
     places = {label: place for place, label in enumerate(possible)}
     try:
@@ -67,7 +67,7 @@ def run_one_by_one(
         train, test = map(needed.take, rows)
         for subset, mask in enumerate(feature_sets):
             model = learner._fit_model(train.select(compress(data.feature_names, mask)))
-            codes = class_places(model, possible)
+            codes = places_among(model, possible)
             tested = test.select(model.schema.feature_names)
             trials.predictions[split][subset] = codes[model._winners(model._align(tested))]
             trials.sizes[split, subset] = model.size

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn.data import Dataset, Value
-from cuelearn.learners import class_places
+from cuelearn.learners import places_among
 from cuelearn.models import Model
 
 _MOST_KEPT = 100
@@ -52,7 +52,7 @@ def judged(
 
     Both follow the ``possible`` classes, of which the model may know only some.
     """
-    codes = class_places(model, possible)
+    codes = places_among(model, possible)
     aligned = model._align(columns_for(model, data).take(rows))
     if not with_probabilities:
         return codes[model._winners(aligned)], np.empty((len(rows), 0))

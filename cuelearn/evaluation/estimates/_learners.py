@@ -18,7 +18,7 @@ from cuelearn.learners import (
     Split,
     Trials,
     adapted,
-    class_places,
+    places_among,
     unfitted_copy,
     warn_of_look_alikes,
 )
@@ -38,7 +38,7 @@ class Fixed(Learner[Model]):
         return tuple(dict.fromkeys([*data.classes, *self.model.schema.classes]))
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
-        codes = class_places(self.model, self._possible_classes(data))
+        codes = places_among(self.model, self._possible_classes(data))
         answers = codes[self.model._winners(self.model._align(data))]
         shape = (len(splits), len(feature_sets))
         return Trials(

@@ -16,7 +16,7 @@ from cuelearn.data import Dataset, Feature, NumericColumn, Value, sorted_nominal
 from cuelearn.learners._holdout import inner_folds
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._scikit_learn import CLASSIFIER
-from cuelearn.learners._trials import class_places
+from cuelearn.learners._trials import places_among
 from cuelearn.learners.composite._pipeline import (
     Learned,
     PipelineClassifier,
@@ -118,7 +118,7 @@ class _OutOfFoldProbabilities(Step):
         learner = self.learner._for_parts_of(singles)
         for train, test in inner_folds(data, self.folds, self.seed):
             model = learner._fit_model(_by_parts(data.take(train), self.split_labels))
-            classes = class_places(model, whole.schema.classes)
+            classes = places_among(model, whole.schema.classes)
             held_out = model._probabilities(model._align(data.take(test)))
             probabilities[np.ix_(test, classes)] = held_out
         return [transform], with_columns(data, transform.columns(probabilities), drop=_texts(data))
