@@ -15,6 +15,7 @@ from cuelearn.learners._scikit_learn import (
     check_classifier as check_classifier,
     unfitted_copy as unfitted_copy,
 )
+from cuelearn.learners._subclass_model import certain as certain
 from cuelearn.learners._trials import Split as Split, Trials as Trials, places_among as places_among
 from cuelearn.learners._weights import as_counts as as_counts, row_weights as row_weights
 from cuelearn.learners.composite._chained import ChainedClassifier

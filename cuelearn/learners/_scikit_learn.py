@@ -19,6 +19,7 @@ from cuelearn._pickling import state_of
 from cuelearn._settings import Allowed
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._learner import Learner
+from cuelearn.learners._subclass_model import certain
 from cuelearn.models import Model
 
 CLASSIFIER = Allowed(
@@ -119,12 +120,11 @@ class RivalModel(Model):
         return self._codes(answers)
 
     def _probabilities(self, data: Dataset) -> Floats:
+        if not hasattr(self.estimator, "predict_proba"):
+            return certain(self.estimator, self._winners(data), len(self.schema.classes))
         shares = np.zeros((len(data), len(self.schema.classes)))
-        if hasattr(self.estimator, "predict_proba"):
-            theirs = self.estimator.predict_proba(self._encoder.encode(data))
-            shares[:, self._codes(self.estimator.classes_)] = theirs
-        else:
-            shares[np.arange(len(data)), self._winners(data)] = 1.0
+        theirs = self.estimator.predict_proba(self._encoder.encode(data))
+        shares[:, self._codes(self.estimator.classes_)] = theirs
         return shares
 
     def _codes(self, answers: Any) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import ModelError, quoted
+from cuelearn._errors import ModelError, quoted, warn
 from cuelearn.data import Dataset
 from cuelearn.models import Model
 
@@ -36,6 +36,16 @@ def fitted_copy_model(learner: Learner[Any], data: Dataset) -> Any:
     return SubclassModel(copy.model_.schema if copy.__sklearn_is_fitted__() else data.schema, copy)
 
 
+def certain(classifier: object, winners: Ints, n_classes: int) -> Floats:
+    """Return stand-ins for the probabilities of a classifier that has none, with a warning."""
+    warn(
+        f"{type(classifier).__name__} has no predict_proba, so its predicted class gets "
+        "probability 1, and log loss and AUC make it look worse than it is. scikit-learn's "
+        "CalibratedClassifierCV can give it probabilities."
+    )
+    return (winners[:, np.newaxis] == np.arange(n_classes)).astype(np.float64)
+
+
 @frozen(eq=False, repr=False)
 class SubclassModel(Model):
     """A fitted learner, asked through its own ``predict`` and ``predict_proba``."""
@@ -59,9 +69,9 @@ class SubclassModel(Model):
             raise ModelError(f"{owner} predicted {label}, which is not a class.") from None
 
     def _probabilities(self, data: Dataset) -> Floats:
-        shares = np.zeros((len(data), len(self.schema.classes)))
-        if self.learner.__sklearn_is_fitted__() or overrides(type(self.learner), "predict_proba"):
-            shares[:, self._sorted_codes] = self.learner.predict_proba(data)
-        else:
-            shares[np.arange(len(data)), self._winners(data)] = 1.0
+        learner, n_classes = self.learner, len(self.schema.classes)
+        if not (learner.__sklearn_is_fitted__() or overrides(type(learner), "predict_proba")):
+            return certain(learner, self._winners(data), n_classes)
+        shares = np.zeros((len(data), n_classes))
+        shares[:, self._sorted_codes] = learner.predict_proba(data)
         return shares

@@ -92,8 +92,14 @@ def test_a_fitted_estimators_probabilities_outlast_its_next_fit():
     expected, estimate = fitted.predict_proba(X), cl.evaluate(fitted, X, y)
     fitted.fit(X, y[::-1])
     assert estimate.probabilities.tolist() == expected.tolist()
-    certain = cl.evaluate(LinearSVC().fit(X, y), X, y)
-    assert certain.probabilities.tolist() == np.eye(3)[certain.predictions].tolist()
+
+
+def test_a_rival_without_probabilities_is_certain_and_says_so_when_they_are_needed():
+    X, y = np.random.default_rng(0).random((30, 2)), np.arange(30) % 3
+    for each in (cl.evaluate(LinearSVC().fit(X, y), X, y), cl.cross_validate(LinearSVC(), X, y)):
+        each.report()
+        with pytest.warns(cl.CuelearnWarning, match="LinearSVC has no predict_proba"):
+            assert each.probabilities.tolist() == np.eye(3)[each.predictions].tolist()
 
 
 def test_a_measure_without_meaning_is_nan():

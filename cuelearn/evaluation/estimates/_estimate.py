@@ -21,6 +21,8 @@ from cuelearn.evaluation.analysis._stability import Stability, stability
 from cuelearn.evaluation.estimates._exam import Exam, Score
 from cuelearn.evaluation.estimates._fold_models import FoldModels, judged
 from cuelearn.evaluation.estimates._measures import ERROR, METRICS, Measured, Measures, Outcomes
+from cuelearn.learners import certain
+from cuelearn.models import Model
 
 OPTIMISTIC = "optimistic: measured on the folds that chose the features"
 
@@ -244,6 +246,8 @@ class Estimate(Measured, Tabular):
         exam, is_repeatable = self._exam, True
         probabilities = np.empty((len(exam.rows), len(order)))
         for model, span in zip(self._models, exam.spans, strict=True):
+            if not isinstance(model, Model):  # a fitted estimator that gave evaluate none
+                return certain(model, self._places[self._answers], len(order))
             answers, found = judged(model, exam.data, exam.rows[span], self._possible, True)
             probabilities[span] = found.take(order, axis=1)
             is_repeatable &= np.array_equal(answers, self._answers[span])

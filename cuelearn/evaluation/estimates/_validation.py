@@ -124,11 +124,10 @@ def evaluate(model: Any, data: Any, y: Any = None, *, interval: Interval = "wils
     if isinstance(model, Model):
         return evolve(estimate, size=model.size)
     # Unlike a model, an estimator may be fitted again before anyone asks for these.
-    probabilities = np.zeros((len(answers), len(possible)))
+    probabilities = None
     if hasattr(model, "predict_proba") and hasattr(model, "classes_"):
+        probabilities = np.zeros((len(answers), len(possible)))
         probabilities[:, [places[label] for label in classes]] = model.predict_proba(data)
-    else:
-        probabilities[np.arange(len(answers)), answers] = 1.0
     size = getattr(getattr(model, "model_", None), "size", None) if is_ours else None
     return evolve(estimate, size=size, known_probabilities=probabilities)
 
