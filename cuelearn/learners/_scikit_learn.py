@@ -14,7 +14,7 @@ from attrs import define, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import SettingError, quoted
+from cuelearn._errors import SettingError, quoted, warn
 from cuelearn._pickling import state_of
 from cuelearn._settings import Allowed
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
@@ -30,6 +30,15 @@ CLASSIFIER = Allowed(
 
 _LARGEST_DENSE = 10_000_000
 """A matrix with more cells than this is sparse, if the estimator accepts that."""
+
+_ENCODED = (
+    "It gets a matrix without names, with a column for each nominal value and each word. Leave out "
+    "the steps that pick or encode columns, and choose features with Dataset.select."
+)
+_WEIGHTED = (
+    "It was given the rows' weights. If those are the trouble, choose a classifier that takes "
+    "them, or use data without weights."
+)
 
 
 @frozen(eq=False)
@@ -161,8 +170,13 @@ class Rival(Learner[RivalModel]):
                     "rows: its classifier takes no sample_weight. Choose one that does, or use "
                     "data without weights."
                 )
-        with blaming(estimator, f"be fitted to {len(data):,} rows of numbers"):
+        # A ColumnTransformer has transformers, and a vectoriser an analyzer.
+        encodes = any(name.rpartition("__")[2] in ("transformers", "analyzer") for name in settings)
+        remedy = _ENCODED if encodes else _WEIGHTED if weights else ""
+        with blaming(estimator, f"be fitted to {len(data):,} rows of numbers", remedy):
             estimator.fit(encoder.encode(data), labels, **weights)
+        if encodes and not all(isinstance(column, NumericColumn) for column in data._columns):
+            warn(f"{type(estimator).__name__} may pick the wrong columns. {_ENCODED}")
         return RivalModel(data.schema, estimator, encoder)
 
 
@@ -195,12 +209,13 @@ def unfitted_copy(estimator: Any) -> Any:
 
 
 @contextmanager
-def blaming(estimator: Any, action: str) -> Iterator[None]:
+def blaming(estimator: Any, action: str, remedy: str = "") -> Iterator[None]:
     """Say which of the many estimators in an experiment has failed."""
     try:
         yield
     except (AttributeError, IndexError, TypeError, ValueError) as error:
-        raise SettingError(f"{type(estimator).__name__} could not {action}: {error}") from error
+        problem = f"{type(estimator).__name__} could not {action}: {error}"
+        raise SettingError(f"{problem.rstrip('. ')}. {remedy}" if remedy else problem) from error
 
 
 def _weight_arguments(estimator: Any) -> list[str]:

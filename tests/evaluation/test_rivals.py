@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
+from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -107,12 +109,24 @@ def test_a_fitted_estimator_is_evaluated_on_its_own_kind_of_table():
         cl.evaluate(KMeans(3).fit(X), X, y)
 
 
+def picking(column):
+    return make_pipeline(make_column_transformer((StandardScaler(), [column])), GaussianNB())
+
+
+def test_positions_that_the_encoding_has_moved_get_a_warning():
+    cl.cross_validate(picking(1), cues().select(["position", "pause"]), folds=2)
+    with pytest.warns(cl.CuelearnWarning, match="may pick the wrong columns"):
+        cl.cross_validate(picking(1), cues(), folds=2)
+
+
 @pytest.mark.parametrize(
     ("rival", "weights", "message"),
     [
         (LinearRegression(), None, "Only classifiers"),
         (KNeighborsClassifier(), [2] * 20, "could not be fitted to 18 weighted rows"),
         (make_pipeline(StandardScaler(), KNeighborsClassifier()), [2] * 20, "no sample_weight"),
+        (VotingClassifier([("a", make_pipeline(SVC()))]), [2] * 20, "use data without weights"),
+        (picking("x"), None, "Leave out the steps that pick"),
         (KMeans(2), None, "Only classifiers"),
         (make_pipeline(CountVectorizer(), SVC()), None, "fitted to 18 rows of numbers"),
         (KNeighborsClassifier(50), None, "KNeighborsClassifier could not predict"),
