@@ -43,7 +43,7 @@ def certain(classifier: object, winners: Ints, n_classes: int) -> Floats:
         "probability 1, and log loss and AUC make it look worse than it is. scikit-learn's "
         "CalibratedClassifierCV can give it probabilities."
     )
-    return (winners[:, np.newaxis] == np.arange(n_classes)).astype(np.float64)
+    return np.where(winners[:, np.newaxis] == np.arange(n_classes), 1.0, 0.0)
 
 
 @frozen(eq=False, repr=False)
