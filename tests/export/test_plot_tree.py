@@ -49,7 +49,7 @@ def test_a_leaf_has_its_test_class_cases_and_bar_and_an_empty_one_is_left_out():
 
 def test_long_classes_are_wrapped_and_stay_apart():
     first, second = (f"request-information+{word}+availability+room" for word in ("price", "date"))
-    figure = plot_tree(cl.parse_model(f'if x > 1 then "{first}"\nelse "{second}"'))
+    figure = plot_tree(cl.parse_model(f'if x > 1 then "{first}"\nelseif x <= 1 then "{second}"'))
     assert [text.replace(" ", "") for text in texts(figure)[-2:]] == [first, second]
     assert_tidy(figure)
 
