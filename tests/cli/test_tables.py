@@ -143,3 +143,8 @@ def test_windows_of_rows_stop_at_each_group(run):
 def test_a_mistake_in_windows_is_one_line(fail, flags, message):
     Path("t.csv").write_text("word,phone\nthe,D @\n")
     assert message in fail("windows", "t.csv", *flags.split())
+
+
+def test_windows_keeps_the_unknown_values_of_r_unknown(run):
+    Path("r.csv").write_text('"w","y"\n"so",NA\nNA,"a"\n')
+    assert run("windows", "r.csv", "--columns", "w", "--width", "0") == "w,y\nso,\n,a\n"

@@ -234,3 +234,12 @@ def test_an_error_carries_its_place_and_options(read):
         read("x,y\n1,a\n-,b\n2,a\n")
     assert (caught.value.line, caught.value.column) == (3, "x")
     assert caught.value.options["missing"] == ["-", "?"]
+
+
+def test_letting_a_question_mark_be_a_value_keeps_the_unknown_values_of_r(read):
+    content = '"p","ok","y"\n"?",TRUE,"a"\nNA,NA,"b"\n"NA",FALSE,NA\n"NA",FALSE,"a"\n'
+    with pytest.warns(CuelearnWarning, match="skipped 1 of 4 rows"):
+        data = read(content, missing=[], unlabelled="skip")
+    assert [tuple(r.values()) for r in data.records()] == [("?", True), (None, None), ("NA", False)]
+    with pytest.raises(DataError, match="put it in quotes"):
+        read(content)

@@ -96,6 +96,8 @@ def _no_label(cells: Texts, *consequence: Part) -> DataError:
         Option("unlabelled", "skip"),
         ".",
     ]
-    if mark and cells.source.layout.missing is None:
+    if mark == "NA" and cells.source.is_from_r:
+        parts.append(" If 'NA' is a class, put it in quotes as the other words are.")
+    elif mark and cells.source.layout.missing is None:
         parts += [f" If {quoted(mark)} is a class, pass ", Option("missing", [""]), "."]
     return cells.fault(None, *parts)

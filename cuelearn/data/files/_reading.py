@@ -29,7 +29,7 @@ from cuelearn.data.files._conversion import (
 from cuelearn.data.files._labels import label_column, warn_of_skipped, without_false_labels
 from cuelearn.data.files._roles import Plan, make_plan
 from cuelearn.data.formats._extensions import open_source
-from cuelearn.data.formats._source import Batch, Source
+from cuelearn.data.formats._source import Batch, Cell, Source
 
 
 def read_dataset(
@@ -121,11 +121,16 @@ def read_cells(path: PathLike, **layout: Any) -> tuple[list[str], list[list[str]
     """Return a table's names, its columns as text, and each row's line. Only "" is unknown."""
     with open_source(path, **layout) as source:
         batches, marks = list(source.batches), source.layout.missing or ()
-        columns = [
-            [source.text(cell or "") for batch in batches for cell in batch.columns[at]]
-            for at in range(len(source.fields))
-        ]
-    columns = [["" if text in marks else text for text in texts] for texts in columns]
+
+    def text_of(cell: Cell) -> str:
+        if cell is None or (source.is_from_r and cell == "NA"):
+            return ""
+        return "" if (text := source.text(cell)) in marks else text
+
+    columns = [
+        [text_of(cell) for batch in batches for cell in batch.columns[at]]
+        for at in range(len(source.fields))
+    ]
     return source.names, columns, [line for batch in batches for line in batch.lines.tolist()]
 
 

@@ -59,7 +59,7 @@ def open_csv(file: TextIO, path: PathLike, layout: Layout) -> Source:
     warn_of_notes(path, rows, top)
     text = "".join(sample[top.line - first :])
     is_plain = layout.quoting and layout.missing is None
-    is_from_r = is_plain and _quotes_all_words(text)
+    is_from_r = layout.quoting and "NA" not in (layout.missing or ()) and _quotes_all_words(text)
     literals = ["NA"] if is_from_r else ["NA", "?"] * (is_plain and _quotes_rarely(text, delimiter))
     blocks = chain([text], iter(partial(lines.read_block, _BLOCK), ""))
     tokeniser = _Tokeniser(path, delimiter, layout.quoting, literals)

@@ -115,7 +115,8 @@ class Source:
 
     def with_mark(self, text: str) -> Option:
         """Return the option that makes this text one more mark for an unknown value."""
-        return Option("missing", sorted({text, *self.marks()} - {""}))
+        marks = self.marks() if self.is_typed else self.layout.marks()  # R's NA needs no mention
+        return Option("missing", sorted({text, *marks} - {""}))
 
     def text(self, cell: str) -> str:
         return composed(cell if self.is_typed else cell.strip())
