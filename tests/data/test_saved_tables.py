@@ -243,3 +243,9 @@ def test_letting_a_question_mark_be_a_value_keeps_the_unknown_values_of_r(read):
     assert [tuple(r.values()) for r in data.records()] == [("?", True), (None, None), ("NA", False)]
     with pytest.raises(DataError, match="put it in quotes"):
         read(content)
+
+
+def test_the_index_that_pyarrow_writes_last_is_not_the_target(read):
+    with pytest.warns(CuelearnWarning, match="skipped '__index_level_0__'"):
+        data = read("x,y,__index_level_0__\n1,a,4\n2,b,0\n")
+    assert (data.feature_names, data.classes) == (("x",), ("a", "b"))

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from cuelearn._errors import DataError, Option, Part, quoted, suggestion
 from cuelearn.data._dataset import UNLABELLED
-from cuelearn.data._names import find_name, match_names
+from cuelearn.data._names import find_name, is_pandas_index, match_names
 from cuelearn.data._schema import Feature, Kind, Schema
 from cuelearn.data._values import name_list
 from cuelearn.data.formats._source import Role, Source, composed
@@ -112,9 +112,10 @@ def _last_column(source: Source, free: Sequence[int]) -> int:
             ".",
             file=source.path,
         )
-    if not free:
+    named = [at for at in free if not is_pandas_index(source.fields[at].name)]
+    if not named:
         raise DataError("no column is left to be the target.", file=source.path)
-    return free[-1]
+    return named[-1]
 
 
 def positions(source: Source, names: Iterable[Name] | Name | None, argument: str) -> list[int]:
