@@ -249,3 +249,9 @@ def test_the_index_that_pyarrow_writes_last_is_not_the_target(read):
     with pytest.warns(CuelearnWarning, match="skipped '__index_level_0__'"):
         data = read("x,y,__index_level_0__\n1,a,4\n2,b,0\n")
     assert (data.feature_names, data.classes) == (("x",), ("a", "b"))
+
+
+def test_without_a_header_an_ignored_column_does_not_shift_unlabelled_rows(read):
+    schema = read("7 1 2 a\n8 3 4 b\n", header=False, ignore=[0]).schema
+    for content in ("9 5 6\n", "9 5 6 a\n", "5 6\n"):
+        assert read(content, header=False, schema=schema).records() == [{"x1": 5, "x2": 6}]

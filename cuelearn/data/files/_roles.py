@@ -135,7 +135,8 @@ def match_schema(
 ) -> tuple[dict[int, Feature], list[int]]:
     """Return a model's features among these columns, by position, and its labels if they are there.
 
-    Without a header, the columns are the features in their order, and then maybe the labels.
+    Without a header, the columns are those of the training file, whose last may be absent, or
+    else the features in their order and then maybe the labels.
     """
     places = list(among)
     names, features = [source.fields[at].name for at in places], schema.features
@@ -143,7 +144,9 @@ def match_schema(
     # A feature may have the name that was made up for the labels.
     has_labels = schema.target.name in found and schema.target.name not in schema.feature_names
     by_name = {places[found[f.name]]: f for f in features if f.name in found}
-    if source.layout.header or schema.target.open or (has_labels and len(by_name) == len(features)):
+    lacks_only_labels = schema.target.name == f"x{len(source.fields)}"
+    is_like_training = len(by_name) == len(features) and (has_labels or lacks_only_labels)
+    if source.layout.header or schema.target.open or is_like_training:
         return by_name, [places[found[schema.target.name]]] if has_labels else []
     if len(places) - len(features) not in (0, 1):
         raise DataError(
