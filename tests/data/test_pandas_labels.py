@@ -118,3 +118,9 @@ def test_labels_that_are_left_among_the_features_get_a_warning():
         warnings.simplefilter("error")
         Dataset.from_table(frame, frame["use"], ignore=["use"])
         Dataset.from_table(frame, frame["use"].shift(-1, fill_value="cue"))  # the next row's
+
+
+def test_numbers_that_a_stray_word_turned_into_strings_get_a_warning():
+    pitches = ["--undefined--", *(f"{100 + n}.5" for n in range(19))]
+    with pytest.warns(CuelearnWarning, match="'f0' holds numbers as strings, such as '100.5'"):
+        Dataset.from_table({"f0": pitches}, list("ab" * 10))

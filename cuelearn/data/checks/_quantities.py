@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from cuelearn._errors import Option, Wording, listed, quoted, warn
 from cuelearn.data._columns import NominalColumn
@@ -21,15 +22,20 @@ _QUANTITIES = {
 _FRACTION = re.compile(r"-?[0-9]*\.[0-9]+")
 _UNKNOWN = frozenset(["", "?", "-", "na", "n/a", "nan", "none", "null", "<na>", "nat"])
 _MOST_CLASSES = 100
+_MOST_STRAYS = 3  # a word such as Praat's --undefined-- is often why the numbers are strings
 
 
 def check_for_quantities(feature: Feature, file: object = None) -> None:
     """Warn of a feature whose values are strings, though they have an order."""
     values = feature.values
+    allowed = min(_MOST_STRAYS, len(values) // FEW_VALUES)
     for what, pattern in _QUANTITIES.items():
-        if not values or not all(_is_one_of(pattern, value) for value in values):
+        strays = set(islice((v for v in values if not _is_one_of(pattern, v)), allowed + 1))
+        if not values or len(strays) > allowed:
             continue
-        known = [text for text in map(str, values) if text.strip().lower() not in _UNKNOWN]
+        known = [
+            str(v) for v in values if v not in strays and str(v).strip().lower() not in _UNKNOWN
+        ]
         if len(known) > FEW_VALUES or (len(known) > 2 and any(map(_FRACTION.fullmatch, known))):
             warn(
                 f"{quoted(feature.name)} holds {what} as strings, such as {quoted(known[0])}, so "
