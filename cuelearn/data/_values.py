@@ -74,12 +74,16 @@ def as_value(cell: object, column: str) -> Value:
     if isinstance(cell, str | int | float):
         return cell
     if type(cell).__name__ == "Interval":  # a bin of pandas' cut or qcut
-        # Its ends turn into floats when the column has a missing value.
-        return re.sub(r"\.0(?=[,)\]])", "", str(cell))
+        return bin_name(str(cell))
     raise DataError(
         f"{quoted(column)} holds {quoted(cell)}, a {type(cell).__name__}. "
         "Convert it to a string, a boolean or a number, or leave the column out."
     )
+
+
+def bin_name(text: str) -> str:
+    """Return ``(0, 2.5]`` for ``(0.0, 2.5]``, as pandas may give a bin's ends as floats or not."""
+    return re.sub(r"\.0(?=[,)\]])", "", text) if text.startswith(("(", "[")) else text
 
 
 def as_tokens(cell: object, feature: str) -> list[str] | None:

@@ -124,3 +124,9 @@ def test_numbers_that_a_stray_word_turned_into_strings_get_a_warning():
     pitches = ["--undefined--", *(f"{100 + n}.5" for n in range(19))]
     with pytest.warns(CuelearnWarning, match="'f0' holds numbers as strings, such as '100.5'"):
         Dataset.from_table({"f0": pitches}, list("ab" * 10))
+
+
+def test_bins_that_pandas_saved_are_the_models_bins(read):
+    frame = pd.DataFrame({"bin": pd.cut([1, 3, 7], [0, 2.5, 5, 10])})
+    data = Dataset.from_table(frame, list("abc"))
+    assert read(frame.to_csv(index=False), schema=data.schema).records() == data.records()

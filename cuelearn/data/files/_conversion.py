@@ -11,7 +11,7 @@ import numpy as np
 from cuelearn._errors import DataError, Part, quoted, suggestion
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._schema import Feature
-from cuelearn.data._values import Value
+from cuelearn.data._values import Value, bin_name
 from cuelearn.data.files._cells import Numbers, Texts
 from cuelearn.data.formats._source import composed
 from cuelearn.data.formats._spelling import (
@@ -79,6 +79,8 @@ def value_reader(feature: Feature, decimal: str = ".") -> Callable[[str], Value]
     def value_of(text: str) -> Value:
         if text in spelled:
             return spelled[text]
+        if (name := bin_name(text)) in spelled:
+            return spelled[name]
         if text.lower() in BOOLEANS:
             return booleans.get(text.lower(), text.lower())
         number = to_number(text, decimal) if numbers else None
