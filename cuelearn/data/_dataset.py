@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ from cuelearn._errors import DataError, quoted, suggestion, warn
 from cuelearn._pickling import restore
 from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
+from cuelearn.data._names import find_name
 from cuelearn.data._schema import DEFAULT_TARGET, Feature, Schema
 from cuelearn.data._values import Value, name_list, value_array
 from cuelearn.data.tables._encoding import encode_nominal
@@ -200,7 +201,11 @@ class Dataset:
         Returns:
             A data set with these features, in this order, and all else as it was.
         """
-        chosen = dict.fromkeys(map(self.schema.position, name_list(names)))
+        known = self.feature_names
+        given = (
+            name if isinstance(name, str) else _named(name, known) for name in name_list(names)
+        )
+        chosen = dict.fromkeys(map(self.schema.position, given))
         return evolve(self, columns=tuple(self._columns[position] for position in chosen))
 
     def grouped_by(self, name: str) -> Dataset:
@@ -212,7 +217,8 @@ class Dataset:
         Returns:
             A data set whose groups are that column's values.
         """
-        grouping = encode_nominal(name, self._any_column(name).cells())
+        column = self._any_column(name)
+        grouping = encode_nominal(column.feature.name, column.cells())
         check_complete(grouping, "group")
         return evolve(self, grouping=grouping)
 
@@ -234,6 +240,7 @@ class Dataset:
         """Return the feature of this name, or else the metadata, the groups or the labels."""
         columns = (self._target, self._grouping, *self._metadata, *self._columns)
         by_name = {column.feature.name: column for column in columns if column is not None}
+        name = _named(name, list(by_name))
         if not isinstance(name, str) or name not in by_name:
             hint = suggestion(name, by_name, "The columns are")
             raise DataError(f"There is no column {quoted(name)}. {hint}")
@@ -285,6 +292,11 @@ def row_numbers(rows: ArrayLike, n_rows: int) -> Ints:
     if len(outside):
         raise DataError(f"There is no row {outside[0]}: the data have {n_rows} rows.")
     return given.astype(np.intp) % n_rows
+
+
+def _named(name: Any, names: Sequence[str]) -> Any:
+    """Return the name that a column labelled with a number has got, or else ``name`` itself."""
+    return name if (at := find_name(name, names)) is None else names[at]
 
 
 def _decode(column: NominalColumn | None) -> NDArray[Any] | None:

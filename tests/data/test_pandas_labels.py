@@ -130,3 +130,10 @@ def test_bins_that_pandas_saved_are_the_models_bins(read):
     frame = pd.DataFrame({"bin": pd.cut([1, 3, 7], [0, 2.5, 5, 10])})
     data = Dataset.from_table(frame, list("abc"))
     assert read(frame.to_csv(index=False), schema=data.schema).records() == data.records()
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [2020, 2021, 2]])
+def test_a_dataset_finds_its_columns_by_their_integer_labels(labels):
+    data = Dataset.from_table(FRAME.set_axis(labels, axis=1), target=2)
+    assert data.select([labels[1]]).feature_names == data.feature_names[1:]
+    assert data.grouped_by(labels[0]).groups.tolist() == FRAME[0].tolist()
