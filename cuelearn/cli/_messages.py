@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ FAILED = 2
 """The exit status after an error."""
 
 _RENAMED = {"random_state": "seed", "n_jobs": "jobs", "feature_names": "rename"}
+_NEEDS_QUOTES = re.compile(r'[,"]|\A-(?![0-9]*\Z)')
 
 
 def report(kind: str, message: object) -> None:
@@ -29,8 +31,13 @@ def _worded(part: str | Option | Wording) -> str:
         return flag(part.name)
     if part.value is False:
         return flag(f"no_{part.name}")
-    values = part.value if isinstance(part.value, list) else [part.value]
+    values = list(map(_as_item, part.value)) if isinstance(part.value, list) else [part.value]
     return " ".join(f"{flag(part.name)} {quoted(value)}" for value in values)
+
+
+def _as_item(text: str) -> str:
+    """Put in double quotes what a list of names would cut in two, or argparse take for a flag."""
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def flag(name: str) -> str:

@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -148,3 +150,12 @@ def test_a_mistake_in_windows_is_one_line(fail, flags, message):
 def test_windows_keeps_the_unknown_values_of_r_unknown(run):
     Path("r.csv").write_text('"w","y"\n"so",NA\nNA,"a"\n')
     assert run("windows", "r.csv", "--columns", "w", "--width", "0") == "w,y\nso,\n,a\n"
+
+
+@pytest.mark.parametrize("mark", ["--undefined--", "--", "-inf", "-", "n, a"])
+def test_the_flags_that_a_message_suggests_can_be_pasted(run, fail, mark):
+    Path("t.csv").write_text(f'"f0, Hz",y\n1,a\n"{mark}",b\n2,a\n')
+    advice = re.findall(r"pass (--.*?')\.", fail("convert", "t.csv", "t.arff"))
+    assert len(advice) == 2
+    for flags in advice:
+        run("convert", "t.csv", "t.arff", *shlex.split(flags))
