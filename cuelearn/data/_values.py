@@ -95,7 +95,11 @@ def as_tokens(cell: object, feature: str) -> list[str] | None:
         return cell.lower().translate(_SET_APART).split()
     if is_missing(cell):
         return None
-    if isinstance(cell, TOKEN_CONTAINERS) and all(isinstance(token, str) for token in cell):
+    if (
+        isinstance(cell, TOKEN_CONTAINERS)
+        and getattr(cell, "ndim", 1) > 0
+        and all(isinstance(token, str) for token in cell)
+    ):
         return list(map(str, sorted(cell) if isinstance(cell, set | frozenset) else cell))
     raise DataError(
         f"{quoted(feature)} is text, but {quoted(cell)} is not a string or a list of strings."

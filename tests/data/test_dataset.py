@@ -193,3 +193,9 @@ def test_bad_rows_are_refused(rows):
 def test_bad_features_are_refused(names):
     with pytest.raises(DataError, match="no feature"):
         Dataset.from_table(X).select(names)
+
+
+@pytest.mark.parametrize("table", [[np.array(1)], {"x": [np.array(1)]}])
+def test_an_array_without_dimensions_is_neither_a_row_nor_a_text(table):
+    with pytest.raises(DataError, match=r"array\(1\)"):
+        Dataset.from_table(table)

@@ -215,7 +215,8 @@ def _from_array(array: NDArray[Any]) -> Table:
 
 def _from_rows(rows: list[Any]) -> Table:
     for number, row in enumerate(rows):
-        if isinstance(row, str | bytes) or not isinstance(row, Sequence | np.ndarray):
+        is_row = row.ndim > 0 if isinstance(row, np.ndarray) else isinstance(row, Sequence)
+        if isinstance(row, str | bytes) or not is_row:
             raise DataError(f"Row {number} is {quoted(row)}, not a list or a dict. {_RESHAPE}")
         if len(row) != len(rows[0]):
             raise DataError(f"Row {number} has {len(row)} values, but row 0 has {len(rows[0])}.")
