@@ -31,6 +31,13 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise SettingError(f"{message}. See '{self.prog} --help'.")
 
+    def _get_values(self, action: argparse.Action, arg_strings: list[str]) -> Any:
+        # Older versions of argparse drop the value of --missing=--, and hand over an empty list.
+        if action.option_strings and action.nargs is None and arg_strings == ["--"]:
+            self._check_value(action, value := self._get_value(action, "--"))
+            return value
+        return super()._get_values(action, arg_strings)
+
 
 def add_command(commands: Commands, name: str, run: Callable[[Arguments], None]) -> Parser:
     """Add a command whose help is its function's docstring."""

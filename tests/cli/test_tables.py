@@ -159,3 +159,9 @@ def test_the_flags_that_a_message_suggests_can_be_pasted(run, fail, mark):
     assert len(advice) == 2
     for flags in advice:
         run("convert", "t.csv", "t.arff", *shlex.split(flags))
+
+
+def test_two_hyphens_can_be_the_value_of_a_flag(run):
+    Path("t.csv").write_text("w\nso\n--\n")
+    flags = ["--columns", "w", "--width", "1", "--missing=--", "--pad=--"]
+    assert run("windows", "t.csv", *flags) == "w,w_m1,w_p1\nso,--,\n,so,--\n"
