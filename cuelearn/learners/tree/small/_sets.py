@@ -25,7 +25,7 @@ from cuelearn.learners.tree.small._tallies import Tally
 _LARGEST_SET = 12
 _SETS_PER_NODE = 4
 _STARTS = 2
-_SHORTLIST = 512  # values, among which a set is grown
+_SHORTLIST = 1024  # values or words, among which a set is grown
 _LEAST_COST = math.log(2)
 
 
@@ -62,7 +62,6 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
     in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
     if pool.family == "values":  # cells are enough, as a row has one value
         pool = evolve(pool, entry_row=pool.entry_row[:0], entry_cell=pool.entry_cell[:0])
-        in_pool[_beyond_shortlist(found, in_pool)] = False
     pool, pairs = pool.keeping(in_pool), in_pool.nonzero()[0]
 
     whole, n_items = level.counts[best.node[slots]], found.n_allowed[slots]
@@ -70,25 +69,29 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
     if pool.family == "words":
         discount = level.background.evidence(pool, whole)
         discount = discount.clip(0, gather(np.log(n_items), pool.pair_node))
+    if n_items.max() > _SHORTLIST:
+        is_listed = _shortlisted(found.gain[pairs] + discount, pool.pair_node, n_items)
+        pool, pairs, discount = pool.keeping(is_listed), pairs[is_listed], discount[is_listed]
     unused, starts = found.gain[pairs] + discount, run_starts(pool.pair_node)
+    changes = np.zeros(len(found.starts), dtype=bool)
     for _ in range(_STARTS):
         seeds = first_best(unused, starts, pool.pair_node)
         seeds = seeds[unused[seeds] > -np.inf]
         gain, cost, takes = _grow_sets(pool, seeds, whole, n_items, discount, min_cases)
-        is_better = gain - cost > (best.gain - best.cost)[slots] + TIE
-        best.gain[slots[is_better]], best.cost[slots[is_better]] = gain[is_better], cost[is_better]
-        changes = gather(is_better, pool.pair_node)
-        best.takes[pairs[changes]] = takes[changes]
+        changes[slots] = is_better = gain - cost > (best.gain - best.cost)[slots] + TIE
+        best.gain[changes], best.cost[changes] = gain[is_better], cost[is_better]
+        best.takes[gather(changes, found.slot)] = False
+        best.takes[pairs[takes & gather(is_better, pool.pair_node)]] = True
         unused[takes] = -np.inf
 
 
-def _beyond_shortlist(found: Candidates, among: Bools) -> Ints:
-    """Return those of the marked pairs that gain too little to be on their slot's shortlist."""
-    pairs = (among & gather(found.n_allowed > _SHORTLIST, found.slot)).nonzero()[0]
-    slots = found.slot[pairs]
-    by_gain = pairs[np.lexsort((-np.rint(found.gain[pairs] / TIE), slots))]
-    beyond: Ints = by_gain[np.arange(len(pairs)) - slots.searchsorted(slots) >= _SHORTLIST]
-    return beyond
+def _shortlisted(worth: Floats, sets: Ints, n_items: Ints) -> Bools:
+    """Mark the items of each set that are worth most, given their ascending sets."""
+    crowded = gather(n_items > _SHORTLIST, sets).nonzero()[0]
+    owners, is_listed = sets[crowded], np.ones(len(sets), dtype=bool)
+    ranked = crowded[np.lexsort((-np.rint(worth[crowded] / TIE), owners))]
+    is_listed[ranked] = np.arange(len(ranked)) - owners.searchsorted(owners) < _SHORTLIST
+    return is_listed
 
 
 def _grow_sets(

@@ -55,20 +55,23 @@ class Slot:
         shares = self.counts(self.rows) / self.weight(self.rows)
         return self.counts(self.having[item]) @ np.log(lift / (shares @ lift))
 
-    def best_set(self, items):
-        """Return the gain less the cost of the better of two greedy sets, and its items."""
+    def best_set(self, items, shortlist):
+        """Return the gain less the cost of the best item or of two greedy sets, and its items."""
         cost = math.log(len(items))
         discount = {item: min(max(self.evidence(item), 0), cost * self.is_text) for item in items}
-        unused, found = list(items), []
-        while unused and len(found) < 2:
-            seed = max(unused, key=lambda item: self.gain(self.having[item]) + discount[item])
+        single = max(items, key=lambda item: self.gain(self.having[item]))
+        found = [(self.gain(self.having[single]) - cost, [single])]
+        listed = sorted(items, key=lambda item: -self.gain(self.having[item]) - discount[item])
+        unused = listed = listed[:shortlist]
+        while unused and len(found) < 3:
+            seed = unused[0]
             chosen, rows, paid = [seed], self.having[seed], cost - discount[seed]
             while len(chosen) < min(12, len(items)):
                 price = math.log((len(items) - len(chosen)) / (len(chosen) + 1))
                 prices = {item: max(price - discount[item], math.log(2)) for item in items}
                 worth = {
                     item: self.gain(rows | self.having[item]) - self.gain(rows) - prices[item]
-                    for item in items
+                    for item in listed
                     if self.weight(self.having[item] - rows) >= MIN_CASES
                 }
                 if not worth or worth[item := max(worth, key=worth.get)] <= 0:
@@ -122,14 +125,15 @@ def test_evidence_from_outside_a_node(block, monkeypatch):
             assert nats == pytest.approx(expected, abs=1e-8)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_sets_are_those_of_a_plain_greedy_search(seed):
+@pytest.mark.parametrize(("seed", "shortlist"), [(0, 1024), (1, 1024), (2, 3), (3, 5)])
+def test_sets_are_those_of_a_plain_greedy_search(seed, shortlist, monkeypatch):
+    monkeypatch.setattr("cuelearn.learners.tree.small._sets._SHORTLIST", shortlist)
     sizes = []
     for level, found, number, slot in slots(seed):
         if found.tally.family != "scales" and found.n_allowed[number] > 1:
             [offers] = best_tests([found], level, MIN_CASES)
             own, items = found.slot == number, found.tally.pair_item
-            score, chosen = slot.best_set(items[own & (found.gain > -np.inf)].tolist())
+            score, chosen = slot.best_set(items[own & (found.gain > -np.inf)].tolist(), shortlist)
             assert offers.gain[number] - offers.cost[number] == pytest.approx(score)
             assert items[own & offers.takes].tolist() == chosen
             sizes.append(len(chosen))
