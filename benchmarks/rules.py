@@ -28,26 +28,31 @@ def tables(shared: Path) -> Iterator[Table]:
         test, jrip = _dataset(workload, _TESTED, seed=1), weka.fit_seconds(weka.JRIP, small)
         for settings, learner in _LEARNERS.items():
             name = f"`{workload.__name__}({_SMALL:_})`"
-            short = _seconds(learner, small)
+            [short] = race(partial(learner.fit, small), rounds=1)
             size = f"{learner.model_.n_conditions:,}"
             small_rows.append([name, settings, size, duration(short), ratio(jrip, short)])
             name = f"`{workload.__name__}({_LARGE:_})`"
-            large_rows.append([name, settings, *_figures(learner, large, test, short)])
+            large_rows.append([name, settings, *_figures(learner, small, large, test)])
 
     suite = language_suite.tables(shared / "data" / "language")
     letters = next(table for table in suite if table.name == "letter-to-sound")
-    train, test = map(letters.dataset, next(letters.splits()))
+    large, test = map(letters.dataset, next(letters.splits()))
+    small = large.take(range(0, len(large), 10))
     for settings, learner in _LEARNERS.items():
-        short = _seconds(learner, train.take(range(0, len(train), 10)))
-        large_rows.append([letters.name, settings, *_figures(learner, train, test, short)])
+        large_rows.append([letters.name, settings, *_figures(learner, small, large, test)])
     yield large_rows
     yield small_rows
 
 
 def _figures(
-    learner: cl.RuleClassifier, train: cl.Dataset, test: cl.Dataset, short: float
+    learner: cl.RuleClassifier, small: cl.Dataset, large: cl.Dataset, test: cl.Dataset
 ) -> list[str]:
-    seconds, tree = _seconds(learner, train), _seconds(cl.C45Classifier(), train)
+    tree, short, seconds = race(
+        partial(cl.C45Classifier().fit, large),
+        partial(learner.fit, small),
+        partial(learner.fit, large),  # last, so that its model is the one scored
+        rounds=2,
+    )
     quality = f"{learner.model_.n_conditions:,}", f"{100 * learner.score(test):.1f}"
     return [*quality, duration(seconds), ratio(seconds, tree), ratio(seconds, short)]
 
@@ -56,7 +61,3 @@ def _dataset(
     workload: Callable[[int, int], workloads.Workload], n: int, seed: int = 0
 ) -> cl.Dataset:
     return cl.Dataset.from_table(*workload(n, seed))
-
-
-def _seconds(learner: cl.Learner[cl.Model], data: cl.Dataset) -> float:
-    return race(partial(learner.fit, data), rounds=1)[0]
