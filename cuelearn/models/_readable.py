@@ -94,14 +94,19 @@ class ReadableModel(Model):
         return "\n".join([*self._declarations(), *self._lines(counts and self._has_counts)])
 
     def __str__(self) -> str:
-        return self.to_text()
+        return self.to_text() if self._is_readable else repr(self)
 
     def _repr_html_(self) -> str | None:
         """Return what Jupyter shows; nothing for a model that would stall the notebook."""
         from cuelearn.export import exportable, fragment, model_html
 
-        is_small = (self.size or 0) <= _MOST_IN_NOTEBOOK
-        return fragment(model_html(exportable(self))) if is_small else None
+        is_shown = self._is_readable and (self.size or 0) <= _MOST_IN_NOTEBOOK
+        return fragment(model_html(exportable(self))) if is_shown else None
+
+    @property
+    def _is_readable(self) -> bool:
+        """Whether all its parts are trees or rule sets. A keyed model may hold others."""
+        return True
 
     @property
     @abstractmethod

@@ -96,3 +96,31 @@ def test_a_new_key_is_taken_but_a_misspelt_one_is_pointed_out():
     assert cl.patch_model(model, "if word = bass then noun").predict_one({"word": "bass"}) == "noun"
     with pytest.warns(cl.CuelearnWarning, match="Did you mean 'abstract'"):
         cl.patch_model(model, "if word = abstrct then verb")
+
+
+def test_a_keyed_model_knows_the_type_of_a_column_that_it_never_tests():
+    model = LEARNERS[2].fit(DATA).model_
+    assert "id" not in model.features_used
+    with pytest.raises(cl.ModelError, match='Write "1990"'):
+        cl.patch_model(model, "if id = 1990 then read-0")
+
+
+def test_a_key_that_neither_patch_nor_model_takes_is_named():
+    patched = cl.patch_model(LEARNERS[2].fit(DATA), PATCH)
+    with pytest.raises(cl.DataError, match=r"'reed'. Did you mean 'read'"):
+        patched.predict([*PATCHED, {**RECORDS[0], "word": "reed"}])
+
+
+def test_patched_models_that_have_no_text_still_print():
+    learner = cl.PerKeyClassifier(key="word", learner=cl.BayesClassifier())
+    patched = cl.patch_model(learner.fit(DATA), PATCH)
+    assert str(patched) == "<PatchedModel: 2 patches on 4 models by word>"
+    assert patched._repr_html_() is None
+
+
+def test_a_file_whose_outer_schema_lacks_a_value_is_refused(tmp_path):
+    model = cl.patch_model(cl.parse_model("if x = a then p\ndefault q"), "if x = b then q")
+    cl.save_model(model, path := tmp_path / "model.json")
+    path.write_text(path.read_text().replace('["a", "b"]', '["b"]'))
+    with pytest.raises(cl.ModelError, match="a value of 'x' that the outer model lacks"):
+        cl.load_model(path)

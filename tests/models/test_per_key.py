@@ -61,6 +61,11 @@ def test_it_is_what_it_prints(learner):
         assert np.allclose(parsed.predict_proba(records), model.predict_proba(records))
 
 
+def test_the_usual_smoothing_stands_once():
+    lines = str(fitted(fallback=cl.MajorityClassifier())).splitlines()
+    assert [line for line in lines if "smoothing" in line] == ["    smoothing: 0", "smoothing: 8"]
+
+
 def test_an_unknown_key_is_an_error_or_goes_to_the_fallback():
     model, record = fitted(), {**RECORDS[0], "word": "reed"}
     for ask in (model.predict_one, model.explain, lambda r: model.predict([RECORDS[0], r])):

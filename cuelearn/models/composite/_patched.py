@@ -17,6 +17,7 @@ from cuelearn.models._explanation import Explanation
 from cuelearn.models._model import Record, takes_any_keys
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models.composite._parts import class_places, labelled_rows_for, rows_for
+from cuelearn.models.composite._per_key import PerKeyModel
 from cuelearn.models.composite._sections import read_inner_model
 from cuelearn.models.json._reader import JsonReader
 from cuelearn.models.rules._rule import Rule
@@ -75,6 +76,10 @@ class PatchedModel(ReadableModel):
         return f"{count} on {repr(self.model).strip('<>').partition(': ')[2]}"
 
     @property
+    def _is_readable(self) -> bool:
+        return self.model._is_readable
+
+    @property
     def _has_counts(self) -> bool:
         return self.model._has_counts
 
@@ -127,6 +132,13 @@ class PatchedModel(ReadableModel):
         places = class_places(self.model, self.schema)
         probabilities[places], winner = self.model._judge(record)
         return probabilities, int(places[winner])
+
+    def _align(self, X: Any, owner: str = "the model") -> Dataset:
+        data = super()._align(X, owner)
+        if isinstance(keyed := self.model, PerKeyModel) and keyed.fallback is None:
+            rest = self._patched(data)[1]
+            keyed._refuse_keys(X, rest[keyed._places(rows_for(keyed, data, rest)) < 0], owner)
+        return data
 
     def _probabilities(self, data: Dataset) -> Floats:
         winners, rest = self._patched(data)

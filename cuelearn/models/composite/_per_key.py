@@ -73,12 +73,6 @@ class PerKeyModel(ReadableModel):
     def __repr__(self) -> str:
         return f"<PerKeyModel: {self._summary}>"
 
-    def __str__(self) -> str:
-        return self.to_text() if self._is_readable else repr(self)
-
-    def _repr_html_(self) -> str | None:
-        return super()._repr_html_() if self._is_readable else None
-
     @property
     def _summary(self) -> str:
         count = f"{len(self.models):,} model{'s' * (len(self.models) != 1)}"
@@ -171,12 +165,16 @@ class PerKeyModel(ReadableModel):
         return DataError(f"There is no model for {which} ", *remedy, column=self.key)
 
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
-        """As for any model; but name a key without a model while its value is still known."""
         data = super()._align(X, owner)
-        if self.fallback is None and (is_lost := self._places(data) < 0).any():
-            column = self._find(X, [self.schema.feature(self.key)], owner)[0][0]
-            self._model_for({self.key: column.take(is_lost.nonzero()[0][:1]).cells()[0]})
+        if self.fallback is None:
+            self._refuse_keys(X, (self._places(data) < 0).nonzero()[0], owner)
         return data
+
+    def _refuse_keys(self, X: Any, rows: Ints, owner: str) -> None:
+        """Name the key of the first of these rows without a model. Aligned data have lost it."""
+        if len(rows):
+            column = self._find(X, [self.schema.feature(self.key)], owner)[0][0]
+            self._model_for({self.key: column.take(rows[:1]).cells()[0]})
 
     def _places(self, data: Dataset) -> Ints:
         """Return the place among ``models`` of each row's key, or -1."""

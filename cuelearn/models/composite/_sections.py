@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from attrs import evolve
 
-from cuelearn.data import Feature, Schema, Value
+from cuelearn._errors import quoted
+from cuelearn.data import Feature, Schema, Value, type_name
 from cuelearn.models._condition import with_unseen_values
 from cuelearn.models._model import Model
 from cuelearn.models._readable import ReadableModel
@@ -19,6 +20,7 @@ from cuelearn.models.tree._printing import ELSE_LINE
 from cuelearn.models.tree._tree import Tree
 
 _KINDS: dict[str, type[Tree | RuleSet]] = {"tree": Tree, "rules": RuleSet}
+_UNSMOOTHED = "smoothing: 0"
 
 
 def shared_schema(schema: Schema, key: str, models: Iterable[Model]) -> Schema:
@@ -34,7 +36,11 @@ def shared_schema(schema: Schema, key: str, models: Iterable[Model]) -> Schema:
     def trimmed(feature: Feature) -> Feature:
         if feature.kind != "nominal" or feature.declared:
             return feature
-        values = tuple(filter(needed[feature.name].__contains__, feature.values))
+        # One value of each type stays, so that a patch cannot take 1 for "1".
+        kept = needed[feature.name]
+        examples = {type_name(value): value for value in reversed(feature.values)}
+        kept.update(examples[name] for name in examples.keys() - map(type_name, kept))
+        values = tuple(filter(kept.__contains__, feature.values))
         return evolve(feature, values=values, open=True)
 
     return evolve(schema, features=tuple(map(trimmed, schema.features)))
@@ -52,20 +58,26 @@ def sharing(model: Model, schema: Schema) -> Model:
 def section_lines(
     titles: list[str], models: Sequence[ReadableModel], counts: bool
 ) -> Iterator[str]:
-    """Yield each model's text below its title. Settings that all have stand once, at the end."""
+    """Yield each model's text below its title. Shared settings stand once, at the end."""
     texts = [list(model._lines(counts and model._has_counts)) for model in models]
     # A tree of one leaf has no else, so that line would change nothing in it.
     settings = [
-        [line for line in text if line.startswith(("conflicts:", "smoothing:", ELSE_LINE))]
+        [line for line in text if line.startswith(("conflicts:", ELSE_LINE))]
         + [ELSE_LINE] * (isinstance(model, Tree) and model.size == 1)
         for model, text in zip(models, texts, strict=True)
     ]
     common = [line for line in settings[0] if all(line in others for others in settings)]
-    common = sorted((line for line in common if any(line in text for text in texts)), reverse=True)
-    for title, text in zip(titles, texts, strict=True):
+    smoothings = [
+        next((x for x in text if x.startswith("smoothing:")), _UNSMOOTHED) for text in texts
+    ]
+    usual = Counter(smoothings).most_common(1)[0][0]
+    common = [line for line in (*common, usual) if any(line in text for text in texts)]
+    for title, text, own in zip(titles, texts, smoothings, strict=True):
         yield title
         yield from (f"    {line}" for line in text if line not in common)
-    yield from common
+        if own == _UNSMOOTHED != usual:
+            yield f"    {own}"
+    yield from sorted(common, reverse=True)
 
 
 def section_json(model: Model, schema: Schema, value: Value | None = None) -> dict[str, Any]:
@@ -90,11 +102,15 @@ def read_section(saved: JsonReader, schema: Schema) -> Model:
 
 
 def read_inner_model(saved: JsonReader, outer: Schema) -> Model:
-    """Return a whole saved model, if the outer one has its features and classes."""
+    """Return a whole saved model, if the outer one has its features, values and classes."""
     model, kinds = Model._load(saved), {feature.name: feature.kind for feature in outer.features}
-    features = map(model.schema.feature, model.features_used)
-    if any(kinds.get(feature.name) != feature.kind for feature in features):
-        raise saved.error("it reads a feature that the outer model does not have.")
+    for feature in map(model.schema.feature, model.features_used):
+        if kinds.get(feature.name) != feature.kind:
+            raise saved.error("it reads a feature that the outer model does not have.")
+        if not feature._codes.keys() <= outer.feature(feature.name)._codes.keys():
+            raise saved.error(
+                f"it has a value of {quoted(feature.name)} that the outer model lacks."
+            )
     if not set(model.schema.classes) <= set(outer.classes):
         raise saved.error("it has a class that the outer model does not have.")
     return model

@@ -49,7 +49,7 @@ def patch_model(model: Any, rules: str, *, new_classes: bool = False) -> Patched
             raise line.token.error("A patch is a rule: if CONDITION then CLASS.")
     result = patched(model, lines, new_classes)
     if isinstance(keyed := result.model, PerKeyModel):  # a new word is usual, but not a new key
-        tests = (test.condition for line in lines for test in line.tests)
+        tests = (test for patch in result.patches[: len(lines)] for test in patch.conditions)
         keys = [key for test in tests if test.feature == keyed.key for key in test._operands]
         warn_of_typos(keyed.key, keys, keyed.models, n_rows=1)
     return result
