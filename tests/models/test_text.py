@@ -318,3 +318,11 @@ def test_learned_words_are_not_taken_for_typos_of_other_words():
         cl.parse_model("if word = protein then a [a: 5]\ndefault b [b: 9]").predict(words)
     with pytest.warns(cl.CuelearnWarning, match="Did you mean 'proteins'"):
         cl.parse_model("if word = protein then a\ndefault b").predict(words)
+
+
+def test_a_column_of_mixed_types_takes_an_unseen_value_alike_when_read_back():
+    data = cl.Dataset.from_table({"x": [1, "a", "b"]}, ["p", "q", "p"], nominal=["x"])
+    model = cl.parse_model("if x != a then p\ndefault q", data)
+    assert str(model).startswith("feature x in {1, a, b}")
+    for twin in (model, cl.parse_model(str(model))):
+        assert twin.predict({"x": ["new", 1, "a", None]}).tolist() == ["p", "p", "q", "q"]
