@@ -137,9 +137,17 @@ def test_text_that_a_spreadsheet_destroyed_is_warned_of(tmp_path):
         read_concordance(path, **COLUMNS)
 
 
-def test_a_dataframe_is_refused_as_such(table):
-    with pytest.raises(cl.CuelearnError, match="not from a dataframe"):
-        read_concordance(pytest.importorskip("pandas").read_csv(table), **COLUMNS)
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow.csv"])
+def test_a_dataframe_is_read_as_its_file_is(library, tmp_path):
+    path = tmp_path / "lines.csv"
+    path.write_text("left,kwic,right,Use,age\n,So,we left,1,30\nand ,so,on,0,\nor,so,,,4.5\n")
+    frame = pytest.importorskip(library).read_csv(path)
+    with pytest.warns(cl.CuelearnWarning, match="line 4: this row has no label"):
+        expected = read_concordance(path, **COLUMNS)
+    with pytest.warns(cl.CuelearnWarning, match="^row 2: this row has no label"):
+        assert read_concordance(frame, **COLUMNS) == expected
+    with pytest.raises(cl.SettingError, match="encoding is for a file"):
+        read_concordance(frame, **COLUMNS, encoding="utf-8")
 
 
 @pytest.mark.parametrize(

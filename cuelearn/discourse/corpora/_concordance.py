@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cuelearn._errors import DataError, Option, SettingError, listed, quoted, suggestion, warn
 from cuelearn._files import STANDARD_INPUT
 from cuelearn._settings import NONE, STRING
-from cuelearn.data import decimal_mark, name_list, read_cells
+from cuelearn.data import as_table, decimal_mark, is_missing, name_list, read_cells, spell
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._tokenizer import folded, is_word, tokenize
-from cuelearn.discourse.corpora._sources import Paths, corpus_files, with_suffix
+from cuelearn.discourse.corpora._sources import corpus_files, with_suffix
 
 _is_table = with_suffix(".csv", ".tsv", ".xlsx")
 _LAYOUT = ("encoding", "skip_rows", "decimal", "delimiter", "quoting", "header", "sheet")
@@ -23,8 +24,22 @@ _STRUCTURE_TAG = re.compile(r"</?[sp]>")  # as corpus tools mark sentences and p
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
+class _Sheet(NamedTuple):
+    """A table's cells as text. A file has a path, and a line for each row."""
+
+    names: list[str]
+    columns: list[list[str]]
+    lines: list[int] | None = None
+    path: Path | None = None
+
+    def fault(self, row: int, problem: str, column: str | None = None) -> DataError:
+        if self.lines is None:
+            return DataError(f"row {row}: {problem}", column=column)
+        return DataError(problem, file=self.path, line=self.lines[row], column=column)
+
+
 def read_concordance(
-    source: Paths,
+    source: Any,
     *,
     left: str,
     node: str,
@@ -40,7 +55,7 @@ def read_concordance(
     phrases too. The tags ``<s>`` and ``<p>`` in a context are not tokens.
 
     Args:
-        source: A CSV, TSV or Excel file, a folder of them or a list.
+        source: A CSV, TSV or Excel file, a folder of them, a list of them, or a dataframe.
         left: The column of the text before the node. The case of a name does not matter.
         node: The column of the word or phrase that the row is about.
         right: The column of the text after it.
@@ -50,7 +65,7 @@ def read_concordance(
         missing: The marks for an unknown label or metadata, besides an empty cell. By default
             ``?``, ``NA`` and ``n/a``. In the node and its context they are always text.
         **layout: ``encoding``, ``skip_rows``, ``decimal``, ``delimiter``, ``quoting``, ``header``
-            and ``sheet``, as for :func:`cuelearn.read_dataset`.
+            and ``sheet``, as for :func:`cuelearn.read_dataset`. A dataframe takes none.
 
     Returns:
         A passage for each row, with the other columns as its metadata.
@@ -72,35 +87,60 @@ def read_concordance(
         raise SettingError(f"read_concordance has no argument {quoted(name)}. {hint}")
     named = {role: name for role, name in roles.items() if name is not None}
     marks = {"", *(_MISSING if missing is None else map(str, name_list(missing)))}
+    return [
+        passage
+        for sheet in _sheets(source, layout)
+        for passage in _passages(sheet, named, marks, layout.get("decimal"))
+    ]
+
+
+def _sheets(source: Any, layout: Mapping[str, Any]) -> Iterator[_Sheet]:
+    if hasattr(source, "columns"):
+        if layout:
+            raise SettingError(Option(next(iter(layout))), " is for a file, not a dataframe.")
+        table = as_table(source)
+        if not table.n_rows:
+            raise DataError("The dataframe has no rows.")
+        places = range(len(table.names))
+        yield _Sheet(list(table.names), [list(map(_text, table.cells(at))) for at in places])
+        return
     is_piped = source is STANDARD_INPUT
-    files: list[Any] = [source] if is_piped else corpus_files(source, _is_table, "table")
-    return [passage for path in files for passage in _passages(path, named, marks, layout)]
+    for path in [source] if is_piped else corpus_files(source, _is_table, "table"):
+        sheet = _Sheet(*read_cells(path, **layout), path)
+        if not sheet.lines:
+            raise DataError("there are no rows below the header.", file=path, line=1)
+        yield sheet
+
+
+def _text(cell: Any) -> str:
+    """Return a dataframe's cell as a file would give it."""
+    if is_missing(cell):
+        return ""
+    text = spell(float(cell)) if isinstance(cell, float) else str(cell)
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def _passages(
-    path: Path, roles: dict[str, str], marks: Collection[str], layout: Mapping[str, Any]
+    sheet: _Sheet, roles: dict[str, str], marks: Collection[str], decimal: str | None
 ) -> Iterator[Passage]:
-    names, columns, lines = read_cells(path, **layout)
-    if not lines:
-        raise DataError("there are no rows below the header.", file=path, line=1)
+    names, columns, _, path = sheet
     places = {role: _place(role, name, names, path) for role, name in roles.items()}
     if len(set(places.values())) < len(places):
         raise SettingError(f"Each of {listed(roles)} needs a column of its own.")
     cells = {role: columns[place] for role, place in places.items()}
     metadata = {
-        name: _values(column, marks, layout.get("decimal"))
+        name: _values(column, marks, decimal)
         for place, (name, column) in enumerate(zip(names, columns, strict=True))
         if place not in places.values() and any(column)
     }
-    _warn_of_lost_text([cells[role] for role in ("left", "node", "right")], lines, path)
-    labels = (
-        _labels(cells["label"], marks, lines, path) if "label" in cells else [None] * len(lines)
-    )
-    for row, line in enumerate(lines):
+    _warn_of_lost_text([cells[role] for role in ("left", "node", "right")], sheet)
+    n_rows = len(cells["node"])
+    labels = _labels(cells["label"], marks, sheet) if "label" in cells else [None] * n_rows
+    for row in range(n_rows):
         for role in ("node", "document"):
             if role in cells and not tokenize(cells[role][row]):
                 problem = f"the {role}, {quoted(roles[role])}, is empty."
-                raise DataError(problem, file=path, line=line, column=roles[role])
+                raise sheet.fault(row, problem, roles[role])
         before, after = (_STRUCTURE_TAG.sub(" ", cells[side][row]) for side in ("left", "right"))
         left, middle = tokenize(before), tokenize(cells["node"][row])
         # Marks that were copied with the node, as in "Well,", are context.
@@ -115,7 +155,7 @@ def _passages(
         )
 
 
-def _place(role: str, name: str, names: list[str], path: Path) -> int:
+def _place(role: str, name: str, names: list[str], path: Path | None) -> int:
     alike = [place for place, other in enumerate(names) if folded(other) == folded(name.strip())]
     if name not in names and len(alike) != 1:
         problem = f": there is no column {quoted(name)}. {suggestion(name, names)}"
@@ -123,34 +163,31 @@ def _place(role: str, name: str, names: list[str], path: Path) -> int:
     return names.index(name) if name in names else alike[0]
 
 
-def _warn_of_lost_text(columns: list[list[str]], lines: list[int], path: Path) -> None:
-    rows = zip(lines, *columns, strict=True)
-    lost = [(line, cell) for line, *cells in rows for cell in cells if cell in _LOST_TO_FORMULA]
-    for line, cell in lost[:1]:
-        warn(
+def _warn_of_lost_text(columns: list[list[str]], sheet: _Sheet) -> None:
+    rows = enumerate(zip(*columns, strict=True))
+    lost = [(row, cell) for row, cells in rows for cell in cells if cell in _LOST_TO_FORMULA]
+    for row, cell in lost[:1]:
+        problem = (
             f"{quoted(cell)} stands where a spreadsheet took the text for a formula, as it does "
-            f"after - or =. Type that text again. Such cells: {len(lost):,}.",
-            file=path,
-            line=line,
+            f"after - or =. Type that text again. Such cells: {len(lost):,}."
         )
+        warn(sheet.fault(row, problem))
 
 
-def _labels(
-    cells: list[str], marks: Collection[str], lines: list[int], path: Path
-) -> list[str | None]:
-    lacking = [line for cell, line in zip(cells, lines, strict=True) if cell in marks]
-    if len(lacking) == len(lines):
-        raise DataError("the column of labels is empty.", file=path, line=lines[0])
+def _labels(cells: list[str], marks: Collection[str], sheet: _Sheet) -> list[str | None]:
+    lacking = [row for row, cell in enumerate(cells) if cell in marks]
+    if len(lacking) == len(cells):
+        raise sheet.fault(0, "the column of labels is empty.")
     if lacking:
         problem = (
-            f"this row has no label. Such rows are left out: {len(lacking):,} of {len(lines):,}."
+            f"this row has no label. Such rows are left out: {len(lacking):,} of {len(cells):,}."
         )
-        warn(problem, file=path, line=lacking[0])
+        warn(sheet.fault(lacking[0], problem))
     spellings: dict[str, str] = {}
-    for cell, line in zip(cells, lines, strict=True):
+    for row, cell in enumerate(cells):
         if (first := spellings.setdefault(re.sub(r"\b[-_ ]\b", "", folded(cell)), cell)) != cell:
             problem = f"the labels {quoted(first)} and {quoted(cell)} are read as two classes."
-            warn(problem, file=path, line=line)
+            warn(sheet.fault(row, problem))
             break
     return [None if cell in marks else cell for cell in cells]
 

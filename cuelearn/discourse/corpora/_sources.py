@@ -56,7 +56,7 @@ def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) 
 
 def _paths(source: Paths) -> list[Path]:
     if hasattr(source, "columns"):
-        raise DataError("A corpus is read from files, not from a dataframe. Save that as CSV.")
+        raise DataError("This corpus is read from files, not from a dataframe.")
     items = as_list(source)
     for item in items:
         if not isinstance(item, str | os.PathLike):
