@@ -26,6 +26,7 @@ _DEEPEST = 20
 _LINE_END = re.compile(r"\r\n?|\n")
 _NAME = r"""[^\s:<>|()\[\]"#]+"""
 _HEAD = re.compile(rf"\s*({_NAME})\s+({_NAME})\s*:")
+_TIME_OF_DAY = re.compile(rf"\s*{_NAME}\s+\d+:\d")  # "at 8:45" starts no rule
 _PIECE = re.compile(
     rf"""\#.* | "(?:[^"]|"")+" | <{_NAME}> | [^\s|()\[\]<>+*?{{}}"\#]+ | \S""", re.X
 )
@@ -117,9 +118,8 @@ def _definitions(text: str) -> Iterator[tuple[str, str, int, list[_Piece]]]:
     head: tuple[str, str, int] | None = None
     pieces: list[_Piece] = []
     for number, line in enumerate(_LINE_END.split(text.removeprefix("\ufeff")), 1):
-        start = _HEAD.match(line)
-        rest = line[start.end() :] if start else line
-        own = [_Piece(piece, number) for piece in _PIECE.findall(rest) if piece[0] != "#"]
+        start = None if _TIME_OF_DAY.match(line) else _HEAD.match(line)
+        own = list(_pieces(line[start.end() :] if start else line, number))
         is_awaited = head is not None and (not pieces or pieces[-1].text in ("|", "(", "["))
         if start and start[1] in KINDS:
             if head:
@@ -138,6 +138,17 @@ def _definitions(text: str) -> Iterator[tuple[str, str, int, list[_Piece]]]:
             )
     if head:
         yield *head, pieces
+
+
+def _pieces(text: str, line: int) -> Iterator[_Piece]:
+    for piece in _PIECE.finditer(text):
+        if piece[0][0] != "#":
+            yield _Piece(piece[0], line)
+        elif text[piece.start() - 1 : piece.start()].isalnum():
+            raise ModelError(
+                'a # starts a comment, after a space. To match one, quote it, as in "C#".',
+                line=line,
+            )
 
 
 def _is_reference(piece: str) -> bool:
@@ -215,7 +226,9 @@ class _Body:
             raise self._error(f"{quoted(text)} holds no word or mark.")
         else:
             for token in tokens:
-                state.words.setdefault(folded(token), []).append(target := State(line=line))
+                target = State(line=line)
+                for word in {folded(token), folded(token.upper())}:  # capitals lose ı and ß
+                    state.words.setdefault(word, []).append(target)
                 state = target
         self.place += 1
         return state

@@ -200,3 +200,17 @@ def test_fuzzed_grammars_parse_or_are_refused(grammar):
             assert all(said[each.start : each.end] == each.text for each in fuzzed.parse(said))
             n_read += 1
     assert 50 < n_read < 450
+
+
+def test_a_time_of_day_does_not_start_a_rule():
+    assert found("argument time: noon |\n  at 8:45", "at 8:45") == [("time", "at 8:45")]
+
+
+def test_a_word_cannot_run_into_a_comment():
+    with pytest.raises(cl.ModelError, match="line 2: a # starts a comment"):
+        PhraseGrammar("# Languages\nargument language: C# | java")
+    assert found('argument language: "C#" # sharp', "c or c#") == [("language", "c#")]
+
+
+def test_capitals_match_where_they_lose_a_letter():
+    assert len(found("argument place: straße | aydın", "STRASSE Straße AYDIN Aydın")) == 4
