@@ -118,9 +118,16 @@ def test_patched_models_that_have_no_text_still_print():
     assert patched._repr_html_() is None
 
 
-def test_a_file_whose_outer_schema_lacks_a_value_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('["a", "b"]', '["b"]', "a value of 'x' that the outer model lacks"),
+        ('[["x", "=", "b"]]', "[]", "a patch has conditions"),
+    ],
+)
+def test_a_damaged_file_is_refused(old, new, cause, tmp_path):
     model = cl.patch_model(cl.parse_model("if x = a then p\ndefault q"), "if x = b then q")
     cl.save_model(model, path := tmp_path / "model.json")
-    path.write_text(path.read_text().replace('["a", "b"]', '["b"]'))
-    with pytest.raises(cl.ModelError, match="a value of 'x' that the outer model lacks"):
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(cl.ModelError, match=cause):
         cl.load_model(path)

@@ -108,8 +108,8 @@ class PatchedModel(ReadableModel):
     @classmethod
     def _from_json(cls, schema: Schema, saved: JsonReader) -> PatchedModel:
         patches = tuple(Rule._from_json(schema, member) for member in saved["patches"])
-        if any(patch.counts is not None for patch in patches):
-            raise saved["patches"].error("a patch has no counts.")
+        if any(patch.counts is not None or not patch.conditions for patch in patches):
+            raise saved["patches"].error("a patch has conditions, and no counts.")
         model = read_inner_model(saved["model"], schema)
         if not isinstance(model, ReadableModel) or isinstance(model, PatchedModel):
             raise saved["model"].error("this must be a tree, a rule set or a keyed model.")
