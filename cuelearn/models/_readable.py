@@ -157,7 +157,8 @@ class ReadableModel(Model):
             if feature.kind == "text" and all(c._meaning.takes == "nothing" for c in tests):
                 yield f"feature {literal(feature.name)} is text"
             elif len(types) > 1 and types != set(map(type_name, self._mentioned(feature.name))):
-                yield f"feature {Condition(feature.name, 'in', feature.values)}"
+                listing = Condition(feature.name, "in", feature.values)
+                yield f"feature {listing}" + " or other" * feature.open
 
     def _is_unknown(self, name: str, cell: Any) -> bool:
         """Say whether a cell is missing, or is not among all the values that training saw."""

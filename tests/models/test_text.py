@@ -323,6 +323,12 @@ def test_learned_words_are_not_taken_for_typos_of_other_words():
 def test_a_column_of_mixed_types_takes_an_unseen_value_alike_when_read_back():
     data = cl.Dataset.from_table({"x": [1, "a", "b"]}, ["p", "q", "p"], nominal=["x"])
     model = cl.parse_model("if x != a then p\ndefault q", data)
-    assert str(model).startswith("feature x in {1, a, b}")
+    assert str(model).startswith("feature x in {1, a, b} or other\n")
     for twin in (model, cl.parse_model(str(model))):
         assert twin.predict({"x": ["new", 1, "a", None]}).tolist() == ["p", "p", "q", "q"]
+
+
+def test_listed_values_without_or_other_are_all_that_a_feature_has():
+    """The first release printed this line, and took any other value for unknown."""
+    model = cl.parse_model("feature x in {1, a, b}\nif x != a then p\ndefault q")
+    assert model.predict({"x": ["new", 1, "a"]}).tolist() == ["q", "p", "q"]

@@ -7,7 +7,7 @@ from typing import Any
 from unicodedata import normalize
 
 from cuelearn._errors import CuelearnError, quoted, suggestion
-from cuelearn.data import DEFAULT_TARGET, Feature, Schema, Value, type_name, value_order
+from cuelearn.data import DEFAULT_TARGET, Feature, Schema, Value, value_order
 from cuelearn.models._condition import INEQUALITIES, Condition, is_number
 from cuelearn.models.rules._rule import Rule
 from cuelearn.models.text._literals import Counts
@@ -32,9 +32,8 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
             elif condition.operator != "in" or name in declared:
                 raise token.error("Declare a feature once, as in: feature x in {a, b}")
             else:
-                # A model prints this line to show mixed types, not to rule out other values.
-                is_mixed = len(set(map(type_name, condition.value))) > 1
-                declared[name] = Feature(name, "nominal", condition.value, open=is_mixed)
+                is_open = statement.setting == "open"
+                declared[name] = Feature(name, "nominal", condition.value, open=is_open)
         if (outcome := statement.outcome) is not None:
             classes += [outcome.label, *dict(outcome.counts or ())]
     features = tuple(

@@ -99,7 +99,7 @@ class Syntax(Cursor):
         if keyword == "patch" and not self._accept("if"):
             raise self._peek().unexpected("'if' after 'patch'")
         if keyword == "feature":
-            return Statement(keyword, token, self._comparison())
+            return self._declaration(token)
         tests = self._tests() if keyword in ("if", "elseif", "patch") else ()
         if not self._accept("then", ":", "=") and tests:
             raise self._peek().unexpected("'and' or 'then' (quote a value of several words)")
@@ -132,6 +132,14 @@ class Syntax(Cursor):
             name = tests[0].condition.feature
         self._accept(":")
         return Statement("for", token, tests, setting=name)
+
+    def _declaration(self, token: Token) -> Statement:
+        tests = self._comparison()
+        if not self._accept("or"):
+            return Statement("feature", token, tests)
+        if not self._accept("other"):
+            raise self._peek().unexpected("'other', as in: feature x in {1, a} or other")
+        return Statement("feature", token, tests, setting="open")
 
     def _smoothing(self) -> float:
         self._accept(":", "=")
