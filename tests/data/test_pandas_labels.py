@@ -3,7 +3,7 @@ import warnings
 
 import pytest
 
-from cuelearn import C45Classifier, CuelearnWarning, DataError, Dataset
+from cuelearn import C45Classifier, CuelearnWarning, DataError, Dataset, crosstab
 
 pd = pytest.importorskip("pandas")
 pa = pytest.importorskip("pyarrow")
@@ -132,8 +132,18 @@ def test_bins_that_pandas_saved_are_the_models_bins(read):
     assert read(frame.to_csv(index=False), schema=data.schema).records() == data.records()
 
 
+def test_bins_that_a_model_learned_from_a_file_are_not_silently_unseen(read):
+    frame = pd.DataFrame({"bin": pd.cut([1, 3, 7] * 4, [0, 2.5, 5, 10]), "y": list("abc") * 4})
+    tree = C45Classifier().fit(read(frame.to_csv(index=False)))
+    with pytest.warns(CuelearnWarning, match="Turn the bins into strings"):
+        tree.predict(frame)
+    assert tree.predict(frame.astype(str)).tolist() == list("abc") * 4
+
+
 @pytest.mark.parametrize("labels", [[0, 1, 2], [2020, 2021, 2]])
 def test_a_dataset_finds_its_columns_by_their_integer_labels(labels):
     data = Dataset.from_table(FRAME.set_axis(labels, axis=1), target=2)
     assert data.select([labels[1]]).feature_names == data.feature_names[1:]
     assert data.grouped_by(labels[0]).groups.tolist() == FRAME[0].tolist()
+    for table in (data, FRAME.set_axis(labels, axis=1)):
+        assert "chi-squared = 8.00" in str(crosstab(table, labels[0], labels[1]))

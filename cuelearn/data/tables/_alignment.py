@@ -13,7 +13,7 @@ from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._names import column_number, match_names
 from cuelearn.data._schema import Feature, Schema, positional_names
-from cuelearn.data._values import type_name
+from cuelearn.data._values import bin_name, type_name
 from cuelearn.data.tables._encoding import encode
 from cuelearn.data.tables._frames import Table, as_table, check_row_labels
 
@@ -24,6 +24,7 @@ def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model
     columns, n_rows = find_columns(X, schema, features, owner)
     for column, feature in zip(columns, features, strict=True):
         _check_types(column.feature, feature, owner)
+        _check_bins(column.feature, feature, owner)
     return Dataset(tuple(map(conform, columns, features)), n_rows)
 
 
@@ -99,6 +100,19 @@ def _check_types(given: Feature, known: Feature, owner: str) -> None:
             f"{listed(known.values)}, of another type, so every value counts as unseen.",
             column=known.name,
         )
+
+
+def _check_bins(given: Feature, known: Feature, owner: str) -> None:
+    """Warn if a frame's bins meet a model that learned them, spelled otherwise, from a file."""
+    may_be_bins = given.values and ", " in str(given.values[0])
+    for value in known.values if may_be_bins else ():
+        if (name := bin_name(str(value))) in given._codes and name not in known._codes:
+            warn(
+                f"{quoted(known.name)} holds the bin {quoted(name)}, which {owner} knows as "
+                f"{quoted(value)}, so it counts as unseen. Turn the bins into strings.",
+                column=known.name,
+            )
+            return
 
 
 def _match_columns(table: Table, schema: Schema, needed: list[str], owner: str) -> dict[str, int]:

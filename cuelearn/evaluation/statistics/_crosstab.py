@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import TOLERANCE, Floats, Ints
 from cuelearn._errors import DataError, caller, quoted, suggestion
-from cuelearn.data import Dataset, TextColumn, Value, as_table
+from cuelearn.data import Dataset, TextColumn, Value, as_table, find_name
 from cuelearn.evaluation._tables import Block, Table, Tabular, amount, cell_text, counted, p_phrase
 from cuelearn.evaluation.analysis._errors_by import categories
 from cuelearn.evaluation.statistics._distributions import chi_squared_tail, f_tail
@@ -45,6 +45,7 @@ def crosstab(data: Any, rows: str, columns: str) -> Crosstab:
     """
     if not isinstance(data, Dataset):
         data = _two_columns(data, rows, columns)
+    rows, columns = (data._any_column(name).feature.name for name in (rows, columns))
     (row_values, down), (column_values, across) = (_values(data, n) for n in (rows, columns))
     given = row_weights(data, None)
     weights = np.ones(len(data), dtype=np.intp) if given is None else given
@@ -150,15 +151,16 @@ class Crosstab(Tabular):
 
 def _two_columns(given: Any, *names: str) -> Dataset:
     table = as_table(given)
+    places = []
     for name in names:
-        if str(name) not in table.names:
+        if (place := find_name(name, table.names)) is None:
             raise DataError(f"There is no column {quoted(name)}. {suggestion(name, table.names)}")
-    places = dict.fromkeys(table.names.index(str(name)) for name in names)
-    return Dataset(tuple(map(table.encoded, places)), table.n_rows)
+        places.append(place)
+    return Dataset(tuple(map(table.encoded, dict.fromkeys(places))), table.n_rows)
 
 
 def _values(data: Dataset, name: str) -> tuple[list[Any], Ints]:
-    column = data._any_column(str(name))
+    column = data._any_column(name)
     if isinstance(column, TextColumn):
         raise DataError(
             caller("crosstab"), f"{quoted(name)} is a text, with no single value.", column=name
