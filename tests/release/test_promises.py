@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
@@ -101,6 +102,17 @@ def test_a_pickle_opens_before_cuelearn_is_imported(name):
 @pytest.mark.parametrize(("text", "expected"), recorded("texts").items())
 def test_a_text_answers_as_it_did(text, expected):
     check_answers(cl.parse_model(text), expected)
+
+
+@pytest.mark.parametrize("smoothing", [0, 8])
+def test_rules_read_with_a_data_set_take_unseen_values_as_their_source_did(smoothing):
+    data, new = cl.Dataset.from_table({"word": [*"aabc"]}, [*"xxyy"]), {"word": "new"}
+    released = "if word != a then y  [y: 2]\ndefault x  [x: 2]\nconflicts: first rule wins"
+    old = cl.parse_model(released, data)
+    assert (old.predict_one(new), str(old)) == ("x", released)
+    rules = cl.parse_model("if word != a then y\ndefault x", data).recount(data)
+    again = cl.parse_model(str(attrs.evolve(rules, smoothing=smoothing)), data)
+    assert rules.predict_one(new) == again.predict_one(new) == "y"
 
 
 class PublicNamesOnly(pickle.Unpickler):

@@ -59,7 +59,8 @@ def section_lines(
     titles: list[str], models: Sequence[ReadableModel], counts: bool
 ) -> Iterator[str]:
     """Yield each model's text below its title. Shared settings stand once, at the end."""
-    texts = [list(model._lines(counts and model._has_counts)) for model in models]
+    printed = (model._lines(counts and model._has_counts) for model in models)
+    texts = [[line for line in lines if line != _UNSMOOTHED] for lines in printed]
     # A tree of one leaf has no else, so that line would change nothing in it.
     settings = [
         [line for line in text if line.startswith(("conflicts:", ELSE_LINE))]

@@ -146,6 +146,14 @@ class RuleSet(ReadableModel):
         yield default._text("default", exact)
         yield f"conflicts: {STRATEGIES[conflict]}"
         yield from self._smoothing_lines(self.smoothing, counts)
+        if counts and not self.smoothing and self._takes_unseen:
+            yield "smoothing: 0"  # or parse_model would take the text for one of format 1
+
+    @property
+    def _takes_unseen(self) -> bool:
+        """Whether it was checked against data, and a value that they lack can meet a condition."""
+        negated = (c.feature for c in self._all_conditions() if c._is_negative)
+        return not self.schema.target.open and any(self.schema.feature(n).open for n in negated)
 
     def _recounted(self, data: Dataset) -> RuleSet:
         def counted(rule: Rule, rows: Bools) -> Rule:

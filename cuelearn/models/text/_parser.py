@@ -90,10 +90,15 @@ def _is_rule_set(lines: list[Statement]) -> bool:
 
 
 def _taking_unseen(statements: list[Statement], schema: Schema) -> Iterator[Condition]:
-    """Yield the conditions for which a new value is not unknown: in an older tree, it forks."""
-    lines = _deciding_lines(statements)
-    is_all = bool(lines) and _is_rule_set(lines)
-    is_all = is_all or any(line.keyword in ("unknown", "for") for line in statements)
+    """Yield the conditions for which a new value is not unknown.
+
+    It is unknown in a tree that forks, and in rules as format 1 printed them: with counts, but
+    without a line for smoothing.
+    """
+    lines, keywords = _deciding_lines(statements), {line.keyword for line in statements}
+    has_counts = any(line.outcome and line.outcome.counts is not None for line in lines)
+    is_all = bool(lines) and _is_rule_set(lines) and ("smoothing" in keywords or not has_counts)
+    is_all = is_all or "unknown" in keywords or "for" in keywords
     for test in (test for line in lines for test in line.tests):
         if is_all or test.condition._meaning.takes == "nothing":
             yield checked_condition(test, schema)
