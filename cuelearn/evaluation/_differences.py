@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
+from numpy.typing import NDArray
 
-from cuelearn._arrays import Ints
+from cuelearn._arrays import Bools, Ints
 from cuelearn._errors import ModelError
 from cuelearn.data import Dataset, Value, labelled_dataset
 from cuelearn.evaluation._tables import Block, Table, Tabular, counted, percent
 from cuelearn.learners import warn_of_look_alikes
-from cuelearn.models import Model, as_model, literal
+from cuelearn.models import Model, ReadableModel, as_model, literal
 
 _MOST_ON_SCREEN = 20
 
@@ -81,6 +82,8 @@ class ModelDiff(Tabular):
 def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
     """Return the rows whose class differs between two models, and the rules responsible.
 
+    Where only one of two keyed models knows a row's key, the other's class is None.
+
     Args:
         old: A model or a fitted learner.
         new: Another one.
@@ -96,7 +99,9 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
         (1, 1, 0)
     """
     models = as_model(old), as_model(new)
-    before, after = (model.predict(data).astype(object) for model in models)
+    before, after = (_answers(model, data) for model in models)
+    if len(unknown := (_lacking(before) & _lacking(after)).nonzero()[0]):
+        models[1].predict_one(models[1]._records(data, unknown[:1])[0])  # raises, naming the key
     table = data if isinstance(data, Dataset) else Dataset((), len(before))
     labels = labelled_dataset(table, y).labels if y is not None or not len(table) else table.labels
     warn_of_look_alikes(models[0].classes, models[1].classes)
@@ -104,14 +109,30 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
         warn_of_look_alikes(models[1].classes, tuple(dict.fromkeys(labels.tolist())))
     rows = (before != after).nonzero()[0]
     truths = [None] * len(rows) if labels is None else labels[rows].tolist()
-    reasons = (_deciding_rules(model, data, rows) for model in models)
+    reasons = _reasons(models[0], data, rows, before), _reasons(models[1], data, rows, after)
     columns = rows.tolist(), before[rows].tolist(), after[rows].tolist(), truths, *reasons
     changes = tuple(_change(*cells) for cells in zip(*columns, strict=True))
     return ModelDiff(len(before), rows, changes, labels is not None)
 
 
+def _answers(model: Model, data: Any) -> NDArray[np.object_]:
+    if isinstance(model, ReadableModel):
+        return model._answers(data)
+    return model.predict(data).astype(object)
+
+
+def _lacking(answers: NDArray[np.object_]) -> Bools:
+    return np.array([answer is None for answer in answers.tolist()], dtype=bool)
+
+
+def _reasons(model: Model, data: Any, rows: Ints, answers: NDArray[np.object_]) -> list[str]:
+    is_refused = _lacking(answers[rows])
+    rules = iter(_deciding_rules(model, data, rows[~is_refused]))
+    return ["no model for this key" if refused else next(rules) for refused in is_refused]
+
+
 def _change(
-    row: int, old: Value, new: Value, true: Value | None, old_rule: str, new_rule: str
+    row: int, old: Value | None, new: Value | None, true: Value | None, old_rule: str, new_rule: str
 ) -> dict[str, Any]:
     effect = "mended" if new == true else "broken" if old == true else "still wrong"
     return {

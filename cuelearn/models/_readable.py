@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
 from attrs import evolve, frozen
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
+from cuelearn._arrays import Bools
 from cuelearn._errors import ModelError, Wording, quoted
 from cuelearn.data import (
     Column,
@@ -23,6 +25,7 @@ from cuelearn.data import (
     is_missing,
     labelled_dataset,
     type_name,
+    value_array,
 )
 from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
@@ -131,6 +134,17 @@ class ReadableModel(Model):
     def _refuses_rows(self) -> bool:
         """Whether some valid rows are an error, as those of an unknown key can be."""
         return False
+
+    def _refused(self, data: Dataset) -> Bools:
+        """Return which of the aligned rows are such an error."""
+        return np.zeros(len(data), dtype=bool)
+
+    def _answers(self, X: Any) -> NDArray[np.object_]:
+        """Return each row's class, or None for a row that ``predict`` would refuse."""
+        data = ReadableModel._align(self, X)
+        rows, answers = (~self._refused(data)).nonzero()[0], np.full(len(data), None)
+        answers[rows] = value_array(self.schema.classes).take(self._winners(data.take(rows)))
+        return answers
 
     def _user_of(self, name: str) -> str:
         """Return a part of the model that tests this feature, for a message."""

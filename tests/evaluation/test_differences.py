@@ -37,3 +37,22 @@ def test_labels_and_rules_are_optional():
 def test_no_rows_are_refused():
     with pytest.raises(cl.DataError, match="no rows"):
         cl.diff_models(OLD, NEW, [])
+
+
+@pytest.mark.parametrize("patch", ["", "patch if word = bow then verb\n"])
+def test_a_key_that_only_one_model_knows_is_a_change(patch):
+    text = "for word = read\n  always verb\n"
+    old, new = cl.parse_model(patch + text), cl.parse_model(text + "for word = lead\n  always noun")
+    table, labels = {"word": ["read", "lead"]}, ["verb", "noun"]
+    (added,) = cl.diff_models(old, new, table, labels).to_records()
+    assert (added["row"], added["old"], added["new"], added["effect"]) == (
+        1,
+        None,
+        "noun",
+        "mended",
+    )
+    lost = cl.diff_models(new, old, table, labels)
+    assert lost.n_broken == 1
+    assert "new: no model for this key" in str(lost)
+    with pytest.raises(cl.DataError, match="no model for 'word' = 'tear'"):
+        cl.diff_models(old, new, {"word": ["lead", "tear"]})

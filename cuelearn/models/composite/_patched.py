@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import evolve, frozen
 
-from cuelearn._arrays import Floats, Ints
+from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn._errors import CuelearnError
 from cuelearn.data import Dataset, Schema
 from cuelearn.models._condition import Condition
@@ -136,9 +136,13 @@ class PatchedModel(ReadableModel):
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
         data = super()._align(X, owner)
         if isinstance(keyed := self.model, PerKeyModel) and keyed.fallback is None:
-            rest = self._patched(data)[1]
-            keyed._refuse_keys(X, rest[keyed._places(rows_for(keyed, data, rest)) < 0], owner)
+            keyed._refuse_keys(X, self._refused(data).nonzero()[0], owner)
         return data
+
+    def _refused(self, data: Dataset) -> Bools:
+        rest, refused = self._patched(data)[1], np.zeros(len(data), dtype=bool)
+        refused[rest] = self.model._refused(rows_for(self.model, data, rest))
+        return refused
 
     def _probabilities(self, data: Dataset) -> Floats:
         winners, rest = self._patched(data)

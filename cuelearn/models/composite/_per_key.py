@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import evolve, field, frozen
 
-from cuelearn._arrays import Floats, Ints
+from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn._errors import DataError, ModelError, Option, quoted, suggestion
 from cuelearn.data import Dataset, Feature, NominalColumn, Schema, Value, is_missing
 from cuelearn.models._condition import Condition
@@ -90,6 +90,9 @@ class PerKeyModel(ReadableModel):
     def _refuses_rows(self) -> bool:
         return self.fallback is None
 
+    def _refused(self, data: Dataset) -> Bools:
+        return (self._places(data) < 0) & self._refuses_rows
+
     @staticmethod
     def _readable(model: Model) -> ReadableModel:
         if not isinstance(model, ReadableModel):
@@ -166,8 +169,7 @@ class PerKeyModel(ReadableModel):
 
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
         data = super()._align(X, owner)
-        if self.fallback is None:
-            self._refuse_keys(X, (self._places(data) < 0).nonzero()[0], owner)
+        self._refuse_keys(X, self._refused(data).nonzero()[0], owner)
         return data
 
     def _refuse_keys(self, X: Any, rows: Ints, owner: str) -> None:
