@@ -56,6 +56,12 @@ class Token:
         for name, allowed in _TOKEN_FIELDS.items():
             if (value := getattr(self, name)) is not None:
                 allowed.check(value, name, "Token")
+        try:
+            hash(self.label)
+        except TypeError:
+            raise DataError(
+                f"A token's label is one class, such as 'discourse', not {quoted(self.label)}."
+            ) from None
 
 
 def _as_tokens(given: str | Iterable[Token | str]) -> tuple[Token, ...]:

@@ -231,6 +231,7 @@ def test_the_sample_has_every_cue_and_can_be_learned():
         (lambda: Passage("so", metadata=["A"]), "metadata is a dict"),
         (lambda: Passage("so", node=(0, 2)), "slice .* of its 1 tokens"),
         (lambda: Token(" "), "a word or a mark"),
+        (lambda: Token("so", label=["DM"]), "label is one class"),
         (lambda: Token("so", accent="H"), "accent must be"),
         (lambda: discourse.hirschberg_litman_model("text"), "'prosodic' or 'textual'"),
         (lambda: cue_phrase_dataset("Well, it works. " * 100), r"\.\.\.: there is no such file"),

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any, Literal
+from urllib.parse import unquote
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 from typing_extensions import Self
 
 from cuelearn._errors import DataError, ModelError, NotFittedError, Option, warn
@@ -144,7 +145,7 @@ class DialogueAnalyzer:
         results = []
         for unit, (act, concepts) in zip(found, actions.tolist(), strict=True):
             start, end = utterance.starts[unit.tokens[0]], utterance.ends[unit.tokens[-1]]
-            named = () if unit.act or not concepts else tuple(concepts.split(JOINER))
+            named = () if unit.act or not concepts else tuple(map(unquote, concepts.split(JOINER)))
             arguments = tuple(utterance.phrases(s for s in unit.spans if s.kind == "argument"))
             results.append(
                 DialogueUnit(start, end, text[start:end], unit.act or act, named, arguments)
@@ -212,7 +213,13 @@ def _training_data(
     for example, unit in unit_examples(turns, parses):
         rows.append((unit.words, unit.spans))
         examples.append(example)
-    return labelled(_table(rows, segmenter), examples, "domain_action")
+    return labelled(_table(rows, segmenter), list(map(_escaped, examples)), "domain_action")
+
+
+def _escaped(example: Example) -> Example:
+    """Return it with concepts that stay apart when joined, even one such as "bed+breakfast"."""
+    actions = ((a, c.replace("%", "%25").replace(JOINER, "%2B")) for a, c in example.actions)
+    return evolve(example, actions=tuple(actions))
 
 
 def _table(

@@ -27,6 +27,14 @@ def test_all_three_stages_are_learned(learned):
     assert (second.speech_act, second.concepts, second.arguments) == ("REQUEST", ("price",), ())
 
 
+def test_a_concept_keeps_a_name_with_a_plus():
+    slots = ("a%2Bb", "bed+breakfast")
+    frames = [{"actions": [{"act": "REQUEST", "slot": slot} for slot in slots]}]
+    dialogue = {"dialogue_id": "1", "turns": [{"utterance": "Any rooms?", "frames": frames}]}
+    (unit,) = DialogueAnalyzer(learner=cl.MajorityClassifier()).fit(dialogue).analyze("Any rooms?")
+    assert unit.concepts == slots
+
+
 def test_a_unit_gets_only_its_own_share_of_a_turns_labels(trains, grammar):
     """In training, this sentence only ever follows a date."""
     (unit,) = DialogueAnalyzer(grammar).fit(trains).analyze("What does it cost?")
