@@ -16,7 +16,7 @@ FORMER_MODULES = {
         "_bayes _chained _memory _network _pipeline _stacked _steps rules._c45_rules "
         "tree._classifier"
     ),
-    "evaluation": "_search_learners",
+    "evaluation": "_rivals _search_learners",
     "discourse": "_conjunctions._frequencies",
 }
 

@@ -45,6 +45,9 @@ from cuelearn.evaluation.statistics._significance import (
     significance,
 )
 
+# The first release's pickles look for these here.
+from cuelearn.learners import MatrixEncoder as MatrixEncoder, RivalModel as RivalModel
+
 __all__ = [
     "Agreement",
     "Comparison",

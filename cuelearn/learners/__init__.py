@@ -10,6 +10,8 @@ from cuelearn.learners._learner import Learner, check_some_weight as check_some_
 from cuelearn.learners._majority import MajorityClassifier
 from cuelearn.learners._scikit_learn import (
     CLASSIFIER as CLASSIFIER,
+    MatrixEncoder as MatrixEncoder,
+    RivalModel as RivalModel,
     adapted as adapted,
     blaming as blaming,
     check_classifier as check_classifier,

@@ -9,6 +9,7 @@ import json
 import pickle
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import attrs
@@ -84,6 +85,16 @@ def test_a_pickle_answers_as_it_did(name, expected):
         assert repr(type(loaded)(**loaded.get_params(deep=False))) == repr(loaded)
         data = pickle.loads(PICKLES["data"]).select(loaded.model_.schema.feature_names)
         loaded.fit(data, record.PAIRS if name == "chained" else None)
+
+
+@pytest.mark.parametrize("name", ["MatrixEncoder", "RivalModel"])
+def test_what_a_pickled_search_over_a_scikit_learn_estimator_names_is_found(name):
+    found = pickle.Unpickler(io.BytesIO()).find_class("cuelearn.evaluation._rivals", name)
+    assert found.__name__ == name
+
+
+def test_the_package_of_trees_offers_what_it_did():
+    assert import_module("cuelearn.learners.tree").C45Classifier is cl.C45Classifier
 
 
 def test_pickled_data_and_steps_open():
