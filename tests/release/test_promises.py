@@ -95,6 +95,8 @@ def test_what_a_pickled_search_over_a_scikit_learn_estimator_names_is_found(name
 
 def test_the_package_of_trees_offers_what_it_did():
     assert import_module("cuelearn.learners.tree").C45Classifier is cl.C45Classifier
+    for name in ("C45RulesClassifier", "Knowledge", "RuleClassifier"):
+        assert getattr(import_module("cuelearn.learners.rules"), name) is getattr(cl, name)
 
 
 def test_pickled_data_and_steps_open():
