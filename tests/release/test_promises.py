@@ -93,7 +93,7 @@ def test_what_a_pickled_search_over_a_scikit_learn_estimator_names_is_found(name
     assert found.__name__ == name
 
 
-def test_the_package_of_trees_offers_what_it_did():
+def test_the_packages_of_trees_and_rules_offer_what_they_did():
     assert import_module("cuelearn.learners.tree").C45Classifier is cl.C45Classifier
     for name in ("C45RulesClassifier", "Knowledge", "RuleClassifier"):
         assert getattr(import_module("cuelearn.learners.rules"), name) is getattr(cl, name)
