@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar
@@ -12,23 +11,26 @@ from attrs import evolve
 from typing_extensions import Self
 
 from cuelearn._arrays import Floats
-from cuelearn._errors import Option, SettingError, quoted, suggestion
+from cuelearn._errors import DataError, Option, SettingError, quoted, suggestion
 from cuelearn._settings import NONE, Allowed, number, one_of
 from cuelearn.data import Dataset
 
 ClassWeight: TypeAlias = "Literal['balanced'] | Mapping[Any, float] | None"
 
 _ROUNDING = 1e-4  # shares that were computed in float32 can add up to a little over 1
+_HEAVIEST = 1e100  # of a row, so that products of sums of weights stay finite
 
 
 def _is_weight(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf
+    if not isinstance(value, Real) or isinstance(value, bool):
+        return False
+    return 0 <= float(value) <= _HEAVIEST
 
 
 CLASS_WEIGHT = (
     one_of("balanced")
     | Allowed(
-        "a mapping from classes to weights of 0 or more",
+        f"a mapping from classes to weights from 0 to {_HEAVIEST:g}",
         lambda value: isinstance(value, Mapping) and all(map(_is_weight, value.values())),
     )
     | NONE
@@ -64,20 +66,23 @@ def class_weighted(data: Dataset, class_weight: ClassWeight) -> Dataset:
 
 def row_weights(data: Dataset, class_weight: ClassWeight) -> Floats | None:
     """Return how many rows each row counts as, or None if nothing weights them."""
-    weights = None if data._weights is None else _scaled_up(data._weights)
+    weights = None if data._weights is None else _as_rows(data._weights)
     if class_weight is None:
         return weights
+    if weights is None:
+        weights = np.ones(len(data))
     if isinstance(class_weight, str):
         # total / (classes · the class's total), over the classes that occur
         totals = np.bincount(data._class_codes, weights)
-        factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)
+        mean = totals.sum() / np.count_nonzero(totals)
+        weights = weights * mean / np.where(totals > 0, totals, 1)[data._class_codes]
     else:
         named = _naming_every_class(class_weight, data)
         factors = np.array([named[label] for label in data.classes], dtype=np.float64)
-    weights = factors[data._class_codes] * (1 if weights is None else weights)
+        weights = weights * factors[data._class_codes]
     if not weights.any():
         raise SettingError(Option("class_weight"), " gives every row a weight of zero.")
-    return _scaled_up(weights)
+    return _as_rows(weights)
 
 
 def with_every_class_weight(learner: _Learner, data: Dataset) -> _Learner:
@@ -104,8 +109,13 @@ def _naming_every_class(class_weight: Mapping[Any, float], data: Dataset) -> dic
     return {**dict.fromkeys(unnamed, 1.0), **class_weight}
 
 
-def _scaled_up(weights: Floats) -> Floats:
-    """Give weights that add up to 1 or less a mean of 1: they are shares, not numbers of rows."""
+def _as_rows(weights: Floats) -> Floats:
+    """Return weights as numbers of rows. Those that add up to 1 or less get a mean of 1."""
+    if weights.max(initial=0) > _HEAVIEST:
+        raise DataError(
+            f"A row has a weight of {weights.max():g}, but the most is {_HEAVIEST:g}. "
+            "A weight counts as that many rows, so scale the weights to a mean of 1."
+        )
     if not 0 < weights.sum() <= 1 + _ROUNDING:
         return weights
     relative: Floats = weights / weights.max()  # equal shares become exactly 1

@@ -29,6 +29,24 @@ def test_equal_shares_are_no_weights(learner):
 
 
 @each(LEARNERS)
+def test_weights_that_could_overflow_are_refused(learner):
+    X, y = table()
+    with pytest.raises(cl.DataError, match=r"weight of 1e\+308, but the most is 1e\+100"):
+        shares(learner, X, y, np.full(len(y), 1e308))
+
+
+@each(WEIGHING)
+def test_class_weights_do_not_overflow(learner):
+    X, y = table(30)
+    with pytest.raises(cl.SettingError, match=r"from 0 to 1e\+100"):
+        shares(learner, X, y, class_weight={0: 1e308})
+    with pytest.raises(cl.DataError, match=r"weight of 1e\+160"):
+        shares(learner, X, y, np.full(len(y), 1e80), class_weight={0: 1e80})
+    faint = np.where(y == 0, 1e-320, 1)
+    assert np.isfinite(shares(learner, X, y, faint, class_weight="balanced")).all()
+
+
+@each(LEARNERS)
 def test_unequal_shares_get_a_mean_of_one(learner):
     X, y = table(128)
     weights = np.tile([0.5, 0.5, 1, 2], 32)
