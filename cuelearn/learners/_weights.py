@@ -24,7 +24,7 @@ _HEAVIEST = 1e100  # of a row, so that products of sums of weights stay finite
 def _is_weight(value: object) -> bool:
     if not isinstance(value, Real) or isinstance(value, bool):
         return False
-    return 0 <= float(value) <= _HEAVIEST
+    return 0 <= (value if isinstance(value, int) else float(value)) <= _HEAVIEST
 
 
 CLASS_WEIGHT = (
