@@ -11,8 +11,10 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, distinct, owners_of, ranges
+from cuelearn._pickling import restore, state_of
 from cuelearn.data._narrow_floats import Width, are_decimals, edges, narrowed, top_of
 from cuelearn.data._schema import Feature
+from cuelearn.data._values import Value
 
 UNKNOWN = -1
 """The code of a missing value. As an index it finds the last entry of a lookup table."""
@@ -24,9 +26,17 @@ class NominalColumn:
 
     feature: Feature
     codes: Ints
+    scale: tuple[Value, ...] = ()
+    """If the values are inferred and ordered: all their levels, also those that no row has."""
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state_of(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        restore(self, state)
 
     @property
     def missing(self) -> Bools:
@@ -38,9 +48,17 @@ class NominalColumn:
             return NominalColumn(self.feature, codes)
         kept, codes = _compact(codes, len(self.feature.values))
         if len(kept) == len(self.feature.values):
-            return NominalColumn(self.feature, codes)
+            return NominalColumn(self.feature, codes, self.scale)
         values = tuple(self.feature.values[code] for code in kept.tolist())
-        return NominalColumn(evolve(self.feature, values=values), codes)
+        return NominalColumn(evolve(self.feature, values=values), codes, self.scale)
+
+    def with_every_level(self) -> NominalColumn:
+        """Return the column with its whole scale as its values."""
+        if len(self.scale) <= len(self.feature.values):
+            return self
+        feature = evolve(self.feature, values=self.scale)
+        lookup = np.array([*map(feature._codes.get, self.feature.values), UNKNOWN], dtype=np.int32)
+        return NominalColumn(feature, lookup.take(self.codes))
 
     def cells(self) -> list[Any]:
         lookup = [*self.feature.values, None]

@@ -27,6 +27,7 @@ from cuelearn.learners.composite._pipeline import (
     PipelineClassifier,
     Step as Step,
     applied as applied,
+    outer_schema as outer_schema,
 )
 from cuelearn.learners.composite._stacked import StackedClassifier
 from cuelearn.learners.composite._steps import (

@@ -160,3 +160,25 @@ def test_blocks_of_rows_change_nothing(learner, monkeypatch):
     monkeypatch.setattr("cuelearn.models.statistical._inputs.BLOCK_CELLS", 1)
     assert learner.fit(table(200)).model_ == whole
     assert np.allclose(whole.predict_proba(table(200)), expected)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        cl.PerKeyClassifier(key="key"),
+        cl.PipelineClassifier(final=cl.TreeClassifier()),
+        cl.ForwardSearchClassifier(learner=cl.TreeClassifier(), folds=3),
+        cl.ChainedClassifier(first=cl.TreeClassifier(), second=cl.TreeClassifier()),
+    ],
+    ids=lambda learner: type(learner).__name__,
+)
+def test_an_ordered_value_that_no_row_has_reaches_the_tree_inside(learner, tmp_path):
+    pd = pytest.importorskip("pandas")
+    levels = ["xs", "s", "m", "l", "xl", "xxl", "3xl"]
+    X = pd.DataFrame({"size": pd.Categorical(levels * 12, levels, ordered=True), "key": "k"})
+    y = [("big" if is_big else "small", "shirt") for is_big in X["size"] > "l"]
+    seen = X["size"].isin(["s", "l", "xl", "3xl"]).to_numpy()
+    model = learner.fit(cl.Dataset.from_table(X, y).take(seen)).model_
+    cl.save_model(model, tmp_path / "model.json")
+    for twin in (model, cl.load_model(tmp_path / "model.json")):
+        assert twin.predict(X).tolist() == list(map(twin.predict_one, X.to_dict("records"))) == y

@@ -49,21 +49,24 @@ def encode(name: str, cells: Cells, kind: Kind | None = None) -> Column:
 
 def encode_nominal(name: str, cells: Cells) -> NominalColumn:
     found, codes = factorize(name, cells)
-    # Dataframes turn whole numbers into floats as soon as one is missing.
-    whole = [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in found]
-    return sorted_nominal(name, whole, codes)
+    return sorted_nominal(name, list(map(_whole, found)), codes)
+
+
+def _whole(cell: Any) -> Any:
+    """Dataframes turn whole numbers into floats as soon as one is missing."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
 def in_order(column: NominalColumn, order: Sequence[Any]) -> NominalColumn:
     """Return an inferred column as an ordered one. ``order`` lists its values, and maybe more."""
     feature = column.feature
-    listed = (as_value(cell, feature.name) for cell in order if not is_missing(cell))
-    codes = [feature._codes[value] for value in dict.fromkeys(listed) if value in feature._codes]
+    listed = dict.fromkeys(as_value(cell, feature.name) for cell in order if not is_missing(cell))
+    codes = [feature._codes[value] for value in listed if value in feature._codes]
     ordered = Feature(
         feature.name, "nominal", tuple(feature.values[c] for c in codes), ordered=True
     )
     lookup = np.array([*np.argsort(codes), UNKNOWN], dtype=np.int32)
-    return NominalColumn(ordered, lookup.take(column.codes))
+    return NominalColumn(ordered, lookup.take(column.codes), tuple(map(_whole, listed)))
 
 
 def _encode_if_words(name: str, cells: Cells) -> NominalColumn | None:

@@ -19,8 +19,8 @@ from cuelearn.evaluation.selection._ranking import MERIT, Merit
 from cuelearn.evaluation.selection._results import Selection
 from cuelearn.evaluation.selection._subset_results import Measure
 from cuelearn.evaluation.selection._subsets import MAX_FEATURES, MEASURE, search_subsets
-from cuelearn.learners import CLASSIFIER, Learner, divisible
-from cuelearn.models import PipelineModel, opened
+from cuelearn.learners import CLASSIFIER, Learner, divisible, outer_schema
+from cuelearn.models import PipelineModel
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -55,7 +55,7 @@ class _SearchClassifier(Learner[PipelineModel]):
         """
         learner = as_learner(self.learner, data, type(self).__name__)
         final = learner._fit_model(data.select(self._choose(data)))
-        schema = opened(data.schema, {f.name for f in final.schema.features if f.open})
+        schema = outer_schema(data.schema, final.schema.features)
         return PipelineModel(evolve(schema, target=final.schema.target), (), final)
 
     def _for_parts_of(self, data: Dataset) -> Self:

@@ -12,9 +12,10 @@ from typing_extensions import Self
 from cuelearn._arrays import Ints
 from cuelearn._errors import DataError, Option, quoted, suggestion
 from cuelearn._settings import NONE, STRING, Allowed
-from cuelearn.data import Dataset, NominalColumn, Value, encode
+from cuelearn.data import Dataset, NominalColumn, Schema, Value, encode
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._scikit_learn import CLASSIFIER, adapted
+from cuelearn.learners.composite._pipeline import outer_schema
 from cuelearn.learners.tree.small._classifier import TreeClassifier
 from cuelearn.models import Model, PerKeyModel, shared_schema, sharing
 
@@ -68,9 +69,9 @@ class PerKeyClassifier(Learner[PerKeyModel]):
         features = tuple(keys.feature if f.name == self.key else f for f in data.schema.features)
         classes = dict.fromkeys((*data.classes, *(c for m in parts for c in m.schema.classes)))
         target = evolve(data.schema.target, values=tuple(classes))
-        schema = shared_schema(
-            evolve(data.schema, features=features, target=target), self.key, parts
-        )
+        # A tree also knows the ordered values that no row has.
+        scales = (f for model in parts for f in model.schema.features if f.ordered)
+        schema = shared_schema(outer_schema(Schema(features, target), scales), self.key, parts)
         models = {value: sharing(model, schema) for value, model in models.items()}
         return PerKeyModel(schema, self.key, models, fallback and sharing(fallback, schema))
 

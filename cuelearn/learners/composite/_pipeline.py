@@ -143,6 +143,8 @@ def outer_schema(schema: Schema, readers: Iterable[Feature]) -> Schema:
     for read in readers:
         if (own := features.get(read.name)) and own.kind == read.kind == "nominal":
             values = tuple(dict.fromkeys((*own.values, *read.values)))
+            if read.ordered and len(values) == len(read.values):  # the whole scale, in its order
+                values = read.values
             features[read.name] = evolve(own, values=values, open=own.open or read.open)
     return Schema(tuple(features.values()), schema.target)
 

@@ -23,6 +23,7 @@ from cuelearn.learners.tree.small._extraction import extract
 from cuelearn.learners.tree.small._growing import grow
 from cuelearn.learners.tree.small._level import Task
 from cuelearn.learners.tree.small._pruning import Subtrees, prune
+from cuelearn.learners.tree.small._views import with_every_level
 from cuelearn.models import Tree
 
 
@@ -86,7 +87,7 @@ class TreeClassifier(Learner[Tree]):
 
     def _models_of_sizes(self, data: Dataset, sizes: Sequence[int]) -> list[Tree]:
         """Return the tree for each of these values of ``max_leaves``, from one search."""
-        data = class_weighted(data, self.class_weight)
+        data = with_every_level(class_weighted(data, self.class_weight))
         task = Task.of(data, float(self.min_cases), self.max_depth)
         grown = grow(task)
         keeps = prune(grown)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cuelearn._arrays import Ints, sum_by_key, unpack
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn, TextColumn
@@ -57,6 +57,12 @@ class View:
         rows = (codes >= 0).nonzero()[0]
         items = codes[rows].astype(np.intp)
         return rows, self.n_items - 1 - items if self.kind == "falling" else items
+
+
+def with_every_level(data: Dataset) -> Dataset:
+    """Return data in which an ordered value that no row has can follow its neighbours."""
+    columns = (c.with_every_level() if isinstance(c, NominalColumn) else c for c in data._columns)
+    return evolve(data, columns=tuple(columns))
 
 
 def views_of(data: Dataset) -> list[View]:

@@ -133,6 +133,16 @@ def test_sets_of_ordered_values_hold_only_neighbours(holes):
     assert all(" ".join(values) in " ".join(LEVELS) for values in sets)
 
 
+def test_an_ordered_value_that_no_row_has_follows_its_neighbours():
+    levels = ["xs", "s", "m", "l", "xl", "xxl"]
+    X = pd.DataFrame({"size": pd.Categorical(levels * 10, levels, ordered=True)})
+    y = X["size"] > "l"
+    seen = X["size"].isin(["s", "l", "xl"]).to_numpy()
+    for data in (cl.Dataset.from_table(X[seen], y[seen]), cl.Dataset.from_table(X, y).take(seen)):
+        assert fit(data).predict(X).tolist() == y.tolist()
+        assert cl.C45Classifier().fit(data).model_.n_leaves == 3
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_counts_in_a_tree_are_those_of_the_rows_that_it_sends_there(seed):
     tree = fit(data := mixed(seed, n=600))
