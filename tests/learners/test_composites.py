@@ -182,3 +182,16 @@ def test_an_ordered_value_that_no_row_has_reaches_the_tree_inside(learner, tmp_p
     cl.save_model(model, tmp_path / "model.json")
     for twin in (model, cl.load_model(tmp_path / "model.json")):
         assert twin.predict(X).tolist() == list(map(twin.predict_one, X.to_dict("records"))) == y
+
+
+def test_a_value_that_only_a_given_rule_names_reaches_each_keys_rules(tmp_path):
+    X = {"key": [*"pq" * 20, "p"], "word": [*"aabb" * 10, "zebra"]}
+    data = cl.Dataset.from_table(X, [*"xxyy" * 10, "y"])
+    rules = cl.RuleClassifier(knowledge=cl.Knowledge(keep="if word = zebra then y"))
+    folds = [(list(range(40)), [40])]
+    [model] = cl.cross_validate(
+        cl.PerKeyClassifier(key="key", learner=rules), data, folds=folds
+    ).models
+    cl.save_model(model, tmp_path / "model.json")
+    for twin in (model, cl.load_model(tmp_path / "model.json")):
+        assert twin.predict(X)[40] == twin.predict_one({"key": "p", "word": "zebra"}) == "y"

@@ -69,9 +69,8 @@ class PerKeyClassifier(Learner[PerKeyModel]):
         features = tuple(keys.feature if f.name == self.key else f for f in data.schema.features)
         classes = dict.fromkeys((*data.classes, *(c for m in parts for c in m.schema.classes)))
         target = evolve(data.schema.target, values=tuple(classes))
-        # A tree also knows the ordered values that no row has.
-        scales = (f for model in parts for f in model.schema.features if f.ordered)
-        schema = shared_schema(outer_schema(Schema(features, target), scales), self.key, parts)
+        readers = (feature for model in parts for feature in model.schema.features)
+        schema = shared_schema(outer_schema(Schema(features, target), readers), self.key, parts)
         models = {value: sharing(model, schema) for value, model in models.items()}
         return PerKeyModel(schema, self.key, models, fallback and sharing(fallback, schema))
 

@@ -142,11 +142,16 @@ def outer_schema(schema: Schema, readers: Iterable[Feature]) -> Schema:
     features = {feature.name: feature for feature in schema.features}
     for read in readers:
         if (own := features.get(read.name)) and own.kind == read.kind == "nominal":
-            values = tuple(dict.fromkeys((*own.values, *read.values)))
-            if read.ordered and len(values) == len(read.values):  # the whole scale, in its order
-                values = read.values
-            features[read.name] = evolve(own, values=values, open=own.open or read.open)
+            features[read.name] = _widened(own, read)
     return Schema(tuple(features.values()), schema.target)
+
+
+def _widened(own: Feature, read: Feature) -> Feature:
+    """Return a nominal feature that also knows the values of a part's, and is open if that is."""
+    if new := [value for value in read.values if value not in own._codes]:
+        is_whole_scale = read.ordered and len(read.values) == len(own.values) + len(new)
+        own = evolve(own, values=read.values if is_whole_scale else (*own.values, *new))
+    return evolve(own, open=True) if read.open and not own.open else own
 
 
 def inner(owner: Learner[Model], given: Any, default: Any = None) -> Learner[Model]:
