@@ -53,7 +53,7 @@ def encode_nominal(name: str, cells: Cells) -> NominalColumn:
 
 
 def _whole(cell: Any) -> Any:
-    """Dataframes turn whole numbers into floats as soon as one is missing."""
+    """Return 2 for 2.0, as dataframes turn whole numbers into floats once one is missing."""
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 

@@ -18,6 +18,7 @@ from cuelearn._arrays import (
     run_starts,
     xlogx,
 )
+from cuelearn.learners.tree.small._evidence import Background
 from cuelearn.learners.tree.small._level import Level
 from cuelearn.learners.tree.small._scoring import TIE, Candidates, Offers, first_best, information
 from cuelearn.learners.tree.small._tallies import Tally
@@ -50,13 +51,45 @@ def best_tests(found: Sequence[Candidates], level: Level, min_cases: float) -> l
 
 
 def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases: float) -> None:
-    """Replace the offers of these slots by sets, where those are better.
+    """Replace the offers of these slots by sets, where those have a higher gain − cost.
 
-    A word costs less by the evidence for it outside the node. The best item need not be in the
-    best set, so the search starts again from the best item that no set has had yet.
+    The best item need not be in the best set, so the search starts again from the best item that
+    no set has had yet.
     """
-    # A tally in which each set stands where a node did.
-    set_of_slot = np.full(len(found.starts), -1)
+    whole, n_items = level.counts[best.node[slots]], found.n_allowed[slots]
+    pool, pairs, discount = _pool(found, slots, whole, level.background)
+    unused, starts = found.gain[pairs] + discount, run_starts(pool.pair_node)
+    slot_changes = np.zeros(len(found.starts), dtype=bool)
+    for _ in range(_STARTS):
+        seeds = first_best(unused, starts, pool.pair_node)
+        seeds = seeds[unused[seeds] > -np.inf]
+        gain, cost, takes = _grow_sets(pool, seeds, whole, n_items, discount, min_cases)
+        is_better = gain - cost > (best.gain - best.cost)[slots] + TIE
+        slot_changes[slots] = is_better
+        best.gain[slot_changes], best.cost[slot_changes] = gain[is_better], cost[is_better]
+        best.takes[gather(slot_changes, found.slot)] = False  # also items outside the pool
+        best.takes[pairs[takes & gather(is_better, pool.pair_node)]] = True
+        unused[takes] = -np.inf
+
+
+def _pool(
+    found: Candidates, slots: Ints, whole: Floats, background: Background
+) -> tuple[Tally, Ints, Floats]:
+    """Return the items that the set of each slot may take: those of the most gain + discount.
+
+    A word's *discount* is the evidence for it outside the node, from 0 to ln V among V items.
+
+    Args:
+        found: The candidates of a tally.
+        slots: (sets,): the slot of each set, ascending.
+        whole: The (sets, classes) weights of the sets' nodes.
+        background: The words' classes in the whole table.
+
+    Returns:
+        A tally in which each set stands where a node did, and for each of its pairs the number in
+        ``found`` and the discount.
+    """
+    set_of_slot, n_items = np.full(len(found.starts), -1), found.n_allowed[slots]
     set_of_slot[slots] = np.arange(len(slots))
     pool = evolve(found.tally, pair_node=gather(set_of_slot, found.slot))
     in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
@@ -64,29 +97,20 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
         pool = evolve(pool, entry_row=pool.entry_row[:0], entry_cell=pool.entry_cell[:0])
     pool, pairs = pool.keeping(in_pool), in_pool.nonzero()[0]
 
-    whole, n_items = level.counts[best.node[slots]], found.n_allowed[slots]
     discount: Floats = np.zeros(len(pairs))
     if pool.family == "words":
-        discount = level.background.evidence(pool, whole)
-        discount = discount.clip(0, gather(np.log(n_items), pool.pair_node))
-    if n_items.max() > _SHORTLIST:
-        is_listed = _shortlisted(found.gain[pairs] + discount, pool.pair_node, n_items)
-        pool, pairs, discount = pool.keeping(is_listed), pairs[is_listed], discount[is_listed]
-    unused, starts = found.gain[pairs] + discount, run_starts(pool.pair_node)
-    changes = np.zeros(len(found.starts), dtype=bool)
-    for _ in range(_STARTS):
-        seeds = first_best(unused, starts, pool.pair_node)
-        seeds = seeds[unused[seeds] > -np.inf]
-        gain, cost, takes = _grow_sets(pool, seeds, whole, n_items, discount, min_cases)
-        changes[slots] = is_better = gain - cost > (best.gain - best.cost)[slots] + TIE
-        best.gain[changes], best.cost[changes] = gain[is_better], cost[is_better]
-        best.takes[gather(changes, found.slot)] = False
-        best.takes[pairs[takes & gather(is_better, pool.pair_node)]] = True
-        unused[takes] = -np.inf
+        discount = background.evidence(pool, whole).clip(0, gather(np.log(n_items), pool.pair_node))
+    if n_items.max() <= _SHORTLIST:
+        return pool, pairs, discount
+    is_listed = _shortlisted(found.gain[pairs] + discount, pool.pair_node, n_items)
+    return pool.keeping(is_listed), pairs[is_listed], discount[is_listed]
 
 
 def _shortlisted(worth: Floats, sets: Ints, n_items: Ints) -> Bools:
-    """Mark the items of each set that are worth most, given their ascending sets."""
+    """Return whether each pair's rank by falling worth, within its set, is below ``_SHORTLIST``.
+
+    ``worth`` and the ascending ``sets`` are (pairs,). ``n_items`` is (sets,), and counts the pairs.
+    """
     crowded = gather(n_items > _SHORTLIST, sets).nonzero()[0]
     owners, is_listed = sets[crowded], np.ones(len(sets), dtype=bool)
     ranked = crowded[np.lexsort((-np.rint(worth[crowded] / TIE), owners))]
