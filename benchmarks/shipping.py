@@ -118,7 +118,7 @@ def _loading(train: cl.Dataset, folder: Path) -> Table:
         "Importing the Python module": import_module,
     }
     fit, *times = race(partial(learner.fit, train), *loaders.values())
-    rows = [[f"A C4.5 tree of {tree.size:,} nodes", "Time", "Time, fit = 1", "Memory"]]
+    rows = [[f"A C4.5 tree of {tree.n_nodes:,} nodes", "Time", "Time, fit = 1", "Memory"]]
     for (name, load), seconds in zip(loaders.items(), times, strict=True):
         rows.append([name, duration(seconds), ratio(seconds, fit), megabytes(peak_bytes(load))])
     return rows

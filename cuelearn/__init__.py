@@ -7,11 +7,8 @@ names is first used, so a program that only loads a model never pays for the lea
 import importlib as _importlib
 import typing as _typing
 
-from cuelearn import _former_modules
 from cuelearn._errors import *  # noqa: F403
 from cuelearn._version import __version__ as __version__
-
-_former_modules.register()
 
 if _typing.TYPE_CHECKING:
     from cuelearn import discourse as discourse, export as export

@@ -4,16 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MemberDescriptorType
-from typing import Any
+from typing import Any, SupportsIndex
 
 from attrs import NOTHING, Factory, fields
 
+from cuelearn._migrations import find_class, upgraded_state
 
-def publish(namespace: Mapping[str, Any], home: str = "cuelearn") -> None:
-    """Have a package's public classes named, in pickles and tracebacks, as users import them."""
-    for name in namespace["__all__"]:
-        if isinstance(namespace[name], type):
-            namespace[name].__module__ = home
+
+class Pickled:
+    """The base of an attrs class whose pickles name no module that could move."""
+
+    __slots__ = ()
+
+    @classmethod
+    def __attrs_init_subclass__(cls) -> None:
+        for name in ("__getstate__", "__setstate__"):  # attrs gives a slotted class its own
+            if name in vars(cls) and vars(cls)[name].__module__.partition(".")[0] == "attr":
+                delattr(cls, name)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        root, *path = type(self).__module__.split(".")
+        if root != "cuelearn":  # a user's subclass
+            return super().__reduce_ex__(protocol)
+        return blank, (path[0], type(self).__name__), self.__getstate__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state_of(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        restore(self, upgraded_state(type(self).__name__, state))
+
+
+def blank(package: str, name: str) -> Any:
+    """Return an instance without state. Pickles name this function, so it must never move."""
+    return object.__new__(find_class(package, name))
 
 
 def state_of(instance: Any) -> dict[str, Any]:
@@ -36,10 +60,3 @@ def restore(instance: Any, state: Mapping[str, Any]) -> None:
             if isinstance(default, Factory):  # type: ignore[arg-type]
                 default = default.factory(*[instance] * default.takes_self)
             object.__setattr__(instance, field.name, default)
-
-
-def inherit_pickling(cls: type) -> None:
-    """Drop the state methods that attrs gives a slotted class, so that its base's apply."""
-    for name in ("__getstate__", "__setstate__"):
-        if name in vars(cls) and vars(cls)[name].__module__.partition(".")[0] == "attr":
-            delattr(cls, name)

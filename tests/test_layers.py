@@ -1,6 +1,7 @@
 """A package imports only from those above it, and only what their `__init__.py` offers."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -94,3 +95,24 @@ def test_a_package_is_used_through_its_interface(layer):
 def test_a_private_import_is_found(source):
     assert private_imports(source, "models")
     assert not private_imports(source, "data")
+
+
+def private_names(source):
+    """Return the private attributes that a source defines, and those it reads of other objects."""
+    defined, read = set(), set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ClassDef):
+            for member in node.body:
+                targets = getattr(member, "targets", [getattr(member, "target", member)])
+                defined |= {getattr(each, "id", getattr(each, "name", "")) for each in targets}
+        elif isinstance(node, ast.Attribute) and re.fullmatch(r"_[a-zA-Z]\w*", node.attr):
+            if ast.unparse(node.value) not in ("self", "cls", "super()"):
+                read.add(node.attr)
+            elif isinstance(node.ctx, ast.Store):
+                defined.add(node.attr)
+    return defined, read
+
+
+def test_a_private_attribute_is_found():
+    source = "class A:\n    _a: int\n    def _b(self): self._c = other._d + self._e"
+    assert private_names(source) == ({"_a", "_b", "_c"}, {"_d"})

@@ -15,7 +15,7 @@ from cuelearn._settings import NONE, integer
 from cuelearn.cli._parsing import Arguments, Parser, add_names
 from cuelearn.cli._reports import Report, chosen_format
 from cuelearn.data import Dataset, as_numeric, spell
-from cuelearn.evaluation import Estimate, Mistakes, Tabular
+from cuelearn.evaluation import Estimate, Mistakes, Tabular, blocks_of
 from cuelearn.export import to_report
 
 _USUAL_MISTAKES = 20
@@ -72,7 +72,7 @@ def check_analysis(arguments: Arguments) -> None:
 
 def check_columns(arguments: Arguments, tested: Dataset) -> None:
     """Refuse a column that the tested rows lack, before anything is fitted."""
-    columns = [tested._any_column(name) for name in getattr(arguments, "errors_by", None) or ()]
+    columns = [tested.column(name) for name in getattr(arguments, "errors_by", None) or ()]
     if columns and arguments.bins and all(as_numeric(c) is None for c in columns):
         raise SettingError("--bins needs a numeric column in --errors-by.")
 
@@ -82,14 +82,14 @@ def analysed(arguments: Arguments, estimates: Mapping[str, Estimate], main: Repo
     blocks, records = list(main.blocks), []
     is_csv, is_asked = chosen_format(arguments) == "csv", False
     for name, estimate in estimates.items():
-        headline, *tables = estimate._blocks()
+        headline, *tables = blocks_of(estimate)
         blocks += [f"{name}: {headline}" if main.blocks else headline, *tables]
         for result in _asked_for(arguments, estimate):
             is_asked = True
             if is_csv:
                 records += [{"learner": name} | record for record in result.to_records()]
             else:
-                blocks += result._blocks()
+                blocks += blocks_of(result)
     return Report(blocks, records if is_asked else main.records)
 
 
@@ -103,7 +103,7 @@ def write_page(
     for name, estimate in estimates.items():
         sections[f"{name}: the model"] = [models[name]]
         sections[f"{name}: measures"] = [estimate.measures(), estimate]
-        grouping = estimate._exam.data._grouping
+        grouping = estimate._exam.data.grouping
         columns = [*([grouping.feature.name] if grouping else []), *(arguments.metadata or ())]
         for column in dict.fromkeys([*columns, *(arguments.errors_by or ())]):
             sections[f"{name}: errors by {column}"] = [_errors_by(arguments, estimate, column)]
@@ -127,7 +127,7 @@ def _asked_for(arguments: Arguments, estimate: Estimate) -> list[Tabular]:
 
 
 def _errors_by(arguments: Arguments, estimate: Estimate, name: str) -> Tabular:
-    column = estimate._exam.data._any_column(name)
+    column = estimate._exam.data.column(name)
     is_cut = name in (arguments.errors_by or ()) and as_numeric(column) is not None
     return estimate.errors_by(name, bins=arguments.bins if is_cut else None)
 
@@ -139,7 +139,7 @@ def _mistakes(estimate: Estimate, limit: int) -> Mistakes:
 def _row_numbers(estimate: Estimate) -> Ints:
     """Count the file's rows from 1, also those that were skipped, as explain --row does."""
     data = estimate._exam.data
-    return 1 + (np.arange(len(data)) if data._file_rows is None else data._file_rows)
+    return 1 + (np.arange(len(data)) if data.file_rows is None else data.file_rows)
 
 
 def _probabilities(estimate: Estimate) -> Report:

@@ -28,7 +28,7 @@ def add_commands(commands: Commands) -> None:
         type=lambda text: text.replace("-", "_"),
         help="vary this setting instead, such as max-depth",
     )
-    add_resampling(parser, learners="small-tree")
+    add_resampling(parser, learners="tree")
 
     parser = add_command(commands, "learning-curve", _learning_curve)
     _add_curve(parser, "the numbers of training rows")
@@ -46,7 +46,7 @@ def _size_curve(arguments: Arguments) -> None:
 
     Marks the smallest model that is as good as the best.
     """
-    learners = one_learner(arguments, "size-curve", prefers_small=True)
+    learners = one_learner(arguments, "size-curve")
     _check_outputs(arguments)
     data = read_table(arguments, arguments.file)
     match_default_class(learners, data)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import Action, ArgumentTypeError
+from argparse import ArgumentTypeError
 from typing import Any
 
 from cuelearn._errors import SettingError, quoted
@@ -27,13 +27,14 @@ from cuelearn.evaluation import (
     METHODS,
     METRICS,
     Estimate,
+    blocks_of,
     compare,
     evaluate,
     plus_feature,
     single_feature_sets,
 )
 from cuelearn.learners import MajorityClassifier, PerKeyClassifier
-from cuelearn.models import METRICS as DISTANCES, Model
+from cuelearn.models import Model
 
 
 def add_commands(commands: Commands) -> None:
@@ -65,7 +66,7 @@ def _evaluate(arguments: Arguments) -> None:
         estimates = {name: evaluate(model, data, **given(arguments, "interval"))}
         main, summary = Report([], estimates[name].to_records()), [str(estimates[name])]
         # There is nothing to judge, so the measure is shown among the others.
-        arguments.measures |= bool(judged_by(arguments))
+        arguments.measures |= bool(given(arguments, "metric"))
     else:
         data = read_table(arguments, arguments.file)
         if not arguments.test:
@@ -73,7 +74,7 @@ def _evaluate(arguments: Arguments) -> None:
         result = _contest(arguments, entrants, data)
         estimates = {name: result[name] for name in result.learners}
         summary = [f"The target is {quoted(data.schema.target.name)}.", result]
-        main = Report([summary[0], *result._blocks()], result.to_records())
+        main = Report([summary[0], *blocks_of(result)], result.to_records())
     report = analysed(arguments, estimates, main)
     if arguments.report is not None:  # first, so that a closed pipe cannot lose it
         write_page(arguments, summary, estimates, _final_models(arguments, entrants, estimates))
@@ -109,7 +110,7 @@ def _compare(arguments: Arguments) -> None:
         sets = sets | (single_feature_sets(first) if arguments.single else {})
         sets |= plus_feature(sets, arguments.plus) if arguments.plus else {}
     result = _contest(arguments, entrants, tables if len(tables) > 1 else first, sets)
-    blocks = result._blocks() + (result.pairwise()._blocks() if arguments.pairwise else [])
+    blocks = blocks_of(result) + (result.pairwise()._blocks() if arguments.pairwise else [])
     print_report(arguments, Report(blocks, result.to_records()))
 
 
@@ -140,21 +141,12 @@ def add_resampling(parser: Parser, learners: str) -> None:
     group.add_argument("--repeats", metavar="N", type=int, help="deal the folds this many times")
     group.add_argument(
         "--metric",
-        action=_Metric,
-        choices=[*METRICS, *DISTANCES],
+        choices=METRICS,
         type=lambda text: text.replace("-", "_"),
-        help=f"what to judge by (default: error); {' or '.join(DISTANCES)} is instead how memory "
-        "compares nominal values, and may be given as well",
+        help="what to judge by (default: error)",
     )
     add_jobs(group)
-    add_learners(parser, default=learners, skip=["metric"])
-
-
-class _Metric(Action):
-    """Sends a distance to the learner's setting of this name, and a measure to the experiment."""
-
-    def __call__(self, parser: Any, arguments: Arguments, value: Any, flag: Any = None) -> None:
-        setattr(arguments, "metric" if value in DISTANCES else "judged_by", value)
+    add_learners(parser, default=learners)
 
 
 def add_jobs(parser: Group) -> None:
@@ -164,11 +156,7 @@ def add_jobs(parser: Group) -> None:
 
 
 def resampling(arguments: Arguments) -> dict[str, Any]:
-    return given(arguments, "folds", "repeats", "random_state", "n_jobs") | judged_by(arguments)
-
-
-def judged_by(arguments: Arguments) -> dict[str, str]:
-    return {"metric": arguments.judged_by} if "judged_by" in arguments else {}
+    return given(arguments, "folds", "repeats", "random_state", "n_jobs", "metric")
 
 
 def _folds(text: str) -> int | str:

@@ -39,7 +39,7 @@ def _demo(arguments: Arguments) -> None:
         f"(sentential)? These {len(data):,} examples are made up and model-labelled, so the "
         "error rates\nsay nothing about real text.\n"
     )
-    learners = {name: LEARNERS[name]() for name in ("small-tree", "rules")}
+    learners = {name: LEARNERS[name]() for name in ("tree", "rules")}
     learners["rules"].set_params(default_class="sentential")  # so each rule says what makes a cue
     _print_models(_fitted(learners, data))
     print(f"\n{compare(learners, data)}\n\nFor your own table: cuelearn fit FILE")

@@ -22,15 +22,16 @@ from cuelearn.learners import (
     RuleClassifier,
     StackedClassifier,
     TreeClassifier,
+    check_settings,
 )
 from cuelearn.models import Model
 
 Learners: TypeAlias = dict[str, Learner[Model]]
 
 LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
-    "tree": C45Classifier,
-    "small-tree": TreeClassifier,
+    "tree": TreeClassifier,
     "rules": RuleClassifier,
+    "c45": C45Classifier,
     "c45rules": C45RulesClassifier,
     "memory": MemoryClassifier,
     "bayes": BayesClassifier,
@@ -39,7 +40,6 @@ LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
     "majority": MajorityClassifier,
 }
 _USUAL = ("tree", "rules")
-_SMALL_TREE_FLAGS = ("max_leaves", "per_key")  # with these, the default is the small tree
 
 
 def _class_weight(text: str) -> str | dict[str, float]:
@@ -69,7 +69,7 @@ _SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, o
     "max_conditions": (int, "the most conditions in a rule"),
     "max_rules": (int, "the most rules"),
     "k": (int, "how many of the nearest distances vote"),
-    "metric": ("overlap mvdm", "how nominal values are compared"),
+    "distance": ("overlap mvdm", "how nominal values are compared"),
     "weighting": ("gain_ratio gain none", "how features are weighted"),
     "voting": ("majority inverse_linear inverse_distance", "how neighbours vote"),
     "ngrams": (int, "the longest run of words"),
@@ -78,10 +78,11 @@ _SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, o
     "hidden": (int, "the units of the hidden layer"),
     "max_epochs": (int, "the most passes over the rows"),
 }
+_RENAMED = {"distance": "metric"}  # --metric is what an experiment judges by
 _METAVARS: dict[object, str] = {int: "N", float: "X", str: "NAME", _class_weight: "WEIGHTS"}
 
 
-def add_learners(parser: Parser, default: str = "tree,rules", skip: Sequence[str] = ()) -> None:
+def add_learners(parser: Parser, default: str = "tree,rules") -> None:
     group = parser.add_argument_group("learners")
     add_names(group, "--learner", f"any of {', '.join(LEARNERS)} (default: {default})")
     add_seed(group)
@@ -89,10 +90,8 @@ def add_learners(parser: Parser, default: str = "tree,rules", skip: Sequence[str
     purpose = "with --per-key: the learner for other keys"
     group.add_argument("--fallback", choices=LEARNERS, metavar="LEARNER", help=purpose)
     for name, (kind, purpose) in _SETTINGS.items():
-        if name in skip:  # the command adds this flag itself
-            continue
         owners = _owners(name)
-        defaults = {LEARNERS[owner]().get_params()[name] for owner in owners}
+        defaults = {LEARNERS[owner]().get_params()[_RENAMED.get(name, name)] for owner in owners}
         usual = defaults.pop() if len(defaults) == 1 else None
         usual = ("no", "yes")[usual] if isinstance(usual, bool) else usual
         shown = "" if usual is None else f" (default: {usual})"
@@ -107,8 +106,7 @@ def add_learners(parser: Parser, default: str = "tree,rules", skip: Sequence[str
 
 def chosen_learners(arguments: Arguments, default: Sequence[str] = _USUAL) -> Learners:
     """Return the learners, each with those of the given settings that it has."""
-    is_small = default is _USUAL and given(arguments, *_SMALL_TREE_FLAGS)
-    names = arguments.learner or (["small-tree"] if is_small else default)
+    names = arguments.learner or default
     for name in names:
         if name not in LEARNERS:
             raise SettingError(f"There is no learner {quoted(name)}. {suggestion(name, LEARNERS)}")
@@ -119,11 +117,12 @@ def chosen_learners(arguments: Arguments, default: Sequence[str] = _USUAL) -> Le
                 f"{flag(setting)} is a setting of {' and '.join(owners)} only. "
                 f"Pass --learner {owners[0]}."
             )
+    settings = {_RENAMED.get(name, name): value for name, value in settings.items()}
     settings |= given(arguments, "random_state")
     learners = {name: LEARNERS[name]() for name in names}
     for learner in learners.values():
         learner.set_params(**{key: settings[key] for key in settings.keys() & learner.get_params()})
-        learner._check_settings()  # before a large file is read
+        check_settings(learner)  # before a large file is read
     if arguments.per_key is None:
         if arguments.fallback is not None:
             raise SettingError("--fallback needs --per-key.")
@@ -137,15 +136,11 @@ def chosen_learners(arguments: Arguments, default: Sequence[str] = _USUAL) -> Le
     }
 
 
-def one_learner(arguments: Arguments, user: str, prefers_small: bool = False) -> Learners:
-    """Return the only learner: by default the tree, or the rules if only they have the settings."""
+def one_learner(arguments: Arguments, user: str) -> Learners:
+    """Return the only learner: by default the tree."""
     if len(set(arguments.learner or ())) > 1:
         raise SettingError(f"{user} takes one learner, not {' and '.join(arguments.learner)}.")
-    settings = given(arguments, *_SETTINGS)
-    is_small = prefers_small or given(arguments, *_SMALL_TREE_FLAGS)
-    usual = ("small-tree", *_USUAL) if is_small else _USUAL
-    able = [name for name in usual if all(name in _owners(setting) for setting in settings)]
-    return chosen_learners(arguments, (able or usual)[:1])
+    return chosen_learners(arguments, _USUAL[:1])
 
 
 def match_default_class(learners: Mapping[str, Any], data: Dataset) -> None:
@@ -160,4 +155,5 @@ def match_default_class(learners: Mapping[str, Any], data: Dataset) -> None:
 
 
 def _owners(setting: str) -> list[str]:
+    setting = _RENAMED.get(setting, setting)
     return [name for name, make in LEARNERS.items() if setting in make().get_params(deep=False)]

@@ -18,7 +18,7 @@ from cuelearn.cli._parsing import (
     print_output,
 )
 from cuelearn.cli._reports import Report
-from cuelearn.evaluation import Table, percent
+from cuelearn.evaluation import Grid, percent
 from cuelearn.export import (
     PICTURES,
     plot_tree,
@@ -106,7 +106,7 @@ def _show(arguments: Arguments) -> None:
     if arguments.importances:
         shares = readable(model, "--importances").feature_importances
         rows = [[name, percent(share)] for name, share in shares.items()]
-        print(Report([Table(["feature", "importance"], rows)]))
+        print(Report([Grid(["feature", "importance"], rows)]))
     elif arguments.no_counts:
         print(readable(model, "--no-counts").to_text(counts=False))
     else:
@@ -157,5 +157,7 @@ def described(model: Model) -> str:
     """Return a model's text, if it has one, below a comment with its kind, target and size."""
     kind, _, size = repr(model).strip("<>").partition(": ")
     target = model.schema.target  # shown, as it may be the last column only by chance
-    comment = f"# {kind}{'' if target.open else f' for {quoted(target.name)}'}: {size}"
+    comment = (
+        f"# {kind}{'' if model.schema.hand_written else f' for {quoted(target.name)}'}: {size}"
+    )
     return comment if (text := str(model)) == repr(model) else f"{comment}\n{text}"

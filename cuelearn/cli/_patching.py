@@ -10,7 +10,7 @@ from cuelearn.cli._models import MODEL_HELP, add_model, described, read_model, r
 from cuelearn.cli._parsing import Arguments, CheckFailed, Commands, add_command, given, input_path
 from cuelearn.cli._reports import add_report, print_report
 from cuelearn.cli._tables import add_layout, add_unlabelled, layout
-from cuelearn.data import Dataset, Feature, Schema, open_source, read_dataset, read_test_set
+from cuelearn.data import Dataset, Feature, open_source, read_dataset, read_test_set
 from cuelearn.evaluation import diff_models
 from cuelearn.models import MAX_CHARACTERS, Model, patch_model, save_model
 
@@ -85,8 +85,9 @@ def _read_for_both(arguments: Arguments, old: Model, new: Model) -> Dataset:
     features = {name: old.schema.feature(name) for name in old.features_used}
     for feature in map(new.schema.feature, new.features_used):
         features[feature.name] = _joined(feature, features.get(feature.name, feature))
-    named, other = sorted((new.schema.target, old.schema.target), key=lambda target: target.open)
-    schema = Schema(tuple(features.values()), _joined(named, other))  # a text names no target
+    named, other = sorted((new.schema, old.schema), key=lambda schema: schema.hand_written)
+    target = _joined(named.target, other.target)  # a text names no target
+    schema = evolve(named, features=tuple(features.values()), target=target)
     roles = given(arguments, "target", "unlabelled")
     return read_dataset(arguments.file, schema=schema, **roles, **layout(arguments))
 

@@ -33,7 +33,10 @@ from cuelearn.data import (
     write_columns,
     write_header,
 )
-from cuelearn.models import Model
+from cuelearn.models import (
+    Model,
+    decisions_from,
+)
 
 _MOST_PROBABILITIES = 2**19  # held at once, however many classes there are
 
@@ -85,13 +88,14 @@ def _predict(arguments: Arguments) -> None:
 def _predictions(model: Model, arguments: Arguments) -> Iterator[list[Sequence[Any]]]:
     """Yield, for each block of rows, the kept columns, the classes and their probabilities."""
     labels = value_array(map(spell, model.schema.classes))
+    classes = () if arguments.no_probabilities else model.classes
+    shown = [model.schema.target.codes[label] for label in classes]
     step = max(1, _MOST_PROBABILITIES // len(labels))
     with open_source(arguments.file, **layout(arguments)) as source:
         for data, kept in read_chunks(
             source, model.schema, model.features_used, arguments.keep, step
         ):
-            probabilities, winners = model._decide(model._align(data))
-            shown = [] if arguments.no_probabilities else model._sorted_codes
+            probabilities, winners = decisions_from(model, data)
             yield [*kept, labels.take(winners).tolist(), *map(_rounded, probabilities.T[shown])]
 
 

@@ -10,7 +10,6 @@ from cuelearn.cli._experiments import (
     add_feature_sets,
     add_resampling,
     feature_sets,
-    judged_by,
     resampling,
 )
 from cuelearn.cli._learners import match_default_class, one_learner
@@ -23,6 +22,7 @@ from cuelearn.evaluation import (
     ForwardSearchClassifier,
     Selection,
     SubsetSearchClassifier,
+    blocks_of,
     cross_validate,
     forward_search,
     rank_features,
@@ -80,7 +80,7 @@ def _select(arguments: Arguments) -> None:
     for name in given(arguments, *_METHODS_OF):
         if arguments.method not in _METHODS_OF[name]:
             raise SettingError(f"{flag(name)} needs --method {' or '.join(_METHODS_OF[name])}.")
-    if judged_by(arguments) and arguments.method == "rank":
+    if given(arguments, "metric") and arguments.method == "rank":
         raise SettingError("--metric needs --method subsets or forward.")
     chosen_format(arguments)
     learners = one_learner(arguments, "select")
@@ -103,7 +103,7 @@ def _select(arguments: Arguments) -> None:
 def _search(arguments: Arguments, learner: Learner[Model], data: Dataset) -> Report:
     if arguments.method == "rank":
         ranking = rank_features(data, by=arguments.rank_by or "gain")
-        return Report(ranking._blocks(), ranking.to_records())
+        return Report(blocks_of(ranking), ranking.to_records())
     search, as_learner = _SEARCHES[arguments.method]
     options = given(arguments, "prefer_root", "max_features", "measure", "rank_by")
     result = search(learner, data, **options, **resampling(arguments))
@@ -112,12 +112,12 @@ def _search(arguments: Arguments, learner: Learner[Model], data: Dataset) -> Rep
     ending = "For an honest estimate, pass --nested."
     nested: dict[str, Any] = {}
     if arguments.nested:
-        settings = options | given(arguments, "random_state") | judged_by(arguments)
+        settings = options | given(arguments, "random_state") | given(arguments, "metric")
         folds = {name: value for name, value in resampling(arguments).items() if name != "metric"}
         estimate = cross_validate(as_learner(learner=learner, **settings), data, **folds)
         figures = estimate._headline(result.metric)
         ending = f"The honest estimate, with the search repeated inside each fold: {figures}."
         nested = {"nested_error": estimate.error, "nested_margin": estimate.margin}
         nested[f"nested_{result.metric}"] = estimate._score(result.metric).value
-    *blocks, _advice_for_python = result._blocks()
+    *blocks, _advice_for_python = blocks_of(result)
     return Report([*blocks, ending], [record | nested for record in result.to_records()])

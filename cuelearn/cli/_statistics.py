@@ -54,7 +54,7 @@ def _agreement(arguments: Arguments) -> None:
     data = read_table(arguments, arguments.file, has_labels=False, only=arguments.coders)
     # As text, since one stray word would make a coder's 1 another label than the others' 1.
     coders = {
-        name: [None if cell is None else spell(cell) for cell in data._any_column(name).cells()]
+        name: [None if cell is None else spell(cell) for cell in data.column(name).cells()]
         for name in arguments.coders or data.feature_names
     }
     if len(coders) < 2:

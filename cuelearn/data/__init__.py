@@ -1,6 +1,5 @@
 """Turn files and tables into a Dataset, and split its rows into folds."""
 
-from cuelearn._pickling import publish as _publish
 from cuelearn.data._columns import (
     UNKNOWN as UNKNOWN,
     Column as Column,
@@ -9,9 +8,12 @@ from cuelearn.data._columns import (
     TextColumn as TextColumn,
 )
 from cuelearn.data._dataset import (
+    HEAVIEST as HEAVIEST,
     Dataset,
+    as_row_counts as as_row_counts,
     labelled_dataset as labelled_dataset,
 )
+from cuelearn.data._dates import Date as Date, iso_date as iso_date
 from cuelearn.data._folds import (
     DEFAULT_FOLDS as DEFAULT_FOLDS,
     Folds as Folds,
@@ -77,7 +79,9 @@ from cuelearn.data.formats._spelling import (
 from cuelearn.data.formats._spreadsheet import as_text_cell as as_text_cell
 from cuelearn.data.tables._alignment import (
     align as align,
+    cell_reader as cell_reader,
     conform as conform,
+    encode_as as encode_as,
     find_columns as find_columns,
     match_record as match_record,
 )
@@ -95,5 +99,3 @@ from cuelearn.data.tables._roles import check_pairing as check_pairing
 from cuelearn.data.tables._windows import windows
 
 __all__ = ["Dataset", "Feature", "Schema", "read_dataset", "windows", "write_arff"]
-
-_publish(globals())

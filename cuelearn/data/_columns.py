@@ -11,9 +11,10 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, distinct, owners_of, ranges
-from cuelearn._pickling import restore, state_of
-from cuelearn.data._narrow_floats import Width, are_decimals, edges, narrowed, top_of
+from cuelearn._pickling import Pickled
+from cuelearn.data._dates import Date, round_date
 from cuelearn.data._schema import Feature
+from cuelearn.data._thresholds import Width, are_decimals, edges, narrowed, round_between, top_of
 from cuelearn.data._values import Value
 
 UNKNOWN = -1
@@ -21,7 +22,7 @@ UNKNOWN = -1
 
 
 @frozen(eq=False)
-class NominalColumn:
+class NominalColumn(Pickled):
     """``codes[row]`` indexes ``feature.values``; one past them is an open feature's other value."""
 
     feature: Feature
@@ -31,12 +32,6 @@ class NominalColumn:
 
     def __len__(self) -> int:
         return len(self.codes)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return state_of(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        restore(self, state)
 
     @property
     def missing(self) -> Bools:
@@ -57,7 +52,7 @@ class NominalColumn:
         if len(self.scale) <= len(self.feature.values):
             return self
         feature = evolve(self.feature, values=self.scale)
-        lookup = np.array([*map(feature._codes.get, self.feature.values), UNKNOWN], dtype=np.int32)
+        lookup = np.array([*map(feature.codes.get, self.feature.values), UNKNOWN], dtype=np.int32)
         return NominalColumn(feature, lookup.take(self.codes))
 
     def cells(self) -> list[Any]:
@@ -74,7 +69,7 @@ class Ranking:
 
 
 @frozen(eq=False)
-class NumericColumn:
+class NumericColumn(Pickled):
     """Finite float64 numbers, with NaN for a missing value. ``width`` is their type, if narrow."""
 
     feature: Feature
@@ -108,11 +103,17 @@ class NumericColumn:
 
         It parts them alike, also when their numbers come again at another width.
         """
-        return self._bound(cut, 1)
+        return self._typed(self._bound(cut, 1))
 
     def lower_bound(self, cut: float) -> float:
         """Return the threshold for a learner that has parted the rows into >= cut and < cut."""
-        return self._bound(cut, -1)
+        return self._typed(self._bound(cut, -1))
+
+    def round_cut(self, low: float, high: float, is_lower: bool = False) -> float:
+        """Return a cut that is easy to read, for a lower or an upper bound in a gap."""
+        if self.feature.dated:
+            return round_date(low, high, is_lower)
+        return -round_between(-high, -low) if is_lower else round_between(low, high)
 
     def comparable(self, threshold: float) -> float:
         """Return a model's threshold as these numbers are to be compared with it."""
@@ -121,6 +122,9 @@ class NumericColumn:
     def lowest(self) -> Floats:
         """Return numbers that are <= t just where this column's are <= ``comparable(t)``."""
         return self.numbers if self.width is None else edges(self.numbers, self.width, -math.inf)
+
+    def _typed(self, threshold: float) -> float:
+        return Date(threshold) if self.feature.dated else threshold + 0.0  # never -0.0
 
     def _bound(self, cut: float, sign: int) -> float:
         if self.width is None:
@@ -140,13 +144,13 @@ class NumericColumn:
     def cells(self) -> list[Any]:
         return [None if number != number else number for number in self.numbers.tolist()]
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> dict[str, Any]:
         # A few rows must not carry their whole origin into a pickle.
-        return NumericColumn, (self.feature, self.numbers, None, self.width)
+        return {"feature": self.feature, "numbers": self.numbers, "width": self.width}
 
 
 @frozen(eq=False)
-class TextColumn:
+class TextColumn(Pickled):
     """A row's tokens are ``codes[offsets[row]:offsets[row + 1]]``, indexing the sorted words."""
 
     feature: Feature

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from attrs import asdict, evolve, frozen
+from attrs import evolve, frozen
 from numpy.typing import ArrayLike, NDArray
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import DataError, quoted, suggestion, warn
-from cuelearn._pickling import restore
+from cuelearn._pickling import Pickled
 from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._names import find_name
@@ -28,10 +28,11 @@ from cuelearn.data.tables._roles import (
 )
 
 UNLABELLED = one_of("error", "skip")
+HEAVIEST = 1e100  # of a row, so that products of sums of weights stay finite
 
 
 @frozen(eq=False, repr=False, init=False)
-class Dataset:
+class Dataset(Pickled):
     """Encoded feature columns and, optionally, each row's label, group, weight and metadata.
 
     Make one with :meth:`from_table` or :func:`read_dataset`. It never changes.
@@ -51,7 +52,6 @@ class Dataset:
     _weights: Floats | None = None
     _metadata: tuple[NominalColumn, ...] = ()
     _file_rows: Ints | None = None
-    """Each row's place among its file's rows, if some of those were skipped."""
 
     def __init__(
         self,
@@ -120,12 +120,6 @@ class Dataset:
         warn(f"Skipped {labels.missing.sum():,} of {n_rows:,} rows, which have no label.")
         return data.take(~labels.missing)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return asdict(self, recurse=False)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        restore(self, state)
-
     def __len__(self) -> int:
         return self._n_rows
 
@@ -173,6 +167,21 @@ class Dataset:
         """The columns that are kept but are not features, with None for a missing value."""
         return {column.feature.name: value_array(column.cells()) for column in self._metadata}
 
+    @property
+    def encoded(self) -> tuple[Column, ...]:
+        """The features' encoded columns, as :meth:`column` describes them."""
+        return self._columns
+
+    @property
+    def grouping(self) -> NominalColumn | None:
+        """The encoded column of group ids, or None if the data have none."""
+        return self._grouping
+
+    @property
+    def file_rows(self) -> Ints | None:
+        """Each row's place among its file's rows, or None if none of those was skipped."""
+        return self._file_rows
+
     def take(self, rows: ArrayLike) -> Dataset:
         """Choose rows.
 
@@ -217,7 +226,7 @@ class Dataset:
         Returns:
             A data set whose groups are that column's values.
         """
-        column = self._any_column(name)
+        column = self.column(name)
         grouping = encode_nominal(column.feature.name, column.cells())
         check_complete(grouping, "group")
         return evolve(self, grouping=grouping)
@@ -233,11 +242,17 @@ class Dataset:
         rows = zip(*cells, strict=True) if cells else [()] * len(self)
         return [dict(zip(names, row, strict=True)) for row in rows]
 
-    def _column(self, name: str) -> Column:
-        return self._columns[self.schema.position(name)]
+    def column(self, name: str) -> Column:
+        """Return an encoded column, for a learner. Do not change its arrays.
 
-    def _any_column(self, name: str) -> Column:
-        """Return the feature of this name, or else the metadata, the groups or the labels."""
+        A nominal column has ``codes``, which index ``feature.values`` and are -1 where a value is
+        missing. A numeric one has ``numbers``, with NaN. Every column has ``missing``.
+
+        Args:
+            name: A feature, or else a column of metadata, the groups or the labels.
+        """
+        if isinstance(name, str) and name in self.schema.positions:
+            return self._columns[self.schema.positions[name]]
         columns = (self._target, self._grouping, *self._metadata, *self._columns)
         by_name = {column.feature.name: column for column in columns if column is not None}
         name = _named(name, list(by_name))
@@ -247,7 +262,7 @@ class Dataset:
         return by_name[name]
 
     @property
-    def _class_codes(self) -> Ints:
+    def class_codes(self) -> Ints:
         """Each row's place in ``classes``."""
         if self._target is None:
             raise DataError(
@@ -269,7 +284,7 @@ def labelled_dataset(X: Any, y: Any = None, sample_weight: ArrayLike | None = No
             check_complete(data._target, "label")
         if sample_weight is not None:
             data = evolve(data, weights=encode_weights(sample_weight, len(data)))
-    if len(data) == 0 or len(data._class_codes) == 0:
+    if len(data) == 0 or len(data.class_codes) == 0:
         raise DataError("The data have no rows.")
     return data
 
@@ -301,3 +316,17 @@ def _named(name: Any, names: Sequence[str]) -> Any:
 
 def _decode(column: NominalColumn | None) -> NDArray[Any] | None:
     return None if column is None else value_array(column.feature.values).take(column.codes)
+
+
+def as_row_counts(weights: Floats) -> Floats:
+    """Return weights as numbers of rows. Whole numbers are that, and others get a mean of 1."""
+    if weights.max(initial=0) > HEAVIEST:
+        raise DataError(
+            f"A row has a weight of {weights.max():g}, but the most is {HEAVIEST:g}. "
+            "A whole weight counts as that many rows."
+        )
+    if (weights == np.rint(weights)).all():
+        return weights
+    relative: Floats = weights / weights.max()  # equal weights become exactly 1
+    relative *= np.count_nonzero(relative) / relative.sum()
+    return relative

@@ -92,7 +92,7 @@ def make_folds(
 
 def count_units(data: Dataset) -> int:
     """Return the most folds that the data allow: their groups, or else their rows."""
-    return len(data) if data._grouping is None else len(np.unique(data._grouping.codes))
+    return len(data) if data.grouping is None else len(np.unique(data.grouping.codes))
 
 
 def stratified_order(classes: Ints, rng: np.random.Generator) -> Ints:
@@ -103,7 +103,7 @@ def stratified_order(classes: Ints, rng: np.random.Generator) -> Ints:
 
 def _checked_count(data: Dataset, count: Any, owner: str) -> int:
     available = count_units(data)
-    unit = "row" if data._grouping is None else "group"
+    unit = "row" if data.grouping is None else "group"
     if available < 2:
         advice = "" if unit == "row" else " Give fold numbers, or leave the group out."
         raise DataError(
@@ -120,7 +120,7 @@ def _checked_count(data: Dataset, count: Any, owner: str) -> int:
 
 
 def _units(data: Dataset) -> Ints:
-    return np.arange(len(data)) if data._grouping is None else data._grouping.codes
+    return np.arange(len(data)) if data.grouping is None else data.grouping.codes
 
 
 def _rows_by_number(numbers: Ints) -> tuple[Ints, ...]:
@@ -131,9 +131,9 @@ def _rows_by_number(numbers: Ints) -> tuple[Ints, ...]:
 def _deal(data: Dataset, count: int, rng: np.random.Generator) -> Ints:
     """Return each row's fold. No fold is empty."""
     if count_units(data) < len(data):
-        return _deal_groups(_units(data), data._class_codes, count, rng)
+        return _deal_groups(_units(data), data.class_codes, count, rng)
     numbers = np.empty(len(data), dtype=np.intp)
-    numbers[stratified_order(data._class_codes, rng)] = np.arange(len(data)) % count
+    numbers[stratified_order(data.class_codes, rng)] = np.arange(len(data)) % count
     return numbers
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from attrs import asdict, field, frozen
+from attrs import field, frozen
 
 from cuelearn._errors import DataError, quoted, suggestion
+from cuelearn._pickling import Pickled
 from cuelearn.data._values import Value
 
 Kind: TypeAlias = Literal["nominal", "numeric", "text"]
@@ -16,7 +17,7 @@ DEFAULT_TARGET = "class"
 
 
 @frozen
-class Feature:
+class Feature(Pickled):
     """A column's name, its kind and, if it is nominal, its values.
 
     Args:
@@ -28,6 +29,7 @@ class Feature:
         open: A value that is not listed is known to be another value, so ``x != a`` holds for it,
             as in a hand-written model. Otherwise such a value is unknown.
         ordered: The values run from lowest to highest, as those of an ordered categorical do.
+        dated: The feature is numeric, and its numbers are dates: milliseconds since 1970, in UTC.
     """
 
     name: str
@@ -36,35 +38,33 @@ class Feature:
     declared: bool = field(default=False, kw_only=True)
     open: bool = field(default=False, kw_only=True)
     ordered: bool = field(default=False, kw_only=True)
+    dated: bool = field(default=False, kw_only=True)
 
     @cached_property
-    def _codes(self) -> dict[Value, int]:
+    def codes(self) -> dict[Value, int]:
+        """The place of each value in ``values``."""
         return {value: code for code, value in enumerate(self.values)}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return asdict(self, recurse=False)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in {"ordered": False, **state}.items():  # older pickles lack it
-            object.__setattr__(self, name, value)
 
 
 @frozen
-class Schema:
+class Schema(Pickled):
     """The columns of a data set, or those that a model was fitted on.
 
     Args:
         features: The features, in column order.
         target: The column of labels, whose values are the classes.
+        hand_written: It was read off a model's text, so it has only the features, values and
+            classes that the text names. They are checked when the model meets data.
     """
 
     features: tuple[Feature, ...]
     target: Feature
+    hand_written: bool = field(default=False, kw_only=True)
 
     @property
     def feature_names(self) -> tuple[str, ...]:
         """The names of the features, in column order."""
-        return tuple(self._positions)
+        return tuple(self.positions)
 
     @property
     def classes(self) -> tuple[Value, ...]:
@@ -91,13 +91,14 @@ class Schema:
         Returns:
             Its place in ``features``, counted from 0.
         """
-        if not isinstance(name, str) or name not in self._positions:
-            hint = suggestion(name, self._positions)
+        if not isinstance(name, str) or name not in self.positions:
+            hint = suggestion(name, self.positions)
             raise DataError(f"There is no feature {quoted(name)}. {hint}")
-        return self._positions[name]
+        return self.positions[name]
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def positions(self) -> dict[str, int]:
+        """The place of each feature in ``features``, by its name."""
         return {feature.name: position for position, feature in enumerate(self.features)}
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._errors import DataError, Wording, quoted
-from cuelearn.data._narrow_floats import NARROW, NarrowFloat
+from cuelearn.data._thresholds import NARROW, NarrowFloat
 
 Value: TypeAlias = "str | bool | int | float | tuple[Value, ...]"
 """A nominal value or a label. Tuples serve as labels with several parts."""

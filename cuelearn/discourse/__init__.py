@@ -1,6 +1,6 @@
 """Discourse cues: corpus readers, feature extractors, four studies and a tagger for raw text."""
 
-from cuelearn._pickling import publish as _publish
+from cuelearn._migrations import former_modules as _former_modules
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._segments import Contributor, Segment, Unit
 from cuelearn.discourse._token_dataset import token_dataset
@@ -75,4 +75,4 @@ __all__ = [
     "token_dataset",
 ]
 
-_publish(globals(), __name__)
+__path__ += _former_modules(__name__)

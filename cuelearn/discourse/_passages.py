@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, get_args
 
-from attrs import asdict, field, frozen
+from attrs import field, frozen
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike
+from cuelearn._pickling import Pickled
 from cuelearn._settings import STRING, one_of
 from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, tokenize
 
@@ -28,7 +29,7 @@ _TOKEN_FIELDS = {
 
 
 @frozen
-class Token:
+class Token(Pickled):
     """A word or a punctuation mark, and whatever is known about it.
 
     Args:
@@ -86,7 +87,7 @@ def _as_metadata(given: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 @frozen
-class Passage:
+class Passage(Pickled):
     """A paragraph, turn or utterance: no feature looks beyond it.
 
     Args:
@@ -120,13 +121,6 @@ class Passage:
                     f"A passage's node is a slice (start, end) of its {len(self.tokens)} tokens, "
                     f"not {quoted(self.node)}."
                 )
-
-    def __getstate__(self) -> dict[str, Any]:
-        return asdict(self, recurse=False)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in {"metadata": {}, "node": None, **state}.items():  # older ones lack these
-            object.__setattr__(self, name, value)
 
     def __str__(self) -> str:
         return " ".join(token.text for token in self.tokens)

@@ -1,13 +1,15 @@
 """Error estimates, significance, experiments and feature selection."""
 
-from cuelearn._pickling import publish as _publish
+from cuelearn._migrations import former_modules as _former_modules
 from cuelearn.evaluation._differences import ModelDiff, diff_models
 from cuelearn.evaluation._tables import (
     Block as Block,
+    Grid as Grid,
     Table as Table,
     Tabular as Tabular,
     amount as amount,
     as_html as as_html,
+    blocks_of as blocks_of,
     counted as counted,
     percent as percent,
     shortened as shortened,
@@ -44,9 +46,6 @@ from cuelearn.evaluation.statistics._significance import (
     holm_correction,
     significance,
 )
-
-# The first release's pickles look for these here.
-from cuelearn.learners import MatrixEncoder as MatrixEncoder, RivalModel as RivalModel
 
 __all__ = [
     "Agreement",
@@ -89,4 +88,4 @@ __all__ = [
     "size_curve",
 ]
 
-_publish(globals())
+__path__ += _former_modules(__name__)

@@ -12,9 +12,15 @@ from numpy.typing import NDArray
 from cuelearn._arrays import Bools, Ints
 from cuelearn._errors import ModelError
 from cuelearn.data import Dataset, Value, labelled_dataset
-from cuelearn.evaluation._tables import Block, Table, Tabular, counted, percent
+from cuelearn.evaluation._tables import Block, Grid, Tabular, counted, percent
 from cuelearn.learners import warn_of_look_alikes
-from cuelearn.models import Model, ReadableModel, as_model, literal
+from cuelearn.models import (
+    Model,
+    answers_from,
+    as_model,
+    literal,
+    records_for,
+)
 
 _MOST_ON_SCREEN = 20
 
@@ -75,7 +81,7 @@ class ModelDiff(Tabular):
                 [*[""] * len(counts), f"new: {new}"],
             ]
         header = ["rows", *effects, "decided by"]
-        table = Table(header, rows, n_labels=0, most_on_screen=_MOST_ON_SCREEN, n_notes=1)
+        table = Grid(header, rows, n_labels=0, most_on_screen=_MOST_ON_SCREEN, n_notes=1)
         return [f"{headline}.", table]
 
 
@@ -99,9 +105,11 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
         (1, 1, 0)
     """
     models = as_model(old), as_model(new)
-    before, after = (_answers(model, data) for model in models)
+    before, after = (answers_from(model, data) for model in models)
     if len(unknown := (_lacking(before) & _lacking(after)).nonzero()[0]):
-        models[1].predict_one(models[1]._records(data, unknown[:1])[0])  # raises, naming the key
+        models[1].predict_one(
+            records_for(models[1], data, unknown[:1])[0]
+        )  # raises, naming the key
     table = data if isinstance(data, Dataset) else Dataset((), len(before))
     labels = labelled_dataset(table, y).labels if y is not None or not len(table) else table.labels
     warn_of_look_alikes(models[0].classes, models[1].classes)
@@ -113,12 +121,6 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
     columns = rows.tolist(), before[rows].tolist(), after[rows].tolist(), truths, *reasons
     changes = tuple(_change(*cells) for cells in zip(*columns, strict=True))
     return ModelDiff(len(before), rows, changes, labels is not None)
-
-
-def _answers(model: Model, data: Any) -> NDArray[np.object_]:
-    if isinstance(model, ReadableModel):
-        return model._answers(data)
-    return model.predict(data).astype(object)
 
 
 def _lacking(answers: NDArray[np.object_]) -> Bools:
@@ -151,7 +153,7 @@ def _deciding_rules(model: Model, data: Any, rows: Ints) -> list[str]:
     if not hasattr(model, "explain"):
         return [""] * len(rows)
     try:
-        rules = [model.explain(record).rules[0] for record in model._records(data, rows)]
+        rules = [model.explain(record).rules[0] for record in records_for(model, data, rows)]
     except ModelError:  # it ends in a model that cannot explain
         return [""] * len(rows)
     return [evolve(rule, counts=None)._text("default") for rule in rules]

@@ -7,10 +7,10 @@ import math
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from cuelearn._errors import Option, SettingError, one_line
 from cuelearn._files import PathLike, write_text
@@ -45,7 +45,7 @@ _LATEX_SIGNS = str.maketrans(
 
 
 @frozen
-class Table:
+class Grid:
     """Cells that are ready to show. The first ``n_labels`` columns are words, the rest figures."""
 
     header: Sequence[str]
@@ -60,13 +60,13 @@ class Table:
         return not self.n_labels <= column < len(self.header) - self.n_notes
 
     @classmethod
-    def of_columns(cls, columns: Iterable[tuple[str, Iterable[str]]], n_labels: int = 1) -> Table:
+    def of_columns(cls, columns: Iterable[tuple[str, Iterable[str]]], n_labels: int = 1) -> Grid:
         """Return the table with these (heading, cells) columns."""
         header, cells = zip(*columns, strict=True)
         return cls(header, list(zip(*cells, strict=True)), n_labels)
 
 
-Block: TypeAlias = Table | str
+Block: TypeAlias = Grid | str
 """A table, or a paragraph."""
 
 
@@ -113,7 +113,7 @@ class Tabular(ABC):
         _CAPTION.check(caption, "caption", "to_markdown")
         blocks = self._blocks()
         if caption is not None:
-            first = next((n for n, block in enumerate(blocks) if isinstance(block, Table)), 0)
+            first = next((n for n, block in enumerate(blocks) if isinstance(block, Grid)), 0)
             blocks.insert(first, f"Table: {caption}")
         return _saved(_render(blocks, _markdown_table, _markdown_paragraph) + "\n", path)
 
@@ -161,6 +161,37 @@ class Tabular(ABC):
 
     def _and_more(self, hidden: int) -> str:
         return f"... and {hidden:,} more; to_records() has them all."
+
+
+@frozen(eq=False, repr=False)
+class Table(Tabular):
+    """A plain result. It prints as a table, shows in Jupyter, and converts to other forms.
+
+    The function that returns one names its further attributes, and the keys of its records.
+    """
+
+    _records: Sequence[Mapping[str, Any]]
+    _shown: Sequence[Block]
+    _facts: Mapping[str, Any] = Factory(dict)
+
+    def to_records(self) -> list[dict[str, Any]]:
+        return [dict(record) for record in self._records]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._facts:
+            raise AttributeError(f"This table has no attribute {name!r}.")
+        return self._facts[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._facts]
+
+    def _blocks(self) -> list[Block]:
+        return list(self._shown)
+
+
+def blocks_of(result: Tabular) -> list[Block]:
+    """Return the paragraphs and grids that a reader sees of a result."""
+    return result._blocks()
 
 
 def as_html(blocks: Iterable[Block]) -> str:
@@ -216,7 +247,7 @@ def _saved(text: str, path: PathLike | None) -> str:
 
 
 def _render(
-    blocks: Iterable[Block], table: Callable[[Table], str], paragraph: Callable[[str], str]
+    blocks: Iterable[Block], table: Callable[[Grid], str], paragraph: Callable[[str], str]
 ) -> str:
     return "\n\n".join(paragraph(b) if isinstance(b, str) else table(b) for b in blocks)
 
@@ -236,7 +267,7 @@ def _width(text: str) -> int:
     return len(visible) + sum(unicodedata.east_asian_width(c) in "WF" for c in visible)
 
 
-def _aligned(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
+def _aligned(table: Grid, escape: Callable[[str], str]) -> list[list[str]]:
     """Return the header and the rows, escaped, with each column's cells padded to one width."""
     rows = [list(map(escape, row)) for row in (table.header, *table.rows)]
     for column in range(len(table.header)):
@@ -247,7 +278,7 @@ def _aligned(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
     return rows
 
 
-def _text_table(table: Table) -> str:
+def _text_table(table: Grid) -> str:
     cut = len(table.header) - (table.n_notes > 0)
     header, *rows = (
         [shortened(one_line(cell)) for cell in row[:cut]] + list(row[cut:])
@@ -265,7 +296,7 @@ def _markdown_paragraph(text: str) -> str:
     return _MARKDOWN_LIST.sub(r"\1\\\2", _markdown(text).lstrip())
 
 
-def _markdown_table(table: Table) -> str:
+def _markdown_table(table: Grid) -> str:
     header, *rows = _aligned(table, _markdown)
     dashes = ["-" * max(_width(cell) - 1, 2) for cell in header]
     rule = [":" + d if table.is_words(column) else d + ":" for column, d in enumerate(dashes)]
@@ -276,7 +307,7 @@ def _latex(text: str) -> str:
     return one_line(text).translate(_LATEX_SIGNS)
 
 
-def _latex_table(table: Table) -> str:
+def _latex_table(table: Grid) -> str:
     header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, _latex))
     columns = "".join("rl"[table.is_words(column)] for column in range(len(table.header)))
     lines = [r"\hline", header, r"\hline", *rows, r"\hline"]
@@ -289,7 +320,7 @@ def _html(text: str) -> str:
     return escape(one_line(text))
 
 
-def _html_table(table: Table) -> str:
+def _html_table(table: Grid) -> str:
     styles = [
         f"text-align: {'left' if table.is_words(column) else 'right'}; white-space: "
         + ("pre" if column < len(table.header) - table.n_notes else "pre-wrap")

@@ -57,10 +57,10 @@ def routes(
     for condition, target in reversed(branches):
         holds = verdicts(condition, feature)
         if holds.other:
-            named = {value: named.get(value, other) for value in condition._operands}
+            named = {value: named.get(value, other) for value in condition.operands}
             other = target
         if holds.named:
-            named.update(dict.fromkeys(condition._operands, target))
+            named.update(dict.fromkeys(condition.operands, target))
         unseen = target if holds.unseen else unseen
         missing = target if holds.missing else missing
     return Routes(named, other, unseen, missing)

@@ -1,12 +1,24 @@
 """Settings plus a search that turns a Dataset into a model."""
 
-from cuelearn._pickling import publish as _publish
+from cuelearn._migrations import former_modules as _former_modules
 from cuelearn.learners._holdout import divisible as divisible
 from cuelearn.learners._labels import (
     look_alikes as look_alikes,
     warn_of_look_alikes as warn_of_look_alikes,
 )
-from cuelearn.learners._learner import Learner, check_some_weight as check_some_weight
+from cuelearn.learners._learner import (
+    Learner,
+    check_settings as check_settings,
+    check_some_weight as check_some_weight,
+    fit_model as fit_model,
+    for_parts_of as for_parts_of,
+    models_of_sizes as models_of_sizes,
+    needed_by as needed_by,
+    possible_classes as possible_classes,
+    run_trials as run_trials,
+    shares_work as shares_work,
+    size_setting_of as size_setting_of,
+)
 from cuelearn.learners._majority import MajorityClassifier
 from cuelearn.learners._scikit_learn import (
     CLASSIFIER as CLASSIFIER,
@@ -19,7 +31,11 @@ from cuelearn.learners._scikit_learn import (
 )
 from cuelearn.learners._subclass_model import certain as certain
 from cuelearn.learners._trials import Split as Split, Trials as Trials, places_among as places_among
-from cuelearn.learners._weights import as_counts as as_counts, row_weights as row_weights
+from cuelearn.learners._weights import (
+    as_counts as as_counts,
+    row_weights as row_weights,
+    worth_of as worth_of,
+)
 from cuelearn.learners.composite._chained import ChainedClassifier
 from cuelearn.learners.composite._per_key import PerKeyClassifier
 from cuelearn.learners.composite._pipeline import (
@@ -63,4 +79,4 @@ __all__ = [
     "TreeClassifier",
 ]
 
-_publish(globals())
+__path__ += _former_modules(__name__)

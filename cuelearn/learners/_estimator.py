@@ -12,22 +12,12 @@ from attrs import define, fields
 from typing_extensions import Self
 
 from cuelearn._errors import NotFittedError, SettingError, quoted, suggestion
-from cuelearn._pickling import inherit_pickling, restore, state_of
+from cuelearn._pickling import Pickled, restore, state_of
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
-class Estimator:
+class Estimator(Pickled):
     """The parameter protocol. The settings are the arguments of ``__init__``."""
-
-    @classmethod
-    def __attrs_init_subclass__(cls) -> None:
-        inherit_pickling(cls)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return state_of(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        restore(self, state)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the settings by name.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
@@ -27,9 +28,18 @@ from cuelearn.data import (
 from cuelearn.learners._estimator import Estimator, not_fitted
 from cuelearn.learners._labels import warn_of_look_alikes
 from cuelearn.learners._subclass_model import fitted_copy_model, overrides
-from cuelearn.learners._trials import Split, Trials, run_one_by_one
+from cuelearn.learners._trials import Split, Trials, places_among
 from cuelearn.learners._weights import as_counts
-from cuelearn.models import Model, ReadableModel, Record, as_model
+from cuelearn.models import (
+    Model,
+    ReadableModel,
+    Record,
+    Tree,
+    as_model,
+    codes_from,
+    labels_from,
+    shares_from,
+)
 
 ModelT = TypeVar("ModelT", bound=Model, covariant=True)
 _HOOKS = ("fit", "learn", "predict", "predict_proba")
@@ -60,13 +70,10 @@ class Learner(Estimator, ABC, Generic[ModelT]):
     """
 
     _ALLOWED: ClassVar[Mapping[str, Allowed]] = {}
+    _SIZE_SETTING: ClassVar[str | None] = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # The first release's manual told subclasses to write _learn.
-        for name, twin in (("learn", "_learn"), ("_learn", "learn")):
-            if name in vars(cls) and twin not in vars(cls):
-                setattr(cls, twin, vars(cls)[name])
         if overrides(cls, *_HOOKS) and "_run_trials" not in vars(cls):
             cls._run_trials = Learner._run_trials  # type: ignore[method-assign]
 
@@ -80,7 +87,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             sample_weight: How many rows each row counts as.
         """
         self._check_settings()
-        if isinstance(X, Dataset) and X._target is not None and _are_equal(y, X):
+        if isinstance(X, Dataset) and X.classes and _are_equal(y, X):
             y = None  # so that declared classes keep their order
         data = labelled_dataset(X, y, sample_weight)
         if not data.feature_names and not isinstance(X, Dataset):
@@ -134,7 +141,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
                 have no names.
         """
-        return self.model_._predict(self._named(X), type(self).__name__)
+        return labels_from(self.model_, self._named(X), type(self).__name__)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each of ``classes_`` for each row.
@@ -143,7 +150,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
                 have no names.
         """
-        return self.model_._predict_proba(self._named(X), type(self).__name__)
+        return shares_from(self.model_, self._named(X), type(self).__name__)
 
     def predict_one(self, record: Record) -> Any:
         """Return a most probable class for one row.
@@ -172,7 +179,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         warn_of_look_alikes(self.model_.classes, truth.classes)
         correct = predictions.astype(object) == np.asarray(truth.labels, dtype=object)
         check_some_weight(truth)
-        return float(np.average(correct, weights=truth._weights))
+        return float(np.average(correct, weights=truth.weights))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -209,19 +216,8 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         )
         return Dataset(tuple(named), n_rows)
 
-    @property
-    def _is_customised(self) -> bool:
-        """Whether a user's subclass learns or predicts in its own way, so no short cut is safe."""
-        return overrides(type(self), *_HOOKS)
-
     def _review(self, data: Dataset) -> None:
         """Warn if the model that ``fit`` has just learned is probably not what was wanted."""
-
-    def _fit_model(self, data: Dataset) -> ModelT:
-        """Return a model that answers as this learner would after ``fit``, leaving it as it is."""
-        if overrides(type(self), "fit", "predict", "predict_proba"):
-            return cast(ModelT, fitted_copy_model(self, data))
-        return self._learned(data)
 
     def _learned(self, data: Dataset) -> ModelT:
         self._check_settings()
@@ -230,22 +226,20 @@ class Learner(Estimator, ABC, Generic[ModelT]):
 
     @property
     def _needed_features(self) -> tuple[str, ...]:
-        """The features that this learner cannot do without. Experiments add them to every set."""
         return ()
 
     def _for_parts_of(self, data: Dataset) -> Self:
-        """Return a learner for folds and subsets of these data, which may lack what it names."""
         return self
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
-        """Train and test on each split with each row of the (sets, features) mask.
+        """A learner that can share work between fits overrides this, with the same results."""
+        return _run_one_by_one(self, data, splits, feature_sets)
 
-        A learner that can share work between the fits overrides this, and gives the same results.
-        """
-        return run_one_by_one(self, data, splits, feature_sets)
+    def _models_of_sizes(self, data: Dataset, sizes: Sequence[int]) -> Sequence[ModelT]:
+        """A learner that names a ``_SIZE_SETTING`` implements this."""
+        raise NotImplementedError
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
-        """Return the data's classes, and then any others that a model of some rows may have."""
         return data.classes
 
     def _check_settings(self) -> None:
@@ -256,9 +250,83 @@ class Learner(Estimator, ABC, Generic[ModelT]):
 
 
 def check_some_weight(data: Dataset) -> None:
-    if data._weights is not None and not data._weights.any():
+    if data.weights is not None and not data.weights.any():
         raise DataError("Every sample weight is zero; at least one row must count.")
 
 
 def _are_equal(labels: Any, data: Dataset) -> bool:
     return isinstance(labels, np.ndarray) and labels.tolist() == np.asarray(data.labels).tolist()
+
+
+def fit_model(learner: Learner[ModelT], data: Dataset) -> ModelT:
+    """Return a model that answers as the learner would after ``fit``, leaving it as it is."""
+    if overrides(type(learner), "fit", "predict", "predict_proba"):
+        return cast(ModelT, fitted_copy_model(learner, data))
+    return learner._learned(data)
+
+
+def check_settings(learner: Learner[Model]) -> None:
+    """Refuse a setting that is impossible, also in an inner learner."""
+    learner._check_settings()
+
+
+def for_parts_of(learner: Learner[ModelT], data: Dataset) -> Learner[ModelT]:
+    """Return a learner for folds and subsets of these data, which may lack what it names."""
+    return learner._for_parts_of(data)
+
+
+def needed_by(learner: Learner[Model]) -> tuple[str, ...]:
+    """Return the features that a learner cannot do without."""
+    return learner._needed_features
+
+
+def possible_classes(learner: Learner[Model], data: Dataset) -> tuple[Value, ...]:
+    """Return the data's classes, and then any others that a model of some rows may have."""
+    return learner._possible_classes(data)
+
+
+def run_trials(
+    learner: Learner[Model], data: Dataset, splits: Sequence[Split], feature_sets: Bools
+) -> Trials:
+    """Train and test on each split with each row of the (sets, features) mask."""
+    return learner._run_trials(data, splits, feature_sets)
+
+
+def shares_work(learner: Learner[Model]) -> bool:
+    """Say whether :func:`run_trials` is quicker than fitting the models one by one."""
+    return type(learner)._run_trials is not Learner._run_trials
+
+
+def size_setting_of(learner: object) -> str | None:
+    """Return the setting for all of whose values :func:`models_of_sizes` needs one search."""
+    is_own = isinstance(learner, Learner) and not overrides(type(learner), *_HOOKS)
+    return cast(Learner[Model], learner)._SIZE_SETTING if is_own else None
+
+
+def models_of_sizes(
+    learner: Learner[ModelT], data: Dataset, sizes: Sequence[int]
+) -> Sequence[ModelT]:
+    """Return a model for each value of the learner's :func:`size_setting_of`."""
+    check_some_weight(data)
+    return learner._models_of_sizes(as_counts(data), sizes)
+
+
+def _run_one_by_one(
+    learner: Learner[Model], data: Dataset, splits: Sequence[Split], feature_sets: Bools
+) -> Trials:
+    possible = learner._possible_classes(data)
+    trials = Trials.blank(splits, len(feature_sets))
+    needed = data.select(compress(data.feature_names, np.any(feature_sets, axis=0).tolist()))
+    for split, rows in enumerate(splits):
+        train, test = map(needed.take, rows)
+        for subset, mask in enumerate(feature_sets):
+            model = fit_model(learner, train.select(compress(data.feature_names, mask)))
+            codes = places_among(model, possible)
+            tested = test.select(model.schema.feature_names)
+            trials.predictions[split][subset] = codes[codes_from(model, tested)]
+            trials.sizes[split, subset] = model.size
+            if isinstance(model, Tree):
+                trials.estimated_errors[split, subset] = model.estimated_error
+                if model.root.feature is not None:
+                    trials.root_features[split, subset] = data.schema.position(model.root.feature)
+    return trials

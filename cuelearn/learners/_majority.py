@@ -26,6 +26,6 @@ class MajorityClassifier(Learner[Tree]):
         return tags
 
     def learn(self, data: Dataset) -> Tree:
-        counts = np.bincount(data._class_codes, data._weights, minlength=len(data.classes))
+        counts = np.bincount(data.class_codes, data.weights, minlength=len(data.classes))
         root = counts.astype(np.float64)[np.newaxis]
         return Tree(data.schema, np.array([-1]), (None,), first_maximum(root), root)

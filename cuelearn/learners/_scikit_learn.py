@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import SettingError, quoted, warn
-from cuelearn._pickling import state_of
+from cuelearn._pickling import Pickled, state_of
 from cuelearn._settings import Allowed
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._learner import Learner
@@ -42,7 +42,7 @@ _WEIGHTED = (
 
 
 @frozen(eq=False)
-class MatrixEncoder:
+class MatrixEncoder(Pickled):
     """Turns columns into a numeric matrix, knowing only the training rows.
 
     A nominal value has a column of 0 and 1, and a word a column of counts. A missing number stays
@@ -56,7 +56,7 @@ class MatrixEncoder:
     @classmethod
     def fit(cls, data: Dataset, estimator: Any) -> MatrixEncoder:
         words, fillers, width = {}, {}, 0
-        for column in data._columns:
+        for column in data.encoded:
             if isinstance(column, NumericColumn):
                 known = column.numbers[~column.missing]
                 fillers[column.feature.name] = float(np.median(known)) if len(known) else 0.0
@@ -67,7 +67,7 @@ class MatrixEncoder:
                 words[column.feature.name] = column.word_codes
                 width += len(column.words)
         if _accepts(estimator, "sparse") and len(data) * width > max(
-            _LARGEST_DENSE, 4 * len(data) * len(data._columns)
+            _LARGEST_DENSE, 4 * len(data) * len(data.encoded)
         ):
             return cls(words, fillers, sparse=True)
         return cls(words, {} if _accepts(estimator, "allow_nan") else fillers)
@@ -75,7 +75,7 @@ class MatrixEncoder:
     def encode(self, data: Dataset) -> Any:
         """Return the matrix for data that have the training schema."""
         parts, width = [], 0
-        for column in data._columns:
+        for column in data.encoded:
             rows, places, values, n_places = self._entries(column)
             parts.append((rows, places + width, values))
             width += n_places
@@ -119,7 +119,8 @@ class RivalModel(Model):
 
     @property
     def size(self) -> int | None:
-        return getattr(getattr(self.estimator, "tree_", None), "node_count", None)
+        leaves = getattr(self.estimator, "get_n_leaves", None)
+        return None if leaves is None else int(leaves())
 
     def _winners(self, data: Dataset) -> Ints:
         if not len(data):  # scikit-learn refuses an empty matrix
@@ -160,9 +161,9 @@ class Rival(Learner[RivalModel]):
             if name.rpartition("__")[2] == "random_state" and value is None:
                 estimator.set_params(**{name: 0})
         encoder = MatrixEncoder.fit(data, estimator)
-        labels = _plain_labels(data.classes)[data._class_codes]
+        labels = _plain_labels(data.classes)[data.class_codes]
         weights: dict[str, Any] = {}
-        if data._weights is not None:
+        if data.weights is not None:
             weights = dict.fromkeys(_weight_arguments(estimator), data.weights)
             if not weights:
                 raise SettingError(
@@ -175,7 +176,7 @@ class Rival(Learner[RivalModel]):
         remedy = _ENCODED if encodes else _WEIGHTED if weights else ""
         with blaming(estimator, f"be fitted to {len(data):,} rows of numbers", remedy):
             estimator.fit(encoder.encode(data), labels, **weights)
-        if encodes and not all(isinstance(column, NumericColumn) for column in data._columns):
+        if encodes and not all(isinstance(column, NumericColumn) for column in data.encoded):
             warn(f"{type(estimator).__name__} may pick the wrong columns. {_ENCODED}")
         return RivalModel(data.schema, estimator, encoder)
 

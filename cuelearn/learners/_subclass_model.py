@@ -29,7 +29,7 @@ def fitted_copy_model(learner: Learner[Any], data: Dataset) -> Any:
     parameters = inspect.signature(copy.fit).parameters
     # The labels are in the data too, but a fit in scikit-learn's style looks for them in y.
     labels = [data.labels] * (len(parameters) > 1)
-    is_weighted = data._weights is not None and "sample_weight" in parameters
+    is_weighted = data.weights is not None and "sample_weight" in parameters
     copy.fit(data, *labels, **({"sample_weight": data.weights} if is_weighted else {}))
     if not overrides(type(learner), "predict", "predict_proba"):
         return copy.model_
@@ -61,7 +61,7 @@ class SubclassModel(Model):
         return self.learner.model_.size if self.learner.__sklearn_is_fitted__() else None
 
     def _winners(self, data: Dataset) -> Ints:
-        codes = self.schema.target._codes
+        codes = self.schema.target.codes
         try:
             return np.array([codes[label] for label in self.learner.predict(data)], dtype=np.intp)
         except KeyError as error:

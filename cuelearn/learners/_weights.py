@@ -11,26 +11,23 @@ from attrs import evolve
 from typing_extensions import Self
 
 from cuelearn._arrays import Floats
-from cuelearn._errors import DataError, Option, SettingError, quoted, suggestion
+from cuelearn._errors import Option, SettingError, quoted, suggestion
 from cuelearn._settings import NONE, Allowed, number, one_of
-from cuelearn.data import Dataset
+from cuelearn.data import HEAVIEST, Dataset, as_row_counts
 
 ClassWeight: TypeAlias = "Literal['balanced'] | Mapping[Any, float] | None"
-
-_ROUNDING = 1e-4  # shares that were computed in float32 can add up to a little over 1
-_HEAVIEST = 1e100  # of a row, so that products of sums of weights stay finite
 
 
 def _is_weight(value: object) -> bool:
     if not isinstance(value, Real) or isinstance(value, bool):
         return False
-    return 0 <= (value if isinstance(value, int) else float(value)) <= _HEAVIEST
+    return 0 <= (value if isinstance(value, int) else float(value)) <= HEAVIEST
 
 
 CLASS_WEIGHT = (
     one_of("balanced")
     | Allowed(
-        f"a mapping from classes to weights from 0 to {_HEAVIEST:g}",
+        f"a mapping from classes to weights from 0 to {HEAVIEST:g}",
         lambda value: isinstance(value, Mapping) and all(map(_is_weight, value.values())),
     )
     | NONE
@@ -66,23 +63,23 @@ def class_weighted(data: Dataset, class_weight: ClassWeight) -> Dataset:
 
 def row_weights(data: Dataset, class_weight: ClassWeight) -> Floats | None:
     """Return how many rows each row counts as, or None if nothing weights them."""
-    weights = None if data._weights is None else _as_rows(data._weights)
+    weights = None if data.weights is None else as_row_counts(data.weights)
     if class_weight is None:
         return weights
     if weights is None:
         weights = np.ones(len(data))
     if isinstance(class_weight, str):
         # total / (classes · the class's total), over the classes that occur
-        totals = np.bincount(data._class_codes, weights)
+        totals = np.bincount(data.class_codes, weights)
         mean = totals.sum() / np.count_nonzero(totals)
-        weights = weights * mean / np.where(totals > 0, totals, 1)[data._class_codes]
+        weights = weights * mean / np.where(totals > 0, totals, 1)[data.class_codes]
     else:
         named = _naming_every_class(class_weight, data)
         factors = np.array([named[label] for label in data.classes], dtype=np.float64)
-        weights = weights * factors[data._class_codes]
+        weights = weights * factors[data.class_codes]
     if not weights.any():
         raise SettingError(Option("class_weight"), " gives every row a weight of zero.")
-    return _as_rows(weights)
+    return as_row_counts(weights)
 
 
 def with_every_class_weight(learner: _Learner, data: Dataset) -> _Learner:
@@ -109,15 +106,11 @@ def _naming_every_class(class_weight: Mapping[Any, float], data: Dataset) -> dic
     return {**dict.fromkeys(unnamed, 1.0), **class_weight}
 
 
-def _as_rows(weights: Floats) -> Floats:
-    """Return weights as numbers of rows. Those that add up to 1 or less get a mean of 1."""
-    if weights.max(initial=0) > _HEAVIEST:
-        raise DataError(
-            f"A row has a weight of {weights.max():g}, but the most is {_HEAVIEST:g}. "
-            "A weight counts as that many rows, so scale the weights to a mean of 1."
-        )
-    if not 0 < weights.sum() <= 1 + _ROUNDING:
-        return weights
-    relative: Floats = weights / weights.max()  # equal shares become exactly 1
-    relative *= np.count_nonzero(relative) / relative.sum()
-    return relative
+def worth_of(weights: Floats | None) -> float:
+    """Return what a unit of these :func:`row_weights` is worth as evidence, from 0 to 1.
+
+    Whole weights count rows. Other weights tell as much as (Σw)² / Σw² equal rows would (Kish).
+    """
+    if weights is None or (weights == np.rint(weights)).all():
+        return 1.0
+    return min(1.0, float(weights.sum() / (weights @ weights)))

@@ -1,6 +1,6 @@
 """Frozen, picklable classifiers: they predict, explain, and have a text and a JSON form."""
 
-from cuelearn._pickling import publish as _publish
+from cuelearn._migrations import former_modules as _former_modules
 from cuelearn.models._condition import (
     INEQUALITIES as INEQUALITIES,
     OPERATORS as OPERATORS,
@@ -15,8 +15,13 @@ from cuelearn.models._model import (
     Model,
     Record as Record,
     as_model as as_model,
+    codes_from as codes_from,
+    decisions_from as decisions_from,
+    labels_from as labels_from,
+    records_for as records_for,
+    shares_from as shares_from,
 )
-from cuelearn.models._readable import ReadableModel as ReadableModel
+from cuelearn.models._readable import ReadableModel as ReadableModel, answers_from as answers_from
 from cuelearn.models._shares import LEAD as LEAD, LEAST as LEAST, class_shares as class_shares
 from cuelearn.models.composite._chained import (
     ChainedModel,
@@ -109,4 +114,4 @@ __all__ = [
     "save_model",
 ]
 
-_publish(globals())
+__path__ += _former_modules(__name__)

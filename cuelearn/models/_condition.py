@@ -12,6 +12,7 @@ from attrs import evolve, field, frozen
 
 from cuelearn._arrays import Bools
 from cuelearn._errors import ModelError, quoted, suggestion
+from cuelearn._pickling import Pickled
 from cuelearn.data import (
     Column,
     Feature,
@@ -68,7 +69,7 @@ MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 @frozen
-class Condition:
+class Condition(Pickled):
     """A test on one feature: ``feature operator value``.
 
     An unknown value fails every condition but ``has no value``.
@@ -92,19 +93,19 @@ class Condition:
             raise ModelError(
                 f"There is no operator {quoted(given)}. {suggestion(given, OPERATORS)}"
             )
-        if self._takes_set and not isinstance(self.value, tuple):
+        if self.takes_set and not isinstance(self.value, tuple):
             raise ModelError(f"'{given}' takes a tuple of values, not {quoted(self.value)}.")
-        if self.value is not None and not self._operands and not self._takes_set:
+        if self.value is not None and not self.operands and not self.takes_set:
             raise ModelError(f"'{given}' takes no value, but has {quoted(self.value)}.")
 
     @property
     def size(self) -> int:
         """How many conditions this counts as: one, or one for each value of a set."""
-        return len(self.value) if self._takes_set else 1
+        return len(self.value) if self.takes_set else 1
 
     def __str__(self) -> str:
-        values = ", ".join(map(operand, self._operands))
-        words = literal(self.feature), self.operator, f"{{{values}}}" if self._takes_set else values
+        values = ", ".join(map(operand, self.operands))
+        words = literal(self.feature), self.operator, f"{{{values}}}" if self.takes_set else values
         return " ".join(filter(None, words))
 
     @property
@@ -112,28 +113,32 @@ class Condition:
         return MEANINGS[self.operator]
 
     @property
-    def _takes_set(self) -> bool:
+    def takes_set(self) -> bool:
+        """Whether ``value`` is a tuple of several values or words."""
         return MEANINGS[self.operator].takes == "set"
 
     @property
-    def _operands(self) -> tuple[Any, ...]:
+    def operands(self) -> tuple[Any, ...]:
+        """The values, words or threshold that it names: none, one, or those of its set."""
         takes = MEANINGS[self.operator].takes
         return (self.value,) if takes == "value" else self.value if takes == "set" else ()
 
     @property
-    def _is_negative(self) -> bool:
+    def is_negative(self) -> bool:
+        """Whether it holds for every known value that it does not name."""
         return MEANINGS[self.operator].is_negative
 
     @property
     def _holds_for_unknown(self) -> bool:
         return self.operator == "has no value"
 
-    def _opposite(self) -> Condition:
+    def opposite(self) -> Condition:
+        """Return the condition that holds for just the known values that fail this one."""
         return Condition(self.feature, self._meaning.opposite, self.value)
 
     def _with(self, name: str, operands: tuple[Any, ...]) -> Condition:
         """Return the same test with its name and values spelled in another way."""
-        value = operands if self._takes_set else next(iter(operands), None)
+        value = operands if self.takes_set else next(iter(operands), None)
         return Condition(name, self.operator, value)
 
     def _check(self, feature: Feature) -> None:
@@ -145,8 +150,8 @@ class Condition:
                 f"{name} is {feature.kind}, so it cannot be tested with '{self.operator}'. "
                 f"Its operators are: {fitting}."
             )
-        for value in self._operands:
-            if feature.kind == "nominal" and value not in feature._codes:
+        for value in self.operands:
+            if feature.kind == "nominal" and value not in feature.codes:
                 hint = suggestion(value, feature.values)
                 raise ModelError(f"{name} has no value {quoted(value)}. {hint}")
             if feature.kind == "numeric" and not is_number(value):
@@ -157,25 +162,27 @@ class Condition:
     def _for(self, feature: Feature) -> Condition:
         """Return this condition, checked, with float thresholds or the feature's own values."""
         self._check(feature)
-        values = self._operands
+        values = self.operands
         if feature.kind == "numeric":
             values = tuple(map(float, values))
         elif feature.kind == "nominal":
-            values = tuple(feature.values[feature._codes[value]] for value in values)
+            values = tuple(feature.values[feature.codes[value]] for value in values)
         return self._with(self.feature, values)
 
     def _accepted(self, feature: Feature) -> Bools:
         """Return the verdict on each code of a nominal feature, then on *other* and on unknown."""
-        verdicts = np.full(len(feature.values) + 2, self._is_negative)
-        codes = feature._codes
-        verdicts[
-            [codes[value] for value in self._operands if value in codes]
-        ] = not self._is_negative
+        verdicts = np.full(len(feature.values) + 2, self.is_negative)
+        codes = feature.codes
+        verdicts[[codes[value] for value in self.operands if value in codes]] = not self.is_negative
         verdicts[-1] = self._holds_for_unknown
         return verdicts
 
-    def _mask(self, column: Column) -> Bools:
-        """Return which rows of a column meet the condition."""
+    def mask(self, column: Column) -> Bools:
+        """Return which rows meet the condition.
+
+        Args:
+            column: The feature's column, from :meth:`Dataset.column`.
+        """
         if isinstance(column, NominalColumn):
             return self._accepted(column.feature).take(column.codes)
         if self._holds_for_unknown:
@@ -185,24 +192,24 @@ class Condition:
                 threshold = column.comparable(self.value)
                 compared: Bools = INEQUALITIES[self.operator](column.numbers, threshold)
                 return compared
-            found = np.isin(column.numbers, list(map(column.comparable, self._operands)))
+            found = np.isin(column.numbers, list(map(column.comparable, self.operands)))
         else:
             found = np.zeros(len(column), dtype=bool)
-            for word in self._operands:
+            for word in self.operands:
                 found[column.token_rows[column.codes == column.word_codes.get(word, -1)]] = True
-        return ~(found | column.missing) if self._is_negative else found
+        return ~(found | column.missing) if self.is_negative else found
 
     def _test(self, schema: Schema) -> Callable[[Any], bool]:
         """Return a quick function that says whether one cell meets the condition."""
         if self._holds_for_unknown:
-            is_known = self._opposite()._test(schema)
+            is_known = self.opposite()._test(schema)
             return lambda cell: not is_known(cell)
-        feature, is_hand_written = schema.feature(self.feature), schema.target.open
+        feature, is_hand_written = schema.feature(self.feature), schema.hand_written
         if feature.kind == "text":
             return self._word_test(is_hand_written and feature.open)
         if feature.kind == "numeric":
             return self._number_test()
-        operands, known, negative = frozenset(self._operands), feature._codes, self._is_negative
+        operands, known, negative = frozenset(self.operands), feature.codes, self.is_negative
         if not negative and not (is_hand_written and feature.open):
             return operands.__contains__
         if not feature.open:
@@ -221,17 +228,17 @@ class Condition:
         return test
 
     def _number_test(self) -> Callable[[Any], bool]:
-        name, value, negative = self.feature, self.value, self._is_negative
+        name, value, negative = self.feature, self.value, self.is_negative
         if self.operator in INEQUALITIES:
             compare = INEQUALITIES[self.operator]
             return lambda cell: compare(as_number(cell, name), value)
-        operands = self._operands  # not a set, as a narrow float equals several numbers
+        operands = self.operands  # not a set, as a narrow float equals several numbers
         return lambda cell: (as_number(cell, name) in operands) != negative and not is_missing(cell)
 
     def _word_test(self, may_be_mistyped: bool) -> Callable[[Any], bool]:
-        name, words, negative = self.feature, frozenset(self._operands), self._is_negative
+        name, words, negative = self.feature, frozenset(self.operands), self.is_negative
         # No string yields a word with a capital or a space.
-        suspects = [w for w in self._operands if may_be_mistyped and as_tokens(w, name) != [w]]
+        suspects = [w for w in self.operands if may_be_mistyped and as_tokens(w, name) != [w]]
 
         def test(cell: Any) -> bool:
             if (tokens := as_tokens(cell, name)) is None:
@@ -248,7 +255,7 @@ def with_unseen_values(schema: Schema, conditions: Iterable[Condition]) -> Schem
 
     So a new word satisfies ``word != the``. Declared values are all that a feature can have.
     """
-    names = {c.feature for c in conditions if c._is_negative or c._holds_for_unknown}
+    names = {c.feature for c in conditions if c.is_negative or c._holds_for_unknown}
     features = (
         evolve(f, open=True) if f.name in names and f.kind == "nominal" and not f.declared else f
         for f in schema.features

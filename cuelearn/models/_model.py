@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import DataError, ModelError, quoted, suggestion
-from cuelearn._pickling import inherit_pickling, restore, state_of
+from cuelearn._pickling import Pickled, restore, state_of
 from cuelearn.data import (
     Column,
     Dataset,
@@ -62,7 +62,7 @@ def takes_any_keys(method: Method) -> Method:
 
 
 @frozen(eq=False, repr=False)
-class Model(ABC):
+class Model(Pickled, ABC):
     """A frozen classifier. Prediction changes nothing, so threads can share one.
 
     Attributes:
@@ -80,10 +80,6 @@ class Model(ABC):
     def __init_subclass__(cls) -> None:
         if "_KIND" in vars(cls):
             _KINDS[cls._KIND] = cls
-
-    @classmethod
-    def __attrs_init_subclass__(cls) -> None:
-        inherit_pickling(cls)
 
     def __getstate__(self) -> dict[str, Any]:
         """Return the saved form, which names no private class; or else the fields."""
@@ -106,7 +102,7 @@ class Model(ABC):
 
     @property
     def size(self) -> int | None:
-        """How much there is to read: a tree's nodes or a rule set's conditions; otherwise None."""
+        """How much there is to read: a tree's leaves or a rule set's conditions; otherwise None."""
         return None
 
     @property
@@ -121,7 +117,7 @@ class Model(ABC):
             X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
                 have no names.
         """
-        return self._predict(X)
+        return labels_from(self, X)
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each class, in sorted order, for each row.
@@ -130,7 +126,7 @@ class Model(ABC):
             X: A :class:`Dataset` or a table. Columns are matched by name, or by position if they
                 have no names.
         """
-        return self._predict_proba(X)
+        return shares_from(self, X)
 
     @takes_any_keys
     def predict_one(self, record: Record) -> Any:
@@ -153,8 +149,8 @@ class Model(ABC):
             record: A dict of feature values.
             allowed: The classes to list; by default all.
         """
-        probabilities, winner = self._judge(record)
-        shares = probabilities.tolist()
+        array, winner = self._judge(record)
+        shares = array.tolist()
         codes = range(len(shares)) if allowed is None else self._class_codes(allowed)
         order = sorted(codes, key=lambda code: (code != winner, -shares[code], code))
         return [(self.schema.classes[code], shares[code]) for code in order]
@@ -179,8 +175,8 @@ class Model(ABC):
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
         """Return one record's probabilities and class: by default, as a table of one row."""
-        probabilities, winners = self._decide(self._one_row(record))
-        return probabilities[0], int(winners[0])
+        shares, codes = self._decide(self._one_row(record))
+        return shares[0], int(codes[0])
 
     def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
         """Return the probabilities and the winners, for a model that finds both in one pass."""
@@ -212,24 +208,12 @@ class Model(ABC):
         kind = _KINDS[saved["kind"].choice(_KINDS, "kind of model")]
         return kind._from_json(saved["schema"].schema(), saved)
 
-    def _predict(self, X: Any, owner: str = "the model") -> NDArray[Any]:
-        return value_array(self.schema.classes).take(self._winners(self._align(X, owner)))
-
-    def _predict_proba(self, X: Any, owner: str = "the model") -> Floats:
-        return self._probabilities(self._align(X, owner)).take(self._sorted_codes, axis=1)
-
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
         return align(X, self.schema, self.features_used, owner)
 
     def _find(self, X: Any, features: list[Feature], owner: str) -> tuple[list[Column], int]:
         """Return these features' columns, with their own values, and the number of rows."""
         return find_columns(X, self.schema, features, owner)
-
-    def _records(self, X: Any, rows: Ints) -> list[dict[str, Any]]:
-        """Return some rows of a table as records, with unseen values as they are."""
-        columns, _ = self._find(X, list(map(self.schema.feature, self.features_used)), "the model")
-        cells = {n: c.take(rows).cells() for n, c in zip(self.features_used, columns, strict=True)}
-        return [{name: cells[name][place] for name in cells} for place in range(len(rows))]
 
     def _check_record(self, record: Any, names: Iterable[str]) -> None:
         """Say what is wrong with a record in which looking up these features has failed."""
@@ -242,7 +226,7 @@ class Model(ABC):
             encode(name, [record[name]], self.schema.feature(name).kind)  # refuses a bad value
 
     def _class_codes(self, labels: Iterable[Value]) -> set[int]:
-        known = self.schema.target._codes
+        known = self.schema.target.codes
         labels = name_list(labels)
         for label in labels:
             if not isinstance(label, Hashable) or label not in known:
@@ -265,3 +249,31 @@ def as_model(given: Any) -> Model:
     if not isinstance(model, Model):
         raise ModelError(f"Expected a model or a fitted learner, not {quoted(given)}.")
     return model
+
+
+def labels_from(model: Model, X: Any, owner: str = "the model") -> NDArray[Any]:
+    """Return ``model.predict(X)``. An error names ``owner`` as the one who was asked."""
+    return value_array(model.schema.classes).take(codes_from(model, X, owner))
+
+
+def shares_from(model: Model, X: Any, owner: str = "the model") -> Floats:
+    """Return ``model.predict_proba(X)``. An error names ``owner`` as the one who was asked."""
+    return model._probabilities(model._align(X, owner)).take(model._sorted_codes, axis=1)
+
+
+def codes_from(model: Model, X: Any, owner: str = "the model") -> Ints:
+    """Return each row's prediction as a place in ``model.schema.classes``."""
+    return model._winners(model._align(X, owner))
+
+
+def decisions_from(model: Model, X: Any) -> tuple[Floats, Ints]:
+    """Return the probabilities and the winners, both by ``model.schema.classes``."""
+    return model._decide(model._align(X))
+
+
+def records_for(model: Model, X: Any, rows: Ints) -> list[dict[str, Any]]:
+    """Return some rows of a table as records for a model, with unseen values as they are."""
+    names = model.features_used
+    columns, _ = model._find(X, list(map(model.schema.feature, names)), "the model")
+    cells = {name: column.take(rows).cells() for name, column in zip(names, columns, strict=True)}
+    return [{name: cells[name][place] for name in cells} for place in range(len(rows))]

@@ -20,6 +20,7 @@ from cuelearn.data import (
     Feature,
     NominalColumn,
     TextColumn,
+    as_row_counts,
     conform,
     find_columns,
     is_missing,
@@ -31,6 +32,7 @@ from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation
 from cuelearn.models._model import Model, Record
 from cuelearn.models._typos import check_values, warn_of_typos
+from cuelearn.models.composite._parts import rows_for
 from cuelearn.models.text._literals import literal, operand
 
 _MOST_IN_NOTEBOOK = 5000
@@ -84,9 +86,10 @@ class ReadableModel(Model):
         found = evolve(labelled.schema.target, declared=False)
         check_values(known.values, found, len(labelled), self._has_counts)
         target = evolve(known, values=tuple(dict.fromkeys((*known.values, *labelled.classes))))
-        labels = conform(NominalColumn(labelled.schema.target, labelled._class_codes), target)
+        labels = conform(NominalColumn(labelled.schema.target, labelled.class_codes), target)
         assert isinstance(labels, NominalColumn)
-        return self._recounted(evolve(aligned, target=labels, weights=labelled._weights))
+        weights = None if labelled.weights is None else as_row_counts(labelled.weights)
+        return self._recounted(evolve(aligned, target=labels, weights=weights))
 
     def to_text(self, *, counts: bool = True) -> str:
         """Return the text form, which :func:`parse_model` reads.
@@ -139,13 +142,6 @@ class ReadableModel(Model):
         """Return which of the aligned rows are such an error."""
         return np.zeros(len(data), dtype=bool)
 
-    def _answers(self, X: Any) -> NDArray[np.object_]:
-        """Return each row's class, or None for a row that ``predict`` would refuse."""
-        data = ReadableModel._align(self, X)
-        rows, answers = (~self._refused(data)).nonzero()[0], np.full(len(data), None)
-        answers[rows] = value_array(self.schema.classes).take(self._winners(data.take(rows)))
-        return answers
-
     def _user_of(self, name: str) -> str:
         """Return a part of the model that tests this feature, for a message."""
         return str(self._tests_of[name][0])
@@ -158,7 +154,7 @@ class ReadableModel(Model):
         return tests
 
     def _mentioned(self, name: str) -> list[Any]:
-        return list(dict.fromkeys(value for c in self._tests_of[name] for value in c._operands))
+        return list(dict.fromkeys(value for c in self._tests_of[name] for value in c.operands))
 
     def _smoothing_lines(self, smoothing: float, counts: bool) -> list[str]:
         return [f"smoothing: {operand(float(smoothing))}"] if smoothing and counts else []
@@ -178,7 +174,7 @@ class ReadableModel(Model):
         """Say whether a cell is missing, or is not among all the values that training saw."""
         feature = self.schema.feature(name)
         is_closed = feature.kind == "nominal" and not feature.open
-        return is_missing(cell) or (is_closed and cell not in feature._codes)
+        return is_missing(cell) or (is_closed and cell not in feature.codes)
 
     def _unknown_note(self, name: str, cell: Any, consequence: str) -> str:
         if is_missing(cell):
@@ -190,7 +186,7 @@ class ReadableModel(Model):
 
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
         """As for any model; but a hand-written one checks its values against the data's."""
-        if not self.schema.target.open:
+        if not self.schema.hand_written:
             return super()._align(X, owner)
         features = list(map(self.schema.feature, self.features_used))
         columns, n_rows = self._find(X, features, owner)
@@ -209,3 +205,14 @@ class ReadableModel(Model):
             words = self._mentioned(feature.name)
             warn_of_typos(feature.name, words, column.words, len(column), self._has_counts)
         return conform(column, feature)
+
+
+def answers_from(model: Model, X: Any) -> NDArray[np.object_]:
+    """Return each row's class, or None for a row whose key has no model."""
+    if not isinstance(model, ReadableModel):
+        return model.predict(X).astype(object)
+    data = ReadableModel._align(model, X)
+    rows, answers = (~model._refused(data)).nonzero()[0], np.full(len(data), None)
+    winners = model._winners(rows_for(model, data, rows))
+    answers[rows] = value_array(model.schema.classes).take(winners)
+    return answers

@@ -31,7 +31,7 @@ def check_values(
                 f"hold another type: {listed(found.values)}. In a model's text, 1 and true are "
                 'not "1" and "true".'
             )
-        absent = [value for value in mentioned if value not in found._codes]
+        absent = [value for value in mentioned if value not in found.codes]
         if absent and found.declared:
             hint = suggestion(absent[0], found.values)
             raise DataError(f"{quoted(found.name)} has no value {quoted(absent[0])}. {hint}")

@@ -9,7 +9,7 @@ import pytest
 import cuelearn as cl
 
 TREE = cl.TreeClassifier()
-EVALUATE = ("evaluate", "cues.csv", "--learner", "small-tree", "--folds", "3")
+EVALUATE = ("evaluate", "cues.csv", "--learner", "tree", "--folds", "3")
 CODERS = "item,ann,bob\n1,a,a\n2,b,b\n3,a,\n4,b,a\n5,odd,odd\n"
 
 
@@ -55,7 +55,7 @@ def test_a_test_file_keeps_its_groups(run):
 
 def test_a_report_has_the_model_the_measures_the_groups_and_the_mistakes(run):
     Path("t.csv").write_text(Path("cues.csv").read_text().replace("now", "<b>now"))
-    run("evaluate", "t.csv", "--learner", "small-tree", "--group", "token", "--report", "page.html")
+    run("evaluate", "t.csv", "--learner", "tree", "--group", "token", "--report", "page.html")
     page = Path("page.html").read_text("utf-8")
     for part in ("the model", "log loss", "errors by token", "the worst mistakes", "&lt;b&gt;now"):
         assert part in page
@@ -63,21 +63,21 @@ def test_a_report_has_the_model_the_measures_the_groups_and_the_mistakes(run):
 
 
 def test_a_comparison_takes_a_metric_and_a_caption(run, cues):
-    flags = "--learner small-tree --folds 3 --metric macro-f1 --caption A&B --label tab:a -o t.tex"
+    flags = "--learner tree --folds 3 --metric macro-f1 --caption A&B --label tab:a -o t.tex"
     run("compare", "cues.csv", *flags.split())
-    expected = cl.compare({"small-tree": TREE}, cues, folds=3, metric="macro_f1")
+    expected = cl.compare({"tree": TREE}, cues, folds=3, metric="macro_f1")
     assert Path("t.tex").read_text("utf-8") == expected.to_latex(caption="A&B", label="tab:a")
 
 
-def test_the_metric_of_the_memory_learner_keeps_its_flag(run, cues):
-    flags = "--learner memory --folds 3 --metric mvdm --metric kappa"
+def test_a_distance_and_a_measure_have_their_own_flags(run, cues):
+    flags = "--learner memory --folds 3 --distance mvdm --metric kappa"
     memory = {"memory": cl.MemoryClassifier(metric="mvdm")}
     expected = cl.compare(memory, cues, folds=3, metric="kappa")
     assert run("compare", "cues.csv", *flags.split()) == f"{expected}\n"
 
 
 def test_a_search_takes_a_metric(run, cues):
-    flags = "--method forward --learner small-tree --folds 3 --metric auc --format csv"
+    flags = "--method forward --learner tree --folds 3 --metric auc --format csv"
     expected = cl.forward_search(TREE, cues, folds=3, metric="auc")
     found = rows_of(run("select", "cues.csv", *flags.split()))
     assert [float(row["auc"]) for row in found] == [step.auc for step in expected.steps.values()]
@@ -93,8 +93,8 @@ def test_keyed_learners_are_judged_against_each_keys_majority(run):
 def test_the_curves(run, cues):
     flags = ("cues.csv", "--folds", "3", "--sizes", "2,40")
     assert run("size-curve", *flags) == f"{cl.size_curve(TREE, cues, [2, 40], folds=3)}\n"
-    curve = cl.learning_curve({"small-tree": TREE}, cues, sizes=[2, 40], folds=3, metric="kappa")
-    printed = run("learning-curve", *flags, "--learner", "small-tree", "--metric", "kappa")
+    curve = cl.learning_curve({"tree": TREE}, cues, sizes=[2, 40], folds=3, metric="kappa")
+    printed = run("learning-curve", *flags, "--learner", "tree", "--metric", "kappa")
     assert printed == f"{curve}\n"
     coverage = cl.label_coverage(cues, sizes=[1, 3], random_state=2)
     assert run("label-coverage", "cues.csv", "--sizes", "1,3", "--seed", "2") == f"{coverage}\n"

@@ -5,8 +5,8 @@ import pytest
 
 import cuelearn as cl
 
-BOTH = {"tree": cl.C45Classifier(), "rules": cl.RuleClassifier()}
-TREE = {"tree": cl.C45Classifier()}
+BOTH = {"tree": cl.TreeClassifier(), "rules": cl.RuleClassifier()}
+TREE = {"tree": cl.TreeClassifier()}
 SETS = {"prosody": ("accent", "pause"), "place": ("position", "length")}
 RULES = "if length <= 1 then discourse\ndefault sentential\n"
 

@@ -18,17 +18,17 @@ def test_the_demo_prints_two_models_and_their_errors(run):
 @pytest.mark.parametrize(
     ("flags", "learners"),
     [
-        ("", [cl.C45Classifier(), cl.RuleClassifier()]),
-        ("--no-prune", [cl.C45Classifier(prune=False), cl.RuleClassifier(prune=False)]),
+        ("", [cl.TreeClassifier(), cl.RuleClassifier()]),
+        ("--no-prune", [cl.TreeClassifier(), cl.RuleClassifier(prune=False)]),
         (
-            "--learner tree --grouping --min-cases 1 --confidence 0.9 --criterion gain",
+            "--learner c45 --grouping --min-cases 1 --confidence 0.9 --criterion gain",
             [cl.C45Classifier(grouping=True, min_cases=1, confidence=0.9, criterion="gain")],
         ),
         (
             "--learner rules --conflict first --no-negation --max-conditions 1 --seed 3",
             [cl.RuleClassifier(conflict="first", negation=False, max_conditions=1, random_state=3)],
         ),
-        ("--learner c45rules,tree", [cl.C45RulesClassifier(), cl.C45Classifier()]),
+        ("--learner c45rules,c45", [cl.C45RulesClassifier(), cl.C45Classifier()]),
     ],
 )
 def test_fit_prints_the_models_that_the_library_learns(run, cues, flags, learners):
@@ -39,7 +39,13 @@ def test_fit_prints_the_models_that_the_library_learns(run, cues, flags, learner
 
 def test_every_plain_setting_is_a_flag():
     settings = {name for make in LEARNERS.values() for name in make().get_params(deep=False)}
-    assert settings - set(_SETTINGS) <= {"random_state", "knowledge", "first", "final", "folds"}
+    assert settings - {*_SETTINGS, "metric"} <= {
+        "random_state",
+        "knowledge",
+        "first",
+        "final",
+        "folds",
+    }
 
 
 @pytest.mark.parametrize("name", LEARNERS)
@@ -50,8 +56,8 @@ def test_every_learner_is_saved_and_shown(run, cues, name):
     assert run("show", "m.json") == printed
 
 
-@pytest.mark.parametrize(("flags", "kind"), [("", cl.Tree), ("--conflict first", cl.RuleSet)])
-def test_the_settings_choose_which_model_is_saved(run, flags, kind):
+@pytest.mark.parametrize(("flags", "kind"), [("", cl.Tree), ("--learner rules", cl.RuleSet)])
+def test_the_tree_is_saved_unless_another_learner_is_named(run, flags, kind):
     run("fit", "cues.csv", "--save", "m.json", *flags.split())
     assert isinstance(cl.load_model("m.json"), kind)
 
@@ -80,7 +86,8 @@ def test_the_default_class_takes_the_type_of_the_labels():
         ("fit absent.csv", "absent.csv: cannot be read"),
         ("fit cues.csv --target Usage", "Did you mean 'usage'"),
         ("fit cues.csv --learner tre", "Did you mean 'tree'"),
-        ("fit cues.csv --confidence 25", "--confidence must be a number above 0"),
+        ("fit cues.csv --save m.json --conflict first", "Pass --learner rules"),
+        ("fit cues.csv --learner c45 --confidence 25", "--confidence must be a number above 0"),
         ("fit cues.csv --seed -1", "--seed must be"),
         ("fit cues.csv --k 3", "Pass --learner memory"),
         ("fit cues.csv --learner tree,rules --save m.json", "--save takes one learner"),
@@ -107,7 +114,7 @@ def test_a_model_is_saved_though_standard_output_is_closed(folder, monkeypatch):
 
 
 def test_advice_names_flags_and_not_python(run, fail, folder):
-    run("fit", "cues.csv", "--text", "token", "--learner", "tree", warning="--learner rules or")
+    run("fit", "cues.csv", "--text", "token", "--learner", "c45", warning="--learner rules or")
     assert "--learner 'stacked'" in fail(
         "fit", "cues.csv", "--text", "token", "--learner", "memory"
     )

@@ -42,7 +42,7 @@ def test_predictions_are_the_models_however_the_file_is_cut(run, model, cues, mo
 
 def test_probabilities_stand_under_their_class_when_classes_are_declared_unsorted(run):
     Path("t.arff").write_text("@relation t\n@attribute x real\n@attribute y {z,a}\n@data\n1,z\n")
-    run("fit", "t.arff", "--save", "m.json")
+    run("fit", "t.arff", "--learner", "c45", "--save", "m.json")
     assert run("predict", "m.json", "t.arff") == "prediction,P(a),P(z)\nz,0,1\n"
 
 

@@ -12,13 +12,13 @@ def test_columns_match_by_name_and_unseen_values_are_unknown():
     table = {"extra": [object()] * 3, "size": [1, 2, None], "pos": ["v", "adj", None]}
     for given in (table, Dataset.from_table(table, ignore="extra")):
         data = align(given, NAMED, ["pos", "size"])
-        assert data._column("pos").codes.tolist() == [1, -1, -1]
-        assert data._column("size").cells() == [1, 2, None]
+        assert data.column("pos").codes.tolist() == [1, -1, -1]
+        assert data.column("size").cells() == [1, 2, None]
 
 
 def test_an_open_feature_tells_other_values_from_missing_ones():
     schema = Schema((Feature("pos", "nominal", ("n",), open=True),), NAMED.target)
-    column = align({"pos": ["n", "adj", None]}, schema, ["pos"])._column("pos")
+    column = align({"pos": ["n", "adj", None]}, schema, ["pos"]).column("pos")
     assert column.codes.tolist() == [0, 1, -1]
 
 

@@ -106,8 +106,8 @@ def test_taking_rows_equals_encoding_those_rows(table, draw):
         table = {name: cells[rows] for name, cells in table.items()}
         data, expected = data.take(rows), encoded(table)
         assert contents(data) == contents(expected)
-        assert data._column("tokens").words == expected._column("tokens").words
-        ranking, numbers = data._column("size").ranking, table["size"]
+        assert data.column("tokens").words == expected.column("tokens").words
+        ranking, numbers = data.column("size").ranking, table["size"]
         assert ranking.levels.tolist() == sorted(set(numbers[~np.isnan(numbers)]))
         np.testing.assert_array_equal(np.append(ranking.levels, np.nan)[ranking.codes], numbers)
     assert contents(pickle.loads(pickle.dumps(data))) == contents(data)

@@ -36,7 +36,7 @@ def test_a_narrow_float_meets_a_threshold_at_its_own_width(width, sign, threshol
 def test_a_bound_parts_the_numbers_alike_at_every_width(width, places):
     wide = np.random.default_rng(0).normal(0, 5, 60).round(places)
     narrow = wide.astype(width)
-    column = cl.Dataset.from_table({"x": narrow})._column("x")
+    column = cl.Dataset.from_table({"x": narrow}).column("x")
     exact = narrow.astype(float)
     for cut in (*exact.tolist(), *wide.tolist()):
         upper, lower = column.upper_bound(cut), column.lower_bound(cut)
@@ -48,7 +48,7 @@ def test_a_bound_parts_the_numbers_alike_at_every_width(width, places):
 
 
 def test_bounds_of_decimals_are_short():
-    column = cl.Dataset.from_table({"x": np.float32([0.1, 0.7, 3])})._column("x")
+    column = cl.Dataset.from_table({"x": np.float32([0.1, 0.7, 3])}).column("x")
     assert [column.upper_bound(cut) for cut in column.numbers.tolist()] == [0.100000002, 0.7, 3]
 
 

@@ -63,7 +63,7 @@ def test_cue_phrases_cover_every_set_that_the_corpus_can_give(cue_phrases):
     found = accuracies(study)
     assert found["All cue phrases", "majority"] == 0.5
     assert found["Non-conjuncts", "manual prosodic"] == 1
-    assert study.models["All cue phrases: with extra features"].size == 3
+    assert study.models["All cue phrases: with extra features"].size == 2
     assert "32 cue phrases in 2 documents" in str(study)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.evaluation._tables import Table, Tabular
+from cuelearn.evaluation._tables import Grid, Tabular
 from tests.evaluation.tables import cues
 
 TREE = cl.C45Classifier()
@@ -41,7 +41,7 @@ class Sample(Tabular):
 
     def _blocks(self):
         rows = [[name, f"{9 + number}%"] for number, name in enumerate(self.names)]
-        return ["Title", Table(["name", "rate"], rows, most_on_screen=3)]
+        return ["Title", Grid(["name", "rate"], rows, most_on_screen=3)]
 
 
 def cells_of(html):

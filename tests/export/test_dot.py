@@ -31,7 +31,7 @@ def drawn(model, kind, **options):
 @settings(max_examples=25)
 @given(models)
 def test_any_model_is_drawn_whole(model):
-    expected = model.size if isinstance(model, cl.Tree) else 2 * len(model.rules) + 1
+    expected = model.n_nodes if isinstance(model, cl.Tree) else 2 * len(model.rules) + 1
     assert len(drawn(model, "node")) == expected
 
 

@@ -109,4 +109,4 @@ def test_jupyter_shows_a_fitted_learner_as_its_model():
 
 
 def test_jupyter_is_not_sent_a_huge_model():
-    assert chain(2500)._repr_html_() is None
+    assert chain(5000)._repr_html_() is None

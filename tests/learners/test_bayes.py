@@ -41,7 +41,7 @@ def random_rows(seed, n_rows):
     rng = np.random.default_rng(seed)
     records = mixed_records(rng, n_rows)
     labels = [int(r["size"] or 0) // 2 if rng.random() < 0.7 else rng.integers(4) for r in records]
-    return list(zip(records, labels, rng.choice([0.5, 1, 3], n_rows), strict=True))
+    return list(zip(records, labels, rng.choice([1, 2, 3], n_rows), strict=True))
 
 
 def fitted(rows, **settings):

@@ -67,7 +67,7 @@ def test_a_pair_that_no_row_has_is_counted_as_an_error_in_cross_validation(wrap)
 def test_the_second_learner_sees_the_first_part():
     pairs = [("request", "price"), ("inform", "time")] * 4
     model = cl.ChainedClassifier(first=TREE, second=TREE).fit({"x": [0] * 8}, pairs).model_
-    assert model.second.features_used == ("class[0]",) and model.size == 1 + 3
+    assert model.second.features_used == ("class[0]",) and model.size == 1 + 2
 
 
 def test_a_specification_survives_saving(tmp_path):

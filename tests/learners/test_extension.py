@@ -38,12 +38,6 @@ class Slotted(cl.Learner):
     learn = on_one_feature
 
 
-@attrs.define(slots=False, eq=False, kw_only=True, repr=False)
-class FirstReleaseRecipe(cl.Learner):
-    feature: str = "a"
-    _learn = on_one_feature
-
-
 class PassesSettingsOn(cl.C45Classifier):
     def __init__(self, feature="a", **settings):
         super().__init__(**settings)
@@ -53,7 +47,7 @@ class PassesSettingsOn(cl.C45Classifier):
         return super().learn(data.select([self.feature]))
 
 
-@pytest.mark.parametrize("kind", [Plain, PlainSlots, Slotted, FirstReleaseRecipe, PassesSettingsOn])
+@pytest.mark.parametrize("kind", [Plain, PlainSlots, Slotted, PassesSettingsOn])
 def test_settings_and_fit_survive(kind):
     data = cl.Dataset.from_table(X, X["b"])
     learner = kind(feature="b").fit(data)

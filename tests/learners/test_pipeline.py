@@ -24,7 +24,7 @@ def test_mutual_information_is_scikit_learns_on_the_rows_with_a_text():
     data = cl.Dataset.from_table({"text": texts}, labels, sample_weight=weights)
     rows = [row for row in np.arange(60).repeat(weights) if texts[row] is not None]
     nats = [mutual_info_score(labels[rows], [w in texts[row] for row in rows]) for w in "abcd"]
-    assert mutual_information(data._column("text"), data) == pytest.approx(nats / np.log(2))
+    assert mutual_information(data.column("text"), data) == pytest.approx(nats / np.log(2))
 
 
 def test_the_best_words_come_first_and_ties_are_alphabetical():
@@ -67,7 +67,7 @@ def test_the_model_reads_only_the_raw_columns_that_its_tree_needs():
     columns = {"text": ["yes", "no"] * 5, "aside": ["hm"] * 10, "size": [1] * 10}
     data = cl.Dataset.from_table(columns, [1, 0] * 5, text=["text", "aside"])
     model = with_words(1).fit(data).model_
-    assert model.features_used == ("text",) and model.size == 3
+    assert model.features_used == ("text",) and model.size == 2
     assert model.predict_one({"text": "Oh, no!"}) == 0
     assert "text:no" in str(model.explain({"text": "no"})) and "text:no" in str(model)
     with pytest.raises(cl.DataError, match="'text'"):

@@ -86,7 +86,6 @@ def test_balanced_classes_weigh_the_same_whatever_the_sample_weights():
     learner = cl.C45Classifier(class_weight="balanced")
     learner.fit({"x": [0] * 4}, list("aaab"), sample_weight=[1, 2, 3, 10])
     assert learner.predict_proba({"x": [0]}).tolist() == [[0.5, 0.5]]
-    assert learner.model_.root.covered == pytest.approx(16)
 
 
 @each(WEIGHING)

@@ -65,7 +65,7 @@ def branchings(draw, schema, thresholds):
     if draw(st.booleans()):
         return [draw(conditions(feature, thresholds)), None]
     drawn = draw(st.lists(conditions(feature, thresholds), min_size=1, max_size=2))
-    return [*drawn, drawn[-1]._opposite()]
+    return [*drawn, drawn[-1].opposite()]
 
 
 @st.composite

@@ -112,7 +112,7 @@ def test_recounting_the_training_rows_gives_the_learned_counts(name):
 
 @pytest.mark.parametrize("text", ["if x > 1 then a\nelse b", "if x > 1 then a\ndefault b"])
 def test_recounting_keeps_the_labels_and_takes_weights_and_new_classes(text):
-    model = cl.parse_model(text).recount({"x": [2, 2, 0]}, ["a", "c", "b"], [1, 3, 0.5])
+    model = cl.parse_model(text).recount({"x": [2, 2, 0]}, ["a", "c", "b"], [1, 3, 2])
     assert "then a  [c: 3, a: 1]" in str(model) and model.classes == ("a", "b", "c")
     assert model.rank({"x": 2}) == [("a", 0.5), ("c", 0.5), ("b", 0.0)]
 

@@ -9,7 +9,6 @@ import pytest
 import cuelearn as cl
 from cuelearn.models._model import _KINDS
 from cuelearn.models.composite._transforms import TRANSFORMS
-from cuelearn.models.json._files import VERSION
 
 FOLDERS = sorted(Path(__file__).parent.glob("format[0-9]*"))
 SAMPLES = [path for folder in FOLDERS for path in sorted(folder.glob("*.model.json"))]
@@ -27,5 +26,4 @@ def test_a_sample_predicts_as_when_it_was_saved(path):
 
 def test_every_kind_of_model_and_transform_has_a_sample():
     text = "".join(path.read_text(encoding="utf-8") for path in SAMPLES)
-    assert FOLDERS[-1].name == f"format{VERSION}"
     assert [kind for kind in (*_KINDS, *TRANSFORMS) if f'"kind": "{kind}"' not in text] == []

@@ -79,15 +79,15 @@ def test_a_file_that_an_editor_has_saved_again_loads(tmp_path):
 @pytest.mark.parametrize(
     ("text", "old", "new", "message"),
     [
-        (TREE, '"version": 2', '"version": 3', "in format 3, and this cuelearn reads formats up"),
-        (TREE, '"version": 2', '"version": "1"', "at version: expected a whole number, not '1'"),
+        (TREE, '"version": 3', '"version": 4', "in format 4, and this cuelearn reads formats up"),
+        (TREE, '"version": 3', '"version": "1"', "at version: expected a whole number, not '1'"),
         (TREE, "cuelearn model", "other", 'it lacks "format"'),
         (TREE, '"tree"', '"tre"', "at kind: there is no kind of model 'tre'. Did you mean 'tree'"),
         (TREE, '"tree",', '"tree"', "line 5, column 3: this is not valid JSON"),
         (TREE, '"depth": 1', '"depth": 1, "depth": 1', "at nodes[1]: this has the key 'depth'"),
         (TREE, "  ]\n}\n", "  ]\n}\nmore", "not valid JSON (Extra data)"),
         (TREE, '"nodes"', '"node"', "at the top level: 'nodes' is missing"),
-        (TREE, '"open"', '"opne"', "at schema.target: 'opne' does not belong here"),
+        (TREE, '"open"', '"opne"', "at schema.features[0]: 'opne' does not belong here"),
         (TREE, '["a", "b"]', '["a", "a"]', "at schema.target: 'a' is listed twice"),
         (TREE, "1.5", "NaN", "at nodes[1].if[2]: NaN is not a number"),
         (TREE, "1.5", "1e999", "at nodes[1].if[2]: expected a finite number"),

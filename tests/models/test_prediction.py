@@ -115,7 +115,7 @@ def test_a_model_that_has_predicted_can_be_copied_and_pickled(model):
 
 def test_depth_is_not_limited_by_recursion():
     tree = chain(2000)
-    assert (tree.size, tree.n_leaves, tree.depth) == (4001, 2001, 2000)
+    assert (tree.n_nodes, tree.n_leaves, tree.depth) == (4001, 2001, 2000)
     assert tree.predict_one({"x": 1999}) == tree.explain({"x": 1999}).label == "odd"
     assert tree.predict({"x": [1998, 1999, None]}).tolist() == ["even", "odd", "even"]
     assert tree.recount({"x": [1998, 1999]}, ["even", "odd"]).root.covered == 2

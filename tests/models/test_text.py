@@ -62,7 +62,7 @@ def test_without_counts_the_first_match_wins_outright():
 
 def test_a_deep_tree_prints_in_linear_space_and_reads_back():
     tree = chain(2000)
-    assert len(str(tree)) < 200 * tree.size
+    assert len(str(tree)) < 200 * tree.n_nodes
     parsed = cl.parse_model(str(tree))
     assert np.array_equal(parsed._parents, tree._parents) and str(parsed) == str(tree)
 

@@ -1,15 +1,13 @@
-"""Record what a release offers and saves: run ``python record.py FOLDER`` with it installed."""
+"""Record what a release saves: run ``python record.py FOLDER`` with it installed."""
 
-import argparse
 import gzip
-import inspect
 import json
 import pickle
 import sys
+import tempfile
 from pathlib import Path
 
 import cuelearn as cl
-from cuelearn.cli._commands import _parser
 
 TABLE = {
     "token": ["now", "well", "now", "so", "ŋ", None, "well", "rare"] * 3,
@@ -27,50 +25,6 @@ TEXTS = [
     "if token = now then\n  if position <= 1 then cue\n  else plain\nelse other",
     "if token is missing then other\nif words lacks so then cue\notherwise plain",
 ]
-
-
-def parameters(thing):
-    """Return each parameter's name, kind and, where it is plain, its default."""
-    try:
-        listed = inspect.signature(thing).parameters.values()
-    except (TypeError, ValueError):
-        return None
-    plain = (str, int, float, type(None))
-    return [
-        [p.name, p.kind.name, repr(p.default) if isinstance(p.default, plain) else "..."]
-        if p.default is not p.empty
-        else [p.name, p.kind.name]
-        for p in listed
-    ]
-
-
-def names():
-    """Return every public name and member, each with its parameters if it can be called."""
-    found = {}
-    for space in (cl, cl.export, cl.discourse):
-        for name in space.__all__:
-            thing = getattr(space, name)
-            found[f"{space.__name__}.{name}"] = parameters(thing)
-            if inspect.isclass(thing) and not issubclass(thing, BaseException):
-                fields = [field.name for field in getattr(thing, "__attrs_attrs__", ())]
-                for member in sorted({*dir(thing), *fields}):
-                    if not member.startswith("_"):
-                        key = f"{space.__name__}.{name}.{member}"
-                        found[key] = parameters(getattr(thing, member, None))
-    return found
-
-
-def flags(parser=None, command="cuelearn"):
-    """Return every command's flags and arguments, each with its choices if it has some."""
-    found = {}
-    for action in (parser or _parser())._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for name, inner in action.choices.items():
-                found |= flags(inner, f"{command} {name}")
-        else:
-            for flag in action.option_strings:
-                found[f"{command} {flag}"] = list(action.choices or ())
-    return found
 
 
 def samples():
@@ -93,31 +47,78 @@ def samples():
         "subsets": cl.SubsetSearchClassifier(learner=tree, folds=2).fit(plain),
         "forward": cl.ForwardSearchClassifier(learner=tree, folds=2).fit(plain),
     }
+    if hasattr(cl, "TreeClassifier"):
+        fitted |= second_samples(data, plain)
     return {**fitted, "hand-written": cl.parse_model(TEXTS[0])}
+
+
+def second_samples(data, plain):
+    from sklearn.naive_bayes import BernoulliNB
+
+    small = cl.TreeClassifier(class_weight={"cue": 2}).fit(data)
+    keyed = cl.PerKeyClassifier(key="token", fallback=cl.RuleClassifier()).fit(data)
+    negated = cl.parse_model("if token != now then plain\ndefault cue", plain).recount(plain)
+    return {
+        "small tree": small,
+        "keyed": keyed,
+        "patched": cl.patch_model(keyed, "if token = unseen then other"),
+        "patched by hand": cl.patch_model(cl.parse_model(TEXTS[1]), "if words has so then cue"),
+        "negated": negated,
+        "rival": cl.ForwardSearchClassifier(learner=BernoulliNB(), folds=2).fit(plain),
+    }
 
 
 def answers(model):
     return [repr(model.predict(RECORDS).tolist()), model.predict_proba(RECORDS).round(9).tolist()]
 
 
+def trained_analyzers():
+    examples, analyzer = Path(__file__).parents[2] / "docs/examples", cl.discourse.DialogueAnalyzer
+    grammar = cl.discourse.PhraseGrammar.read(examples / "trains.grammar")
+    learner = cl.ChainedClassifier(first=cl.BayesClassifier(), second=cl.BayesClassifier())
+    kinds = {
+        "analyzer": analyzer(learner=learner, segmenter=cl.C45Classifier()),
+        "with a grammar": analyzer(grammar, learner=learner),
+    }
+    corpus = [examples / "dialogues_trains.json", examples / "calls.txt"]
+    return {name: kind.fit(corpus) for name, kind in kinds.items()}
+
+
+def analysis(analyzer):
+    units = analyzer.analyze("Hi, I want to go to Oslo. How much is it?")
+    return [[unit.text, unit.speech_act, list(unit.concepts)] for unit in units]
+
+
+def saved_file(model):
+    with tempfile.TemporaryDirectory() as folder:
+        cl.save_model(model, Path(folder, "model.json"))
+        return Path(folder, "model.json").read_text(encoding="utf-8")
+
+
 def main(folder):
-    made = samples()
-    printed = [str(made[name].model_) for name in ("tree", "rules", "ripper", "c45rules")]
+    made, data = samples(), cl.Dataset.from_table(TABLE, LABELS, text=["words"])
+    models = {name: getattr(sample, "model_", sample) for name, sample in made.items()}
+    texts = [*TEXTS, *(model.to_text() for model in models.values() if hasattr(model, "to_text"))]
+    analyzers = trained_analyzers() if "keyed" in made else {}
     recorded = {
-        "names": names(),
-        "flags": flags(),
         "pickles": {name: answers(sample) for name, sample in made.items()},
-        "texts": {text: answers(cl.parse_model(text)) for text in [*TEXTS, *printed]},
+        "analyzers": {name: analysis(analyzer) for name, analyzer in analyzers.items()},
+        "texts": {text: answers(cl.parse_model(text)) for text in texts},
+        "texts-with-data": {
+            text: answers(cl.parse_model(text, data)) for text in texts if "missing" not in text
+        },
     }
     others = {
-        "data": cl.Dataset.from_table(TABLE, LABELS, text=["words"]),
+        "data": data,
         "frequencies": cl.discourse.RelativeFrequencies(
             passages=[cl.discourse.Passage([cl.discourse.Token("and")])]
         ),
     }
-    pickles = {name: pickle.dumps(sample, 4) for name, sample in {**made, **others}.items()}
+    pickles = {name: pickle.dumps(each, 4) for name, each in (made | others | analyzers).items()}
+    files = {name: saved_file(model) for name, model in models.items() if name != "rival"}
     folder.mkdir(exist_ok=True)
     (folder / "pickles.gz").write_bytes(gzip.compress(pickle.dumps(pickles, 4), mtime=0))
+    (folder / "files.gz").write_bytes(gzip.compress(json.dumps(files).encode(), mtime=0))
     for part, entries in recorded.items():
         lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(entries[key])}" for key in entries)
         (folder / f"{part}.json").write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")

@@ -54,9 +54,9 @@ def _stands_apart(data: Dataset, row: int) -> bool:
             isinstance(column, NumericColumn) and _is_mean(column.numbers, row)
         )
 
-    if len(data.classes) * _ROWS_PER_CLASS > len(data) or not is_alone(data._class_codes):
+    if len(data.classes) * _ROWS_PER_CLASS > len(data) or not is_alone(data.class_codes):
         return False
-    return all(map(is_summary, data._columns))
+    return all(map(is_summary, data.encoded))
 
 
 def _is_mean(numbers: Floats, row: int) -> bool:
@@ -66,7 +66,7 @@ def _is_mean(numbers: Floats, row: int) -> bool:
 
 def _ends_with_sums(data: Dataset) -> bool:
     """Say whether each number in the last row is the sum of those above, and not just by chance."""
-    columns = [c.numbers for c in data._columns if isinstance(c, NumericColumn)]
+    columns = [c.numbers for c in data.encoded if isinstance(c, NumericColumn)]
     columns = [numbers for numbers in columns if not math.isnan(numbers[-1])]
     with np.errstate(over="ignore", invalid="ignore"):
         are_sums = all(math.isclose(np.nansum(n[:-1]), n[-1], rel_tol=1e-6) for n in columns)

@@ -26,13 +26,13 @@ class UnseenValues:
         self._twins: dict[str, tuple[str, str]] = {}
 
     def add(self, data: Dataset) -> None:
-        for column in data._columns:
+        for column in data.encoded:
             name = column.feature.name
             feature = self._schema.feature(name)
             if not isinstance(column, NominalColumn):
                 continue
             values = column.feature.values
-            is_unseen = np.array([*(value not in feature._codes for value in values), False])
+            is_unseen = np.array([*(value not in feature.codes for value in values), False])
             unseen = [spell(values[code]) for code in is_unseen.nonzero()[0]]
             self._n_known[name] += len(column) - int(column.missing.sum())
             if unseen and not feature.open:

@@ -146,7 +146,7 @@ def match_schema(
     by_name = {places[found[f.name]]: f for f in features if f.name in found}
     lacks_only_labels = schema.target.name == f"x{len(source.fields)}"
     is_like_training = len(by_name) == len(features) and (has_labels or lacks_only_labels)
-    if source.layout.header or schema.target.open or is_like_training:
+    if source.layout.header or schema.hand_written or is_like_training:
         return by_name, [places[found[schema.target.name]]] if has_labels else []
     if len(places) - len(features) not in (0, 1):
         raise DataError(

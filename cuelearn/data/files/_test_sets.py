@@ -95,7 +95,7 @@ def read_test_set(
 def with_types_of(schema: Schema, data: Dataset) -> Dataset:
     """Return a file's data with a model's types for its values and labels: ``1`` for ``"1"``."""
     features = {feature.name: feature for feature in schema.features}
-    columns = tuple(_retyped(c, features.get(c.feature.name)) for c in data._columns)
+    columns = tuple(_retyped(c, features.get(c.feature.name)) for c in data.encoded)
     target = data._target and _retyped(data._target, schema.target)
     return evolve(data, columns=columns, target=target)
 
@@ -122,7 +122,7 @@ def read_record(pairs: Iterable[tuple[str, str]], schema: Schema, **options: Any
         if name in record:
             raise DataError(f"{quoted(name)} is given twice.")
         record[name] = text = composed(cell.strip())
-        if schema.target.open and name not in names:
+        if schema.hand_written and name not in names:
             continue  # a hand-written model knows only the features that it tests
         feature = schema.feature(name)
         if text in layout.marks(feature):

@@ -44,7 +44,7 @@ def write_arff(data: Dataset, path: PathLike) -> None:
         file.write(f"@relation {_quote(Path(path).stem)}\n\n")
         spellers = [_declare(file, column, data) for column in columns]
         file.write("\n@data\n")
-        weights = np.ones(len(data)) if data._weights is None else data._weights
+        weights = np.ones(len(data)) if data.weights is None else data.weights
         rows = (
             row for batch in _batches(columns, spellers, "?") for row in zip(*batch, strict=True)
         )
@@ -55,7 +55,7 @@ def write_arff(data: Dataset, path: PathLike) -> None:
 def write_csv(data: Dataset, path: PathLike, exact: bool = False) -> None:
     """Write a data set for a spreadsheet, with tabs if the name ends in .tsv."""
     columns = _columns_of(data)
-    if data._weights is not None:
+    if data.weights is not None:
         warn("CSV has no place for the rows' weights, so they are left out.", file=path)
     for column in columns:
         if "" in column.feature.values:
@@ -122,9 +122,9 @@ def write_columns(
 def _columns_of(data: Dataset) -> list[Column]:
     if not isinstance(data, Dataset):
         raise DataError(f"Expected a Dataset, not {quoted(data)}. Dataset.from_table makes one.")
-    last = [column for column in (data._grouping, data._target) if column is not None]
-    taken = {column.feature.name for column in (*data._columns, *last)}
-    columns = [*data._columns, *(c for c in data._metadata if c.feature.name not in taken), *last]
+    last = [column for column in (data.grouping, data._target) if column is not None]
+    taken = {column.feature.name for column in (*data.encoded, *last)}
+    columns = [*data.encoded, *(c for c in data._metadata if c.feature.name not in taken), *last]
     if not columns:
         raise DataError("The data have no columns to write.")
     name, count = Counter(composed(column.feature.name) for column in columns).most_common(1)[0]
@@ -135,10 +135,10 @@ def _columns_of(data: Dataset) -> list[Column]:
 
 def _declare(file: TextIO, column: Column, data: Dataset) -> _Speller:
     """Write a column's attribute, and return the function that spells its cells."""
-    is_kept = column.feature.name not in data.schema._positions and any(
+    is_kept = column.feature.name not in data.schema.positions and any(
         kept.feature.name == column.feature.name for kept in data._metadata
     )
-    notes = {"group": column is data._grouping, "metadata": is_kept and column is not data._target}
+    notes = {"group": column is data.grouping, "metadata": is_kept and column is not data._target}
     speller: _Speller
     if isinstance(column, NumericColumn):
         kind, speller = "numeric", spell

@@ -54,7 +54,7 @@ class Layout:
         if feature is not None and feature.values:
             if self.missing is None and not any(isinstance(v, str) for v in feature.values):
                 usual.add("NA")
-            usual = {mark for mark in usual if mark not in feature._codes}
+            usual = {mark for mark in usual if mark not in feature.codes}
         return frozenset(usual.union(self.missing or ()))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from attrs import evolve
 from cuelearn._errors import DataError, listed, quoted, suggestion, warn
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._dates import as_date
 from cuelearn.data._names import column_number, match_names
 from cuelearn.data._schema import Feature, Schema, positional_names
-from cuelearn.data._values import bin_name, type_name
+from cuelearn.data._values import as_number, as_tokens, as_value, bin_name, is_missing, type_name
 from cuelearn.data.tables._encoding import encode
 from cuelearn.data.tables._frames import Table, as_table, check_row_labels
 
@@ -41,7 +43,7 @@ def find_columns(
     column, for the message if it is absent.
     """
     if isinstance(X, Dataset):
-        table = Table(X.feature_names, len(X), X._columns.__getitem__)
+        table = Table(X.feature_names, len(X), X.encoded.__getitem__)
     else:
         table = as_table(X)
     if table.n_rows == 0:
@@ -57,13 +59,11 @@ def find_columns(
                 column=name,
             )
     if isinstance(X, Dataset):
-        own = ((X._columns[places[f.name]], f) for f in features)
-        return [
-            c if c.feature.kind == f.kind else encode(f.name, c.cells(), f.kind) for c, f in own
-        ], len(X)
+        own = ((X.encoded[places[f.name]], f) for f in features)
+        return [c if c.feature.kind == f.kind else encode_as(f, c.cells()) for c, f in own], len(X)
     if isinstance(X, Mapping):
         check_row_labels((name, table.fetch(places[name])) for name in needed)
-    return [encode(f.name, table.cells(places[f.name]), f.kind) for f in features], table.n_rows
+    return [encode_as(f, table.cells(places[f.name])) for f in features], table.n_rows
 
 
 def match_record(record: Any, schema: Schema) -> dict[str, Any]:
@@ -75,23 +75,47 @@ def match_record(record: Any, schema: Schema) -> dict[str, Any]:
     return {renamed.get(at, name): record[keys[at]] for at, name in enumerate(names)}
 
 
+def cell_reader(feature: Feature) -> Callable[[Any], Any]:
+    """Return what reads one cell of a record as a table's cell would be read for this feature.
+
+    It gives a number or NaN, a list of tokens or None, or a nominal value or None. A value that
+    the feature lists comes in the feature's own spelling.
+    """
+    name, known = feature.name, feature.codes
+    if feature.kind == "text":
+        return partial(as_tokens, feature=name)
+    if feature.kind == "numeric":
+        read = as_date if feature.dated else as_number
+        return lambda cell: read(cell, name)
+    return lambda cell: (
+        cell if cell in known else None if is_missing(cell) else as_value(cell, name)
+    )
+
+
+def encode_as(feature: Feature, cells: Any) -> Column:
+    """Return cells as a column of this feature's kind. A nominal one has its own values."""
+    if feature.dated:
+        cells = [as_date(cell, feature.name) for cell in cells]
+    return encode(feature.name, cells, feature.kind)
+
+
 def conform(column: Column, feature: Feature) -> Column:
     """Return a column as this feature: of its name and kind and, if nominal, in its codes."""
     if column.feature == feature:
         return column
     if column.feature.kind != feature.kind:
-        column = encode(feature.name, column.cells(), feature.kind)
+        column = encode_as(feature, column.cells())
     if not isinstance(column, NominalColumn):
         return evolve(column, feature=feature)
     other = len(feature.values) if feature.open else UNKNOWN
-    codes = [feature._codes.get(value, other) for value in column.feature.values]
+    codes = [feature.codes.get(value, other) for value in column.feature.values]
     lookup = np.array([*codes, other, UNKNOWN], dtype=np.int32)
     return NominalColumn(feature, lookup.take(column.codes))
 
 
 def _check_types(given: Feature, known: Feature, owner: str) -> None:
     """Warn if no value can be known, because each has another type, as ``1`` has for ``"1"``."""
-    if not given.values or not known._codes.keys().isdisjoint(given.values):
+    if not given.values or not known.codes.keys().isdisjoint(given.values):
         return
     types = set(map(type_name, known.values))
     if types and types.isdisjoint(map(type_name, given.values)):
@@ -106,7 +130,7 @@ def _check_bins(given: Feature, known: Feature, owner: str) -> None:
     """Warn if a frame's bins meet a model that learned them, spelled otherwise, from a file."""
     may_be_bins = given.values and ", " in str(given.values[0])
     for value in known.values if may_be_bins else ():
-        if (name := bin_name(str(value))) in given._codes and name not in known._codes:
+        if (name := bin_name(str(value))) in given.codes and name not in known.codes:
             warn(
                 f"{quoted(known.name)} holds the bin {quoted(name)}, which {owner} knows as "
                 f"{quoted(value)}, so it counts as unseen. Turn the bins into strings.",
@@ -124,7 +148,7 @@ def _match_columns(table: Table, schema: Schema, needed: list[str], owner: str) 
         is_strange and (is_made_up or positional_names(len(names)) == names)
     )
     numbered = _by_number(names, known) if table.is_labelled and (by_position or is_strange) else {}
-    if schema.target.open or not by_position:  # a hand-written model knows no positions
+    if schema.hand_written or not by_position:  # a hand-written model knows no positions
         return numbered | match_names(needed, names, {*known, schema.target.name})
     if len(names) == len(known):
         if len(numbered) == len(known):
@@ -134,7 +158,7 @@ def _match_columns(table: Table, schema: Schema, needed: list[str], owner: str) 
                 f"The columns are labelled {listed(names)}, but {owner} knows {listed(known)}, so "
                 "they are matched by position."
             )
-        return schema._positions
+        return schema.positions
     # An array's numbers may be those of other columns, unless the labels came from this table.
     has_labels = bool(_by_number(names, [schema.target.name]))
     if numbered and numbered.keys() >= set(needed) and (has_labels or not is_made_up):

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from cuelearn._arrays import Ints
 from cuelearn._errors import DataError, Option, Wording, quoted
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
-from cuelearn.data._narrow_floats import NARROW, narrowed
 from cuelearn.data._schema import Feature, Kind
+from cuelearn.data._thresholds import NARROW, narrowed
 from cuelearn.data._values import (
     TOKEN_CONTAINERS,
     UNKNOWN_MARK,
@@ -61,7 +61,7 @@ def in_order(column: NominalColumn, order: Sequence[Any]) -> NominalColumn:
     """Return an inferred column as an ordered one. ``order`` lists its values, and maybe more."""
     feature = column.feature
     listed = dict.fromkeys(as_value(cell, feature.name) for cell in order if not is_missing(cell))
-    codes = [feature._codes[value] for value in listed if value in feature._codes]
+    codes = [feature.codes[value] for value in listed if value in feature.codes]
     ordered = Feature(
         feature.name, "nominal", tuple(feature.values[c] for c in codes), ordered=True
     )

@@ -11,6 +11,7 @@ from typing_extensions import Self
 
 from cuelearn._errors import DataError, ModelError, NotFittedError, Option, warn
 from cuelearn._files import PathLike, read_text, write_text
+from cuelearn._pickling import Pickled
 from cuelearn._settings import NONE, SEED, Allowed, RandomState, one_of, seed_of
 from cuelearn.data import Dataset
 from cuelearn.discourse.dialogue._corpora import JOINER, Corpus, Dialogues, Example, read_dialogues
@@ -22,7 +23,13 @@ from cuelearn.discourse.dialogue._stages import FEATURES, Parser, Stages, parsed
 from cuelearn.discourse.dialogue._unit_labels import unit_examples
 from cuelearn.discourse.dialogue._units import units
 from cuelearn.discourse.dialogue._utterances import Phrase, Span, Utterance, is_word
-from cuelearn.learners import CLASSIFIER, ChainedClassifier, NetworkClassifier, adapted
+from cuelearn.learners import (
+    CLASSIFIER,
+    ChainedClassifier,
+    NetworkClassifier,
+    adapted,
+    fit_model,
+)
 from cuelearn.models import MAX_CHARACTERS
 
 _OWNER = "DialogueAnalyzer"
@@ -61,7 +68,7 @@ class DialogueUnit:
 
 
 @define(eq=False)
-class DialogueAnalyzer:
+class DialogueAnalyzer(Pickled):
     """Turn an utterance into units, each with a speech act, concepts and arguments.
 
     As in Levin et al. (2003), it parses the arguments, cuts the utterance into units, and then
@@ -125,7 +132,7 @@ class DialogueAnalyzer:
                 ".",
             )
         data = _training_data(examples, parser, segmenter).select(FEATURES[self.features])
-        self._stages = Stages(parser, segmenter, learner._fit_model(data))
+        self._stages = Stages(parser, segmenter, fit_model(learner, data))
         return self
 
     def analyze(self, text: str) -> list[DialogueUnit]:

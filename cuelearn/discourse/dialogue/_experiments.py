@@ -85,7 +85,7 @@ class Parses:
         if target != "concepts":
             return data
         acts = encode("act", [each.speech_act for each in self.examples], "nominal")
-        return evolve(data, columns=(*data._columns, acts))
+        return evolve(data, columns=(*data.encoded, acts))
 
     def learners(self, target: str, seed: int) -> Learners:
         """Return the learners for :meth:`dataset`, set as in the paper, and last our own best."""
@@ -137,7 +137,7 @@ class _OwnParse(Step):
         dialogues = frozenset(data.groups.tolist())
         # Before an experiment, settings are checked on all the dialogues. Any parse serves for it.
         is_whole = all(own < dialogues for own in self.folds)
-        labels = data._column(f"parse {0 if is_whole else self.folds[dialogues]}")
+        labels = data.column(f"parse {0 if is_whole else self.folds[dialogues]}")
         assert isinstance(labels, TextColumn)
         name = labels.feature.name
         data = data.select([name, *self.also])

@@ -12,7 +12,7 @@ from attrs import frozen
 from cuelearn.discourse.dialogue._corpora import Example
 from cuelearn.discourse.dialogue._segmenter import Segmenter
 from cuelearn.discourse.dialogue._utterances import Span
-from cuelearn.evaluation import Block, Table, Tabular, amount, percent
+from cuelearn.evaluation import Block, Grid, Tabular, amount, percent
 
 
 def matches(true: Set[Any], found: Set[Any]) -> Counter[str]:
@@ -62,7 +62,7 @@ class Detection(Tabular):
             [r["name"], amount(r["true"]), *(percent(r[k]) for k in ("precision", "recall", "f1"))]
             for r in self.to_records()
         ]
-        return [Table(["", "true", "precision", "recall", "F1"], rows)]
+        return [Grid(["", "true", "precision", "recall", "F1"], rows)]
 
 
 @frozen(eq=False, repr=False)
@@ -96,4 +96,4 @@ class Overlap(Tabular):
             [domain, *map(amount, counts), percent(share)]
             for domain, *counts, share in (record.values() for record in self.to_records())
         ]
-        return [Table(header, rows), "Turns that touch two domains are left out."]
+        return [Grid(header, rows), "Turns that touch two domains are left out."]

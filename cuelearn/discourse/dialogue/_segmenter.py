@@ -19,7 +19,11 @@ from cuelearn._errors import DataError
 from cuelearn.data import Dataset
 from cuelearn.discourse.dialogue._corpora import Example
 from cuelearn.discourse.dialogue._word_classes import N_CLASSES, stand_in, word_classes
-from cuelearn.learners import Learner, NetworkClassifier
+from cuelearn.learners import (
+    Learner,
+    NetworkClassifier,
+    fit_model,
+)
 from cuelearn.models import Model
 
 Turn: TypeAlias = Sequence[Sequence[str]]
@@ -216,7 +220,7 @@ def learn_segmenter(spoken: Sequence[Sequence[Example]], learner: Learner[Model]
     calls = np.unique([turn[0].document for turn in spoken], return_inverse=True)[1]
     groups = calls if calls.max() >= 4 else np.arange(len(turns))  # or too little would be left
     data = counts.training_data(groups, texts=isinstance(learner, NetworkClassifier))
-    return Segmenter(counts, learner._fit_model(data))
+    return Segmenter(counts, fit_model(learner, data))
 
 
 def _tally(keys: Ints, ends: Bools) -> tuple[Ints, Floats]:

@@ -181,7 +181,7 @@ def _caveats(data: Dataset) -> Iterator[Part]:
             f"{DISCOURSE} and {SENTENTIAL} with the labels option."
         )
     hers = [name for name in data.feature_names if name in LITMAN_FEATURES]
-    if constant := [name for name in hers if len(set(data._column(name).cells())) == 1]:
+    if constant := [name for name in hers if len(set(data.column(name).cells())) == 1]:
         yield f"These features have one value here, and so tell nothing: {', '.join(constant)}."
 
 

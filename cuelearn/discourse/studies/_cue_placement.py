@@ -82,7 +82,7 @@ def sections(source: Any, method: Method, summary: Summary) -> Iterator[Section]
 
 def _task(name: str, data: Dataset, method: Method, summary: Summary) -> Iterator[Section]:
     options = method.on(data)
-    if _SYNTAX in data.feature_names and data._column(_SYNTAX).missing.all():  # there is no parse
+    if _SYNTAX in data.feature_names and data.column(_SYNTAX).missing.all():  # there is no parse
         data = data.select(_without(data.feature_names, _SYNTAX))
     paper = data.select(_without(data.feature_names, *EXTRA))
     features = paper.feature_names

@@ -12,7 +12,7 @@ from attrs import field, frozen
 
 from cuelearn._errors import DataError, Option, SettingError
 from cuelearn.data import DEFAULT_FOLDS, Dataset, count_units
-from cuelearn.evaluation import Block, Estimate, Table, Tabular, amount, counted, percent
+from cuelearn.evaluation import Block, Estimate, Grid, Tabular, amount, counted, percent
 from cuelearn.learners import C45Classifier, RuleClassifier, TreeClassifier
 from cuelearn.models import ReadableModel
 
@@ -89,7 +89,7 @@ class Summary(Tabular):
             for record in self.to_records()
         ]
         return [
-            Table(["task", "model", "accuracy", "size"], rows, n_labels=2),
+            Grid(["task", "model", "accuracy", "size"], rows, n_labels=2),
             "Accuracy is pooled over all held-out rows; errors elsewhere are means over folds. "
             "Size is the mean number of nodes or conditions.",
         ]
@@ -118,7 +118,7 @@ class Figures(Tabular):
         first = self.records[0]
         rows = [[self._shown(*item) for item in record.items()] for record in self.records]
         n_labels = len(list(takewhile(lambda value: isinstance(value, str), first.values())))
-        table = Table([key.replace("_", " ") for key in first], rows, n_labels)
+        table = Grid([key.replace("_", " ") for key in first], rows, n_labels)
         return [table, self.note] if self.note else [table]
 
     def _shown(self, key: str, value: Any) -> str:

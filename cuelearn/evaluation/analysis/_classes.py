@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cuelearn._arrays import sum_by_key
-from cuelearn.evaluation._tables import Block, Table, amount, percent
+from cuelearn.evaluation._tables import Block, Grid, amount, percent
 from cuelearn.evaluation.estimates._measures import ERROR, METRICS
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def class_blocks(estimate: Estimate) -> list[Block]:
         if metric is not ERROR and not metric.needs_probabilities
     )
     return [
-        Table(header, rows, most_on_screen=_MOST_CLASSES_SHOWN),
+        Grid(header, rows, most_on_screen=_MOST_CLASSES_SHOWN),
         *_confusions(estimate),
         ", ".join(measures),
     ]
@@ -47,7 +47,7 @@ def _confusions(estimate: Estimate) -> list[Block]:
     width = max(map(len, [corner, *names])) + sum(max(len(name), 5) + 2 for name in names)
     if width <= _WIDEST_MATRIX:
         lines = zip(names, estimate.confusion.tolist(), strict=True)
-        return [Table([corner, *names], [[name, *map(amount, row)] for name, row in lines])]
+        return [Grid([corner, *names], [[name, *map(amount, row)] for name, row in lines])]
     exam = estimate._exam
     mistaken = estimate._wrong & (exam.shares > 0)
     if not mistaken.any():
@@ -58,4 +58,4 @@ def _confusions(estimate: Estimate) -> list[Block]:
         [*(names[code] for code in divmod(cells[n], len(names))), amount(totals[n])]
         for n in np.argsort(-totals, kind="stable")[:_MOST_CONFUSIONS_SHOWN]
     ]
-    return ["The commonest confusions:", Table(["true", "predicted", "rows"], rows, n_labels=2)]
+    return ["The commonest confusions:", Grid(["true", "predicted", "rows"], rows, n_labels=2)]

@@ -20,7 +20,7 @@ from cuelearn.data import (
     as_numeric,
     encode,
 )
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount, cell_text, counted, percent
+from cuelearn.evaluation._tables import Block, Grid, Tabular, amount, cell_text, counted, percent
 
 if TYPE_CHECKING:
     from cuelearn.evaluation.estimates._estimate import Estimate
@@ -43,12 +43,12 @@ def errors_by(estimate: Estimate, name: Any, bins: int | None) -> ErrorsBy:
     # A row that was tested several times counts once, with the share of its tests that failed.
     n_tests = np.bincount(exam.rows, minlength=len(data))
     failed = np.bincount(exam.rows, estimate._wrong, len(data)) / n_tests.clip(1)
-    weights = (n_tests > 0) * (1 if data._weights is None else data._weights)
+    weights = (n_tests > 0) * (1 if data.weights is None else data.weights)
     counts = weights[rows] > 0
     rows, codes = rows[counts], codes[counts].astype(np.intp)
     totals = np.bincount(codes, weights[rows], len(values))
     errors = np.bincount(codes, (weights * failed)[rows], len(values))
-    present, majority, held = _majorities(codes, data._class_codes[rows], weights[rows])
+    present, majority, held = _majorities(codes, data.class_codes[rows], weights[rows])
 
     order = np.arange(len(present))
     if not isinstance(column, NumericColumn) and not column.feature.ordered:
@@ -56,7 +56,7 @@ def errors_by(estimate: Estimate, name: Any, bins: int | None) -> ErrorsBy:
     records = [
         {
             "value": values[code],
-            "rows": int(totals[code]) if data._weights is None else float(totals[code]),
+            "rows": int(totals[code]) if data.weights is None else float(totals[code]),
             "error": float(errors[code] / totals[code]),
             "majority": data.classes[label],
             "majority_error": max(0.0, float(1 - weight / totals[code])),
@@ -103,12 +103,12 @@ class ErrorsBy(Tabular):
             f"{counted(len(rows), 'value')}, ties for {len(rows) - better - worse:,} "
             f"and loses for {worse:,}."
         )
-        return [Table(header, rows, n_labels=2, most_on_screen=_MOST_SHOWN), summary]
+        return [Grid(header, rows, n_labels=2, most_on_screen=_MOST_SHOWN), summary]
 
 
 def _column(data: Dataset, name: Any) -> Column:
     if isinstance(name, str | int):
-        return data._any_column(str(name))
+        return data.column(str(name))
     column = encode("value", as_cells(name, "name"))
     if len(column) != len(data):
         raise DataError(f"{_OWNER}: there are {len(data):,} rows but {len(column):,} values.")

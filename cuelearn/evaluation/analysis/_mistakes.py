@@ -11,10 +11,13 @@ from attrs import evolve, frozen
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import ModelError
 from cuelearn._settings import NONE, integer
-from cuelearn.data import Column, Dataset, TextColumn
-from cuelearn.evaluation._tables import Block, Table, Tabular, cell_text, counted, percent
+from cuelearn.data import Column, TextColumn
+from cuelearn.evaluation._tables import Block, Grid, Tabular, cell_text, counted, percent
 from cuelearn.evaluation.estimates._fold_models import beneath, columns_for
-from cuelearn.models import Model
+from cuelearn.models import (
+    Model,
+    records_for,
+)
 
 if TYPE_CHECKING:
     from cuelearn.evaluation.estimates._estimate import Estimate
@@ -83,7 +86,7 @@ class Mistakes(Tabular):
             rows.append([*cells, *map(cell_text, values), rule or "-"][: len(header)])
         return [
             f"{title}, the most confident first. Rows count from {int(self._numbers is not None)}.",
-            Table(header, rows, n_labels=3, n_notes=len(header) - 4),
+            Grid(header, rows, n_labels=3, n_notes=len(header) - 4),
         ]
 
     def _screen_blocks(self) -> Iterable[Block]:
@@ -94,8 +97,9 @@ class Mistakes(Tabular):
 
     def _columns(self) -> dict[str, Column]:
         data = self._estimate._exam.data
-        groups = [] if data._grouping is None else [data._grouping]
-        return {c.feature.name: c for c in (*groups, *data._metadata, *data._columns)}
+        groups = [] if data.grouping is None else [data.grouping]
+        kept = map(data.column, data.metadata)
+        return {c.feature.name: c for c in (*groups, *kept, *data.encoded)}
 
     def _records(self, rules: list[str | None], columns: dict[str, Column]) -> list[dict[str, Any]]:
         estimate, rows = self._estimate, self.rows
@@ -131,18 +135,13 @@ class Mistakes(Tabular):
             used.update(model.features_used)
             if hasattr(model, "explain"):
                 own = (folds == fold).nonzero()[0]
-                records = _records_for(model, exam.data, exam.rows[self._tests[own]])
+                records = records_for(
+                    model, columns_for(model, exam.data), exam.rows[self._tests[own]]
+                )
                 for place, record in zip(own.tolist(), records, strict=True):
                     predicted = estimate._possible[estimate._answers[self._tests[place]]]
                     rules[place] = _deciding_rule(model, record, predicted)
         return rules, used
-
-
-def _records_for(model: Model, data: Dataset, rows: Ints) -> list[dict[str, Any]]:
-    """Return rows under the model's names, with the values that it has not seen as they are."""
-    taken = columns_for(model, data).take(rows)
-    by_name = {*model.features_used} <= {*taken.feature_names}
-    return (taken.select(model.features_used) if by_name else model._align(taken)).records()
 
 
 def _deciding_rule(model: Any, record: dict[str, Any], predicted: Any) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
+from cuelearn.evaluation._tables import Block, Grid, Tabular, amount, counted, percent
 from cuelearn.evaluation.estimates._fold_models import beneath
 from cuelearn.models import Condition, PatchedModel, PerKeyModel, PipelineModel, Rule, RuleSet, Tree
 
@@ -61,7 +61,7 @@ class Stability(Tabular):
                 title = f"{counted(len(found), kind)} in {counted(self.n_models, 'model')}"
                 spread = f": {always:,} in all, {once:,} in only one" * (self.n_models > 1)
                 rows = [[amount(n), percent(n / self.n_models), name] for name, n in found]
-                table = Table(["models", "share", kind], rows, 0, _MOST_SHOWN, n_notes=1)
+                table = Grid(["models", "share", kind], rows, 0, _MOST_SHOWN, n_notes=1)
                 blocks += [f"{title}{spread}.", table]
         return blocks or ["The models name no features."]
 
@@ -98,8 +98,8 @@ def _of_rules(rules: Iterable[Rule]) -> Iterator[tuple[str, Hashable, str]]:
 
 
 def _test(condition: Condition) -> tuple[str, Hashable, str]:
-    return "test", frozenset(map(_identity, (condition, condition._opposite()))), str(condition)
+    return "test", frozenset(map(_identity, (condition, condition.opposite()))), str(condition)
 
 
 def _identity(condition: Condition) -> Hashable:
-    return condition.feature, condition.operator, frozenset(condition._operands)
+    return condition.feature, condition.operator, frozenset(condition.operands)

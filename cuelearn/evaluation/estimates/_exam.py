@@ -80,11 +80,11 @@ class Exam:
 
     @cached_property
     def truth(self) -> Ints:
-        return self.data._class_codes[self.rows]
+        return self.data.class_codes[self.rows]
 
     @cached_property
     def weights(self) -> Floats | None:
-        return None if self.data._weights is None else self.data._weights[self.rows]
+        return None if self.data.weights is None else self.data.weights[self.rows]
 
     @cached_property
     def shares(self) -> Floats:
@@ -96,9 +96,9 @@ class Exam:
     @cached_property
     def groups(self) -> Ints | None:
         """Each test's group; None unless there are several, and some have several rows."""
-        if self.data._grouping is None or self.interval == "normal":
+        if self.data.grouping is None or self.interval == "normal":
             return None
-        codes = self.data._grouping.codes[self.rows]
+        codes = self.data.grouping.codes[self.rows]
         counted_codes = codes[self.first_tests][self.shares[self.first_tests] > 0]
         return codes if 1 < len(np.unique(counted_codes)) < len(counted_codes) else None
 
@@ -231,7 +231,7 @@ def _wilson(rate: float, rows: float, quantile: float) -> tuple[float, float, fl
 
 def _checked(data: Dataset, folds: Folds, owner: str, interval: Interval) -> Exam:
     one_of(*INTERVALS).check(interval, "interval", owner)
-    if (weights := data._weights) is not None:
+    if (weights := data.weights) is not None:
         folds = folds.take(n for n, test in enumerate(folds.tests) if weights[test].any())
         if not len(folds):
             raise DataError(caller(owner), "every test row has a weight of zero.")
@@ -239,7 +239,7 @@ def _checked(data: Dataset, folds: Folds, owner: str, interval: Interval) -> Exa
 
 
 def _warn_of_split_group(data: Dataset, folds: Folds, owner: str) -> None:
-    if (grouping := data._grouping) is None:
+    if (grouping := data.grouping) is None:
         return
     codes, n_groups = grouping.codes, len(grouping.feature.values)
     for train, test in folds:

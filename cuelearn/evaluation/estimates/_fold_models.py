@@ -12,7 +12,11 @@ from attrs import frozen
 from cuelearn._arrays import Floats, Ints
 from cuelearn.data import Dataset, Value
 from cuelearn.learners import places_among
-from cuelearn.models import Model
+from cuelearn.models import (
+    Model,
+    codes_from,
+    decisions_from,
+)
 
 _MOST_KEPT = 100
 """With more folds, as in leave-one-out, the models are looked at one at a time."""
@@ -53,9 +57,9 @@ def judged(
     Both follow the ``possible`` classes, of which the model may know only some.
     """
     codes = places_among(model, possible)
-    aligned = model._align(columns_for(model, data).take(rows))
+    tested = columns_for(model, data).take(rows)
     if not with_probabilities:
-        return codes[model._winners(aligned)], np.empty((len(rows), 0))
+        return codes[codes_from(model, tested)], np.empty((len(rows), 0))
     probabilities = np.zeros((len(rows), len(possible)))
-    probabilities[:, codes], winners = model._decide(aligned)
+    probabilities[:, codes], winners = decisions_from(model, tested)
     return codes[winners], probabilities

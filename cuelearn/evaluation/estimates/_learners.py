@@ -18,11 +18,17 @@ from cuelearn.learners import (
     Split,
     Trials,
     adapted,
+    check_settings,
+    for_parts_of,
+    needed_by,
     places_among,
     unfitted_copy,
     warn_of_look_alikes,
 )
-from cuelearn.models import Model
+from cuelearn.models import (
+    Model,
+    codes_from,
+)
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -39,7 +45,7 @@ class Fixed(Learner[Model]):
 
     def _run_trials(self, data: Dataset, splits: Sequence[Split], feature_sets: Bools) -> Trials:
         codes = places_among(self.model, self._possible_classes(data))
-        answers = codes[self.model._winners(self.model._align(data))]
+        answers = codes[codes_from(self.model, data)]
         shape = (len(splits), len(feature_sets))
         return Trials(
             tuple(np.tile(answers[test], (len(feature_sets), 1)) for _, test in splits),
@@ -55,10 +61,10 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
         check_labels_meet(entrant.schema.classes, data.classes)
         return Fixed(model=entrant)
     if isinstance(entrant, Learner):
-        entrant._check_settings()
+        check_settings(entrant)
         learner: Learner[Model] = unfitted_copy(entrant)
         _pin_seeds(learner)
-        return learner._for_parts_of(data)
+        return for_parts_of(learner, data)
     if isinstance(entrant, type):
         name = entrant.__name__
         raise SettingError(f"{owner}: {name} is a class; write {name}() to make a learner.")
@@ -87,7 +93,7 @@ def named_learners(entrants: Any, data: Dataset, owner: str) -> dict[str, Learne
 
 def needed_features(learner: Learner[Model], data: Dataset) -> Bools:
     """Return the (1, features) mask of what a learner, or one inside it, cannot do without."""
-    names = {name for part in _parts(learner) for name in part._needed_features}
+    names = {name for part in _parts(learner) for name in needed_by(part)}
     return np.array([[name in names for name in data.feature_names]], dtype=bool)
 
 

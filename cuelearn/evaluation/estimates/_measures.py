@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from cuelearn._arrays import TOLERANCE, Floats, Ints
 from cuelearn._settings import one_of
-from cuelearn.evaluation._tables import Block, Table, Tabular, defined
+from cuelearn.evaluation._tables import Block, Grid, Tabular, defined
 from cuelearn.evaluation.estimates._exam import Score
 
 _LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
@@ -226,4 +226,4 @@ class Measures(Tabular):
         for name, score in self._scores.items():
             value, low, high = map(METRICS[name].text, (score.value, score.low, score.high))
             rows.append([METRICS[name].title, value, f"{low} to {high}"])
-        return [f"Measures on {self._tested}.", Table(["measure", "value", "95% interval"], rows)]
+        return [f"Measures on {self._tested}.", Grid(["measure", "value", "95% interval"], rows)]

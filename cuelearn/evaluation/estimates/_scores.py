@@ -19,7 +19,13 @@ from cuelearn.evaluation.estimates._fold_models import judged
 from cuelearn.evaluation.estimates._jobs import Run, Runner
 from cuelearn.evaluation.estimates._measures import ERROR, Metric
 from cuelearn.evaluation.experiments._feature_sets import names_in
-from cuelearn.learners import Learner
+from cuelearn.learners import (
+    Learner,
+    fit_model,
+    possible_classes,
+    run_trials,
+    shares_work,
+)
 from cuelearn.models import Model
 
 MOST_ROWS_IN_A_JOB = 2_000_000
@@ -28,11 +34,6 @@ _FEWEST_SETS_IN_A_JOB = 64
 """On large data, this many sets stay together all the same, as they share much of their work."""
 _JOBS_FOR_A_LOOP = 200
 """Enough for a smooth progress bar and busy workers, without sending the data too often."""
-
-
-def shares_work(learner: Learner[Model]) -> bool:
-    """Say whether a learner does many fits together faster than it does them one by one."""
-    return type(learner)._run_trials is not Learner._run_trials
 
 
 @frozen(eq=False)
@@ -52,7 +53,7 @@ class Marks:
     def of_models(cls, task: Task, models: Iterable[Model]) -> Marks:
         """Return the marks of models that come, perhaps as they are learned, for a single fold."""
         exam, started = task.exam, time.perf_counter()
-        possible = task.learner._possible_classes(exam.data)
+        possible = possible_classes(task.learner, exam.data)
         figures, results = [], []
         for model in models:
             figures.append((getattr(model, "estimated_error", None), model.size))
@@ -105,7 +106,7 @@ class Task:
         data = self.exam.data
         ((train, _),) = self.exam.folds.take([fold])
         features = names_in(data, self.masks[number])
-        return self.learner._fit_model(data.select(features).take(train))
+        return fit_model(self.learner, data.select(features).take(train))
 
     def divided(self, n_workers: int) -> list[list[Task]]:
         """Return a grid of smaller tasks: blocks of feature sets down, and of folds across."""
@@ -124,7 +125,7 @@ class Task:
     def _trials(self) -> Marks:
         exam = self.exam
         started = time.perf_counter()
-        trials = self.learner._run_trials(exam.data, list(exam.folds), self.masks)
+        trials = run_trials(self.learner, exam.data, list(exam.folds), self.masks)
         seconds = (time.perf_counter() - started) / self.n_fits
         answers = np.concatenate(trials.predictions, axis=1)
         errors = exam.fold_errors(answers != exam.truth)
@@ -170,7 +171,7 @@ class Scores:
         return Estimate(
             task.exam,
             marks.answers[place].copy(),
-            task.learner._possible_classes(task.exam.data),
+            possible_classes(task.learner, task.exam.data),
             partial(task.model, 0),
             size=defined(float(self.marks.sizes[number].mean())),
             fit_seconds=float(self.marks.seconds[number].mean()),

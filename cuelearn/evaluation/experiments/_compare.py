@@ -38,7 +38,12 @@ from cuelearn.evaluation.experiments._feature_sets import (
 )
 from cuelearn.evaluation.experiments._ranks import RankedComparison
 from cuelearn.evaluation.statistics._significance import Method, check_method
-from cuelearn.learners import Learner, MajorityClassifier
+from cuelearn.learners import (
+    Learner,
+    MajorityClassifier,
+    fit_model,
+    needed_by,
+)
 from cuelearn.models import Model
 
 if TYPE_CHECKING:
@@ -223,7 +228,7 @@ class _TrainAndTest:
 
     def run(self) -> Estimate:
         started = time.perf_counter()
-        model = self.learner._fit_model(self.train)
+        model = fit_model(self.learner, self.train)
         estimate = evaluate(model, columns_for(model, self.test))
         return evolve(estimate, fit_seconds=time.perf_counter() - started)
 
@@ -271,8 +276,8 @@ def _own(setting: Any, name: str, argument: str) -> Any:
 def _baseline_name(baseline: Learner[Model]) -> str:
     if type(baseline) is _USUAL_BASELINE:
         return "majority class"
-    if baseline._needed_features and type(getattr(baseline, "learner", None)) is _USUAL_BASELINE:
-        return f"majority class of each {' and '.join(baseline._needed_features)}"
+    if needed_by(baseline) and type(getattr(baseline, "learner", None)) is _USUAL_BASELINE:
+        return f"majority class of each {' and '.join(needed_by(baseline))}"
     if isinstance(baseline, Fixed):
         return "the given model"
     return type(getattr(baseline, "estimator", baseline)).__name__

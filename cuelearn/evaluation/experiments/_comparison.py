@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from cuelearn._errors import SettingError, Wording, quoted, suggestion
 from cuelearn.evaluation._tables import (
     Block,
-    Table,
+    Grid,
     Tabular,
     UnknownName,
     amount,
@@ -148,7 +148,7 @@ class Comparison(Tabular):
     def _sizes(self, cells: Iterable[Cell]) -> list[str]:
         return [*(amount(self.estimates[cell].size) for cell in cells), amount(self.baseline.size)]
 
-    def _list(self) -> Table:
+    def _list(self) -> Grid:
         results = self.against_baseline.values()
         columns = [
             ("learner", [*self.learners, self._baseline_row]),
@@ -158,16 +158,16 @@ class Comparison(Tabular):
         ]
         if self._method != "intervals":
             columns.append(("p", [*(probability(result.p_value or 0.0) for result in results), ""]))
-        return Table.of_columns(columns)
+        return Grid.of_columns(columns)
 
-    def _grid(self) -> Table:
+    def _grid(self) -> Grid:
         columns = [("features", [*self.feature_sets, self._baseline_row])]
         for learner in self.learners:
             cells = [(learner, name) for name in self.feature_sets]
             columns.append((learner, self._marked(cells)))
             if any(self.estimates[cell].size is not None for cell in cells):
                 columns.append(("size", self._sizes(cells)))
-        return Table.of_columns(columns)
+        return Grid.of_columns(columns)
 
 
 @frozen(eq=False, repr=False)
@@ -209,7 +209,7 @@ class PairwiseTests(Tabular):
         if self._method != "intervals":
             figures.append(("p", [probability(result.p_value or 0.0) for result in results]))
         note = f"Differences are in {metric.unit.removeprefix('in ')}. Verdicts are by {rule}."
-        return [Table.of_columns([*labels, *figures], len(labels)), note]
+        return [Grid.of_columns([*labels, *figures], len(labels)), note]
 
 
 def find_cell(wanted: Any, cells: Mapping[Cell, object]) -> Cell:

@@ -12,7 +12,7 @@ from cuelearn._arrays import TOLERANCE, Ints
 from cuelearn._errors import DataError, caller
 from cuelearn._settings import SEED, RandomState, integer, number, seed_of
 from cuelearn.data import Dataset, as_cells, labelled_dataset
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
+from cuelearn.evaluation._tables import Block, Grid, Tabular, amount, counted, percent
 from cuelearn.evaluation.experiments._curves import checked_sizes
 
 _OWNER = "label_coverage"
@@ -39,10 +39,10 @@ def label_coverage(
     integer(at_least=1).check(repeats, "repeats", _OWNER)
     SEED.check(random_state, "random_state", _OWNER)
     if isinstance(labels, Dataset):
-        codes = labelled_dataset(labels)._class_codes
+        codes = labelled_dataset(labels).class_codes
     else:
         cells = as_cells(labels, "labels")
-        codes = labelled_dataset(Dataset((), len(cells)), cells)._class_codes
+        codes = labelled_dataset(Dataset((), len(cells)), cells).class_codes
     if len(codes) < 2:
         raise DataError(caller(_OWNER), "there is one row, so none is left to cover.")
     most = len(codes) * 9 // 10 if sizes is None else len(codes) - 1
@@ -106,4 +106,4 @@ class LabelCoverage(Tabular):
             f"It takes {self.classes_needed(0.8):,} of {counted(len(self._counts), 'class')} "
             f"to cover 80% of the {self._counts.sum():,} rows."
         )
-        return [Table.of_columns(columns, n_labels=0), summary]
+        return [Grid.of_columns(columns, n_labels=0), summary]

@@ -12,7 +12,7 @@ from cuelearn._arrays import Ints, ranges
 from cuelearn._errors import Option, SettingError, caller, quoted
 from cuelearn._settings import SEED, RandomState, integer, seed_of
 from cuelearn.data import Dataset, Folds, FoldsLike, labelled_dataset, stratified_order
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount
+from cuelearn.evaluation._tables import Block, Grid, Tabular, amount
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._exam import Exam, set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
@@ -134,7 +134,7 @@ class LearningCurve(Tabular):
         for cell, name in cell_names(self.curves).items():
             columns.append((name, metric.column(e._score(self.metric) for e in self.curves[cell])))
         exam = next(iter(self.curves.values()))[0]._exam
-        return [f"{metric.heading} on {exam}.", Table.of_columns(columns, n_labels=0)]
+        return [f"{metric.heading} on {exam}.", Grid.of_columns(columns, n_labels=0)]
 
 
 def checked_sizes(sizes: Iterable[int] | None, most: int, owner: str) -> tuple[int, ...]:
@@ -176,11 +176,11 @@ class _Thinned(Folds):
 def _turns(data: Dataset, random_state: int) -> Ints:
     """Return each row's place in a random order that spreads every class evenly."""
     rng = np.random.default_rng([random_state, 1])  # independent of the folds
-    counts = np.bincount(data._class_codes)
-    rows = stratified_order(data._class_codes, rng)
+    counts = np.bincount(data.class_codes)
+    rows = stratified_order(data.class_codes, rng)
     offsets = rng.random(len(counts)).repeat(counts)
     positions = np.empty(len(data))
     positions[rows] = (ranges(np.zeros_like(counts), counts) + offsets) / counts.repeat(counts)
-    if data._weights is not None:
-        positions[data._weights == 0] += 1
+    if data.weights is not None:
+        positions[data.weights == 0] += 1
     return positions.argsort(kind="stable").argsort()

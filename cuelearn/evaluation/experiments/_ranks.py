@@ -9,7 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from cuelearn._errors import quoted, suggestion
-from cuelearn.evaluation._tables import Block, Table, Tabular, UnknownName, counted, p_phrase
+from cuelearn.evaluation._tables import Block, Grid, Tabular, UnknownName, counted, p_phrase
 from cuelearn.evaluation.estimates._measures import METRICS
 from cuelearn.evaluation.experiments._comparison import Cell, Comparison, cell_names
 from cuelearn.evaluation.statistics._significance import friedman
@@ -71,9 +71,9 @@ class RankedComparison(Tabular):
         lines += [[data, *each._marked([*self._names])] for data, each in self.comparisons.items()]
         lines.append(["mean rank", *(f"{rank:.2f}" for rank in self._friedman[0]), ""])
         if len(self.comparisons) <= _MOST_DATA_SETS_ACROSS:
-            table = Table.of_columns((heading, cells) for heading, *cells in lines)
+            table = Grid.of_columns((heading, cells) for heading, *cells in lines)
         else:
-            table = Table(["data", *names], lines[1:])
+            table = Grid(["data", *names], lines[1:])
         test = (
             f"Friedman's test over {counted(len(self.comparisons), 'data set')}: "
             f"chi-squared = {self.statistic:.2f}, {p_phrase(self.p_value)}"

@@ -13,7 +13,7 @@ from cuelearn._arrays import TOLERANCE
 from cuelearn._errors import Option, SettingError, Wording, caller, quoted, suggestion
 from cuelearn._settings import RandomState, integer
 from cuelearn.data import Dataset, FoldsLike, labelled_dataset
-from cuelearn.evaluation._tables import Block, Table, Tabular, UnknownName, amount
+from cuelearn.evaluation._tables import Block, Grid, Tabular, UnknownName, amount
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._exam import set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
@@ -21,7 +21,13 @@ from cuelearn.evaluation.estimates._learners import as_learner
 from cuelearn.evaluation.estimates._measures import METRICS, metric_named
 from cuelearn.evaluation.estimates._scores import Marks, Scores, Task, score
 from cuelearn.evaluation.experiments._feature_sets import all_features
-from cuelearn.learners import Learner, as_counts, check_some_weight, unfitted_copy
+from cuelearn.learners import (
+    Learner,
+    fit_model,
+    models_of_sizes,
+    size_setting_of,
+    unfitted_copy,
+)
 from cuelearn.models import Model, PerKeyModel
 
 if TYPE_CHECKING:
@@ -172,8 +178,8 @@ class SizeCurve(Tabular):
         ]
         return [
             f"{metric.heading} on {self[self.best]._exam}.",
-            evolve(Table.of_columns(columns, n_labels=0), n_notes=1),
-            "As good means within one standard error. Mean size counts nodes or conditions.",
+            evolve(Grid.of_columns(columns, n_labels=0), n_notes=1),
+            "As good means within one standard error. Mean size counts leaves or conditions.",
         ]
 
     def _smallest_within(self, allowance: float) -> int:
@@ -198,13 +204,11 @@ class _EverySize:
         learner: Any = self.task.learner
         ((train, _),) = self.task.exam.folds
         data = self.task.exam.data.take(train)
-        check_some_weight(data)
-        yield from learner._models_of_sizes(as_counts(data), self.sizes)
+        yield from models_of_sizes(learner, data, self.sizes)
 
 
 def _holds_every_size(learner: Learner[Model], setting: str) -> bool:
-    can = hasattr(learner, "_models_of_sizes") and not learner._is_customised
-    return can and setting == getattr(learner, "_SIZE_SETTING", None)
+    return setting == size_setting_of(learner)
 
 
 def _size_setting(learner: Any, given: str | None) -> str:
@@ -219,7 +223,7 @@ def _size_setting(learner: Any, given: str | None) -> str:
                 f" has no setting {quoted(given)}. {hint}",
             )
         return given
-    for limit in (getattr(learner, "_SIZE_SETTING", None), *_LIMITS):
+    for limit in (size_setting_of(learner), *_LIMITS):
         # The last of several inner learners is the one that decides.
         if found := [name for name in known if name.rpartition("__")[2] == limit]:
             return str(limit if limit in found else found[-1])
@@ -234,10 +238,10 @@ def _size_setting(learner: Any, given: str | None) -> str:
 
 
 def _ladder(learner: Learner[Model], data: Dataset, unit: str, least: int) -> Iterator[int]:
-    """Yield 1, 2, 3, 4, 6, 8, 12, ... A model has about twice as many parts as leaves or rules."""
+    """Yield 1, 2, 3, 4, 6, 8, 12 and so on, up to the size without a limit."""
     top = _LEAST_TOP_SIZE
     if unit in ("leaves", "rules"):
-        model = learner._fit_model(data)
+        model = fit_model(learner, data)
         parts = model.models.values() if isinstance(model, PerKeyModel) else [model]
         top = max(top, *(part.size or 0 for part in parts))
     size = least

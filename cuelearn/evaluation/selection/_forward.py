@@ -11,7 +11,7 @@ from attrs import frozen
 from cuelearn._arrays import TOLERANCE
 from cuelearn._settings import RandomState
 from cuelearn.data import FoldsLike, labelled_dataset
-from cuelearn.evaluation._tables import Block, Table, counted
+from cuelearn.evaluation._tables import Block, Grid, counted
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._exam import set_exam
 from cuelearn.evaluation.estimates._jobs import Runner
@@ -139,4 +139,4 @@ class ForwardSearch(Selection):
             (metric.title, metric.column(e._score(self.metric) for e in self.steps.values())),
             ("kept", ["yes" if name in self.kept else "no" for name in self.steps]),
         ]
-        return [title, Table.of_columns(columns), *self._choice("ForwardSearchClassifier")]
+        return [title, Grid.of_columns(columns), *self._choice("ForwardSearchClassifier")]

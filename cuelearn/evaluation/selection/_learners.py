@@ -19,7 +19,14 @@ from cuelearn.evaluation.selection._ranking import MERIT, Merit
 from cuelearn.evaluation.selection._results import Selection
 from cuelearn.evaluation.selection._subset_results import Measure
 from cuelearn.evaluation.selection._subsets import MAX_FEATURES, MEASURE, search_subsets
-from cuelearn.learners import CLASSIFIER, Learner, divisible, outer_schema
+from cuelearn.learners import (
+    CLASSIFIER,
+    Learner,
+    divisible,
+    fit_model,
+    outer_schema,
+    possible_classes,
+)
 from cuelearn.models import PipelineModel
 
 
@@ -54,7 +61,7 @@ class _SearchClassifier(Learner[PipelineModel]):
             data: Labelled rows, each with a positive weight.
         """
         learner = as_learner(self.learner, data, type(self).__name__)
-        final = learner._fit_model(data.select(self._choose(data)))
+        final = fit_model(learner, data.select(self._choose(data)))
         schema = outer_schema(data.schema, final.schema.features)
         return PipelineModel(evolve(schema, target=final.schema.target), (), final)
 
@@ -62,7 +69,7 @@ class _SearchClassifier(Learner[PipelineModel]):
         return self._unfitted(learner=as_learner(self.learner, data, type(self).__name__))
 
     def _possible_classes(self, data: Dataset) -> tuple[Value, ...]:
-        return as_learner(self.learner, data, type(self).__name__)._possible_classes(data)
+        return possible_classes(as_learner(self.learner, data, type(self).__name__), data)
 
     def _choose(self, data: Dataset) -> tuple[str, ...]:
         if len(data) < 2 or not data.feature_names:

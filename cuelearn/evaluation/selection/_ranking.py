@@ -11,7 +11,7 @@ from attrs import frozen
 from cuelearn._arrays import TOLERANCE, Floats, Ints, first_maximum, run_starts, sum_by_key, xlogx
 from cuelearn._settings import one_of
 from cuelearn.data import UNKNOWN, Column, Dataset, NominalColumn, NumericColumn, labelled_dataset
-from cuelearn.evaluation._tables import Block, Table, Tabular
+from cuelearn.evaluation._tables import Block, Grid, Tabular
 from cuelearn.learners import check_some_weight, mutual_information
 
 Merit: TypeAlias = Literal["gain", "gain_ratio"]
@@ -48,7 +48,7 @@ class FeatureRanking(Tabular):
 
     def _blocks(self) -> list[Block]:
         rows = [[n, f"{self.gain[n]:.4f}", f"{self.gain_ratio[n]:.4f}"] for n in self.features]
-        return [Table(["feature", "gain", "gain ratio"], rows, most_on_screen=60)]
+        return [Grid(["feature", "gain", "gain ratio"], rows, most_on_screen=60)]
 
 
 def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> FeatureRanking:
@@ -69,13 +69,13 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> FeatureRan
     MERIT.check(by, "by", "rank_features")
     data = labelled_dataset(data, y)
     check_some_weight(data)
-    if data._weights is not None:
-        data = data.take(data._weights > 0)
-    weights = np.ones(len(data)) if data._weights is None else data._weights
+    if data.weights is not None:
+        data = data.take(data.weights > 0)
+    weights = np.ones(len(data)) if data.weights is None else data.weights
     gains, ratios = {}, {}
-    for name, column in zip(data.feature_names, data._columns, strict=True):
+    for name, column in zip(data.feature_names, data.encoded, strict=True):
         parts = _best_split(column, data, weights)
-        gains[name] = _gain(parts, data._class_codes, weights)
+        gains[name] = _gain(parts, data.class_codes, weights)
         split_information = _information(np.bincount(parts + 1, weights)) / float(weights.sum())
         ratios[name] = gains[name] / split_information if gains[name] else 0.0
     merits = gains if by == "gain" else ratios
@@ -107,7 +107,7 @@ def _best_split(column: Column, data: Dataset, weights: Floats) -> Ints:
         return column.codes
     parts = np.zeros(len(column), dtype=np.intp)
     if isinstance(column, NumericColumn):
-        parts[column.numbers > _best_threshold(column, data._class_codes, weights)] = 1
+        parts[column.numbers > _best_threshold(column, data.class_codes, weights)] = 1
     elif column.words:
         word = first_maximum(mutual_information(column, data))
         parts[column.token_rows[column.codes == word]] = 1

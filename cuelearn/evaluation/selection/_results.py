@@ -8,12 +8,15 @@ from typing import Any
 
 from cuelearn._errors import DataError, SettingError, caller, quoted
 from cuelearn.data import Dataset
-from cuelearn.evaluation._tables import Block, Table, Tabular
+from cuelearn.evaluation._tables import Block, Grid, Tabular
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._learners import as_learner
 from cuelearn.evaluation.estimates._scores import Scores
 from cuelearn.evaluation.experiments._feature_sets import names_in
-from cuelearn.learners import Learner
+from cuelearn.learners import (
+    Learner,
+    fit_model,
+)
 from cuelearn.models import Model, Tree
 
 
@@ -41,7 +44,7 @@ class Selection(Tabular):
     def model(self) -> Any:
         """The model learned from all rows with the chosen features."""
         task = self._chosen[0].task
-        return task.learner._fit_model(task.exam.data.select(self.best))
+        return fit_model(task.learner, task.exam.data.select(self.best))
 
     @property
     @abstractmethod
@@ -54,7 +57,7 @@ class Selection(Tabular):
         if isinstance(self.model, Tree):
             levels = features_by_level(self.model).items()
             rows = [[str(level), ", ".join(names)] for level, names in levels]
-            table = Table(["level", "features first tested there"], rows, n_labels=2)
+            table = Grid(["level", "features first tested there"], rows, n_labels=2)
             blocks.append(table if rows else "Its tree is one leaf, which tests no feature.")
         advice = f"For an honest estimate, cross-validate a {honest_learner}."
         return [*blocks, f"It has {self.estimate._headline(self.metric)}.", advice]

@@ -11,7 +11,7 @@ from attrs import field, frozen
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import quoted
-from cuelearn.evaluation._tables import Block, Table, UnknownName, amount, counted, defined
+from cuelearn.evaluation._tables import Block, Grid, UnknownName, amount, counted, defined
 from cuelearn.evaluation.estimates._estimate import Estimate
 from cuelearn.evaluation.estimates._measures import METRICS
 from cuelearn.evaluation.estimates._scores import (
@@ -104,7 +104,7 @@ class SubsetSearch(Selection):
             title += f", preferring {self._prefer_root} at the root:"
         else:
             title += f" (none has {self._prefer_root} at the root):"
-        return [title, Table.of_columns(columns, n_labels), *self._choice("SubsetSearchClassifier")]
+        return [title, Grid.of_columns(columns, n_labels), *self._choice("SubsetSearchClassifier")]
 
     def _column(self, name: str, numbers: Ints) -> list[str]:
         figures = self._figures[name]

@@ -20,13 +20,18 @@ from cuelearn.evaluation.estimates._measures import ERROR, metric_named
 from cuelearn.evaluation.estimates._scores import (
     MOST_ROWS_IN_A_JOB,
     Task,
-    shares_work,
 )
 from cuelearn.evaluation.experiments._feature_sets import names_in
 from cuelearn.evaluation.selection._results import searching_learner
 from cuelearn.evaluation.selection._subset_results import Measure, SubsetSearch
 from cuelearn.evaluation.selection._sweep import Figures, sweep
-from cuelearn.learners import Learner, Trials
+from cuelearn.learners import (
+    Learner,
+    Trials,
+    fit_model,
+    run_trials,
+    shares_work,
+)
 from cuelearn.models import Model, Tree
 
 if TYPE_CHECKING:
@@ -163,7 +168,7 @@ def _check_tree_options(
     if measure == "estimated" and len(exam.folds) == 1:
         raise SettingError(caller(_OWNER), Option("measure", measure), " needs several folds.")
     features = names_in(exam.data, needed_features(learner, exam.data)[0])
-    model = learner._fit_model(exam.data.select(features or exam.data.feature_names[:1]))
+    model = fit_model(learner, exam.data.select(features or exam.data.feature_names[:1]))
     if not isinstance(model, Tree):
         option = Option("prefer_root") if prefer_root is not None else Option("measure", measure)
         raise SettingError(caller(_OWNER), option, " needs a learner of trees.")
@@ -185,7 +190,7 @@ class _FitAllRows:
 
     def run(self) -> Trials:
         rows = np.arange(len(self.data))
-        return self.learner._run_trials(self.data, [(rows, rows[:0])], self.masks)
+        return run_trials(self.learner, self.data, [(rows, rows[:0])], self.masks)
 
 
 def _fit_all_rows(

@@ -24,7 +24,7 @@ from cuelearn.data import (
     sorted_nominal,
     value_array,
 )
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount, counted, percent
+from cuelearn.evaluation._tables import Block, Grid, Tabular, amount, counted, percent
 from cuelearn.evaluation.estimates._measures import Outcomes, cohens_kappa
 from cuelearn.learners import look_alikes
 
@@ -155,7 +155,7 @@ class Agreement(Tabular):
         ]
         if len(rows) > 1:
             rows.append(["mean", "", "", *_figures(self)])
-        table = Table(["first", "second", "items", "agreement", "kappa"], rows, n_labels=2)
+        table = Grid(["first", "second", "items", "agreement", "kappa"], rows, n_labels=2)
         note = f"Left out, as only one coder gave a label: {counted(self.n_single, 'item')}."
         return [table, note] if self.n_single else [table]
 

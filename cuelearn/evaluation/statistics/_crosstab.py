@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cuelearn._arrays import TOLERANCE, Floats, Ints
 from cuelearn._errors import DataError, caller, quoted, suggestion
 from cuelearn.data import Dataset, TextColumn, Value, as_table, find_name
-from cuelearn.evaluation._tables import Block, Table, Tabular, amount, cell_text, counted, p_phrase
+from cuelearn.evaluation._tables import Block, Grid, Tabular, amount, cell_text, counted, p_phrase
 from cuelearn.evaluation.analysis._errors_by import categories
 from cuelearn.evaluation.statistics._distributions import chi_squared_tail, f_tail
 from cuelearn.learners import row_weights
@@ -45,7 +45,7 @@ def crosstab(data: Any, rows: str, columns: str) -> Crosstab:
     """
     if not isinstance(data, Dataset):
         data = _two_columns(data, rows, columns)
-    rows, columns = (data._any_column(name).feature.name for name in (rows, columns))
+    rows, columns = (data.column(name).feature.name for name in (rows, columns))
     (row_values, down), (column_values, across) = (_values(data, n) for n in (rows, columns))
     given = row_weights(data, None)
     weights = np.ones(len(data), dtype=np.intp) if given is None else given
@@ -68,8 +68,8 @@ def crosstab(data: Any, rows: str, columns: str) -> Crosstab:
     cells = down * shape[1] + across
     counts = np.bincount(cells, weights[used], shape[0] * shape[1]).reshape(shape)
     grouped_p_value = None
-    if data._grouping is not None and data._grouping.feature.name not in (rows, columns):
-        grouped_p_value = _grouped_p_value(counts, data._grouping.codes[used], cells, weights[used])
+    if data.grouping is not None and data.grouping.feature.name not in (rows, columns):
+        grouped_p_value = _grouped_p_value(counts, data.grouping.codes[used], cells, weights[used])
     return Crosstab(
         tuple(row_values[code] for code in found_down.tolist()),
         tuple(column_values[code] for code in found_across.tolist()),
@@ -146,7 +146,7 @@ class Crosstab(Tabular):
             )
         if self.n_missing:
             notes.append(f"Left out for a missing value: {counted(self.n_missing, 'row')}.")
-        return [Table(header, rows), " ".join(notes)]
+        return [Grid(header, rows), " ".join(notes)]
 
 
 def _two_columns(given: Any, *names: str) -> Dataset:
@@ -160,7 +160,7 @@ def _two_columns(given: Any, *names: str) -> Dataset:
 
 
 def _values(data: Dataset, name: str) -> tuple[list[Any], Ints]:
-    column = data._any_column(name)
+    column = data.column(name)
     if isinstance(column, TextColumn):
         raise DataError(
             caller("crosstab"), f"{quoted(name)} is a text, with no single value.", column=name

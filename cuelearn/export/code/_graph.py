@@ -94,7 +94,7 @@ class Graph:
         return later
 
     def _tree(self, tree: Tree) -> int:
-        shares, sizes, moves = tree._branch_shares.tolist(), [1] * tree.size, self._leaves(tree)
+        shares, sizes, moves = tree._branch_shares.tolist(), [1] * tree.n_nodes, self._leaves(tree)
         ties = tuple(self.places[label] for label in tree.schema.classes)
         for node, below in reversed(list(enumerate(tree._branches))):
             if not below:
@@ -145,7 +145,7 @@ class Graph:
         if feature.kind == "nominal":
             return self._nominal_test(feature, branches, otherwise)
         missing = next((to for c, to in branches if verdicts(c, feature).missing), otherwise)
-        if branches[-1][0]._opposite() in (condition for condition, _ in branches):
+        if branches[-1][0].opposite() in (condition for condition, _ in branches):
             *branches, (_, otherwise) = branches
         for condition, met in reversed(branches):
             named, other, below, *_ = (
@@ -153,10 +153,10 @@ class Graph:
             )
             if feature.kind == "text":
                 other = self._ask(
-                    Ask.WORDS, feature.name, condition._operands, missing, other, named
+                    Ask.WORDS, feature.name, condition.operands, missing, other, named
                 )
             else:
-                for cut in sorted(condition._operands, reverse=True) or [0.0]:
+                for cut in sorted(condition.operands, reverse=True) or [0.0]:
                     other = self._ask(
                         Ask.COMPARE, feature.name, (cut,), missing, below, named, other
                     )

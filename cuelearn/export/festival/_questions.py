@@ -76,14 +76,14 @@ class Asker:
             to = routes(feature, branches, otherwise)
             unnamed = {} if to.other == to.unseen else dict.fromkeys(feature.values, to.other)
             return self.switch(feature.name, unnamed | to.named, to.unseen)
-        if branches[-1][0]._opposite() in (condition for condition, _ in branches):
+        if branches[-1][0].opposite() in (condition for condition, _ in branches):
             *branches, (_, otherwise) = branches
         for condition, met in reversed(branches):
             at, above, below, *_ = (
                 met if holds else otherwise for holds in verdicts(condition, feature)
             )
             if below == above:
-                otherwise = self.switch(feature.name, dict.fromkeys(condition._operands, at), above)
+                otherwise = self.switch(feature.name, dict.fromkeys(condition.operands, at), above)
             else:  # Festival has no <= or >=
                 sign, beyond = (">", above) if at == below else ("<", below)
                 question = f"({self.names[feature.name]} {sign} {operand(condition.value)})"

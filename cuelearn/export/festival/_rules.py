@@ -76,7 +76,7 @@ class _Kinds:
 
     def __init__(self, feature: Feature, uses: list[tuple[int, Condition]], n_rules: int) -> None:
         self.feature = feature
-        named = list(dict.fromkeys(value for _, c in uses for value in c._operands))
+        named = list(dict.fromkeys(value for _, c in uses for value in c.operands))
         if feature.kind == "numeric":
             self.places = {cut: 2 * place + 1 for place, cut in enumerate(sorted(named))}
             self.all = 2 ** (2 * len(named) + 1) - 1
@@ -98,7 +98,7 @@ class _Kinds:
             bits = bits & ~1 | holds.unseen
         elif holds.below != holds.other:
             bits ^= (1 << self.places[condition.value]) - 1
-        for place in map(self.places.__getitem__, condition._operands):
+        for place in map(self.places.__getitem__, condition.operands):
             bits = bits & ~(1 << place) | holds.named << place
         return bits
 

@@ -91,7 +91,7 @@ class _Graph:
 
     def _tree_lines(self, tree: Tree, n: str) -> Iterator[str]:
         n_leaves = [int(not branches) for branches in tree._branches]
-        for index in range(tree.size - 1, 0, -1):
+        for index in range(tree.n_nodes - 1, 0, -1):
             n_leaves[tree._parents[index]] += n_leaves[index]
         for index, node in enumerate(tree.nodes()):
             if node.depth > self.max_depth:

@@ -53,7 +53,7 @@ class Labeller:
     def _find_digits(self, name: str) -> int:
         """Return how many digits, at least four, keep a feature's thresholds apart."""
         tests = (test for test in self.model._all_conditions() if test.feature == name)
-        cuts = {float(cut) for test in tests for cut in test._operands}
+        cuts = {float(cut) for test in tests for cut in test.operands}
         return next(n for n in range(4, 18) if len({_rounded(x, n) for x in cuts}) == len(cuts))
 
 

@@ -129,9 +129,9 @@ class _Nodes:
         self.tree, self.roots = tree, roots
         self.places = [roots.places[label] for label in tree.schema.classes]
         self.below = [[child for _, child in each] for each in tree._branches]
-        counts = np.ones((tree.size, 1)) if tree._counts is None else tree._counts
+        counts = np.ones((tree.n_nodes, 1)) if tree._counts is None else tree._counts
         is_reached = (counts.sum(axis=1) > 0).tolist()
-        self.n_leaves = [1] * tree.size
+        self.n_leaves = [1] * tree.n_nodes
         for node, below in reversed(list(enumerate(self.below))):
             if below:
                 reached = [child for child in below if is_reached[child]]
@@ -169,6 +169,6 @@ class _Nodes:
         (first, test), members = group[0], [branch for branch, _ in group]
         if len(group) == 1:
             return first
-        values = tuple(value for _, condition in group for value in condition._operands)
+        values = tuple(value for _, condition in group for value in condition.operands)
         text = self.roots.labeller.test(Condition(test.feature, "in", values))
         return _pooled(text, members, first.label)

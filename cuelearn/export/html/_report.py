@@ -9,7 +9,7 @@ from typing import Any
 
 from cuelearn._errors import SettingError, quoted
 from cuelearn._extras import require
-from cuelearn.evaluation import Block, Table, Tabular, as_html
+from cuelearn.evaluation import Block, Grid, Tabular, as_html, blocks_of
 from cuelearn.export._common import is_exportable
 from cuelearn.export.html._models import model_html
 from cuelearn.export.html._page import escape, page
@@ -65,10 +65,10 @@ def to_report(title: str, sections: Mapping[str, Any]) -> str:
 def _part_html(part: Any) -> str:
     if isinstance(part, str):
         return as_html([" ".join(part.split())])
-    if isinstance(part, Table):
+    if isinstance(part, Grid):
         return _block_html(part)
     if isinstance(part, Tabular):
-        return "\n".join(map(_block_html, part._blocks()))
+        return "\n".join(map(_block_html, blocks_of(part)))
     if hasattr(part, "savefig"):
         return _image(part)
     if isinstance(part, Model) or hasattr(type(part), "model_"):
@@ -83,7 +83,7 @@ def _part_html(part: Any) -> str:
 
 def _block_html(block: Block) -> str:
     """Return a paragraph or a table. If a last note has no room, each row becomes a paragraph."""
-    if not isinstance(block, Table):
+    if not isinstance(block, Grid):
         return as_html([block])
     widths = [max(map(len, cells)) + 2 for cells in zip(block.header, *block.rows, strict=True)]
     if not block.n_notes or sum(widths[:-1]) <= _WIDEST_TABLE:

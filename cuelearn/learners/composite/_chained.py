@@ -20,7 +20,10 @@ from cuelearn.data import (
     sorted_nominal,
     value_order,
 )
-from cuelearn.learners._learner import Learner
+from cuelearn.learners._learner import (
+    Learner,
+    fit_model,
+)
 from cuelearn.learners._scikit_learn import CLASSIFIER
 from cuelearn.learners.composite._pipeline import inner, outer_schema, with_columns
 from cuelearn.learners.statistical._bayes import BayesClassifier
@@ -67,7 +70,7 @@ class ChainedClassifier(Learner[ChainedModel]):
 
     def learn(self, data: Dataset) -> ChainedModel:
         tasks = self._tasks(data)
-        weights = np.bincount(data._class_codes, data._weights, len(data.classes)).tolist()
+        weights = np.bincount(data.class_codes, data.weights, len(data.classes)).tolist()
         seen = {
             label: weight for label, weight in zip(data.classes, weights, strict=True) if weight
         }
@@ -76,7 +79,7 @@ class ChainedClassifier(Learner[ChainedModel]):
         least = min(seen.values()) / 2  # for an allowed pair that no row has
         priors = np.array([seen.get(label, least) * (label in allowed) for label in target.values])
 
-        first, second = (learner._fit_model(own) for learner, own in tasks)
+        first, second = (fit_model(learner, own) for learner, own in tasks)
         readers = [*first.schema.features, *second.schema.features]
         schema = outer_schema(Schema(data.schema.features, target), readers)
         return ChainedModel(schema, first, second, priors / priors.sum())
@@ -123,4 +126,4 @@ def _part(data: Dataset, position: int) -> NominalColumn:
                 column=data.schema.target.name,
             )
         parts.append(label[position])
-    return sorted_nominal(f"{data.schema.target.name}[{position}]", parts, data._class_codes)
+    return sorted_nominal(f"{data.schema.target.name}[{position}]", parts, data.class_codes)

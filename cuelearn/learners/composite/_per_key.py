@@ -13,7 +13,10 @@ from cuelearn._arrays import Ints
 from cuelearn._errors import DataError, Option, quoted, suggestion
 from cuelearn._settings import NONE, STRING, Allowed
 from cuelearn.data import Dataset, NominalColumn, Schema, Value, encode
-from cuelearn.learners._learner import Learner
+from cuelearn.learners._learner import (
+    Learner,
+    fit_model,
+)
 from cuelearn.learners._scikit_learn import CLASSIFIER, adapted
 from cuelearn.learners.composite._pipeline import outer_schema
 from cuelearn.learners.tree.small._classifier import TreeClassifier
@@ -60,11 +63,11 @@ class PerKeyClassifier(Learner[PerKeyModel]):
         ends = np.bincount(places, minlength=len(keys.feature.values) + 1).cumsum()[:-1]
         _, *groups = np.split(places.argsort(kind="stable"), ends)
         models = {
-            value: learner._fit_model(_with_own_classes(others, rows))
+            value: fit_model(learner, _with_own_classes(others, rows))
             for value, rows in zip(keys.feature.values, groups, strict=True)
             if len(rows)
         }
-        fallback = None if self._fallback is None else self._fallback._fit_model(others)
+        fallback = None if self._fallback is None else fit_model(self._fallback, others)
         parts = [*models.values(), *filter(None, [fallback])]
         features = tuple(keys.feature if f.name == self.key else f for f in data.schema.features)
         classes = dict.fromkeys((*data.classes, *(c for m in parts for c in m.schema.classes)))
@@ -101,7 +104,7 @@ class PerKeyClassifier(Learner[PerKeyModel]):
         if self.key not in data.feature_names:
             hint = suggestion(self.key, data.feature_names, "The features are")
             raise DataError(f"There is no feature {quoted(self.key)} to be the key. {hint}")
-        column = data._column(self.key)
+        column = data.column(self.key)
         if column.feature.kind == "numeric":  # numbers that name things, such as a letter's code
             cells = [int(x) if x is not None and x % 1 == 0 else x for x in column.cells()]
             column = encode(self.key, cells, "nominal")
@@ -121,5 +124,5 @@ class PerKeyClassifier(Learner[PerKeyModel]):
 
 def _with_own_classes(data: Dataset, rows: Ints) -> Dataset:
     """Return some rows, without the classes that they lack even if those are declared."""
-    labels = NominalColumn(evolve(data.schema.target, declared=False), data._class_codes)
+    labels = NominalColumn(evolve(data.schema.target, declared=False), data.class_codes)
     return evolve(data, target=labels).take(rows)

@@ -10,10 +10,14 @@ from attrs import define, evolve
 from typing_extensions import Self
 
 from cuelearn._errors import DataError, quoted
+from cuelearn._pickling import Pickled
 from cuelearn._settings import Allowed
 from cuelearn.data import Column, Dataset, Feature, Schema, Value
 from cuelearn.learners._estimator import Estimator
-from cuelearn.learners._learner import Learner
+from cuelearn.learners._learner import (
+    Learner,
+    fit_model,
+)
 from cuelearn.learners._scikit_learn import CLASSIFIER, adapted
 from cuelearn.learners._weights import as_counts
 from cuelearn.learners.rules._knowledge import Guidance, Knowledge
@@ -24,7 +28,7 @@ Learned: TypeAlias = tuple[Sequence[Transform], Dataset]
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
-class Step(ABC):
+class Step(Pickled, ABC):
     """The settings of one stage of a :class:`PipelineClassifier`. Fitting leaves it as it is.
 
     A step that only drops features needs no transform: it returns ``(), data.select(names)``.
@@ -103,7 +107,7 @@ class PipelineClassifier(Learner[PipelineModel]):
         for step in self.steps:
             own, derived = step._learn_keeping(derived, needed) if needed else step.learn(derived)
             transforms += own
-        final = learner._fit_model(derived)
+        final = fit_model(learner, derived)
         schema = outer_schema(data.schema, _raw_inputs(transforms, final))
         return PipelineModel(evolve(schema, target=final.schema.target), tuple(transforms), final)
 
@@ -148,7 +152,7 @@ def outer_schema(schema: Schema, readers: Iterable[Feature]) -> Schema:
 
 def _widened(own: Feature, read: Feature) -> Feature:
     """Return a nominal feature that also knows the values of a part's, and is open if that is."""
-    if new := [value for value in read.values if value not in own._codes]:
+    if new := [value for value in read.values if value not in own.codes]:
         is_whole_scale = read.ordered and len(read.values) == len(own.values) + len(new)
         own = evolve(own, values=read.values if is_whole_scale else (*own.values, *new))
     return evolve(own, open=True) if read.open and not own.open else own
@@ -161,7 +165,7 @@ def inner(owner: Learner[Model], given: Any, default: Any = None) -> Learner[Mod
 
 def applied(transforms: Sequence[Transform], data: Dataset, drop: Iterable[str] = ()) -> Learned:
     """Return the usual result of a step, whose training rows are treated like any others."""
-    columns = dict(zip(data.feature_names, data._columns, strict=True))
+    columns = dict(zip(data.feature_names, data.encoded, strict=True))
     derived = [
         column
         for transform in transforms
@@ -175,7 +179,7 @@ def applied(transforms: Sequence[Transform], data: Dataset, drop: Iterable[str] 
 
 def with_columns(data: Dataset, added: Iterable[Column], drop: Iterable[str] = ()) -> Dataset:
     """Return the data with these columns, last or in the place of a dropped one of that name."""
-    columns = dict(zip(data.feature_names, data._columns, strict=True))
+    columns = dict(zip(data.feature_names, data.encoded, strict=True))
     dropped = set(drop)
     for column in added:
         name = column.feature.name

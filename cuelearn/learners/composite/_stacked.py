@@ -14,7 +14,10 @@ from cuelearn._errors import DataError, Option, quoted
 from cuelearn._settings import NONE, SEED, Allowed, RandomState, integer, seed_of
 from cuelearn.data import Dataset, Feature, NumericColumn, Value, sorted_nominal
 from cuelearn.learners._holdout import inner_folds
-from cuelearn.learners._learner import Learner
+from cuelearn.learners._learner import (
+    Learner,
+    fit_model,
+)
 from cuelearn.learners._scikit_learn import CLASSIFIER
 from cuelearn.learners._trials import places_among
 from cuelearn.learners.composite._pipeline import (
@@ -27,7 +30,13 @@ from cuelearn.learners.composite._pipeline import (
 )
 from cuelearn.learners.statistical._bayes import BayesClassifier
 from cuelearn.learners.statistical._memory import MemoryClassifier
-from cuelearn.models import Model, PipelineModel, Probabilities, check_cells
+from cuelearn.models import (
+    Model,
+    PipelineModel,
+    Probabilities,
+    check_cells,
+    decisions_from,
+)
 
 _DECIMALS = 4
 _SEPARATOR = Allowed("a string such as '+'", lambda value: isinstance(value, str) and value != "")
@@ -80,7 +89,7 @@ class StackedClassifier(Learner[PipelineModel]):
             folds=self.folds,
             seed=seed_of(self.random_state),
         )
-        return PipelineClassifier(steps=[step], final=self._final)._fit_model(data)
+        return fit_model(PipelineClassifier(steps=[step], final=self._final), data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
         first = self._first._for_parts_of(_by_parts(data, self.split_labels))
@@ -109,7 +118,7 @@ class _OutOfFoldProbabilities(Step):
     def learn(self, data: Dataset) -> Learned:
         singles = _by_parts(data, self.split_labels)
         check_cells(len(data) * len(singles.classes), "rows × classes, for stacking,")
-        whole = self.learner._fit_model(singles)
+        whole = fit_model(self.learner, singles)
         transform = Probabilities(whole, _names(whole.schema.classes), _DECIMALS)
         if len(data) == 1:
             return applied([transform], data, drop=_texts(data))
@@ -117,9 +126,9 @@ class _OutOfFoldProbabilities(Step):
         probabilities = np.zeros((len(data), len(whole.schema.classes)))
         learner = self.learner._for_parts_of(singles)
         for train, test in inner_folds(data, self.folds, self.seed):
-            model = learner._fit_model(_by_parts(data.take(train), self.split_labels))
+            model = fit_model(learner, _by_parts(data.take(train), self.split_labels))
             classes = places_among(model, whole.schema.classes)
-            held_out = model._probabilities(model._align(data.take(test)))
+            held_out = decisions_from(model, data.take(test))[0]
             probabilities[np.ix_(test, classes)] = held_out
         return [transform], with_columns(data, transform.columns(probabilities), drop=_texts(data))
 
@@ -145,7 +154,7 @@ def _by_parts(data: Dataset, separator: str | None) -> Dataset:
                 Option("split_labels"), f" needs labels that are text, not {quoted(label)}."
             )
         parts.append(list(dict.fromkeys(label.split(separator))))
-    sizes, codes = np.array(list(map(len, parts))), data._class_codes
+    sizes, codes = np.array(list(map(len, parts))), data.class_codes
     places = ranges(starts_of(sizes)[codes], sizes[codes])
     target = sorted_nominal(data.schema.target.name, [p for own in parts for p in own], places)
     return evolve(data.take(owners_of(sizes[codes])), target=target)

@@ -41,7 +41,7 @@ class BestWords(Step):
         warn_of_unread_text(data)
         tested = [test.feature for test in needed if test.feature not in data.feature_names]
         transforms = []
-        for text in data._columns:
+        for text in data.encoded:
             if isinstance(text, TextColumn):
                 levels = np.rint(mutual_information(text, data) / TOLERANCE)
                 best = np.argsort(-levels, kind="stable")[: self.k].tolist()
@@ -51,7 +51,7 @@ class BestWords(Step):
         return applied(transforms, data, drop=[transform.source for transform in transforms])
 
     def _widest(self, data: Dataset) -> Dataset:
-        texts = {c.feature.name: c.words for c in data._columns if isinstance(c, TextColumn)}
+        texts = {c.feature.name: c.words for c in data.encoded if isinstance(c, TextColumn)}
         blank, taken = np.zeros(len(data), dtype=np.int32), set(data.feature_names)
         features = (f for text in texts.items() for f in WordPresence(*text).outputs)
         added = (NominalColumn(f, blank) for f in features if f.name not in taken)
@@ -78,14 +78,14 @@ class PoolRareValues(Step):
 
     def _learn_keeping(self, data: Dataset, needed: Sequence[Condition]) -> Learned:
         transforms = []
-        for column in data._columns:
+        for column in data.encoded:
             if not isinstance(column, NominalColumn):
                 continue
             name, values = column.feature.name, column.feature.values
-            counts = np.bincount(column.codes + 1, data._weights, minlength=len(values) + 1)[1:]
-            named = [v for c in needed if c.feature == name for v in c._operands if v != _POOL]
+            counts = np.bincount(column.codes + 1, data.weights, minlength=len(values) + 1)[1:]
+            named = [v for c in needed if c.feature == name for v in c.operands if v != _POOL]
             common = counts >= self.min_cases - TOLERANCE
-            common[[code for v in named if (code := column.feature._codes.get(v)) is not None]] = (
+            common[[code for v in named if (code := column.feature.codes.get(v)) is not None]] = (
                 True
             )
             if np.count_nonzero(counts[~common]) > 1:
@@ -97,7 +97,7 @@ class PoolRareValues(Step):
     def _widest(self, data: Dataset) -> Dataset:
         added = [
             evolve(column, feature=evolve(column.feature, values=(*column.feature.values, _POOL)))
-            for column in data._columns
+            for column in data.encoded
             if isinstance(column, NominalColumn) and _POOL not in column.feature.values
         ]
         return with_columns(data, added, drop=[column.feature.name for column in added])
@@ -112,12 +112,12 @@ def mutual_information(text: TextColumn, data: Dataset) -> Floats:
     n_words, n_classes = len(text.words), len(data.classes)
     if not n_words:
         return np.zeros(0)
-    weights = ~text.missing * (1.0 if data._weights is None else data._weights)
+    weights = ~text.missing * (1.0 if data.weights is None else data.weights)
     rows, words = np.divmod(np.unique(text.token_rows * n_words + text.codes), n_words)
-    keys = words * n_classes + data._class_codes[rows]
+    keys = words * n_classes + data.class_codes[rows]
     keys, joint = sum_by_key(keys, weights[rows], n_words * n_classes)
     words, classes = np.divmod(keys, n_classes)
-    in_class = np.bincount(data._class_codes, weights)[classes]
+    in_class = np.bincount(data.class_codes, weights)[classes]
     cells = xlogx(joint) + xlogx((in_class - joint).clip(0)) - xlogx(in_class)
     total = weights.sum(keepdims=True)
     with_word = np.bincount(words, joint, n_words)

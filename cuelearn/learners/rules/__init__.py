@@ -1,7 +1,5 @@
-"""Learners of if-then rules."""
+"""Learners of rules."""
 
-from cuelearn.learners.rules._classifier import RuleClassifier
-from cuelearn.learners.rules._knowledge import Knowledge
-from cuelearn.learners.rules.c45rules._classifier import C45RulesClassifier
+from cuelearn._migrations import former_modules
 
-__all__ = ["C45RulesClassifier", "Knowledge", "RuleClassifier"]  # as in the first release
+__path__ += former_modules(__name__)

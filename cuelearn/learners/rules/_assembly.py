@@ -39,7 +39,7 @@ def _naming_all(schema: Schema, conditions: list[Condition]) -> Schema:
     for condition in conditions:
         feature = features[condition.feature]
         if feature.kind == "nominal" and (
-            new := [v for v in condition._operands if v not in feature._codes]
+            new := [v for v in condition.operands if v not in feature.codes]
         ):
             features[feature.name] = evolve(feature, values=(*feature.values, *new))
     return Schema(tuple(features.values()), schema.target)

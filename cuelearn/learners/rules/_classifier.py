@@ -109,7 +109,7 @@ class RuleClassifier(Learner[RuleSet]):
         """Return the model for each of these values of ``max_rules``, from one search."""
         limits = self._limits(data.schema)
         data = class_weighted(data, self.class_weight)
-        total = len(data) if data._weights is None else data._weights.sum()
+        total = len(data) if data.weights is None else data.weights.sum()
         if total < _LEAST_TOTAL_WEIGHT <= len(data) and self.prune:
             warn(
                 f"The sample weights add up to {total:g}, which counts as that many rows "

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from attrs import field, fields, frozen
 
 from cuelearn._errors import CuelearnError, Option, SettingError, quoted, suggestion, warn
+from cuelearn._pickling import Pickled
 from cuelearn.data import Schema, Value, name_list
 from cuelearn.models import OPERATORS, Condition, Rule, RuleSet, parse_conditions, parse_rules
 
@@ -29,7 +30,7 @@ def _reusable(given: Any) -> Any:
 
 
 @frozen(kw_only=True, repr=False)
-class Knowledge:
+class Knowledge(Pickled):
     """Rules to start from, and limits on what learned rules may say, for ``RuleClassifier``.
 
     An item of ``allow`` or ``forbid`` is a feature (``"token"``), an operator (``"!="``), both
@@ -150,7 +151,7 @@ def _check_new_values(conditions: Iterable[Condition], schema: Schema) -> None:
         feature = schema.feature(condition.feature)
         if feature.kind != "nominal":
             continue
-        for value in (value for value in condition._operands if value not in feature._codes):
+        for value in (value for value in condition.operands if value not in feature.codes):
             known = {str(other).casefold(): other for other in feature.values}
             folded = str(value).casefold()
             if feature.declared or folded in known:

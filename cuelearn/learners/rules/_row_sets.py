@@ -51,7 +51,7 @@ class RowSets:
     def __init__(self, data: Dataset) -> None:
         self.data = data
         self.everything: Rows = (1 << len(data)) - 1
-        self.of_class = [pack(data._class_codes == code) for code in range(len(data.classes))]
+        self.of_class = [pack(data.class_codes == code) for code in range(len(data.classes))]
         self.weigh = self._scale()
         self.total = self.weigh(self.everything)
         self._terms: dict[Condition, Term] = {}
@@ -122,8 +122,8 @@ class RowSets:
     def count_classes(self, numbers: Ints) -> Floats:
         """Return the weight of each class among the rows with these numbers."""
         data = self.data
-        weights = None if data._weights is None else data._weights.take(numbers)
-        counts = np.bincount(data._class_codes.take(numbers), weights, len(data.classes))
+        weights = None if data.weights is None else data.weights.take(numbers)
+        counts = np.bincount(data.class_codes.take(numbers), weights, len(data.classes))
         return counts.astype(np.float64, copy=False)
 
     def with_numbers(self, numbers: Ints) -> Rows:
@@ -140,11 +140,11 @@ class RowSets:
         if condition.operator == "not in" and condition.value:
             parts = (self.term(Condition(name, "!=", value)).rows for value in condition.value)
             return reduce(and_, parts)
-        return pack(condition._mask(self.data._column(name)))
+        return pack(condition.mask(self.data.column(name)))
 
     def _scale(self) -> Callable[[Rows], float]:
         """Return the quickest way to weigh a set of rows."""
-        if (weights := self.data._weights) is None:
+        if (weights := self.data.weights) is None:
             return int.bit_count
         if len(levels := np.unique(weights)) > _FEW_WEIGHTS:
             return self._add_weights
@@ -152,8 +152,8 @@ class RowSets:
         return lambda rows: sum([weight * (rows & part).bit_count() for weight, part in parts])
 
     def _add_weights(self, rows: Rows) -> float:
-        assert self.data._weights is not None
-        return float(self.data._weights.take(self.numbers(rows)).sum())
+        assert self.data.weights is not None
+        return float(self.data.weights.take(self.numbers(rows)).sum())
 
 
 def pack(mask: Bools) -> Rows:

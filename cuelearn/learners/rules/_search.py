@@ -53,7 +53,7 @@ class RuleSearch:
             Grower(languages.get(name, languages[None]), label, self._random)
             for label, name in enumerate(data.classes)
         ]
-        self._default = data.schema.target._codes.get(guidance.default)  # type: ignore[arg-type]
+        self._default = data.schema.target.codes.get(guidance.default)  # type: ignore[arg-type]
         self._kept = self._drafts(guidance.keep)
         self._check_kept()
         self._starts: list[list[Draft]] = [[] for _ in self._growers]
@@ -171,10 +171,10 @@ class RuleSearch:
         """Return the given rules, but for any that need a class or feature left out of a fold."""
         schema, term = self._cases.data.schema, self._cases.term
         return [
-            self._cases.draft(tuple(map(term, rule.conditions)), schema.target._codes[rule.label])
+            self._cases.draft(tuple(map(term, rule.conditions)), schema.target.codes[rule.label])
             for rule in rules
             if rule.label in schema.classes
-            and all(condition.feature in schema._positions for condition in rule.conditions)
+            and all(condition.feature in schema.positions for condition in rule.conditions)
         ]
 
     def _check_kept(self) -> None:
@@ -188,5 +188,5 @@ class RuleSearch:
 def _sample(data: Dataset, random: np.random.Generator) -> Dataset:
     """Return a random part of a very large table, with a row of every class."""
     is_taken = random.random(len(data)) < (_WHOLE_ROWS / len(data)) ** 0.5
-    is_taken[np.unique(data._class_codes, return_index=True)[1]] = True
+    is_taken[np.unique(data.class_codes, return_index=True)[1]] = True
     return data.take(is_taken)

@@ -7,8 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from cuelearn.data import Feature, NumericColumn
-from cuelearn.learners._thresholds import round_between
+from cuelearn.data import Feature, NominalColumn, NumericColumn
 from cuelearn.learners.rules._row_sets import Body, Draft, Rows, RowSets, Term, size_of
 from cuelearn.learners.rules.growth._conditions import SIDES, bound, bound_at, listing
 from cuelearn.learners.rules.growth._grower import Grower
@@ -68,19 +67,20 @@ def _without_idle_values(
         if met := cases.term(listing(feature, [value], False)).rows & reaching:
             needed.append(value)
             reaching ^= met
-    return listing(feature, needed, term.condition._is_negative) if needed else None
+    return listing(feature, needed, term.condition.is_negative) if needed else None
 
 
 def _can_join(condition: Condition, feature: Feature) -> bool:
-    is_own = condition.feature == feature.name and bool(condition._operands)
-    return is_own and (feature.kind == "nominal" or condition._is_negative)
+    is_own = condition.feature == feature.name and bool(condition.operands)
+    return is_own and (feature.kind == "nominal" or condition.is_negative)
 
 
 def _joined(conditions: list[Condition], feature: Feature) -> list[Condition]:
     """Return the ways to say several conditions on one feature as one, the shortest first."""
     if feature.kind == "text":
-        return [listing(feature, sorted({w for c in conditions for w in c._operands}), True)]
-    accepted = np.all([condition._accepted(feature) for condition in conditions], axis=0)
+        return [listing(feature, sorted({w for c in conditions for w in c.operands}), True)]
+    every = NominalColumn(feature, np.arange(len(feature.values)))
+    accepted = np.all([condition.mask(every) for condition in conditions], axis=0)
     sides = [(list(compress(feature.values, accepted != no)), no) for no in (False, True)]
     sides.sort(key=lambda side: len(side[0]))
     return [listing(feature, values, is_negative) for values, is_negative in sides if values]
@@ -88,7 +88,7 @@ def _joined(conditions: list[Condition], feature: Feature) -> list[Condition]:
 
 def _centred(term: Term, reaching: Rows, cases: RowSets) -> Term:
     """Return a bound in the middle of the gap that it leaves among these rows, with few digits."""
-    column, is_lower = cases.data._column(term.condition.feature), term.condition.operator == ">="
+    column, is_lower = cases.data.column(term.condition.feature), term.condition.operator == ">="
     assert isinstance(column, NumericColumn)
     inside, outside = (
         column.ranking.codes.take(cases.numbers(reaching & rows))
@@ -100,7 +100,7 @@ def _centred(term: Term, reaching: Rows, cases: RowSets) -> Term:
     low, high = (outside, inside) if is_lower else (inside, outside)
     below, above = int(low.max()), int(high.min())
     ends = column.ranking.levels[[below, above]].tolist()
-    cut = -round_between(-ends[1], -ends[0]) if is_lower else round_between(*ends)
+    cut = column.round_cut(ends[0], ends[1], is_lower)
     choices = [bound(column, is_lower, below, above), bound_at(column, is_lower, cut)]
     choices.sort(key=lambda condition: len(str(condition)))
     terms = (cases.term(condition) for condition in choices)

@@ -61,9 +61,9 @@ class BayesClassifier(Learner[BayesModel]):
 
     def learn(self, data: Dataset) -> BayesModel:
         warn_of_unread_text(data)
-        inputs = tuple(self._inputs(column, data) for column in data._columns)
+        inputs = tuple(self._inputs(column, data) for column in data.encoded)
         table = _counts(inputs, data)
-        class_counts = np.bincount(data._class_codes, data._weights, len(data.classes)) * 1.0
+        class_counts = np.bincount(data.class_codes, data.weights, len(data.classes)) * 1.0
         model = BayesModel(data.schema, inputs, class_counts, table, _SMOOTHINGS[0])
         if self.smoothing != "auto":
             return evolve(model, smoothing=float(self.smoothing))
@@ -84,9 +84,9 @@ def _counts(inputs: Sequence[Inputs], data: Dataset) -> SparseRows:
     all_keys: list[Ints] = [np.zeros(0, np.intp)]
     all_counts: list[Floats] = [np.zeros(0)]
     n_terms = 0
-    for own, column in zip(inputs, data._columns, strict=True):
+    for own, column in zip(inputs, data.encoded, strict=True):
         rows, terms, values = own.encode(column, every_row)  # type: ignore[arg-type]
-        cells = terms.astype(np.intp) * n_classes + data._class_codes[rows]
+        cells = terms.astype(np.intp) * n_classes + data.class_codes[rows]
         keys, counts = sum_by_key(cells, values * weights[rows], own.size * n_classes)
         all_keys.append(keys + n_terms * n_classes)
         all_counts.append(counts)
@@ -101,7 +101,7 @@ def _left_out_accuracies(model: BayesModel, data: Dataset) -> Floats:
     A weight above 1 stands for copies of a row, and only one of them is taken out.
     """
     sample = np.random.default_rng(0).permutation(len(data))[:_MOST_LEFT_OUT]
-    classes, weights = data._class_codes[sample], row_weights(data)[sample]
+    classes, weights = data.class_codes[sample], row_weights(data)[sample]
     blocks, start = [], 0
     for terms in vectors(model._inputs, data, sample):
         own = slice(start, start + len(terms))

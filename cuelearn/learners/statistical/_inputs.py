@@ -23,7 +23,7 @@ _SAMPLED_VALUES = 20
 
 
 def row_weights(data: Dataset) -> Floats:
-    return np.ones(len(data)) if data._weights is None else data._weights
+    return np.ones(len(data)) if data.weights is None else data.weights
 
 
 def warn_of_unread_text(data: Dataset) -> None:
@@ -60,7 +60,7 @@ def bins(column: NumericColumn, data: Dataset) -> BinInputs:
     cuts = levels[:-1] / 2 + levels[1:] / 2
     cuts = np.where(cuts < levels[1:], cuts, levels[:-1])  # neighbouring floats have no middle
     if len(levels) > n_bins:
-        weights = np.bincount(codes + 1, data._weights)[1:]
+        weights = np.bincount(codes + 1, data.weights)[1:]
         middles = (weights.cumsum() - weights / 2) / weights.sum()
         cuts = cuts[np.diff(np.floor(middles * n_bins + TOLERANCE)) > 0]
     return BinInputs(cuts)

@@ -65,13 +65,11 @@ class MemoryClassifier(Learner[MemoryModel]):
                     ", or leave the column out.",
                     column=feature.name,
                 )
-        weights = tuple(self._weigh(column, data) for column in data._columns)
+        weights = tuple(self._weigh(column, data) for column in data.encoded)
         examples = evolve(data, grouping=None, metadata=())
         # A missing value is a value here, so one that training never saw must not pass for it.
         gappy = {
-            c.feature.name
-            for c in data._columns
-            if isinstance(c, NominalColumn) and c.missing.any()
+            c.feature.name for c in data.encoded if isinstance(c, NominalColumn) and c.missing.any()
         }
         schema = opened(data.schema, gappy)
         return MemoryModel(schema, examples, weights, int(self.k), self.metric, self.voting)
@@ -81,7 +79,7 @@ class MemoryClassifier(Learner[MemoryModel]):
         if self.weighting == "none":
             return 1.0
         values = _categories(column)
-        n_classes, classes, weights = len(data.classes), data._class_codes, data._weights
+        n_classes, classes, weights = len(data.classes), data.class_codes, data.weights
         bound = (int(values.max()) + 1) * n_classes
         keys, joint = sum_by_key(values * n_classes + classes, weights, bound)
         joint = joint / joint.sum()

@@ -75,13 +75,13 @@ class NetworkClassifier(Learner[NetworkModel]):
 
     def learn(self, data: Dataset) -> NetworkModel:
         warn_of_unread_text(data)
-        inputs = tuple(self._inputs(column, data) for column in data._columns)
+        inputs = tuple(self._inputs(column, data) for column in data.encoded)
         width = sum(own.size for own in inputs) + len(data.classes)
         check_cells(width * int(self.hidden), "(inputs + classes) × hidden")
         weights = row_weights(data) / row_weights(data).max()
         usual, rows = _usual_inputs(inputs, data), np.arange(len(data))
         x = _joined([_negated(block, usual).narrowed() for block in vectors(inputs, data, rows)])
-        examples = Examples(x, data._class_codes, weights / weights.mean(), rows)
+        examples = Examples(x, data.class_codes, weights / weights.mean(), rows)
         trainer = Trainer(
             is_ngram=_of_kind(inputs, NgramInputs),
             n_features=len(inputs),
@@ -110,7 +110,7 @@ class NetworkClassifier(Learner[NetworkModel]):
 
 def _split(data: Dataset, seed: int) -> tuple[Ints, Ints]:
     """Return the rows to train on and the rows to stop by: the same, if there are too few."""
-    rows, classes = np.arange(len(data)), data._class_codes
+    rows, classes = np.arange(len(data)), data.class_codes
     for train, test in islice(inner_folds(data, 10, seed), 1):
         test = test[np.isin(classes[test], classes[train])]  # the others' loss can only grow
         if len(test) >= _FEWEST_HELD_OUT:
@@ -128,7 +128,7 @@ def _usual_inputs(inputs: Sequence[Inputs], data: Dataset) -> Bools:
         np.bincount(column.codes + 1, minlength=own.size + 1)[1 : own.size + 1]
         if isinstance(column, NominalColumn)
         else np.zeros(own.size)
-        for own, column in zip(inputs, data._columns, strict=True)
+        for own, column in zip(inputs, data.encoded, strict=True)
     )
     return np.concatenate([[], *counts]) > len(data) / 2
 
@@ -167,9 +167,9 @@ def _make_unknown_average(layers: Layers, inputs: Sequence[Inputs], data: Datase
     into the biases changes nothing for those rows.
     """
     ends = np.cumsum([own.size for own in inputs], dtype=np.intp)
-    for column, end in zip(data._columns, ends, strict=True):
+    for column, end in zip(data.encoded, ends, strict=True):
         if isinstance(column, NominalColumn) and not column.missing.any():
-            counts = np.bincount(column.codes, data._weights, len(column.feature.values))
+            counts = np.bincount(column.codes, data.weights, len(column.feature.values))
             weights = layers.hidden_weights[end - len(counts) : end]
             mean = (counts / counts.sum()) @ weights
             weights[counts > 0] -= mean

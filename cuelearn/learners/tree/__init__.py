@@ -1,5 +1,5 @@
 """Learners of decision trees."""
 
-from cuelearn.learners.tree.c45._classifier import C45Classifier
+from cuelearn._migrations import former_modules
 
-__all__ = ["C45Classifier"]  # as in the first release
+__path__ += former_modules(__name__)

@@ -58,7 +58,7 @@ class ChainedModel(BlockwiseModel):
         allowed, firsts, seconds = self._pairs
         link = self.first.schema.target
         n_firsts = len(link.values)
-        step = max(1, _BLOCK_CELLS // (n_firsts * (len(self.second.classes) + len(data._columns))))
+        step = max(1, _BLOCK_CELLS // (n_firsts * (len(self.second.classes) + len(data.encoded))))
         for start in range(0, len(data), step):
             rows = np.arange(start, min(start + step, len(data)))
             of_first = _ask(self.first, data.take(rows))[:, firsts] + _FIRST_FLOOR
@@ -96,8 +96,8 @@ class ChainedModel(BlockwiseModel):
         """The allowed classes, and their parts' places among the classes of the two models."""
         allowed = self._priors.nonzero()[0]
         pairs: list[Any] = [self.schema.classes[code] for code in allowed]
-        firsts = np.array([self.first.schema.target._codes[a] for a, _ in pairs])
-        seconds = np.array([self.second.schema.target._codes[b] for _, b in pairs])
+        firsts = np.array([self.first.schema.target.codes[a] for a, _ in pairs])
+        seconds = np.array([self.second.schema.target.codes[b] for _, b in pairs])
         return allowed, firsts, seconds
 
 
@@ -107,10 +107,10 @@ def is_pair(label: object) -> TypeGuard[tuple[Value, Value]]:
 
 def can_compose(label: Value, first: Feature, second: Feature) -> bool:
     """Say whether a label is a pair of a value of each of two targets."""
-    return is_pair(label) and label[0] in first._codes and label[1] in second._codes
+    return is_pair(label) and label[0] in first.codes and label[1] in second.codes
 
 
 def _ask(model: Model, data: Dataset, *extra: NominalColumn) -> Floats:
-    columns = {column.feature.name: column for column in (*data._columns, *extra)}
+    columns = {column.feature.name: column for column in (*data.encoded, *extra)}
     features = map(model.schema.feature, model.features_used)
     return model._probabilities(conformed(columns, features, len(data)))

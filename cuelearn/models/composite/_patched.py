@@ -127,7 +127,7 @@ class PatchedModel(ReadableModel):
     def _judge(self, record: Record) -> tuple[Floats, int]:
         probabilities = np.zeros(len(self.schema.classes))
         if (patch := self._patch_for(record)) is not None:
-            probabilities[winner := self.schema.target._codes[patch.label]] = 1.0
+            probabilities[winner := self.schema.target.codes[patch.label]] = 1.0
             return probabilities, winner
         places = class_places(self.model, self.schema)
         probabilities[places], winner = self.model._judge(record)

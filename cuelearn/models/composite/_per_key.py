@@ -140,7 +140,7 @@ class PerKeyModel(ReadableModel):
     def _from_json(cls, schema: Schema, saved: JsonReader) -> PerKeyModel:
         nominal = [feature.name for feature in schema.features if feature.kind == "nominal"]
         key = saved["key"].choice(nominal, "nominal feature")
-        known = schema.feature(key)._codes
+        known = schema.feature(key).codes
         values = [member["for"].choice(known, "key") for member in saved["models"]]
         saved["models"].check_distinct(values)
         if not values:
@@ -180,7 +180,7 @@ class PerKeyModel(ReadableModel):
 
     def _places(self, data: Dataset) -> Ints:
         """Return the place among ``models`` of each row's key, or -1."""
-        column = data._column(self.key)
+        column = data.column(self.key)
         assert isinstance(column, NominalColumn)
         return self._lookup.take(column.codes)
 
@@ -188,7 +188,7 @@ class PerKeyModel(ReadableModel):
     def _lookup(self) -> Ints:
         feature: Feature = self.schema.feature(self.key)
         lookup = np.full(len(feature.values) + 2, -1)
-        lookup[[feature._codes[value] for value in self.models]] = range(len(self.models))
+        lookup[[feature.codes[value] for value in self.models]] = range(len(self.models))
         return lookup
 
     def _groups(self, data: Dataset) -> Iterator[tuple[Model, Ints]]:

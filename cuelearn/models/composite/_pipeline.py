@@ -91,7 +91,7 @@ class PipelineModel(ComparedAsSaved):
 
     def _derive(self, data: Dataset) -> Dataset:
         """Return aligned data as the final model reads them."""
-        columns = dict(zip(data.feature_names, data._columns, strict=True))
+        columns = dict(zip(data.feature_names, data.encoded, strict=True))
         for transform, wanted in self._plan[0]:
             derived = transform._derive(conformed(columns, transform.inputs, len(data)), wanted)
             columns.update({column.feature.name: column for column in derived})
@@ -128,4 +128,4 @@ def opened(schema: Schema, names: Container[str]) -> Schema:
         else feature
         for feature in schema.features
     )
-    return Schema(tuple(features), schema.target)
+    return evolve(schema, features=tuple(features))

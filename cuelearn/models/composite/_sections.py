@@ -51,7 +51,7 @@ def sharing(model: Model, schema: Schema) -> Model:
     if not isinstance(model, Tree | RuleSet) or not _can_share(model):
         return model
     return evolve(
-        model, schema=Schema(schema.features, evolve(schema.target, values=model.schema.classes))
+        model, schema=evolve(schema, target=evolve(schema.target, values=model.schema.classes))
     )
 
 
@@ -83,10 +83,10 @@ def section_lines(
 
 def section_json(model: Model, schema: Schema, value: Value | None = None) -> dict[str, Any]:
     target = evolve(schema.target, values=model.schema.classes)
-    if not isinstance(model, Tree | RuleSet) or model.schema != Schema(schema.features, target):
+    if not isinstance(model, Tree | RuleSet) or model.schema != evolve(schema, target=target):
         return {"for": value, "model": model}
     members = model._to_json(as_table=True) if isinstance(model, Tree) else model._to_json()
-    classes = [schema.target._codes[label] for label in model.schema.classes]
+    classes = [schema.target.codes[label] for label in model.schema.classes]
     return OneLine({"for": value, "kind": model._KIND, "classes": classes, **members})
 
 
@@ -99,7 +99,7 @@ def read_section(saved: JsonReader, schema: Schema) -> Model:
         raise saved["classes"].error("there must be at least one class.")
     target = evolve(schema.target, values=tuple(schema.classes[code] for code in codes))
     kind = _KINDS[saved["kind"].choice(_KINDS, "kind of model")]
-    return kind._from_json(Schema(schema.features, target), saved)
+    return kind._from_json(evolve(schema, target=target), saved)
 
 
 def read_inner_model(saved: JsonReader, outer: Schema) -> Model:
@@ -108,7 +108,7 @@ def read_inner_model(saved: JsonReader, outer: Schema) -> Model:
     for feature in map(model.schema.feature, model.features_used):
         if kinds.get(feature.name) != feature.kind:
             raise saved.error("it reads a feature that the outer model does not have.")
-        if not feature._codes.keys() <= outer.feature(feature.name)._codes.keys():
+        if not feature.codes.keys() <= outer.feature(feature.name).codes.keys():
             raise saved.error(
                 f"it has a value of {quoted(feature.name)} that the outer model lacks."
             )

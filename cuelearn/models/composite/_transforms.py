@@ -11,6 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Floats
+from cuelearn._pickling import Pickled
 from cuelearn.data import (
     UNKNOWN,
     Column,
@@ -27,7 +28,7 @@ from cuelearn.models._model import Model
 from cuelearn.models.json._reader import JsonReader
 
 
-class Transform(ABC):
+class Transform(Pickled, ABC):
     """A recipe for features. An output that has an input's name takes its place."""
 
     __slots__ = ()
@@ -80,7 +81,7 @@ class Lookup(Transform):
         return (self.output,)
 
     def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
-        (column,) = data._columns
+        (column,) = data.encoded
         assert isinstance(column, NominalColumn)
         results = self._results
         assert not isinstance(results, TextColumn)
@@ -107,7 +108,7 @@ class Lookup(Transform):
             if given is None:
                 return None
             return (
-                given.number() if output.kind == "numeric" else given.choice(output._codes, "value")
+                given.number() if output.kind == "numeric" else given.choice(output.codes, "value")
             )
 
         pairs = [(entry["value"].value(), result(entry.get("result"))) for entry in saved["table"]]
@@ -142,7 +143,7 @@ class WordPresence(Transform):
         )
 
     def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
-        (text,) = data._columns
+        (text,) = data.encoded
         assert isinstance(text, TextColumn)
         absent = np.where(text.missing, UNKNOWN, 0).astype(np.int32)
         for word, feature in zip(self.words, self.outputs, strict=True):

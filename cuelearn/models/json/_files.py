@@ -10,13 +10,14 @@ import numpy as np
 
 from cuelearn._errors import ModelError, Wording, quoted
 from cuelearn._files import PathLike, read_text, write_text
+from cuelearn._migrations import upgrade_document
 from cuelearn.data import Feature, Schema
 from cuelearn.models._model import Model, as_model
 from cuelearn.models.json._parts import OneLine
-from cuelearn.models.json._reader import MAX_NESTING, Flaw, JsonReader
+from cuelearn.models.json._reader import FLAGS, MAX_NESTING, Flaw, JsonReader
 
 FORMAT = "cuelearn model"
-VERSION = 2
+VERSION = 3
 MAX_CHARACTERS = 256_000_000
 
 _WIDTH = 120
@@ -75,6 +76,7 @@ def from_document(document: Any) -> Model:
             f"this model is in format {version}, and this cuelearn reads formats up to {VERSION}. "
             "Upgrade cuelearn to load it."
         )
+    upgrade_document(document, version)
     model = Model._load(saved)
     saved.check_all_read()
     return model
@@ -141,11 +143,11 @@ def _plain(item: Any, for_layout: bool) -> Any:
         members = item._to_json()
         return _plain({"kind": item._KIND, "schema": item.schema, **members}, for_layout)
     if isinstance(item, Schema):
-        return _plain({"target": item.target, "features": item.features}, for_layout)
+        members = {"target": item.target, "features": item.features}
+        return _plain({**members, "hand_written": item.hand_written or None}, for_layout)
     if isinstance(item, Feature):
         values = item.values if item.kind == "nominal" else None
-        flags = {"declared": item.declared or None, "open": item.open or None}
-        flags["ordered"] = item.ordered or None
+        flags = {flag: getattr(item, flag) or None for flag in FLAGS}
         return _plain({"name": item.name, "kind": item.kind, "values": values, **flags}, for_layout)
     return item
 

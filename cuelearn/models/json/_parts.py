@@ -44,7 +44,7 @@ def read_counts(saved: JsonReader, schema: Schema) -> Counts:
 
 
 def read_label(saved: JsonReader, schema: Schema) -> Value:
-    codes = schema.target._codes
+    codes = schema.target.codes
     return schema.classes[codes[saved.choice(codes, "class")]]
 
 

@@ -15,6 +15,7 @@ from cuelearn._errors import ModelError, quoted, suggestion
 from cuelearn.data import Feature, Kind, Schema, Value
 
 MAX_NESTING = 64
+FLAGS = ("declared", "open", "ordered", "dated")
 
 T = TypeVar("T")
 
@@ -116,8 +117,7 @@ class JsonReader:
         kind: Kind = self["kind"].choice(get_args(Kind), "kind of feature")
         values = tuple(member.value() for member in self["values"]) if kind == "nominal" else ()
         self.check_distinct(values)
-        keys = "declared", "open", "ordered"
-        flags = {key: flag.boolean() for key in keys if (flag := self.get(key))}
+        flags = {key: flag.boolean() for key in FLAGS if (flag := self.get(key))}
         return Feature(self["name"].string(), kind, values, **flags)
 
     def schema(self) -> Schema:
@@ -126,7 +126,8 @@ class JsonReader:
         target = self["target"].feature()
         if not target.values:
             raise self["target"].error("a target must be nominal, with at least one class.")
-        return Schema(features, target)
+        flag = self.get("hand_written")
+        return Schema(features, target, hand_written=flag is not None and flag.boolean())
 
     def check_distinct(self, values: Iterable[object]) -> None:
         seen = set()

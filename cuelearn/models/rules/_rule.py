@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
+from cuelearn._pickling import Pickled
 from cuelearn.data import Schema, Value
 from cuelearn.models._condition import Condition, conditions_text
 from cuelearn.models.json._parts import (
@@ -21,7 +22,7 @@ from cuelearn.models.text._literals import Counts, counts_text, literal
 
 
 @frozen
-class Rule:
+class Rule(Pickled):
     """If all the conditions hold, then the label.
 
     Args:

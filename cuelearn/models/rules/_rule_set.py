@@ -152,13 +152,13 @@ class RuleSet(ReadableModel):
     @property
     def _takes_unseen(self) -> bool:
         """Whether it was checked against data, and a value that they lack can meet a condition."""
-        negated = (c.feature for c in self._all_conditions() if c._is_negative)
-        return not self.schema.target.open and any(self.schema.feature(n).open for n in negated)
+        negated = (c.feature for c in self._all_conditions() if c.is_negative)
+        return not self.schema.hand_written and any(self.schema.feature(n).open for n in negated)
 
     def _recounted(self, data: Dataset) -> RuleSet:
         def counted(rule: Rule, rows: Bools) -> Rule:
-            weights = None if data._weights is None else data._weights[rows]
-            sums = np.bincount(data._class_codes[rows], weights)
+            weights = None if data.weights is None else data.weights[rows]
+            sums = np.bincount(data.class_codes[rows], weights)
             pairs = ((data.classes[code], float(sums[code])) for code in sums.nonzero()[0])
             return evolve(rule, counts=tuple(pairs))
 
@@ -236,14 +236,14 @@ class RuleSet(ReadableModel):
 
     @cached_property
     def _labels(self) -> Ints:
-        return np.array([self.schema.target._codes[rule.label] for rule in self._contenders])
+        return np.array([self.schema.target.codes[rule.label] for rule in self._contenders])
 
     @cached_property
     def _counts(self) -> Floats:
         counts = np.zeros((len(self._contenders), len(self.schema.classes)))
         for place, rule in enumerate(self._contenders):
             for label, weight in rule.counts or ():
-                counts[place, self.schema.target._codes[label]] = weight
+                counts[place, self.schema.target.codes[label]] = weight
         return counts
 
     @cached_property
@@ -266,7 +266,7 @@ def matches(conditions: tuple[Condition, ...], data: Dataset) -> Bools:
     """Return which rows of aligned data meet all the conditions."""
     met = np.ones(len(data), dtype=bool)
     for condition in conditions:
-        met &= condition._mask(data._column(condition.feature))
+        met &= condition.mask(data.column(condition.feature))
     return met
 
 

@@ -158,7 +158,7 @@ class Exemplars:
         def part(start: int, stop: int) -> tuple[_Part, Ints]:
             """Return the part for a run of features, and each training row's level in it."""
             if stop - start == 1:
-                scale, levels = _scale(data._columns[start], data, metric, feature_weights[start])
+                scale, levels = _scale(data.encoded[start], data, metric, feature_weights[start])
                 return _Single(start, scale, scale.n_levels), levels.astype(np.intp)
             middle = (start + stop) // 2
             (left, lefts), (right, rights) = part(start, middle), part(middle, stop)
@@ -167,12 +167,12 @@ class Exemplars:
             )
             return _Joined(left, right, *unpack(pairs, right.n_levels), len(pairs)), levels
 
-        n_features, n_classes = len(data._columns), len(data.classes)
+        n_features, n_classes = len(data.encoded), len(data.classes)
         whole, levels = part(0, n_features) if n_features else (None, np.zeros(len(data), np.intp))
-        keys = levels * n_classes + data._class_codes
+        keys = levels * n_classes + data.class_codes
         keys, rows, of_row = np.unique(keys, return_index=True, return_inverse=True)
         points, classes = unpack(keys, n_classes)
-        weights = np.bincount(of_row, data._weights).astype(np.float64)
+        weights = np.bincount(of_row, data.weights).astype(np.float64)
         weights = np.ldexp(weights, -np.frexp(weights.max())[1])  # exact, and at most 1
         return cls(whole, points, rows, of_row, classes, weights)
 
@@ -202,6 +202,6 @@ def _scale(column: Column, data: Dataset, metric: str, weight: float) -> tuple[_
         return _Overlap(weight, n_levels, codes), levels
     level_of_code = np.full(n_codes, n_levels)
     level_of_code[codes] = np.arange(n_levels)
-    keys = data._class_codes.astype(np.intp) * n_levels + levels
-    counts = np.bincount(keys, data._weights, n_classes * n_levels).reshape(n_classes, n_levels)
+    keys = data.class_codes.astype(np.intp) * n_levels + levels
+    counts = np.bincount(keys, data.weights, n_classes * n_levels).reshape(n_classes, n_levels)
     return _ValueDifference(weight, n_levels, level_of_code, counts / counts.sum(axis=0)), levels

@@ -204,12 +204,12 @@ def vectors(inputs: Sequence[Inputs], data: Dataset, rows: Ints) -> Iterator[Spa
 
     A whole table would take several times the memory of the data.
     """
-    tokens = sum(len(column.codes) for column in data._columns if isinstance(column, TextColumn))
+    tokens = sum(len(column.codes) for column in data.encoded if isinstance(column, TextColumn))
     step = max(_FEWEST_ROWS, BLOCK_CELLS // (1 + len(inputs) + 2 * tokens // max(len(data), 1)))
     for start in range(0, len(rows), step):
         block, first = rows[start : start + step], 0
         parts: list[Entries] = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))]
-        for own, column in zip(inputs, data._columns, strict=True):
+        for own, column in zip(inputs, data.encoded, strict=True):
             places, numbers, values = own.encode(column, block)  # type: ignore[arg-type]
             parts.append((places, numbers + first, values))
             first += own.size

@@ -131,7 +131,7 @@ class MemoryModel(BlockwiseModel):
         distances = of_exemplar[self._exemplars.of_row]
         rows = distances.argsort(kind="stable")[: np.isfinite(distances).sum()]
         near = self._examples.take(rows)
-        labels = [near.classes[code] for code in near._class_codes]
+        labels = [near.classes[code] for code in near.class_codes]
         return list(map(Neighbour, rows.tolist(), distances[rows].tolist(), labels, near.records()))
 
     def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
@@ -144,7 +144,7 @@ class MemoryModel(BlockwiseModel):
         widest = max(len(self._exemplars.rows), len(self.schema.classes))
         step = max(_FEWEST_QUERIES, BLOCK_CELLS // widest)
         tolerance = 1e-12 * max(1.0, sum(self._feature_weights))
-        columns = list(map(cells_of, data._columns))
+        columns = list(map(cells_of, data.encoded))
         for start in range(0, len(data), step):
             cells = [column[start : start + step] for column in columns]
             distances = self._exemplars.distances(cells, min(step, len(data) - start))
@@ -170,7 +170,7 @@ class MemoryModel(BlockwiseModel):
         points = self._exemplars.points[rings.exemplars[pairs]]
         if not np.diff(points)[np.diff(rings.queries[pairs]) == 0].any():
             return rings  # no query has a copy and also another row at distance 0
-        for column, asked in zip(self._examples._columns, cells, strict=True):
+        for column, asked in zip(self._examples.encoded, cells, strict=True):
             ours = cells_of(column)[self._exemplars.rows[rings.exemplars[pairs]]]
             theirs = asked[rings.queries[pairs]]
             pairs = pairs[(ours == theirs) | ((ours != ours) & (theirs != theirs))]
@@ -207,9 +207,9 @@ class MemoryModel(BlockwiseModel):
             "metric": self.metric,
             "voting": self.voting,
             "feature_weights": self._feature_weights,
-            "labels": self._examples._class_codes,
-            "row_weights": self._examples._weights,
-            "columns": list(map(cells_of, self._examples._columns)),
+            "labels": self._examples.class_codes,
+            "row_weights": self._examples.weights,
+            "columns": list(map(cells_of, self._examples.encoded)),
         }
 
     @classmethod
@@ -245,9 +245,9 @@ class MemoryModel(BlockwiseModel):
     @cached_property
     def _precedence(self) -> Ints:
         """The classes that training has, in the order in which they win ties."""
-        codes = self._examples._class_codes
+        codes = self._examples.class_codes
         classes, first_rows = np.unique(codes, return_index=True)
-        weights = np.bincount(codes, self._examples._weights)[classes]
+        weights = np.bincount(codes, self._examples.weights)[classes]
         return classes[np.lexsort((first_rows, -np.rint(weights / weights.max() / TOLERANCE)))]
 
 

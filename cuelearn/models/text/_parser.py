@@ -178,7 +178,7 @@ def _schema(statements: Sequence[Statement], given: Schema | Dataset | None) -> 
         raise SettingError(f"schema must be a Schema, a Dataset or None, not {quoted(given)}.")
     schema = given.schema if isinstance(given, Dataset) else given
     # Unlabelled data know the features, and leave the classes to the text.
-    return schema if schema.classes else evolve(schema, target=infer_schema(statements).target)
+    return schema if schema.classes else evolve(infer_schema(statements), features=schema.features)
 
 
 def _deciding_lines(statements: Sequence[Statement]) -> list[Statement]:

@@ -50,7 +50,7 @@ def patch_model(model: Any, rules: str, *, new_classes: bool = False) -> Patched
     result = patched(model, lines, new_classes)
     if isinstance(keyed := result.model, PerKeyModel):  # a new word is usual, but not a new key
         tests = (test for patch in result.patches[: len(lines)] for test in patch.conditions)
-        keys = [key for test in tests if test.feature == keyed.key for key in test._operands]
+        keys = [key for test in tests if test.feature == keyed.key for key in test.operands]
         warn_of_typos(keyed.key, keys, keyed.models, n_rows=1)
     return result
 
@@ -66,7 +66,7 @@ def patched(model: ReadableModel, lines: Sequence[Statement], new_classes: bool)
 def widened_for(schema: Schema, lines: Sequence[Statement], new_classes: bool) -> Schema:
     """Return the schema with the values, and if allowed the classes, that the lines bring."""
     features, target = {feature.name: feature for feature in schema.features}, schema.target
-    if target.open:  # a hand-written model knows only what it mentions
+    if schema.hand_written:  # a hand-written model knows only what it mentions
         features |= {f.name: f for f in infer_schema(lines).features if f.name not in features}
     added: dict[str, dict[Value, None]] = {}
     types = {name: set(map(type_name, feature.values)) for name, feature in features.items()}
@@ -80,13 +80,13 @@ def widened_for(schema: Schema, lines: Sequence[Statement], new_classes: bool) -
             if feature.kind != "nominal":
                 continue
             new = added.setdefault(feature.name, {})
-            for value in condition._operands:
+            for value in condition.operands:
                 if types[feature.name] and type_name(value) not in types[feature.name]:
                     raise token.error(_of_another_type(value, feature))
-                if as_in(feature._codes, value) not in feature._codes:
+                if as_in(feature.codes, value) not in feature.codes:
                     new[value] = None
-        if line.outcome and as_in(target._codes, label := line.outcome.label) not in target._codes:
-            if not (new_classes or target.open):
+        if line.outcome and as_in(target.codes, label := line.outcome.label) not in target.codes:
+            if not (new_classes or schema.hand_written):
                 hint = suggestion(label, target.values)
                 problem = f"There is no class {quoted(label)}. {hint} To add it, pass "
                 raise line.outcome.token.error(problem, Option("new_classes", True), ".")
@@ -98,7 +98,7 @@ def widened_for(schema: Schema, lines: Sequence[Statement], new_classes: bool) -
         values = (*feature.values, *added[feature.name])
         return evolve(feature, values=values, open=feature.open or not feature.declared)
 
-    return Schema(tuple(map(widened, features.values())), target)
+    return evolve(schema, features=tuple(map(widened, features.values())), target=target)
 
 
 def _of_another_type(value: Value, feature: Feature) -> str:
@@ -110,7 +110,7 @@ def _of_another_type(value: Value, feature: Feature) -> str:
 
 
 def _warn_of_lost_words(condition: Condition, line: int) -> None:
-    for word in condition._operands:
+    for word in condition.operands:
         if isinstance(word, str) and (tokens := as_tokens(word, condition.feature)) != [word]:
             warn(
                 f"A string is cut into words in lower case, so {quoted(word)} matches only in a "

@@ -39,15 +39,15 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
     features = tuple(
         declared.get(name) or _open_feature(name, uses[name], name in keys) for name in uses
     )
-    return Schema(features, Feature(DEFAULT_TARGET, "nominal", _sorted(classes), open=True))
+    return Schema(features, Feature(DEFAULT_TARGET, "nominal", _sorted(classes)), hand_written=True)
 
 
 def checked_condition(test: Test, schema: Schema) -> Condition:
     """Return a condition with its values as the schema has them, or say what does not fit."""
     condition = test.condition
     try:
-        feature = schema.feature(as_in(schema._positions, condition.feature))
-        values = tuple(as_in(feature._codes, value) for value in condition._operands)
+        feature = schema.feature(as_in(schema.positions, condition.feature))
+        values = tuple(as_in(feature.codes, value) for value in condition.operands)
         return condition._with(feature.name, values)._for(feature)
     except CuelearnError as error:
         raise test.token.error(error) from None
@@ -62,7 +62,7 @@ def checked_rule(line: Statement, schema: Schema) -> Rule:
 
 def checked_outcome(outcome: Outcome, schema: Schema) -> tuple[Value, Counts | None]:
     """Return a label and its counts with the schema's own classes, or say which is unknown."""
-    codes = schema.target._codes
+    codes = schema.target.codes
     chosen = as_in(codes, outcome.label)
     counts = tuple({as_in(codes, label): n for label, n in outcome.counts or ()}.items())
     for label in (chosen, *dict(counts)):
@@ -85,13 +85,13 @@ def as_in(known: Container[Any], typed: Any) -> Any:
 def _open_feature(name: str, conditions: list[Condition], is_key: bool) -> Feature:
     """Return the feature that the first test implies; a later one that differs is then refused."""
     first = next((c for c in conditions if c._meaning.takes != "nothing"), conditions[0])
-    values = [value for condition in conditions for value in condition._operands]
+    values = [value for condition in conditions for value in condition.operands]
     if is_key:
         return Feature(name, "nominal", _sorted(values), open=True)
     if first._meaning.kinds == ("text",):
         return Feature(name, "text", open=True)
     is_ordered = any(condition.operator in INEQUALITIES for condition in conditions)
-    if first.operator in INEQUALITIES or (is_ordered and all(map(is_number, first._operands))):
+    if first.operator in INEQUALITIES or (is_ordered and all(map(is_number, first.operands))):
         return Feature(name, "numeric", open=True)
     if values and all(is_number(value) and float(value) == value for value in values):
         return Feature(name, "numeric", open=True)

@@ -45,7 +45,7 @@ def parse_sections(
         inherited = [line for line in common if line.keyword not in own]
         models[value] = parse([*lines, *inherited], _with_classes_of(lines, schema))
     fallback = models.pop(None, None)
-    if not models or schema.feature(key := as_in(schema._positions, key)).kind != "nominal":
+    if not models or schema.feature(key := as_in(schema.positions, key)).kind != "nominal":
         raise sections[0][0].token.error("Sections need a nominal key, as in: for word = read")
     return PerKeyModel(schema, key, {v: m for v, m in models.items() if v is not None}, fallback)
 
@@ -53,7 +53,7 @@ def parse_sections(
 def _with_classes_of(lines: list[Statement], schema: Schema) -> Schema:
     """Return the schema with only the classes that a section mentions, if it knows any."""
     outcomes = [line.outcome for line in lines if line.outcome]
-    known = schema.target._codes
+    known = schema.target.codes
     named = {as_in(known, c) for o in outcomes for c in (o.label, *dict(o.counts or ()))}
     if not named or not named <= known.keys():
         return schema  # whose classes the error will list

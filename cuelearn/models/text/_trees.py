@@ -98,12 +98,12 @@ def _branch_condition(line: Statement, earlier: list[Condition], schema: Schema)
     """Return a branch's one condition, given that the first branch that holds is taken."""
     if line.keyword == "else":
         if len(earlier) > 1 and all(c.operator in ("=", "in") for c in earlier):
-            values = dict.fromkeys(value for c in earlier for value in c._operands)
+            values = dict.fromkeys(value for c in earlier for value in c.operands)
             return Condition(earlier[0].feature, "not in", tuple(values))
-        return earlier[-1]._opposite()
+        return earlier[-1].opposite()
     conditions = [checked_condition(test, schema) for test in line.tests]
-    if len(conditions) == 2 and earlier and earlier[-1]._opposite() in conditions:
-        conditions.remove(earlier[-1]._opposite())  # x < 1, then 1 <= x < 3
+    if len(conditions) == 2 and earlier and earlier[-1].opposite() in conditions:
+        conditions.remove(earlier[-1].opposite())  # x < 1, then 1 <= x < 3
     if len(conditions) > 1:
         raise line.tests[1].token.error(
             "A tree's branch has one condition. Nest this one, or make the text a rule set by "
@@ -116,11 +116,11 @@ def _with_inner_nodes_filled(tree: Tree) -> Tree:
     """Give each test the sum of its leaves' counts and their heaviest class, or commonest label."""
     parents, is_leaf = tree._parents.tolist(), np.array([not b for b in tree._branches])
     if tree._counts is None:
-        sums: Floats = np.zeros((tree.size, len(tree.schema.classes)))
+        sums: Floats = np.zeros((tree.n_nodes, len(tree.schema.classes)))
         sums[is_leaf, tree._labels[is_leaf]] = 1.0
     else:
         sums = tree._counts.copy()
-    for node in range(tree.size - 1, 0, -1):
+    for node in range(tree.n_nodes - 1, 0, -1):
         sums[parents[node]] += sums[node]
     labels = np.where(is_leaf, tree._labels, first_maximum(sums))
     return evolve(tree, labels=labels, counts=None if tree._counts is None else sums)

@@ -36,7 +36,7 @@ def _slips(branches: Branches) -> Iterator[Slip]:
         taken: set[Value] = set()
         for condition, node in stated:
             if condition.operator in ("=", "in"):
-                if taken.issuperset(values := condition._operands):
+                if taken.issuperset(values := condition.operands):
                     yield node, _SHADOWED
                 taken.update(values)
 

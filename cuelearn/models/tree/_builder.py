@@ -55,7 +55,7 @@ class TreeBuilder:
         tests = np.where(is_stated, is_stated.cumsum() - 1, -1)
         stated = list(filter(None, self._conditions))
         shape = tree_arrays(schema, np.array(self._depths), stated, tests, self.blame)
-        codes = schema.target._codes
+        codes = schema.target.codes
         table = np.zeros((len(self._depths), len(codes)))
         for node, counts in enumerate(self._counts):
             for label, weight in counts or ():
@@ -127,7 +127,7 @@ def _check_routing(
     n_tables: Counter[str] = Counter()
     mentioned: defaultdict[str, set[Value]] = defaultdict(set)
     for condition, n_branches, n_tests in zip(conditions, uses, leads, strict=True):
-        n_tables[condition.feature] += n_tests + n_branches * condition._is_negative
-        mentioned[condition.feature].update(condition._operands)
+        n_tables[condition.feature] += n_tests + n_branches * condition.is_negative
+        mentioned[condition.feature].update(condition.operands)
     nominal = (name for name in n_tables if schema.feature(name).kind == "nominal")
     check_cells(sum(n_tables[name] * len(mentioned[name]) for name in nominal), "tests × values")

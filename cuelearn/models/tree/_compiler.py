@@ -92,10 +92,10 @@ class TableRouter:
 
     def _read(self, source: _Source, data: Dataset) -> Floats | Ints:
         if not isinstance(source, str):
-            masks = [condition._mask(data._column(condition.feature)) for condition in source]
+            masks = [condition.mask(data.column(condition.feature)) for condition in source]
             firsts = np.select(masks, range(len(masks)), UNKNOWN)
             return firsts.astype(np.min_scalar_type(-len(masks)))
-        column = data._column(source)
+        column = data.column(source)
         if isinstance(column, NumericColumn):
             return column.lowest()
         assert isinstance(column, NominalColumn)
@@ -133,9 +133,9 @@ def _compile_step(schema: Schema, branches: Branches) -> Step | None:
 
         return name, pass_threshold
     stated = [(condition, child) for condition, child in branches if condition is not None]
-    is_checked = schema.target.open or schema.feature(name).kind != "nominal"
-    if not is_checked and not any(c._is_negative or c._holds_for_unknown for c, _ in stated):
-        table = {value: child for c, child in reversed(stated) for value in c._operands}
+    is_checked = schema.hand_written or schema.feature(name).kind != "nominal"
+    if not is_checked and not any(c.is_negative or c._holds_for_unknown for c, _ in stated):
+        table = {value: child for c, child in reversed(stated) for value in c.operands}
         return name, table.get if unknown is None else lambda cell: table.get(cell, unknown)
     tests = [(condition._test(schema), child) for condition, child in stated]
     otherwise = branches[-1][1] if branches[-1][0] is None else None
@@ -149,8 +149,8 @@ def nominal_targets(feature: Feature, branches: Branches, nowhere: int) -> list[
         if condition is None:
             targets = [child] * len(targets)
             continue
-        codes = [feature._codes[value] for value in condition._operands]
-        if condition._is_negative:
+        codes = [feature.codes[value] for value in condition.operands]
+        if condition.is_negative:
             later, targets = targets, [child] * len(targets)
             for code in codes:
                 targets[code] = later[code]
@@ -184,17 +184,17 @@ def _as_threshold(branches: Branches) -> tuple[float, int, int] | None:
     first = tested(branches)
     if len(branches) != 2 or first.operator not in INEQUALITIES:
         return None
-    if branches[1][0] not in (None, first._opposite()):
+    if branches[1][0] not in (None, first.opposite()):
         return None
     (_, low), (_, high) = branches
     if ">" in first.operator:
-        first, low, high = first._opposite(), high, low
+        first, low, high = first.opposite(), high, low
     return (first.value, low, high) if first.operator == "<=" else None
 
 
 def _recoding(feature: Feature, reduced: Feature) -> Ints:
     """Return the reduced feature's code for each code of the whole one, for *other* and unknown."""
     codes = np.full(len(feature.values) + 2, len(reduced.values))
-    codes[[feature._codes[value] for value in reduced.values]] = range(len(reduced.values))
+    codes[[feature.codes[value] for value in reduced.values]] = range(len(reduced.values))
     codes[-1] = UNKNOWN
     return codes

@@ -15,12 +15,12 @@ def count_rows(table: TableRouter, data: Dataset) -> Floats:
     As in C4.5, a row that meets no branch is shared among them all like the rows that meet one.
     The router must list every branch among its ``children``.
     """
-    router, classes = table.router, data._class_codes
+    router, classes = table.router, data.class_codes
     matrix = table.matrix(table.columns(data), slice(0, len(data)))
     counts = np.zeros((len(router.column), len(data.classes)))
     rows = np.arange(len(data))
     nodes: Ints = np.zeros(len(data), dtype=np.intp)
-    weights = np.ones(len(data)) if data._weights is None else data._weights
+    weights = np.ones(len(data)) if data.weights is None else data.weights
     np.add.at(counts, (nodes, classes), weights)
     while (going := router.is_test[nodes]).any():
         rows, parents, weights = rows[going], nodes[going], weights[going]

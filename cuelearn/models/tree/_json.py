@@ -54,7 +54,7 @@ def table_json(tree: Tree) -> dict[str, Any]:
     places: dict[Any, int] = {None: -1}
     tests = [places.setdefault(condition, len(places) - 1) for condition in tree._conditions]
     table: dict[str, Any] = {"labels": tree._labels}
-    if tree.size > 1:
+    if tree.n_nodes > 1:
         table["conditions"] = [condition_json(condition) for condition in places if condition]
         table |= {"depths": np.array(tree._depths), "if": np.array(tests)}
     if tree._counts is None:

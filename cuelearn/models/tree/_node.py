@@ -25,7 +25,7 @@ class Node:
     def condition(self) -> Condition | None:
         """The condition that leads here: None at the root, the sibling's opposite for else."""
         if self.is_else:
-            return tested(self._tree._branches[self._tree._parents[self._index]])._opposite()
+            return tested(self._tree._branches[self._tree._parents[self._index]]).opposite()
         return self._tree._conditions[self._index]
 
     @property

@@ -16,7 +16,7 @@ _DEEPEST_INDENT = 40  # deeper lines state their depth, so that text grows no fa
 
 def tree_lines(tree: Tree, counts: bool) -> Iterator[str]:
     """Yield a line for each branch. A two-way test inside an ``else`` goes on as ``elseif``."""
-    levels, is_chained = [0] * tree.size, [False] * tree.size
+    levels, is_chained = [0] * tree.n_nodes, [False] * tree.n_nodes
     has_else = [bool(branches) and branches[-1][0] is None for branches in tree._branches]
     parents = tree._parents.tolist()
     for index, node in enumerate(tree.nodes()):

@@ -71,17 +71,22 @@ class Tree(ReadableModel):
 
     def nodes(self) -> Iterator[Node]:
         """Yield every node, each before its children."""
-        return (Node(self, index) for index in range(self.size))
+        return (Node(self, index) for index in range(self.n_nodes))
 
     @property
     def size(self) -> int:
-        """The number of nodes, leaves included."""
+        """The number of leaves."""
+        return self.n_leaves
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of tests and leaves together."""
         return len(self._parents)
 
     @property
     def n_leaves(self) -> int:
         """The number of leaves, including those that no training case reached."""
-        return self.size - len(np.unique(self._parents[1:]))
+        return self.n_nodes - len(np.unique(self._parents[1:]))
 
     @property
     def depth(self) -> int:
@@ -104,9 +109,9 @@ class Tree(ReadableModel):
 
     @property
     def _summary(self) -> str:
-        if self.size == 1:
+        if self.n_nodes == 1:
             return "1 leaf"
-        return f"{self.size:,} nodes, {self.n_leaves:,} leaves, depth {self.depth}"
+        return f"{self.n_leaves:,} leaves, depth {self.depth}"
 
     @property
     def _has_counts(self) -> bool:
@@ -118,7 +123,7 @@ class Tree(ReadableModel):
     def _credits(self) -> Iterator[tuple[str, float]]:
         assert self._counts is not None
         bits = information(self._counts)
-        gains = bits - np.bincount(self._parents[1:], bits[1:], minlength=self.size)
+        gains = bits - np.bincount(self._parents[1:], bits[1:], minlength=self.n_nodes)
         for branches, gain in zip(self._branches, gains.tolist(), strict=True):
             if branches:
                 yield tested(branches).feature, max(gain, 0.0)
@@ -129,17 +134,17 @@ class Tree(ReadableModel):
 
     def _recounted(self, data: Dataset) -> Tree:
         schema = evolve(self.schema, target=data.schema.target)
-        every_branch = self._compiled(np.full(self.size, 0.5))
+        every_branch = self._compiled(np.full(self.n_nodes, 0.5))
         counts = count_rows(every_branch, data)
         # A test never predicts, so its class is only the heaviest one, and follows the counts.
-        is_outweighed = counts[np.arange(self.size), self._labels] < counts.max(axis=1)
+        is_outweighed = counts[np.arange(self.n_nodes), self._labels] < counts.max(axis=1)
         is_test = np.array(list(map(bool, self._branches)))
         labels = np.where(is_test & is_outweighed, first_maximum(counts), self._labels)
         return evolve(self, schema=schema, labels=labels, counts=counts, estimated_error=None)
 
     def _to_json(self, as_table: bool = False) -> dict[str, Any]:
         members = {"estimated_error": self.estimated_error, "smoothing": self.smoothing or None}
-        if as_table or self.size > _MOST_LISTED_NODES:
+        if as_table or self.n_nodes > _MOST_LISTED_NODES:
             return {**members, **table_json(self)}
         return {**members, "nodes": nodes_json(self)}
 
@@ -226,7 +231,7 @@ class Tree(ReadableModel):
         tests: dict[int, list[tuple[Condition | None, int]]] = {}
         for node, parent in enumerate(self._parents[1:].tolist(), start=1):
             tests.setdefault(parent, []).append((self._conditions[node], node))
-        return [tests.get(node, ()) for node in range(self.size)]
+        return [tests.get(node, ()) for node in range(self.n_nodes)]
 
     @cached_property
     def _depths(self) -> list[int]:
@@ -241,7 +246,7 @@ class Tree(ReadableModel):
 
     @cached_property
     def _raw_shares(self) -> Floats:
-        shape = (self.size, len(self.schema.classes))
+        shape = (self.n_nodes, len(self.schema.classes))
         return class_shares(np.zeros(shape) if self._counts is None else self._counts, self._labels)
 
     @cached_property

@@ -28,7 +28,8 @@ def random_table(seed, most_rows=120):
         columns[f"f{position}"] = [None if rng.random() < share else cell for cell in cells]
     edges = np.quantile(score, np.linspace(0, 1, n_classes + 1)[1:-1])
     labels = [f"c{code}" for code in np.digitize(score, edges)]
-    weights = [None, None, rng.integers(1, 4, n), rng.random(n) * 2 + 0.01][rng.integers(4)]
+    whole, relative = rng.integers(1, 4, n), rng.random(n) * 2 + 0.01
+    weights = [None, None, whole, relative / relative.mean()][rng.integers(4)]
     return columns, labels, weights
 
 

@@ -153,7 +153,7 @@ def test_grouping_finds_a_set_among_thousands_of_values():
     rng = np.random.default_rng(0)
     words = rng.integers(2000, size=30_000)
     model = tree({"word": np.char.add("w", words.astype(str))}, words % 3 == 0, grouping=True)
-    assert model.size <= 7
+    assert model.n_nodes <= 7
     assert (
         model.predict({"word": np.char.add("w", words.astype(str))}) == (words % 3 == 0)
     ).mean() > 0.99

@@ -7,7 +7,6 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import workloads
-from cuelearn.learners._trials import run_one_by_one
 from cuelearn.learners.tree.c45 import _growing, _missing, _trials
 from cuelearn.learners.tree.c45.grouping import _kernel as _grouping
 from cuelearn.learners.tree.c45.scoring import _histogram, _kernels, _sorting, _sparse
@@ -54,7 +53,7 @@ def assert_same_tree(node, expected, classes):
     assert len(node.children) == len(expected.children)
     if test := expected.test:
         assert node.feature == test.feature
-        operands = [set(child.condition._operands) for child in node.children]
+        operands = [set(child.condition.operands) for child in node.children]
         assert operands == (test.groups or [{test.threshold}] * 2)
     for child, expected_child in zip(node.children, expected.children, strict=True):
         assert_same_tree(child, expected_child, classes)
@@ -162,7 +161,7 @@ def reweighted(data, weights):
 
 
 def assert_same_trials(learner, data, splits, feature_sets):
-    alone = run_one_by_one(learner, data, splits, feature_sets)
+    alone = cl.Learner._run_trials(learner, data, splits, feature_sets)
     together = learner._run_trials(data, splits, feature_sets)
     for found, expected in zip(together.predictions, alone.predictions, strict=True):
         np.testing.assert_array_equal(found, expected)

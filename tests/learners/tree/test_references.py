@@ -37,7 +37,7 @@ def assert_same_node(node, expected, pessimism):
     if "threshold" in expected:
         assert values == [pytest.approx(expected["threshold"], rel=1e-6)] * 2
     elif "groups" in expected:
-        assert [list(child.condition._operands) for child in node.children] == expected["groups"]
+        assert [list(child.condition.operands) for child in node.children] == expected["groups"]
     else:
         assert values == expected["values"]
     for child, expected_child in zip(node.children, expected["children"], strict=True):
@@ -51,12 +51,12 @@ def test_the_tree_is_that_of_release_8(shared, name, key):
     case = json.loads((shared / "reference" / "c45" / f"{name}.json").read_text())[key]
     case |= case.get("spec", {})
     unpruned = cl.C45Classifier(**SETTINGS[key], prune=False).fit(data).model_
-    assert unpruned.size == case["unpruned_size"]
+    assert unpruned.n_nodes == case["unpruned_size"]
 
     learner = cl.C45Classifier(**SETTINGS[key]).fit(data)
     tree, predictions = learner.model_, learner.predict(data)
     assert_same_node(tree.root, case["tree"], Pessimism(learner.confidence))
-    assert (tree.size, tree.n_leaves) == (case["size"], case["leaves"])
+    assert (tree.n_nodes, tree.n_leaves) == (case["size"], case["leaves"])
     assert 100 * tree.estimated_error == pytest.approx(case["estimated_error"], abs=0.01)
     assert predictions.tolist() == [data.classes[code] for code in case["predictions"]]
     assert (predictions != data.labels).sum() == case["train_errors"]

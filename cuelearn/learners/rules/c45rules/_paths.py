@@ -50,7 +50,7 @@ def _paths(tree: Tree, cases: RowSets) -> Iterator[_Path]:
         if node.condition is not None and (node.covered or 0) >= 1 - TOLERANCE:
             tests[node.depth - 1 :] = [cases.term(node.condition)]
             if node.is_leaf:
-                yield _Path(tuple(tests), list(tests), tree.schema.target._codes[node.label])
+                yield _Path(tuple(tests), list(tests), tree.schema.target.codes[node.label])
 
 
 def _generalise(

@@ -33,7 +33,7 @@ _IMPOSSIBLE_BITS = 1e6
 
 def condition_bits(cases: RowSets, grouping: bool) -> dict[str, float]:
     """Return the cost of a condition on each feature: naming the feature, and then the value."""
-    columns = cases.data._columns
+    columns = cases.data.encoded
     value_bits = np.array([_value_bits(column, cases) for column in columns])
     naming = -xlogx(value_bits / (value_bits.sum() or 1)).sum()
     features = (column.feature for column in columns)
@@ -72,8 +72,8 @@ class _Search:
             for rule in rules
         ])  # fmt: skip
         self._rows_of = [cases.numbers(rule.rows) for rule in rules]
-        self._is_positive = cases.data._class_codes == rules[0].label
-        self._weights = np.ones(len(cases.data)) if (w := cases.data._weights) is None else w
+        self._is_positive = cases.data.class_codes == rules[0].label
+        self._weights = np.ones(len(cases.data)) if (w := cases.data.weights) is None else w
         self._rows = np.concatenate(self._rows_of)
         self._row_weights = None if w is None else w[self._rows]
         self._n_matches = np.bincount(self._rows, minlength=len(cases.data))
@@ -202,7 +202,7 @@ def _exception_bits(n: Floats, errors: Floats, expected: Floats) -> Floats:
 
 def _value_bits(column: Column, cases: RowSets) -> float:
     if isinstance(column, NominalColumn):
-        counts = np.bincount(column.codes + 1, cases.data._weights)[1:]
+        counts = np.bincount(column.codes + 1, cases.data.weights)[1:]
         return max(float(-xlogx(counts / cases.total).sum()), 0.0) * (
             len(column.feature.values) > 1
         )

@@ -35,7 +35,7 @@ def listing(feature: Feature, values: Sequence[Value], is_negative: bool) -> Con
 
 def parts(condition: Condition) -> list[Condition]:
     """Return a test on a set as one test for each value."""
-    if not condition._takes_set:
+    if not condition.takes_set:
         return [condition]
     operator = SINGLE_OPERATORS[condition.operator]
     return [Condition(condition.feature, operator, value) for value in condition.value]
@@ -59,7 +59,7 @@ def bound(column: NumericColumn, is_lower: bool, below: int, above: int | None) 
 
 def bound_at(column: NumericColumn, is_lower: bool, cut: float) -> Condition:
     threshold = column.lower_bound(cut) if is_lower else column.upper_bound(cut)
-    return Condition(column.feature.name, SIDES["numeric"][is_lower], threshold + 0.0)  # never -0.0
+    return Condition(column.feature.name, SIDES["numeric"][is_lower], threshold)
 
 
 def running_sums(column: NumericColumn, rows: Ints, amounts: Floats) -> tuple[Ints, Floats]:

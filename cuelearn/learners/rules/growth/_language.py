@@ -64,7 +64,7 @@ class Language:
                 (words if kind == "text" else values)[:, run] = offered
         for condition in (term.condition for term in self._forbidden):
             if condition.operator in SET_OPERATORS:
-                cells = int(condition._is_negative), slots.named_by(condition)
+                cells = int(condition.is_negative), slots.named_by(condition)
                 values[cells] = words[cells] = False
         self.value_sets = values if values.any() else None
         self.word_sets = words if words.any() else None
@@ -82,7 +82,7 @@ class Language:
         condition = term.condition
         is_listed = any(condition in selection.conditions for selection in self._allow)
         return (
-            (self._limits.negation or not condition._is_negative)
+            (self._limits.negation or not condition.is_negative)
             and (is_listed or self._may_group(condition.feature, condition.operator))
             and self.permits(term)
         )
@@ -133,9 +133,9 @@ class Language:
         if one is other or one.condition.feature != other.condition.feature:
             return one is other
         feature = self.cases.data.schema.feature(one.condition.feature)
-        named = (*one.condition._operands, *other.condition._operands)
+        named = (*one.condition.operands, *other.condition.operands)
         # The training rows cannot tell two new words apart.
-        is_known = feature.kind == "numeric" or all(value in feature._codes for value in named)
+        is_known = feature.kind == "numeric" or all(value in feature.codes for value in named)
         return is_known and one.rows == other.rows
 
     def _offers_all(self, name: str, operator: Operator) -> bool:

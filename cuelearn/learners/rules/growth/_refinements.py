@@ -123,7 +123,7 @@ class Refinements:
         rows = np.concatenate([ours.rows, theirs.rows])
         weights = np.full((2, len(rows)), ours.scale)
         weights[:, len(ours.rows) :] = [[0], [theirs.scale]]
-        if (row_weights := self._cases.data._weights) is not None:
+        if (row_weights := self._cases.data.weights) is not None:
             weights *= row_weights.take(rows)
         levels, within = running_sums(column, rows, weights)
         gains = self._gains(*(within[:, -1:] - within if is_lower else within))
@@ -236,7 +236,7 @@ class Refinements:
             scale = len(numbers) / size
             places = (np.arange(size) + random.random(size)) * scale
             numbers = numbers.take(places.astype(np.intp), mode="clip")
-        weights = self._cases.data._weights
+        weights = self._cases.data.weights
         weight = len(numbers) if weights is None else float(weights.take(numbers).sum())
         return Sample(numbers, scale), scale * weight
 

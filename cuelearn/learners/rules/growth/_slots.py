@@ -48,8 +48,8 @@ class Slots:
     """
 
     def __init__(self, data: Dataset, is_exact: bool) -> None:
-        self.columns, self.is_exact = data._columns, is_exact
-        self._weights, self._positions = data._weights, data.schema._positions
+        self.columns, self.is_exact = data.encoded, is_exact
+        self._weights, self._positions = data.weights, data.schema.positions
         widths = np.array([_width(column) for column in self.columns], dtype=np.intp)
         is_numeric = np.array([isinstance(c, NumericColumn) for c in self.columns], dtype=bool)
         self.is_binned = is_numeric & (widths > _BINS) & (not is_exact)
@@ -99,8 +99,8 @@ class Slots:
         """Return the slots of the values or words that a condition lists and the data have."""
         place = self._positions[condition.feature]
         column, start = self.columns[place], self.starts.item(place)
-        codes = column.word_codes if isinstance(column, TextColumn) else column.feature._codes
-        return [start + codes[value] for value in condition._operands if value in codes]
+        codes = column.word_codes if isinstance(column, TextColumn) else column.feature.codes
+        return [start + codes[value] for value in condition.operands if value in codes]
 
     def condition_bits(self, condition: Condition) -> float:
         """Return what it takes to name a condition: its feature, its side and its values."""

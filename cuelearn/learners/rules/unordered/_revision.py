@@ -30,7 +30,7 @@ class Reviser:
             self._heirs[rule.rows] = self._deciders.take(rule.rows)
             self._deciders[rule.rows] = place
         labels = np.array([*(rule.label for rule in outcome.rules), outcome.default])
-        self.wrong: Rows = pack(labels.take(self._deciders) != cases.data._class_codes)
+        self.wrong: Rows = pack(labels.take(self._deciders) != cases.data.class_codes)
         """The rows that the rules get wrong."""
 
     def refits(self, place: int, grower: Grower) -> Iterator[Draft]:
@@ -55,7 +55,7 @@ class Reviser:
         """Return a rule with further conditions against the rows that it spoils."""
         cases, body = self._cases, self._outcome.rules[place].body
         rows, benefits = self._benefits(place, cases.matching(body))
-        harm = -benefits[cases.data._class_codes.take(rows) != grower.label].sum()
+        harm = -benefits[cases.data.class_codes.take(rows) != grower.label].sum()
         if harm <= self._prices.of(USUAL_BITS, 1):
             return []
         steps = islice(grower.steps(body, cases.with_numbers(rows), least=2), _MOST_ADDED)
@@ -68,10 +68,10 @@ class Reviser:
         rivals = self._deciders.take(rows)
         rivals = np.where(rivals == place, self._heirs.take(rows), rivals)
         rows, rivals = rows[rivals > place], rivals[rivals > place]
-        classes = data._class_codes.take(rows)
+        classes = data.class_codes.take(rows)
         benefits = losses[rivals, classes] - losses[place].take(classes)
         rows, benefits = rows[benefits != 0], benefits[benefits != 0]
-        return rows, benefits if data._weights is None else benefits * data._weights.take(rows)
+        return rows, benefits if data.weights is None else benefits * data.weights.take(rows)
 
     def _refitted(self, old: Condition, rows: Ints, benefits: Floats) -> Condition | None:
         """Return the condition of the same kind that serves these rows best; None if none pays."""
@@ -79,7 +79,7 @@ class Reviser:
         column = self._slots.columns[place]
         if isinstance(column, NumericColumn) and old.operator in SIDES["numeric"]:
             new, worth = _best_bound(old, column, rows, benefits)
-        elif old._operands and not isinstance(column, NumericColumn):
+        elif old.operands and not isinstance(column, NumericColumn):
             new, worth = self._best_listing(old, place, rows, benefits)
         else:  # a given test of a kind that is not learned
             return old
@@ -90,7 +90,7 @@ class Reviser:
         self, old: Condition, place: int, rows: Ints, benefits: Floats
     ) -> tuple[Condition, float]:
         """Return the test of every value or word that pays its price, and the benefits it keeps."""
-        slots, is_negative = self._slots, old._is_negative
+        slots, is_negative = self._slots, old.is_negative
         is_known = slots.are_known(place, rows)
         rows, benefits = rows[is_known], benefits[is_known]
         keys, lengths = slots.occupied_by(place, rows)
@@ -114,7 +114,7 @@ def _best_bound(
     old: Condition, column: NumericColumn, rows: Ints, benefits: Floats
 ) -> tuple[Condition, float]:
     """Return the bound on the same side that keeps the most benefits, and their sum."""
-    worth = float(benefits[old._mask(column.take(rows))].sum())
+    worth = float(benefits[old.mask(column.take(rows))].sum())
     levels, within = running_sums(column, rows, benefits)
     if len(levels) < 2:
         return old, worth

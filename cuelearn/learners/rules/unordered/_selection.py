@@ -44,7 +44,7 @@ class Selector:
         default: int | None,
     ) -> None:
         self._cases, self._prices, self._given_default = cases, prices, default
-        self._classes, self._weights = cases.data._class_codes, cases.data._weights
+        self._classes, self._weights = cases.data.class_codes, cases.data.weights
         taken = {rule.key for rule in fixed}
         others = (rule for rule in candidates if rule.key not in taken)
         self._rules = sorted([*fixed, *others], key=lambda rule: -rule.accuracy)

@@ -90,7 +90,7 @@ class C45Classifier(Learner[Tree]):
         """
         data = class_weighted(data, self.class_weight)
         self._check_data(data, data.schema.features)
-        problem = Problem(data, [np.arange(len(data))], data._weights, self._settings())
+        problem = Problem(data, [np.arange(len(data))], data.weights, self._settings())
         forest = grow_forest(problem, np.ones((1, len(data.feature_names)), dtype=bool))
         return Extractor(forest).tree(forest.trees.item(), float(self.smoothing))
 
@@ -129,7 +129,7 @@ class C45Classifier(Learner[Tree]):
             warn(
                 f"C4.5 cannot test text, so it ignores {listed(texts)}. "
                 "Turn words into features first, or use ",
-                Wording("RuleClassifier or TreeClassifier.", "--learner rules or small-tree."),
+                Wording("RuleClassifier or TreeClassifier.", "--learner rules or tree."),
                 column=texts[0],
             )
         weights, least = row_weights(data, None), 2 * self.min_cases

@@ -35,21 +35,21 @@ class Extractor:
         self._conditions: dict[tuple[int, int, int, _Codes | None], Condition] = {}
 
     def size(self, root: int) -> int:
-        return sum(1 for _ in self._walk(root))
+        return sum(self._tests[node] == LEAF for node, *_ in self._walk(root))
 
     def tree(self, root: int, smoothing: float) -> Tree:
         """Return the model of a tree whose training set is the whole table."""
         problem, nodes = self._forest.problem, self._forest.nodes
-        if int(nodes.size[root]) * problem.n_classes > MAX_CELLS:
+        arrivals = list(self._walk(root))
+        if len(arrivals) * problem.n_classes > MAX_CELLS:
             raise DataError(
-                f"The tree has {nodes.size[root]:,} nodes and {problem.n_classes:,} classes, but "
+                f"The tree has {len(arrivals):,} nodes and {problem.n_classes:,} classes, but "
                 f"nodes × classes is limited to {MAX_CELLS:,}. Raise ",
                 Option("min_cases"),
                 ", or pass ",
                 Option("grouping", True),
                 ".",
             )
-        arrivals = list(self._walk(root))
         stored = np.array([arrival[0] for arrival in arrivals])
         return Tree(
             problem.data.schema,
@@ -108,8 +108,8 @@ class Extractor:
         problem = self._forest.problem
         feature = problem.data.schema.features[position]
         if cut != NO_CUT:
-            column = cast(NumericColumn, problem.data._columns[position])
-            threshold = column.upper_bound(problem.levels[position].item(cut)) + 0.0  # never -0.0
+            column = cast(NumericColumn, problem.data.encoded[position])
+            threshold = column.upper_bound(problem.levels[position].item(cut))
             return Condition(feature.name, ">" if branch else "<=", threshold)
         values = tuple(feature.values[code] for code in sorted(group or [branch]))
         if len(values) > 1:

@@ -49,7 +49,7 @@ class Problem:
     def codes(self) -> Ints:
         """(features, rows): a nominal value's code or a number's rank; -1 if unknown."""
         codes = np.full((len(self.levels), len(self.data)), -1, dtype=np.int32)
-        for feature, column in enumerate(self.data._columns):
+        for feature, column in enumerate(self.data.encoded):
             if isinstance(column, NominalColumn):
                 codes[feature] = column.codes
             elif isinstance(column, NumericColumn):
@@ -61,7 +61,7 @@ class Problem:
         """The distinct numbers of each feature, ascending; none if it is not numeric."""
         return [
             column.ranking.levels if isinstance(column, NumericColumn) else np.empty(0)
-            for column in self.data._columns
+            for column in self.data.encoded
         ]
 
     @cached_property
@@ -85,7 +85,7 @@ class Problem:
 
     @cached_property
     def classes(self) -> Ints:
-        return self.data._class_codes.astype(np.min_scalar_type(-self.n_classes))
+        return self.data.class_codes.astype(np.min_scalar_type(-self.n_classes))
 
     @cached_property
     def n_classes(self) -> int:

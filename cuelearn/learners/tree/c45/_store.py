@@ -119,7 +119,7 @@ class Nodes(Growing):
             test=tests,
             first_edge=self.edges.extend(children) + starts,
             leaf=leaves,
-            size=np.add.reduceat(self.size[children], starts) + 1,
+            size=np.add.reduceat(self.size[children], starts),
             _estimate=np.add.reduceat(self.estimate[children], starts),
             total=self.total[leaves],
         )

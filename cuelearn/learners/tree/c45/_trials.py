@@ -68,11 +68,11 @@ def _weighted(
     data: Dataset, trains: list[Ints], class_weight: ClassWeight
 ) -> tuple[list[Ints], Floats | None]:
     """Return the rows of each training set that count, and their weights end to end."""
-    if data._weights is not None:
-        trains = [rows[data._weights[rows] > 0] for rows in trains]
+    if data.weights is not None:
+        trains = [rows[data.weights[rows] > 0] for rows in trains]
     if not all(map(len, trains)):
         raise DataError("A training set has no rows, or every sample weight in it is zero.")
-    if data._weights is None and class_weight is None:
+    if data.weights is None and class_weight is None:
         return trains, None
     labels = data.select(())
     each = [cast(Floats, row_weights(labels.take(rows), class_weight)) for rows in trains]

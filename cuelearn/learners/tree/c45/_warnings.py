@@ -19,7 +19,7 @@ _THIN_ROWS = 10
 _MOST_BRANCHES = 1000  # however thick they are
 _LEAST_LOST_SHARE = 0.02
 
-_SMALL_TREE = Wording("TreeClassifier", "--learner small-tree")
+_SMALL_TREE = Wording("TreeClassifier", "--learner tree")
 
 
 def warn_of_poor_fit(
@@ -35,7 +35,7 @@ def warn_of_poor_fit(
 
 
 def _warn_of_words(data: Dataset, weights: Floats, branches: Counter[str], least: float) -> None:
-    for column in data._columns:
+    for column in data.encoded:
         if not isinstance(column, NominalColumn) or len(column.feature.values) < _FEWEST_WORDS:
             continue
         name = column.feature.name
@@ -56,7 +56,7 @@ def _warn_of_words(data: Dataset, weights: Floats, branches: Counter[str], least
 
 def _could_be_tested(column: NominalColumn, data: Dataset, weights: Floats, least: float) -> bool:
     """Say whether there are classes to tell apart, and values that recur, unlike those of an id."""
-    n_classes = np.count_nonzero(np.bincount(data._class_codes, weights))
+    n_classes = np.count_nonzero(np.bincount(data.class_codes, weights))
     n_large = np.count_nonzero(_value_weights(column, weights) >= least - TOLERANCE)
     return bool(n_classes > 1 and n_large > 1)
 
@@ -70,7 +70,7 @@ def _warn_of_one_hot(
 ) -> None:
     """Warn if most training errors are in rows that only a cut below the floor could single out."""
     names, is_marked = [], np.zeros(len(data), dtype=bool)
-    for column in data._columns:
+    for column in data.encoded:
         if isinstance(column, NumericColumn) and len(column.ranking.levels) == 2:
             sides = np.bincount(column.ranking.codes + 1, weights)[1:]
             floor = side_minimum(sides.sum(), len(data.classes), least)

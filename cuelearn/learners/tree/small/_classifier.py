@@ -1,4 +1,4 @@
-"""The small-tree learner."""
+"""The tree learner."""
 
 from __future__ import annotations
 

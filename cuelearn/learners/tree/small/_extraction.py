@@ -9,7 +9,6 @@ import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum
 from cuelearn.data import Feature, NumericColumn, Schema, TextColumn
-from cuelearn.learners._thresholds import round_between
 from cuelearn.learners.tree.small._choosing import Test
 from cuelearn.learners.tree.small._growing import GrownTree
 from cuelearn.learners.tree.small._loss import leaf_loss
@@ -93,7 +92,7 @@ def _cutting(
     takes_low = is_rising != swaps
     if isinstance(column, NumericColumn):
         levels = column.ranking.levels
-        cut = column.upper_bound(round_between(levels.item(below), levels.item(above)))
+        cut = column.upper_bound(column.round_cut(levels.item(below), levels.item(above)))
         return Condition(name, "<=" if takes_low else ">", cut), spans, spans
     span, middle = spans.get(name, range(view.n_items)), (below + above) // 2 + 1
     low, high = range(span.start, middle), range(middle, span.stop)

@@ -32,9 +32,9 @@ class Task:
     def of(cls, data: Dataset, min_cases: float, max_depth: int | None) -> Task:
         return cls(
             views_of(data),
-            data._class_codes.astype(np.intp),
+            data.class_codes.astype(np.intp),
             len(data.classes),
-            None if data._weights is None else _summable(data._weights),
+            None if data.weights is None else _summable(data.weights),
             min_cases * _SLACK,
             math.inf if max_depth is None else max_depth,
         )

@@ -61,13 +61,13 @@ class View:
 
 def with_every_level(data: Dataset) -> Dataset:
     """Return data in which an ordered value that no row has can follow its neighbours."""
-    columns = (c.with_every_level() if isinstance(c, NominalColumn) else c for c in data._columns)
+    columns = (c.with_every_level() if isinstance(c, NominalColumn) else c for c in data.encoded)
     return evolve(data, columns=tuple(columns))
 
 
 def views_of(data: Dataset) -> list[View]:
     """Return the views of every column, in the order in which they win ties."""
-    return [view for column in data._columns for view in _views(column) if view.n_items]
+    return [view for column in data.encoded for view in _views(column) if view.n_items]
 
 
 def _views(column: Column) -> Iterator[View]:

@@ -242,7 +242,7 @@ def test_size_curve_grows_one_tree_for_each_fold(monkeypatch):
 def test_the_command_line_learns_the_same_tree(tmp_path, capsys):
     X, y = mixed_columns(0)
     X.assign(y=y).to_csv(path := tmp_path / "table.csv", index=False)
-    main(["fit", str(path), "--learner", "small-tree", "--max-leaves", "4", "--text", "text"])
+    main(["fit", str(path), "--learner", "tree", "--max-leaves", "4", "--text", "text"])
     assert str(fit(cl.read_dataset(path, text=["text"]), max_leaves=4)) in capsys.readouterr().out
 
 
