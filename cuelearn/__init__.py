@@ -11,7 +11,7 @@ from cuelearn._errors import *  # noqa: F403
 from cuelearn._version import __version__ as __version__
 
 if _typing.TYPE_CHECKING:
-    from cuelearn import discourse as discourse, export as export
+    from cuelearn import discourse as discourse, export as export, view as view
     from cuelearn.data import *  # noqa: F403
     from cuelearn.evaluation import *  # noqa: F403
     from cuelearn.learners import *  # noqa: F403
@@ -19,7 +19,7 @@ if _typing.TYPE_CHECKING:
 else:
     # In the order of their layers, so that the search imports little that the name does not need.
     _HOMES = ("_errors", "data", "models", "learners", "evaluation")
-    _NAMESPACES = ("discourse", "export")
+    _NAMESPACES = ("discourse", "export", "view")
 
     def _package(name: str) -> _typing.Any:
         return _importlib.import_module(f"{__name__}.{name}")

@@ -115,3 +115,20 @@ def first_maximum(scores: Floats) -> Ints:
 def _is_sparse(keys: Ints, bound: int) -> bool:
     """Say whether sorting the keys is cheaper than a table with a cell for every possible one."""
     return bound > 6 * len(keys) + 4096
+
+
+def information(counts: Floats) -> Floats:
+    """Return rows × entropy, n·log n − Σ c·log c in bits, along the last axis of counts."""
+    bits: Floats = xlogx(counts.sum(axis=-1, keepdims=True))[..., 0] - xlogx(counts).sum(axis=-1)
+    return bits
+
+
+def information_gain(counts: Floats) -> Floats:
+    """Return the fall in :func:`information` when rows are parted into (..., parts, classes)."""
+    gain: Floats = information(counts.sum(axis=-2)) - information(counts).sum(axis=-1)
+    return gain
+
+
+def totals(owners: Ints, weights: Floats | None, n_owners: int = 0) -> Floats:
+    """Return the sum of each owner's weights, as floats even if there are none."""
+    return np.bincount(owners, weights, n_owners).astype(np.float64, copy=False)

@@ -70,8 +70,7 @@ def find_class(package: str, name: str) -> type:
 
 
 _FORMER_MODULES = {
-    "models": "_bayes _chained _inputs _memory _network _node _pipeline _rule _rules _transforms "
-    "_tree",
+    "models": "_bayes _inputs _memory _network _node _rules _transforms _tree",
     "learners": "_bayes _chained _majority _memory _network _pipeline _stacked _steps "
     "_subclass_model",
     "learners.rules": "_c45_rules",

@@ -13,7 +13,7 @@ import cuelearn as cl
 from cuelearn import discourse
 from cuelearn.discourse import read_conllu
 from cuelearn.export import to_python
-from cuelearn.models.json._files import to_json
+from cuelearn.models._files import to_json
 from tests.every_learner import LEARNERS, READABLE, each
 from tests.models.strategies import AWKWARD
 

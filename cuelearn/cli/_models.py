@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from argparse import BooleanOptionalAction
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,7 @@ from cuelearn.cli._reports import Report
 from cuelearn.evaluation import Grid, percent
 from cuelearn.export import (
     PICTURES,
+    plot_rules,
     plot_tree,
     save_figure,
     to_c,
@@ -29,17 +31,37 @@ from cuelearn.export import (
     to_html,
     to_javascript,
     to_python,
+    to_table,
 )
 from cuelearn.models import (
     MAX_CHARACTERS,
+    FirstMatch,
     Model,
     ReadableModel,
+    Sum,
     from_json,
     parse_model,
     to_json,
+    view_of,
+    walk,
 )
 
-MODEL_HELP = "a saved model, or the text of a tree or a rule set"
+MODEL_HELP = "a saved model, or a model's text"
+
+
+def _plot(model: Model, max_leaves: int | None = None, **options: Any) -> Any:
+    """Draw a tree as a tree, and rules or a scorecard as a chart."""
+    parts = walk(view_of(model))
+    if not any(
+        isinstance(p, Sum) or (isinstance(p, FirstMatch) and p.reason != "patch") for p in parts
+    ):
+        return plot_tree(
+            model, **options, **({} if max_leaves is None else {"max_leaves": max_leaves})
+        )
+    if options:
+        raise SettingError(Option("max_depth"), " is for trees. Pass ", Option("max_leaves"), ".")
+    return plot_rules(model, **({} if max_leaves is None else {"max_rules": max_leaves}))
+
 
 _EXPORTS: dict[str, Callable[..., Any]] = {
     "c": to_c,
@@ -49,7 +71,10 @@ _EXPORTS: dict[str, Callable[..., Any]] = {
     "dot": to_dot,
     "html": to_html,
     "json": to_json,
-    "plot": plot_tree,
+    "markdown": lambda model: to_table(model).to_markdown(),
+    "latex": lambda model: to_table(model).to_latex(),
+    "csv": lambda model: to_table(model).to_csv(),
+    "plot": _plot,
 }
 _SUFFIXES = {
     ".h": "c",
@@ -62,10 +87,14 @@ _SUFFIXES = {
     ".gv": "dot",
     ".html": "html",
     ".json": "json",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".csv": "csv",
     **dict.fromkeys(PICTURES, "plot"),
 }
 _FORMATS_OF = {
     "name": ["c"],
+    "tokens": ["c"],
     "feature_names": ["festival"],
     "variable": ["festival"],
     "title": ["html"],
@@ -87,6 +116,8 @@ def add_commands(commands: Commands) -> None:
     add_output(parser)
     parser.add_argument("--format", choices=_EXPORTS, help="default: by the output's extension")
     parser.add_argument("--name", help="c: what the header's names start with (default: model)")
+    purpose = "c: take a text as tokens joined by spaces, and not as a sentence"
+    parser.add_argument("--tokens", action=BooleanOptionalAction, help=purpose)
     parser.add_argument(
         "--rename",
         dest="feature_names",
@@ -114,9 +145,9 @@ def _show(arguments: Arguments) -> None:
 
 
 def _export(arguments: Arguments) -> None:
-    """Write a model as C, JavaScript, Python, a Festival tree, DOT, HTML, JSON or a picture.
+    """Write a model as code, a Festival tree, DOT, HTML, JSON, a table or a picture.
 
-    A picture of a tree goes to a .png, .svg or .pdf file, and needs matplotlib.
+    A picture goes to a .png, .svg or .pdf file, and needs matplotlib.
     """
     form = arguments.format or _SUFFIXES.get(suffix_of(arguments.output or ""))
     if form is None:
@@ -149,7 +180,9 @@ def read_model(path: str) -> Model:
 
 def readable(model: Model, user: str) -> ReadableModel:
     if not isinstance(model, ReadableModel):
-        raise ModelError(f"{user} needs a tree or a rule set, not a {type(model).__name__}.")
+        raise ModelError(
+            f"{user} needs a tree or a rule set or a scorecard, not a {type(model).__name__}."
+        )
     return model
 
 

@@ -156,7 +156,7 @@ def _deciding_rules(model: Model, data: Any, rows: Ints) -> list[str]:
         rules = [model.explain(record).rules[0] for record in records_for(model, data, rows)]
     except ModelError:  # it ends in a model that cannot explain
         return [""] * len(rows)
-    return [evolve(rule, counts=None)._text("default") for rule in rules]
+    return [str(evolve(rule, counts=None)) for rule in rules]
 
 
 def _count(changes: Any, effect: str) -> int:

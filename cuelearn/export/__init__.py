@@ -1,9 +1,7 @@
 """Models and results for other tools and for eyes."""
 
-from cuelearn.export._common import exportable as exportable
 from cuelearn.export.code._c import to_c
-from cuelearn.export.code._javascript import to_javascript
-from cuelearn.export.code._python import to_python
+from cuelearn.export.code._scripts import to_javascript, to_python
 from cuelearn.export.festival._cart import to_festival
 from cuelearn.export.figures._axes import PICTURES as PICTURES, save_figure as save_figure
 from cuelearn.export.figures._dot import to_dot
@@ -14,9 +12,9 @@ from cuelearn.export.figures._plots import (
     plot_learning_curve,
     plot_size_curve,
 )
+from cuelearn.export.figures._rules import plot_rules, to_table
 from cuelearn.export.figures._tree import plot_tree
-from cuelearn.export.html._models import model_html as model_html, to_html
-from cuelearn.export.html._page import fragment as fragment
+from cuelearn.export.html._models import to_html
 from cuelearn.export.html._report import to_report
 
 __all__ = [
@@ -24,6 +22,7 @@ __all__ = [
     "plot_coverage",
     "plot_intervals",
     "plot_learning_curve",
+    "plot_rules",
     "plot_size_curve",
     "plot_tree",
     "to_c",
@@ -33,4 +32,5 @@ __all__ = [
     "to_javascript",
     "to_python",
     "to_report",
+    "to_table",
 ]

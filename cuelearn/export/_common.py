@@ -1,47 +1,36 @@
-"""What several exporters need."""
+"""What several exporters need: above all, where conditions send each kind of value."""
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar, cast
 
-from cuelearn._errors import ModelError, Wording, quoted
+from attrs import frozen
+
+from cuelearn._errors import ModelError, quoted
 from cuelearn.data import Feature, Value
-from cuelearn.models import Model, PatchedModel, PerKeyModel, RuleSet, Tree, as_model, literal
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#999999")
-
-
-def is_exportable(model: Model) -> bool:
-    return _obstacle(model) is None
-
-
-def exportable(given: Any) -> Model:
-    """Return the model that was given or learned, if it is made of trees and rule sets alone."""
-    if (obstacle := _obstacle(model := as_model(given))) is None:
-        return model
-    has_final = isinstance(getattr(obstacle, "final", None), Tree | RuleSet)
-    raise ModelError(
-        f"Only trees and rule sets can be exported, not a {type(obstacle).__name__}.",
-        Wording(" Its .final model can be, but that reads the derived features." * has_final),
-    )
+from cuelearn.models import (
+    COLOURS as COLOURS,
+    INEQUALITIES,
+    Condition,
+    Model,
+    ReadableModel,
+    as_model,
+    has_view,
+    literal,
+    view_of,
+)
 
 
-def _obstacle(model: Model) -> Model | None:
-    if isinstance(model, PatchedModel):
-        return _obstacle(model.model)
-    if isinstance(model, PerKeyModel):
-        return next(filter(None, map(_obstacle, model._sections)), None)
-    return None if isinstance(model, Tree | RuleSet) else model
+def is_exportable(model: Model) -> TypeGuard[ReadableModel]:
+    return has_view(model)
 
 
-def class_colours(model: Model) -> dict[Value, str]:
-    """Return a colour for each class; they repeat after eight."""
-    return {label: COLOURS[place % len(COLOURS)] for place, label in enumerate(model.classes)}
-
-
-def leaves_text(count: int) -> str:
-    return f"{count:,} {'leaf' if count == 1 else 'leaves'}"
+def exportable(given: Any) -> ReadableModel:
+    """Return the model that was given or learned, if it has a view."""
+    view_of(model := as_model(given))
+    return cast(ReadableModel, model)
 
 
 def text_of(value: Value) -> str:
@@ -58,3 +47,65 @@ def check_distinct(feature: Feature, language: str) -> None:
                 f"{language} cannot tell {quoted(value)} from {quoted(literal(value))} in "
                 f"{quoted(feature.name)}."
             )
+
+
+def leaves_text(count: int) -> str:
+    return f"{count:,} {'leaf' if count == 1 else 'leaves'}"
+
+
+Target = TypeVar("Target")
+
+
+class Verdicts(NamedTuple):
+    """Whether a condition holds for each kind of value that it can tell apart."""
+
+    named: bool  # one of its operands, or a text with one of them
+    other: bool  # any other known value; of numbers, those above the operands
+    below: bool  # a number below an operand
+    unseen: bool  # a value that a nominal feature does not list
+    missing: bool
+
+
+def verdicts(condition: Condition, feature: Feature) -> Verdicts:
+    named, missing = not condition.is_negative, condition.operator == "has no value"
+    other = below = condition.is_negative
+    if condition.value is None:
+        named = other
+    elif holds := INEQUALITIES.get(condition.operator):
+        named, other, below = holds(1, 1), holds(2, 1), holds(0, 1)
+    return Verdicts(named, other, below, other if feature.open else missing, missing)
+
+
+@frozen
+class Routes(Generic[Target]):
+    """Where the first condition that holds sends each value of a nominal feature."""
+
+    named: dict[Value, Target]
+    other: Target
+    unseen: Target
+    missing: Target
+
+
+def routes(
+    feature: Feature, branches: Sequence[tuple[Condition, Target]], otherwise: Target
+) -> Routes[Target]:
+    """Return the routes, in time that depends on the conditions and not on the feature's values."""
+    named: dict[Value, Target] = {}
+    other = unseen = missing = otherwise
+    for condition, target in reversed(branches):
+        holds = verdicts(condition, feature)
+        if holds.other:
+            named = {value: named.get(value, other) for value in condition.operands}
+            other = target
+        if holds.named:
+            named.update(dict.fromkeys(condition.operands, target))
+        unseen = target if holds.unseen else unseen
+        missing = target if holds.missing else missing
+    return Routes(named, other, unseen, missing)
+
+
+def share_interval(share: float, rows: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a share of so many rows."""
+    pull = 1.96**2 / rows
+    reach = math.sqrt(max(pull * share * (1 - share), 0) + pull**2 / 4)
+    return max((share + pull / 2 - reach) / (1 + pull), 0), (share + pull / 2 + reach) / (1 + pull)

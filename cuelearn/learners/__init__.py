@@ -1,6 +1,7 @@
 """Settings plus a search that turns a Dataset into a model."""
 
 from cuelearn._migrations import former_modules as _former_modules
+from cuelearn.learners._evidence import worth_of as worth_of
 from cuelearn.learners._holdout import divisible as divisible
 from cuelearn.learners._labels import (
     look_alikes as look_alikes,
@@ -34,7 +35,6 @@ from cuelearn.learners._trials import Split as Split, Trials as Trials, places_a
 from cuelearn.learners._weights import (
     as_counts as as_counts,
     row_weights as row_weights,
-    worth_of as worth_of,
 )
 from cuelearn.learners.composite._chained import ChainedClassifier
 from cuelearn.learners.composite._per_key import PerKeyClassifier

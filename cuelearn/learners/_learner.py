@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from itertools import compress
@@ -15,6 +16,7 @@ from typing_extensions import Self
 from cuelearn._arrays import Bools, Floats
 from cuelearn._errors import DataError
 from cuelearn._settings import Allowed
+from cuelearn._version import __version__
 from cuelearn.data import (
     Dataset,
     Schema,
@@ -38,10 +40,13 @@ from cuelearn.models import (
     as_model,
     codes_from,
     labels_from,
+    listing_only,
     shares_from,
+    signed,
 )
 
 ModelT = TypeVar("ModelT", bound=Model, covariant=True)
+_LONGEST_SIGNATURE = 400
 _HOOKS = ("fit", "learn", "predict", "predict_proba")
 
 
@@ -95,9 +100,11 @@ class Learner(Estimator, ABC, Generic[ModelT]):
                 f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required."
             )
         self._model: ModelT
-        object.__setattr__(self, "_model", self._learned(data))  # a subclass may be frozen
+        settings = re.sub(r" at 0x\w+", "", repr(self))[:_LONGEST_SIGNATURE]
+        model = signed(self._learned(data), f"{settings} in cuelearn {__version__}")
+        object.__setattr__(self, "_model", model)  # a subclass may be frozen
         is_same = self._model.schema.feature_names == data.feature_names
-        object.__setattr__(self, "_given_", None if is_same else data.schema)
+        object.__setattr__(self, "_given_", None if is_same else listing_only(data.schema, {}))
         self._review(data)
         return self
 

@@ -10,10 +10,10 @@ import numpy as np
 from attrs import evolve
 from typing_extensions import Self
 
-from cuelearn._arrays import Floats
+from cuelearn._arrays import Floats, totals
 from cuelearn._errors import Option, SettingError, quoted, suggestion
 from cuelearn._settings import NONE, Allowed, number, one_of
-from cuelearn.data import HEAVIEST, Dataset, as_row_counts
+from cuelearn.data import HEAVIEST, Dataset, Value, as_row_counts
 
 ClassWeight: TypeAlias = "Literal['balanced'] | Mapping[Any, float] | None"
 
@@ -64,22 +64,34 @@ def class_weighted(data: Dataset, class_weight: ClassWeight) -> Dataset:
 def row_weights(data: Dataset, class_weight: ClassWeight) -> Floats | None:
     """Return how many rows each row counts as, or None if nothing weights them."""
     weights = None if data.weights is None else as_row_counts(data.weights)
-    if class_weight is None:
+    if not (factors := class_factors(data, class_weight)):
         return weights
-    if weights is None:
-        weights = np.ones(len(data))
+    own = np.array([factors[label] for label in data.classes])[data.class_codes]
+    return own if weights is None else own * weights
+
+
+def class_factors(data: Dataset, class_weight: ClassWeight) -> dict[Value, float]:
+    """Return each class's weight, or nothing if they are all alike.
+
+    Only their ratios matter, so they are scaled to leave the total weight of the rows as it is.
+    """
+    if class_weight is None:
+        return {}
+    weights = None if data.weights is None else as_row_counts(data.weights)
+    rows = totals(data.class_codes, weights, len(data.classes))
     if isinstance(class_weight, str):
-        # total / (classes · the class's total), over the classes that occur
-        totals = np.bincount(data.class_codes, weights)
-        mean = totals.sum() / np.count_nonzero(totals)
-        weights = weights * mean / np.where(totals > 0, totals, 1)[data.class_codes]
+        factors = np.divide(rows[rows > 0].min(), rows, out=np.ones_like(rows), where=rows > 0)
     else:
         named = _naming_every_class(class_weight, data)
         factors = np.array([named[label] for label in data.classes], dtype=np.float64)
-        weights = weights * factors[data.class_codes]
-    if not weights.any():
+    if not factors[rows > 0].any():
         raise SettingError(Option("class_weight"), " gives every row a weight of zero.")
-    return as_row_counts(weights)
+    # Rounded, so that weights in the same ratios give the very same model.
+    factors = np.array([float(f"{ratio:.12g}") for ratio in factors / factors.max()])
+    if (factors[rows > 0] == factors[rows > 0][0]).all():
+        return {}
+    factors *= rows.sum() / max(factors @ rows, rows.sum() / HEAVIEST)
+    return dict(zip(data.classes, factors.tolist(), strict=True))
 
 
 def with_every_class_weight(learner: _Learner, data: Dataset) -> _Learner:
@@ -104,13 +116,3 @@ def _naming_every_class(class_weight: Mapping[Any, float], data: Dataset) -> dic
             suggestion(unknown[0], data.classes, "The classes are"),
         )
     return {**dict.fromkeys(unnamed, 1.0), **class_weight}
-
-
-def worth_of(weights: Floats | None) -> float:
-    """Return what a unit of these :func:`row_weights` is worth as evidence, from 0 to 1.
-
-    Whole weights count rows. Other weights tell as much as (Σw)² / Σw² equal rows would (Kish).
-    """
-    if weights is None or (weights == np.rint(weights)).all():
-        return 1.0
-    return min(1.0, float(weights.sum() / (weights @ weights)))

@@ -1,16 +1,50 @@
 """Frozen, picklable classifiers: they predict, explain, and have a text and a JSON form."""
 
 from cuelearn._migrations import former_modules as _former_modules
+from cuelearn.models._chained import (
+    ChainedModel,
+    can_compose as can_compose,
+    is_pair as is_pair,
+)
 from cuelearn.models._condition import (
     INEQUALITIES as INEQUALITIES,
     OPERATORS as OPERATORS,
     Condition,
     Operator as Operator,
+    among as among,
     conditions_text as conditions_text,
+    simplified as simplified,
     with_unseen_values as with_unseen_values,
 )
 from cuelearn.models._explanation import Explanation
-from cuelearn.models._limits import MAX_CELLS as MAX_CELLS, check_cells as check_cells
+from cuelearn.models._files import (
+    MAX_CHARACTERS as MAX_CHARACTERS,
+    from_json as from_json,
+    load_model,
+    save_model,
+    to_json as to_json,
+)
+from cuelearn.models._html import (
+    COLOURS as COLOURS,
+    STYLE as STYLE,
+    class_colours as class_colours,
+    escape as escape,
+    model_html as model_html,
+    scoped as scoped,
+)
+from cuelearn.models._json_reader import (
+    MAX_CELLS as MAX_CELLS,
+    JsonReader as JsonReader,
+    check_cells as check_cells,
+)
+from cuelearn.models._literals import (
+    literal as literal,
+    operand as operand,
+    points_text as points_text,
+    quote as quote,
+    rounded as rounded,
+    visible as visible,
+)
 from cuelearn.models._model import (
     Model,
     Record as Record,
@@ -18,37 +52,49 @@ from cuelearn.models._model import (
     codes_from as codes_from,
     decisions_from as decisions_from,
     labels_from as labels_from,
+    listing_only as listing_only,
     records_for as records_for,
     shares_from as shares_from,
+    signed as signed,
 )
-from cuelearn.models._readable import ReadableModel as ReadableModel, answers_from as answers_from
-from cuelearn.models._shares import LEAD as LEAD, LEAST as LEAST, class_shares as class_shares
-from cuelearn.models.composite._chained import (
-    ChainedModel,
-    can_compose as can_compose,
-    is_pair as is_pair,
-)
-from cuelearn.models.composite._patched import PatchedModel
-from cuelearn.models.composite._per_key import PerKeyModel
-from cuelearn.models.composite._pipeline import PipelineModel, opened as opened
-from cuelearn.models.composite._sections import shared_schema as shared_schema, sharing as sharing
-from cuelearn.models.composite._transforms import (
+from cuelearn.models._patched import PatchedModel
+from cuelearn.models._per_key import PerKeyModel, keyed as keyed
+from cuelearn.models._pipeline import (
     Lookup as Lookup,
+    PipelineModel,
     Probabilities as Probabilities,
     Transform as Transform,
     WordPresence as WordPresence,
     conformed as conformed,
+    opened as opened,
 )
-from cuelearn.models.json._files import (
-    MAX_CHARACTERS as MAX_CHARACTERS,
-    from_json as from_json,
-    load_model,
-    save_model,
-    to_json as to_json,
+from cuelearn.models._readable import (
+    ReadableModel,
+    answers_from as answers_from,
+    has_view as has_view,
+    view_of as view_of,
 )
-from cuelearn.models.json._reader import JsonReader as JsonReader
-from cuelearn.models.rules._rule import Rule
-from cuelearn.models.rules._rule_set import STRATEGIES as STRATEGIES, Conflict as Conflict, RuleSet
+from cuelearn.models._rule import Rule
+from cuelearn.models._rule_set import STRATEGIES as STRATEGIES, Conflict as Conflict, RuleSet
+from cuelearn.models._scorecard import Scorecard
+from cuelearn.models._shares import (
+    LEAD as LEAD,
+    LEAST as LEAST,
+    class_shares as class_shares,
+    softmax as softmax,
+)
+from cuelearn.models._view import (
+    FirstMatch as FirstMatch,
+    Leaf as Leaf,
+    Part as Part,
+    Split as Split,
+    Sum as Sum,
+    chained as chained,
+    conditions_in as conditions_in,
+    parts_in as parts_in,
+    rules_in as rules_in,
+    walk as walk,
+)
 from cuelearn.models.statistical._bayes import LARGEST as LARGEST, BayesModel
 from cuelearn.models.statistical._inputs import (
     LONGEST_NGRAM as LONGEST_NGRAM,
@@ -60,7 +106,6 @@ from cuelearn.models.statistical._inputs import (
     SparseRows as SparseRows,
     ValueInputs as ValueInputs,
     ngrams_of as ngrams_of,
-    softmax as softmax,
     vectors as vectors,
 )
 from cuelearn.models.statistical._memory import (
@@ -74,13 +119,6 @@ from cuelearn.models.statistical._network import (
     NetworkModel,
     dense_block as dense_block,
 )
-from cuelearn.models.text._literals import (
-    literal as literal,
-    operand as operand,
-    quote as quote,
-    rounded as rounded,
-    visible as visible,
-)
 from cuelearn.models.text._parser import (
     parse_conditions as parse_conditions,
     parse_model,
@@ -88,9 +126,8 @@ from cuelearn.models.text._parser import (
 )
 from cuelearn.models.text._patches import patch_model
 from cuelearn.models.tree._forks import Forks as Forks
-from cuelearn.models.tree._node import Node
-from cuelearn.models.tree._router import Router as Router
-from cuelearn.models.tree._tree import Tree
+from cuelearn.models.tree._routing import Router as Router
+from cuelearn.models.tree._tree import Node, Tree, with_real_counts as with_real_counts
 
 __all__ = [
     "BayesModel",
@@ -105,8 +142,10 @@ __all__ = [
     "PatchedModel",
     "PerKeyModel",
     "PipelineModel",
+    "ReadableModel",
     "Rule",
     "RuleSet",
+    "Scorecard",
     "Tree",
     "load_model",
     "parse_model",

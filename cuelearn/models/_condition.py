@@ -1,7 +1,8 @@
-"""A test on one feature."""
+"""A test on one feature, and what can be done with several."""
 
 from __future__ import annotations
 
+import math
 import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -15,18 +16,18 @@ from cuelearn._errors import ModelError, quoted, suggestion
 from cuelearn._pickling import Pickled
 from cuelearn.data import (
     Column,
+    Date,
     Feature,
     Kind,
     NominalColumn,
     NumericColumn,
     Schema,
-    as_number,
     as_tokens,
-    as_value,
-    is_missing,
+    cell_reader,
+    iso_date,
 )
+from cuelearn.models._literals import literal, operand
 from cuelearn.models._typos import other_value_check, warn_of_typos
-from cuelearn.models.text._literals import literal, operand
 
 Operator: TypeAlias = Literal[
     "=", "!=", "in", "not in", "<", "<=", ">", ">=", "has", "lacks",
@@ -65,6 +66,7 @@ INEQUALITIES: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_FIRST_DATE, _LAST_DATE = -62135596800000, 253402300800000  # the years 1 and 10000
 MIRRORED: dict[str, Operator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -154,7 +156,9 @@ class Condition(Pickled):
             if feature.kind == "nominal" and value not in feature.codes:
                 hint = suggestion(value, feature.values)
                 raise ModelError(f"{name} has no value {quoted(value)}. {hint}")
-            if feature.kind == "numeric" and not is_number(value):
+            if feature.dated and not (is_number(value) or iso_date(value) is not None):
+                raise ModelError(f"{name} holds dates such as 2022-01-31, not {quoted(value)}.")
+            if feature.kind == "numeric" and not feature.dated and not is_number(value):
                 raise ModelError(f"{name} is numeric, but {quoted(value)} is not a finite number.")
             if feature.kind == "text" and not isinstance(value, str):
                 raise ModelError(f"{name} is text, but {quoted(value)} is not a string.")
@@ -163,7 +167,9 @@ class Condition(Pickled):
         """Return this condition, checked, with float thresholds or the feature's own values."""
         self._check(feature)
         values = self.operands
-        if feature.kind == "numeric":
+        if feature.dated:
+            values = tuple(map(_as_date, values))
+        elif feature.kind == "numeric":
             values = tuple(map(float, values))
         elif feature.kind == "nominal":
             values = tuple(feature.values[feature.codes[value]] for value in values)
@@ -194,9 +200,9 @@ class Condition(Pickled):
                 return compared
             found = np.isin(column.numbers, list(map(column.comparable, self.operands)))
         else:
-            found = np.zeros(len(column), dtype=bool)
-            for word in self.operands:
-                found[column.token_rows[column.codes == column.word_codes.get(word, -1)]] = True
+            found, is_named = np.zeros(len(column), bool), np.zeros(len(column.words) + 1, bool)
+            is_named[[column.word_codes.get(word, -1) for word in self.operands]] = True
+            found[column.token_rows[is_named.take(column.codes)]] = True
         return ~(found | column.missing) if self.is_negative else found
 
     def _test(self, schema: Schema) -> Callable[[Any], bool]:
@@ -204,36 +210,32 @@ class Condition(Pickled):
         if self._holds_for_unknown:
             is_known = self.opposite()._test(schema)
             return lambda cell: not is_known(cell)
-        feature, is_hand_written = schema.feature(self.feature), schema.hand_written
+        feature = schema.feature(self.feature)
+        read, is_unchecked = cell_reader(feature), schema.hand_written and feature.open
         if feature.kind == "text":
-            return self._word_test(is_hand_written and feature.open)
+            return self._word_test(is_unchecked)
         if feature.kind == "numeric":
-            return self._number_test()
+            return self._number_test(read)
         operands, known, negative = frozenset(self.operands), feature.codes, self.is_negative
-        if not negative and not (is_hand_written and feature.open):
-            return operands.__contains__
-        if not feature.open:
-            return lambda cell: cell in known and cell not in operands
-        check_other = other_value_check(feature) if is_hand_written else None
+        check_other = other_value_check(feature) if is_unchecked else None
 
         def test(cell: Any) -> bool:
-            if cell not in known:
-                if is_missing(cell):
+            if cell not in known and (cell := read(cell)) not in known:
+                if cell is None or not feature.open:
                     return False
-                value = as_value(cell, feature.name)
                 if check_other:
-                    check_other(value)
+                    check_other(cell)
             return (cell in operands) != negative
 
         return test
 
-    def _number_test(self) -> Callable[[Any], bool]:
-        name, value, negative = self.feature, self.value, self.is_negative
+    def _number_test(self, read: Callable[[Any], float]) -> Callable[[Any], bool]:
+        value, negative = self.value, self.is_negative
         if self.operator in INEQUALITIES:
             compare = INEQUALITIES[self.operator]
-            return lambda cell: compare(as_number(cell, name), value)
+            return lambda cell: compare(read(cell), value)
         operands = self.operands  # not a set, as a narrow float equals several numbers
-        return lambda cell: (as_number(cell, name) in operands) != negative and not is_missing(cell)
+        return lambda cell: ((x := read(cell)) in operands) != negative and not math.isnan(x)
 
     def _word_test(self, may_be_mistyped: bool) -> Callable[[Any], bool]:
         name, words, negative = self.feature, frozenset(self.operands), self.is_negative
@@ -280,22 +282,112 @@ def conditions_text(conditions: Sequence[Condition]) -> str:
     return parts[0] if len(parts) == 1 else " and ".join(f"({part})" for part in parts)
 
 
-def tightest(conditions: Sequence[Condition]) -> tuple[Condition, ...]:
-    """Return conditions without the bounds that a tighter one makes redundant."""
-    kept: dict[object, Condition] = {}
+def simplified(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """Return conditions that all hold as the fewest that say the same, in their first order."""
+    kept: dict[object, list[Condition]] = {}
     for condition in conditions:
-        if condition.operator not in INEQUALITIES:
-            kept[condition] = condition
-            continue
-        side = condition.feature, ">" in condition.operator
-        if side not in kept or not INEQUALITIES[condition.operator](
-            kept[side].value, condition.value
-        ):
-            kept[side] = condition
-    return tuple(kept.values())
+        if condition.operator in INEQUALITIES:
+            key: object = condition.feature, ">" in condition.operator
+        elif condition._meaning.takes == "nothing" or condition.operator in ("has", "has any of"):
+            key = condition
+        else:
+            key = condition.feature, condition._meaning.kinds
+        kept.setdefault(key, []).append(condition)
+    joined = [condition for group in kept.values() for condition in _joined(group)]
+    known = {c.feature for c in joined if c._meaning.takes != "nothing"}
+    return tuple(c for c in joined if c.operator != "has a value" or c.feature not in known)
+
+
+def _joined(group: list[Condition]) -> list[Condition]:
+    """Join bounds on one side, or the conditions that name or rule out a feature's values."""
+    first, *others = group = list(dict.fromkeys(group))
+    if not others:
+        return group
+    if first.operator in INEQUALITIES:
+        for other in others:
+            if not INEQUALITIES[other.operator](first.value, other.value):
+                first = other
+        return [first]
+    barred = dict.fromkeys(value for c in group if c.is_negative for value in c.operands)
+    if not (naming := [c for c in group if not c.is_negative]):
+        is_text = first._meaning.kinds == ("text",)
+        return [among(first.feature, list(barred), is_text=is_text).opposite()]
+    possible = (
+        set(naming[0].operands).intersection(*(c.operands for c in naming)).difference(barred)
+    )
+    values = [value for value in naming[0].operands if value in possible]
+    return [among(first.feature, values)] if values else group
+
+
+def among(name: str, values: Sequence[Any], *, is_text: bool = False) -> Condition:
+    """Return the condition that a feature has one of these values, or a text one of these words."""
+    if len(values) == 1:
+        return Condition(name, "has" if is_text else "=", values[0])
+    return Condition(name, "has any of" if is_text else "in", tuple(values))
+
+
+Branches: TypeAlias = Sequence[tuple["Condition | None", int]]
+"""Conditions on one feature, each with the child that it leads to. The first that holds is taken.
+
+The second of two may be None, for ``else``: it takes all that the first does not.
+"""
+
+
+def compile_step(schema: Schema, branches: Branches) -> Callable[[Any], int | None]:
+    """Return a quick function from a record's cell to the child that it leads to, or to None."""
+    feature, unknown = schema.feature(tested(branches).feature), unknown_target(branches, None)
+    read = cell_reader(feature)
+    if (split := as_threshold(branches)) is not None:
+        cut, low, high = split
+
+        def pass_threshold(cell: Any) -> int | None:
+            number = read(cell)
+            return low if number <= cut else high if number > cut else unknown
+
+        return pass_threshold
+    stated = [(condition, child) for condition, child in branches if condition is not None]
+    is_checked = schema.hand_written or feature.kind != "nominal"
+    if not is_checked and not any(c.is_negative or c._holds_for_unknown for c, _ in stated):
+        table = {value: child for c, child in reversed(stated) for value in c.operands}
+        known = feature.codes
+        return lambda cell: table.get(cell if cell in known else read(cell), unknown)
+    tests = [(condition._test(schema), child) for condition, child in stated]
+    otherwise = branches[-1][1] if branches[-1][0] is None else None
+    return lambda cell: next((child for test, child in tests if test(cell)), otherwise)
 
 
 def is_number(value: object) -> bool:
     """Say whether a value can be a threshold."""
     is_real = isinstance(value, int | float) and not isinstance(value, bool)
     return is_real and abs(value) <= sys.float_info.max  # type: ignore[arg-type]
+
+
+def tested(branches: Branches) -> Condition:
+    """Return the first condition of a test."""
+    condition = branches[0][0]
+    assert condition is not None
+    return condition
+
+
+def unknown_target(branches: Branches, nowhere: Any) -> Any:
+    """Return the child that takes an unknown value, if there is one."""
+    takers = (child for c, child in branches if c is None or c._holds_for_unknown)
+    return next(takers, nowhere)
+
+
+def as_threshold(branches: Branches) -> tuple[float, int, int] | None:
+    """Return (t, child for x <= t, child for x > t) if the branches are such a pair."""
+    first = tested(branches)
+    if len(branches) != 2 or first.operator not in INEQUALITIES:
+        return None
+    if branches[1][0] not in (None, first.opposite()):
+        return None
+    (_, low), (_, high) = branches
+    if ">" in first.operator:
+        first, low, high = first.opposite(), high, low
+    return (first.value, low, high) if first.operator == "<=" else None
+
+
+def _as_date(value: Any) -> float:
+    date = iso_date(value) if isinstance(value, str) else Date(value)
+    return date if date is not None and _FIRST_DATE <= date < _LAST_DATE else float(value)

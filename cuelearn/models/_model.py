@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, wraps
 from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
-from attrs import frozen
+import numpy as np
+from attrs import evolve, field, frozen
 from numpy.typing import NDArray
+from typing_extensions import Self
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import DataError, ModelError, quoted, suggestion
@@ -18,37 +20,34 @@ from cuelearn.data import (
     Column,
     Dataset,
     Feature,
+    NominalColumn,
     Schema,
     Value,
     absent_key,
     align,
-    as_value,
     conform,
-    encode,
+    encode_as,
     find_columns,
-    is_missing,
     match_record,
     name_list,
     value_array,
     value_order,
 )
-from cuelearn.models.json._reader import JsonReader
+from cuelearn.models._json_reader import JsonReader
 
 Record: TypeAlias = Mapping[str, Any]
 
+ModelT = TypeVar("ModelT", bound="Model")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _KINDS: dict[str, type[Model]] = {}
 
 
 def takes_any_keys(method: Method) -> Method:
-    """Let a method take a record whose keys and cells are spelled as a table's may be."""
+    """Let a method take a record whose keys are spelled as a table's may be."""
 
     @wraps(method)
     def tolerant(self: Model, record: Record, *arguments: Any, **options: Any) -> Any:
-        if self._ordered_names and hasattr(record, "keys"):  # the intervals of pandas.cut
-            found = ((name, record[name]) for name in self._ordered_names if name in record)
-            record = {**record, **{n: as_value(c, n) for n, c in found if not is_missing(c)}}
         try:
             return method(self, record, *arguments, **options)
         except DataError:
@@ -67,6 +66,7 @@ class Model(Pickled, ABC):
 
     Attributes:
         schema: The features and the classes.
+        made_by: The learner, settings and version of cuelearn that fitted it, or None.
     """
 
     # A subclass says which features it reads and gives their probabilities. Inside it, a class is
@@ -76,6 +76,7 @@ class Model(Pickled, ABC):
     _PICKLES_FIELDS: ClassVar[bool] = False  # quicker, where they are all of public types
 
     schema: Schema
+    made_by: str | None = field(default=None, kw_only=True)
 
     def __init_subclass__(cls) -> None:
         if "_KIND" in vars(cls):
@@ -83,15 +84,27 @@ class Model(Pickled, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """Return the saved form, which names no private class; or else the fields."""
-        from cuelearn.models.json._files import as_document
+        from cuelearn.models._files import as_document
 
-        if not self._PICKLES_FIELDS and type(self) in _KINDS.values():
+        if not self._PICKLES_FIELDS and self._is_saved:
             with suppress(ModelError):  # it holds a model that cannot be saved
                 return as_document(self)
-        return state_of(self)
+        return state_of(self._trimmed() if self._is_saved else self)
+
+    def __eq__(self, other: object) -> bool:
+        """Two models are equal if they would be saved alike, whoever made them."""
+        from cuelearn.models._files import as_document
+
+        if self is not other and type(other) is type(self) and self._is_saved:
+            with suppress(ModelError):
+                return as_document(self, signed=False) == as_document(other, signed=False)
+        return self is other
+
+    def __hash__(self) -> int:
+        return hash(self.schema.classes)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from cuelearn.models.json._files import FORMAT, from_document
+        from cuelearn.models._files import FORMAT, from_document
 
         restore(self, state_of(from_document(state)) if state.get("format") == FORMAT else state)
 
@@ -102,7 +115,7 @@ class Model(Pickled, ABC):
 
     @property
     def size(self) -> int | None:
-        """How much there is to read: a tree's leaves or a rule set's conditions; otherwise None."""
+        """How much there is to read, in leaves, conditions or terms; otherwise None."""
         return None
 
     @property
@@ -189,9 +202,15 @@ class Model(Pickled, ABC):
             self._check_record(record, self.features_used)
             raise
         features = map(self.schema.feature, cells)
-        return Dataset(
-            tuple(conform(encode(f.name, cells[f.name], f.kind), f) for f in features), 1
-        )
+        return Dataset(tuple(conform(encode_as(f, cells[f.name]), f) for f in features), 1)
+
+    @property
+    def _is_saved(self) -> bool:
+        return _KINDS.get(getattr(self, "_KIND", "")) is type(self)
+
+    def _trimmed(self) -> Self:
+        """Return a model that answers alike, and lists no value of the data that it can spare."""
+        return self
 
     def _to_json(self) -> dict[str, Any]:
         """Return all but the schema, as JSON's types, tuples, arrays, features and models."""
@@ -206,7 +225,8 @@ class Model(Pickled, ABC):
     def _load(saved: JsonReader) -> Model:
         """Return a saved model of any kind: the whole file's, or one inside another."""
         kind = _KINDS[saved["kind"].choice(_KINDS, "kind of model")]
-        return kind._from_json(saved["schema"].schema(), saved)
+        model, maker = kind._from_json(saved["schema"].schema(), saved), saved.get("made_by")
+        return model if maker is None else signed(model, maker.string())
 
     def _align(self, X: Any, owner: str = "the model") -> Dataset:
         return align(X, self.schema, self.features_used, owner)
@@ -223,7 +243,7 @@ class Model(Pickled, ABC):
         for name in names:
             if name not in record:
                 raise absent_key(name, record.keys()) from None
-            encode(name, [record[name]], self.schema.feature(name).kind)  # refuses a bad value
+            encode_as(self.schema.feature(name), [record[name]])  # refuses a bad value
 
     def _class_codes(self, labels: Iterable[Value]) -> set[int]:
         known = self.schema.target.codes
@@ -232,10 +252,6 @@ class Model(Pickled, ABC):
             if not isinstance(label, Hashable) or label not in known:
                 raise DataError(f"There is no class {quoted(label)}. {suggestion(label, known)}")
         return {known[label] for label in labels}
-
-    @cached_property
-    def _ordered_names(self) -> list[str]:
-        return [feature.name for feature in self.schema.features if feature.ordered]
 
     @cached_property
     def _sorted_codes(self) -> list[int]:
@@ -274,6 +290,61 @@ def decisions_from(model: Model, X: Any) -> tuple[Floats, Ints]:
 def records_for(model: Model, X: Any, rows: Ints) -> list[dict[str, Any]]:
     """Return some rows of a table as records for a model, with unseen values as they are."""
     names = model.features_used
-    columns, _ = model._find(X, list(map(model.schema.feature, names)), "the model")
+    columns, _ = model._find(X, inputs_of(model), "the model")
     cells = {name: column.take(rows).cells() for name, column in zip(names, columns, strict=True)}
     return [{name: cells[name][place] for name in cells} for place in range(len(rows))]
+
+
+def rows_for(model: Model, data: Dataset, rows: Ints) -> Dataset:
+    """Return some rows of data that are aligned with the outer model, aligned with this one."""
+    features = inputs_of(model)
+    return Dataset(tuple(conform(data.column(f.name).take(rows), f) for f in features), len(rows))
+
+
+def labelled_rows_for(model: Model, data: Dataset, rows: Ints) -> Dataset:
+    """As :func:`rows_for`, with labels whose classes are the model's and then any others."""
+    found = [data.classes[code] for code in sorted(set(data.class_codes[rows].tolist()))]
+    target = evolve(
+        model.schema.target, values=tuple(dict.fromkeys((*model.schema.classes, *found)))
+    )
+    labels = conform(NominalColumn(data.schema.target, data.class_codes[rows]), target)
+    assert isinstance(labels, NominalColumn)
+    weights = None if data.weights is None else data.weights[rows]
+    return evolve(rows_for(model, data, rows), target=labels, weights=weights)
+
+
+def class_places(model: Model, outer: Schema) -> Ints:
+    """Return the outer model's code for each class of this one."""
+    return np.array([outer.target.codes[label] for label in model.schema.classes])
+
+
+def signed(model: ModelT, made_by: str) -> ModelT:
+    """Return a copy of a model that says who made it."""
+    copy = object.__new__(type(model))
+    restore(copy, state_of(model) | {"made_by": made_by})
+    return copy
+
+
+def listing_only(schema: Schema, needed: Mapping[str, Collection[Value]]) -> Schema:
+    """Return a schema without the other values of its features, which then count as unseen."""
+
+    def trimmed(feature: Feature) -> Feature:
+        kept = set(needed.get(feature.name, ()))
+        if kept.issuperset(feature.values):
+            return feature
+        values = tuple(value for value in feature.values if value in kept)
+        return Feature(feature.name, "nominal", values, open=True)
+
+    return evolve(schema, features=tuple(map(trimmed, schema.features)))
+
+
+def values_read(features: Iterable[Feature]) -> dict[str, set[Value]]:
+    """Return, by name, all the values of the features that some inner models read."""
+    values: dict[str, set[Value]] = {}
+    for feature in features:
+        values.setdefault(feature.name, set()).update(feature.values)
+    return values
+
+
+def inputs_of(model: Model) -> list[Feature]:
+    return list(map(model.schema.feature, model.features_used))

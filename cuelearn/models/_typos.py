@@ -15,7 +15,7 @@ from cuelearn.data import Feature, Value, likeness, type_name
 
 _ENOUGH_ROWS = 30  # with fewer, a value's absence says little
 _SHORTEST_WORD = 5  # shorter values are often tags, which differ by a letter
-_MANY_VALUES = 50  # as with words, any sample lacks some of those that were learned
+MANY_VALUES = 50  # as with words, any sample lacks some of those that were learned
 _MOST_COMPARISONS = 100_000
 _ADVICE = " If the model is right, give parse_model the schema of data that have the value."
 
@@ -59,7 +59,7 @@ def warn_of_typos(
     """Warn if a mentioned value is absent and resembles another, or if all are absent."""
     from difflib import get_close_matches  # slow to import
 
-    if is_learned and len(found) >= _MANY_VALUES:
+    if is_learned and len(found) >= MANY_VALUES:
         return
     present, own = set(found), set(mentioned)
     absent = [value for value in mentioned if value not in present]

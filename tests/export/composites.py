@@ -14,6 +14,19 @@ for any other key
 if x = 2 then a
 default b
 """
+CARDS = """
+for key = a
+    start with A 0
+    start with B -0.5
+    if tag in {t1, t3} then B +1.5
+    if words has now and size > 1 then A +1
+for any other key
+    start with C 0.2
+    start with D 0
+    start with A 0
+    if tag != t0 then D +0.2
+    if size has no value then A +3
+"""
 PATCHES = """
 if tag = unheard and size > 1 then B
 if key = new and tag != t0 then C
@@ -61,5 +74,6 @@ def composite_cases():
         (cl.PerKeyClassifier(key="key", learner=twice, fallback=c45), plain),
     ]
     models = [learner.fit(rows).model_ for learner, rows in learners]
+    models.append(cl.parse_model(CARDS, data))
     models += [cl.patch_model(model, PATCHES) for model in models]
     return [(model, records) for model in models]

@@ -89,7 +89,7 @@ def run_c(cases, folder):
     """All the models share one program, which must also compile as C++."""
     top, calls = ["#include <stdio.h>"], []
     for n, (model, records) in enumerate(cases):
-        (folder / f"m{n}.h").write_text(to_c(model, f"m{n}"), encoding="ascii")
+        (folder / f"m{n}.h").write_text(to_c(model, f"m{n}", tokens=True), encoding="ascii")
         rows = ",\n".join(
             "{" + ", ".join(c_cell(record.get(f.name), f) for f in model.schema.features) + "}"
             for record in records
@@ -106,7 +106,9 @@ def run_c(cases, folder):
         }}""")
     (folder / "main.c").write_text("\n".join([*top, "int main(void) { int row, c;", *calls, "}\n"]))
     output_of("g++", "-x", "c++", *WARNINGS, "-fsyntax-only", "main.c", folder=folder)
-    output_of("gcc", "-std=c99", *WARNINGS, *SANITIZERS, "main.c", "-o", "main", folder=folder)
+    output_of(
+        "gcc", "-std=c99", *WARNINGS, *SANITIZERS, "main.c", "-lm", "-o", "main", folder=folder
+    )
     lines = (
         list(map(float, line.split())) for line in output_of("./main", folder=folder).splitlines()
     )

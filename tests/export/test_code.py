@@ -3,6 +3,7 @@
 import enum
 import json
 import math
+import re
 import sys
 from contextlib import suppress
 from functools import cache
@@ -16,6 +17,7 @@ from benchmarks import workloads
 from cuelearn.export import to_c, to_dot, to_festival, to_html, to_javascript, to_python
 from tests.export.composites import composite_cases
 from tests.export.running import (
+    SANITIZERS,
     WARNINGS,
     assert_agree,
     needs,
@@ -25,7 +27,7 @@ from tests.export.running import (
     run_javascript,
     run_python,
 )
-from tests.models.strategies import chain, models, records_for
+from tests.models.strategies import chain, every_kind, records_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 
@@ -46,7 +48,7 @@ def random_cases():
     cases = []
 
     @settings(max_examples=100)
-    @given(models)
+    @given(every_kind)
     def collect(model):
         cases.append((model, records_for(model)))
 
@@ -185,7 +187,7 @@ def test_c_reads_numbers_and_booleans_as_text_and_compiles_alone_when_optimised(
         (to_c, 'if x = "a\\u0000": a', "null character"),
         (to_c, 'if x in {1, "1"}: a', "cannot tell 1 from '1'"),
         (to_c, 'if x = a: true\nif x = b: "true"', "cannot tell True from 'true'"),
-        (to_c, 'if x has "of course": a', "joined by spaces"),
+        (to_c, 'if x has "of course": a', "at spaces"),
         (lambda model: to_c(model, "my-model"), "if x = a: a", "name must be a name in C"),
         (to_javascript, 'if x = a: 1.0\nif x = b: "1"', "classes 1.0 and '1' are the same"),
     ],
@@ -236,5 +238,50 @@ def test_every_export_takes_a_fitted_learner_and_refuses_other_models(export):
     assert export(tree.fit(X, y)) == export(tree.model_)
     with pytest.raises(cl.ModelError, match="not a MemoryModel"):
         export(cl.MemoryClassifier().fit(X, y))
-    with pytest.raises(cl.ModelError, match=r"Its \.final model can be"):
+    with pytest.raises(cl.ModelError, match=r"Its \.final model is one"):
         export(cl.PipelineClassifier(final=tree).fit(X, y))
+
+
+SENTENCES = [
+    *["Thanks!", "THANKS,bye", "  thanks\u00a0a lot", "thanksgiving", "(Été)", "¿ÉTÉ?", "ete"],
+    *["ΟΔΟΣ", "ΟΔΟΣ.", "ΟΔΟΣΑ", "Σ", "İ", "好。", "很好", "no" * 40, "", "what…now", "\U00010400"],
+]
+
+
+@needs("gcc")
+def test_c_cuts_a_sentence_as_python_does(tmp_path):
+    words = "thanks", "été", "οδος", "σ", "i̇", "好", "…", "\U00010428"
+    rules = "".join(f'if said has "{word}" then c{n}\n' for n, word in enumerate(words))
+    model = cl.parse_model(rules + "default none")
+    (tmp_path / "m.h").write_text(to_c(model))
+    texts = ("".join(f"\\{byte:03o}" for byte in text.encode()) for text in SENTENCES)
+    calls = (
+        f'{{model_value v[] = {{{{"{t}", 0}}}}; puts(model_classes[model_predict(v)]);}}'
+        for t in texts
+    )
+    main = '#include <stdio.h>\n#include "m.h"\nint main(void) {' + "\n".join(calls) + "}\n"
+    (tmp_path / "main.c").write_text(main)
+    output_of("gcc", "-std=c99", *WARNINGS, *SANITIZERS, "main.c", folder=tmp_path)
+    expected = model.predict({"said": SENTENCES}).tolist()
+    assert output_of("./a.out", folder=tmp_path).split() == expected
+    assert set(expected) == set(model.classes)
+
+
+def test_no_two_c_models_of_different_names_share_a_name():
+    header = to_c(cl.parse_model("start with a 0\nif x has w then b +1"), "m")
+    names = set(re.findall(r"\bm(_\w+)", header))
+    prefixes = {a.removesuffix(b) for a in names for b in names if a != b and a.endswith(b)}
+    assert prefixes == {"_n"}
+    with pytest.raises(cl.SettingError, match="cue_n_features is a name of the model 'cue'"):
+        to_c(cl.parse_model("always a"), "cue_n")
+
+
+DATED = 'if day > "2022-03-01 12:30" then late\nif day >= 1900-03-01 then early\ndefault old'
+DAYS = ["2022-03-01", "2022-03-01T12:30:00.001", "2022-03-01 14:00:00+02:00", "1900-02-28", None]
+
+
+@pytest.mark.parametrize("run", [run_python, pytest.param(run_javascript, marks=needs("node"))])
+def test_a_script_takes_dates(run, tmp_path):
+    model, records = cl.parse_model(DATED), [{"day": day} for day in DAYS]
+    assert model.predict(records).tolist() == ["early", "late", "early", "old", "old"]
+    assert_agree(run, [(model, records)], tmp_path)

@@ -50,7 +50,7 @@ def test_a_leaf_has_its_test_class_cases_and_bar_and_an_empty_one_is_left_out():
 def test_long_classes_are_wrapped_and_stay_apart():
     first, second = (f"request-information+{word}+availability+room" for word in ("price", "date"))
     figure = plot_tree(cl.parse_model(f'if x > 1 then "{first}"\nelseif x <= 1 then "{second}"'))
-    assert [text.replace(" ", "") for text in texts(figure)[-2:]] == [first, second]
+    assert [text.replace(" ", "") for text in texts(figure)[-4::2]] == [first, second]
     assert_tidy(figure)
 
 
@@ -67,14 +67,16 @@ else
 unknown values: take else"""
     shown = texts(plot_tree(cl.parse_model(text)))
     assert set(shown[:3]) == {'if x in {and, ",", 1}', 'else if y in {1, "2"}', "else"}
-    assert shown[-3:] == ["true", "b", "c"]
+    assert shown[-6:] == ["true", "1", "b", "2", "c", "3"]
 
 
 def test_patches_come_first_and_keys_are_branches():
     keyed = cl.parse_model("for key = k\nalways a [a: 3]\nfor key = l\nalways b [b: 5, c: 1]")
     shown = texts(plot_tree(cl.patch_model(keyed, "if key = m then c")))
     assert set(shown[:4]) == {"patch: if key = m", "else", "key = k", "key = l"}
-    assert shown[8:15] == ["c", "a", "3", "100%", "b", "6", "83%"]
+    assert shown[9:21] == [
+        *["c", "1"], *["a", "2", "3", "100%", "44–100"], *["b", "3", "6", "83%", "44–97"]
+    ]  # fmt: skip
 
 
 def test_many_patches_leave_room_for_the_tree():
@@ -101,8 +103,8 @@ def test_any_tree_fits_a_page(make):
 def test_a_wide_test_is_drawn_as_a_set_for_each_class_heaviest_first():
     lines = [f"if x = w{n} then {'ab'[n % 2]} [{'ab'[n % 2]}: {n}]" for n in range(1000)]
     shown = texts(plot_tree(cl.parse_model("\nelse".join(lines))))
-    tests = sorted(text[:17] + text[-2:] for text in shown if text.startswith("x "))
-    assert tests == ["x in {w998, w996,…}", "x in {w999, w997,…}"]
+    tests = sorted(text[:17] + text[-13:] for text in shown if text.startswith("x "))
+    assert tests == ["x in {w998, w996,… 499 in all}", "x in {w999, w997,… 500 in all}"]
     assert {"249,500", "250,000"} <= set(shown)
 
 
@@ -119,7 +121,7 @@ def test_it_draws_on_the_callers_axes():
 
 
 def test_bad_input():
-    with pytest.raises(cl.ModelError, match="not a RuleSet"):
+    with pytest.raises(cl.ModelError, match="use plot_rules"):
         plot_tree(cl.parse_model("if x = 1: a\ndefault b"))
     with pytest.raises(cl.SettingError, match="max_leaves must be"):
         plot_tree(cl.parse_model(TREE), max_leaves=0)

@@ -44,7 +44,7 @@ def test_one_row_and_empty_texts(learner, texts):
 def test_a_batch_is_classified_as_its_rows_are_alone(learner, monkeypatch):
     for module in ("_bayes", "_memory"):
         monkeypatch.setattr(f"cuelearn.models.statistical.{module}.BLOCK_CELLS", 200)
-    monkeypatch.setattr("cuelearn.models.composite._chained._BLOCK_CELLS", 200)
+    monkeypatch.setattr("cuelearn.models._chained._BLOCK_CELLS", 200)
     model, new = learner.fit(paired(spoken(60, 900))).model_, spoken(70, 900, seed=1)
     rankings = list(map(model.rank, new.records()))
     assert model.predict(new).tolist() == [ranking[0][0] for ranking in rankings]

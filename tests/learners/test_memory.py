@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import cuelearn as cl
-from cuelearn.models import _limits
+from cuelearn.models import _json_reader
 from cuelearn.models.statistical import _memory
 
 TIMBL_RUNS = {
@@ -204,7 +204,7 @@ def test_text_is_refused_with_the_way_out():
 
 
 def test_only_mvdm_limits_values_times_classes(monkeypatch):
-    monkeypatch.setattr(_limits, "MAX_CELLS", 8)
+    monkeypatch.setattr(_json_reader, "MAX_CELLS", 8)
     X, y = {"x": list("abc")}, list("uvw")
     assert cl.MemoryClassifier().fit(X, y).predict(X).tolist() == y
     with pytest.raises(cl.ModelError, match="values × classes"):

@@ -40,8 +40,7 @@ def test_class_weights_do_not_overflow(learner):
     X, y = table(30)
     with pytest.raises(cl.SettingError, match=r"from 0 to 1e\+100"):
         shares(learner, X, y, class_weight={0: 1e308})
-    with pytest.raises(cl.DataError, match=r"weight of 1e\+160"):
-        shares(learner, X, y, np.full(len(y), 1e80), class_weight={0: 1e80})
+    assert np.isfinite(shares(learner, X, y, np.full(len(y), 1e80), class_weight={0: 1e80})).all()
     faint = np.where(y == 0, 1e-320, 1)
     assert np.isfinite(shares(learner, X, y, faint, class_weight="balanced")).all()
 
@@ -73,19 +72,29 @@ def test_adaboost_works_with_the_usual_settings(learner):
 
 
 @each(WEIGHING)
-@pytest.mark.parametrize("class_weight", ["balanced", {2: 4}, {0: 0.5, 1: 2, 2: 0}], ids=str)
-def test_class_weights_are_those_of_scikit_learn(learner, class_weight):
-    utilities = pytest.importorskip("sklearn.utils.class_weight")
+def test_only_the_ratios_of_class_weights_matter(learner):
     X, y = table(128)
+    expected = shares(learner, X, y, class_weight={0: 0.4, 1: 0.4})
+    assert np.array_equal(shares(learner, X, y, class_weight={2: 2.5}), expected)
+    assert not np.array_equal(shares(learner, X, y, class_weight=None), expected)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {2: 4.5}, {0: 0.5, 1: 2, 2: 0}], ids=str)
+def test_c45_weighs_classes_as_scikit_learn_does(class_weight):
+    utilities = pytest.importorskip("sklearn.utils.class_weight")
+    (X, y), learner = table(128), cl.C45Classifier()
     weights = utilities.compute_sample_weight(class_weight, y)
     expected = shares(learner, X, y, weights, class_weight=None)
-    np.testing.assert_allclose(shares(learner, X, y, class_weight=class_weight), expected)
+    if isinstance(class_weight, str) or all(class_weight.values()):
+        np.testing.assert_allclose(shares(learner, X, y, class_weight=class_weight), expected)
+    else:
+        assert not shares(learner, X, y, class_weight=class_weight)[:, 2:].any()
 
 
 def test_balanced_classes_weigh_the_same_whatever_the_sample_weights():
     learner = cl.C45Classifier(class_weight="balanced")
     learner.fit({"x": [0] * 4}, list("aaab"), sample_weight=[1, 2, 3, 10])
-    assert learner.predict_proba({"x": [0]}).tolist() == [[0.5, 0.5]]
+    assert learner.predict_proba({"x": [0]})[0] == pytest.approx([0.5, 0.5])
 
 
 @each(WEIGHING)

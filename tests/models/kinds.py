@@ -15,6 +15,14 @@ if token not in {now, well} and 1 < position <= 3 then plain
 if words has then and words lacks not and position in {1, 2} then cue
 default other
 """
+SCORECARD = """
+start with cue -0.5
+start with plain 0
+start with other -1.25
+if token in {now, well} then cue +1.5
+if token != so and position > 2 then plain +2
+if words has no value then other +4
+"""
 SECTIONS = """
 for token = now
     if position > 1 then plain [plain: 5, cue: 1]
@@ -53,6 +61,7 @@ def models():
     keyed = cl.PerKeyClassifier(key="token", learner=tree, fallback=cl.BayesClassifier())
     newer = {
         "per-key": keyed.fit(without_text).model_,
+        "scorecard": cl.parse_model(SCORECARD, data()).recount(data()),
         "sections": cl.parse_model(SECTIONS),
         "patched": cl.patch_model(fitted["tree"], "if token = unseen then other"),
     }

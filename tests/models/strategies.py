@@ -5,7 +5,7 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from cuelearn import Condition, Feature, Rule, RuleSet, Schema, Tree
+from cuelearn import Condition, Feature, Rule, RuleSet, Schema, Scorecard, Tree
 
 AWKWARD = [
     *["", " ", "a b", "it's", '"', "a\\b", "\\", "\n", "a\r\nb", "\t", "\x00", "\u2028", "\u202e"],
@@ -68,6 +68,10 @@ def branchings(draw, schema, thresholds):
     return [*drawn, drawn[-1].opposite()]
 
 
+def class_weights(schema):
+    return st.sampled_from([{}, {}, {schema.classes[0]: 4.0, schema.classes[1]: 0.5}])
+
+
 @st.composite
 def trees(draw, schemas=schemas(), thresholds=thresholds):  # noqa: B008
     schema = draw(schemas)
@@ -92,7 +96,8 @@ def trees(draw, schemas=schemas(), thresholds=thresholds):  # noqa: B008
                 counts[parents[node]] += counts[node]
     smoothing = 0.0 if counts is None else draw(st.sampled_from([0.0, 0.0, 4.0]))
     arrays = np.array(parents), tuple(tests), np.array(labels), counts
-    return Tree(schema, *arrays, smoothing=smoothing)
+    factors = {} if counts is None else draw(class_weights(schema))
+    return Tree(schema, *arrays, smoothing=smoothing, class_weights=factors)
 
 
 @st.composite
@@ -110,10 +115,25 @@ def rule_sets(draw, schemas=schemas(), thresholds=thresholds):  # noqa: B008
 
     lengths = draw(st.lists(st.sampled_from([1, 1, 1, 2, 2, 3, 0]), max_size=5))
     conflict = draw(st.sampled_from(["first", "most_accurate"]))
-    return RuleSet(schema, tuple(map(rule, lengths)), rule(0), conflict)
+    factors = draw(class_weights(schema)) if has_counts else {}
+    return RuleSet(schema, tuple(map(rule, lengths)), rule(0), conflict, class_weights=factors)
+
+
+@st.composite
+def scorecards(draw, schemas=schemas()):  # noqa: B008
+    schema, points = draw(schemas), st.sampled_from([0.1, 0.2, -0.3, 1.0, -2.5, 40.0])
+
+    def term(length):
+        features = [draw(st.sampled_from(schema.features)) for _ in range(length)]
+        tests = tuple(draw(conditions(feature)) for feature in features)
+        return Rule(tests, draw(st.sampled_from(schema.classes)), points=draw(points))
+
+    lengths = draw(st.lists(st.sampled_from([1, 1, 2, 3]), max_size=6))
+    return Scorecard(schema, {schema.classes[-1]: draw(points)}, tuple(map(term, lengths)))
 
 
 models = trees() | rule_sets()
+every_kind = models | scorecards()
 
 
 def records_for(model, unknowns=True, count=25):

@@ -3,7 +3,7 @@
 import pytest
 
 import cuelearn as cl
-from cuelearn.models.json._files import from_json, to_json
+from cuelearn.models._files import from_json, to_json
 
 pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")
 

@@ -82,9 +82,14 @@ def test_a_trees_importances_are_its_shares_of_information_gain():
     assert list(importances) == ["x", "pos", "unused"]
 
 
-def test_a_rule_shares_its_correct_rows_among_its_features():
-    importances = counted(RULES + "most accurate").feature_importances
-    assert importances == pytest.approx({"x": 5 / 6, "pos": 1 / 6, "unused": 0})
+def test_a_large_rule_that_says_nothing_new_has_no_importance():
+    rules = cl.parse_model(
+        "if strong = y and also = y then a [a: 40]\n"
+        "if idle = y then b [a: 300, b: 700]\n"
+        "default b [a: 260, b: 700]"
+    )
+    importances = rules.feature_importances
+    assert importances == pytest.approx({"strong": 0.5, "also": 0.5, "idle": 0}, abs=1e-6)
 
 
 def test_importances_need_counts():

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import given
 
 import cuelearn as cl
+from cuelearn.models import _files as _json
+from cuelearn.models._files import from_json, to_json
 from cuelearn.models._model import _KINDS
-from cuelearn.models.json import _files as _json
-from cuelearn.models.json._files import from_json, to_json
 from tests.models import kinds
 from tests.models.strategies import chain, models
 
@@ -25,7 +25,9 @@ RULES = "if x > 1 and pos in {n, v} then a [a: 3]\ndefault b [b: 1]"
 @given(models)
 def test_a_readable_model_comes_back_equal_with_the_types_of_its_values(model):
     loaded = from_json(to_json(model).encode().decode())
-    assert loaded == model and repr(loaded.schema) == repr(model.schema)
+    assert loaded == model and repr(loaded.schema.target) == repr(model.schema.target)
+    for name in model.features_used:
+        assert repr(loaded.schema.feature(name)) == repr(model.schema.feature(name))
 
 
 def test_every_kind_of_model_comes_back_with_identical_probabilities(tmp_path):

@@ -98,13 +98,6 @@ def test_a_new_key_is_taken_but_a_misspelt_one_is_pointed_out():
         cl.patch_model(model, "if word = abstrct then verb")
 
 
-def test_a_keyed_model_knows_the_type_of_a_column_that_it_never_tests():
-    model = LEARNERS[2].fit(DATA).model_
-    assert "id" not in model.features_used
-    with pytest.raises(cl.ModelError, match='Write "1990"'):
-        cl.patch_model(model, "if id = 1990 then read-0")
-
-
 def test_a_key_that_neither_patch_nor_model_takes_is_named():
     patched = cl.patch_model(LEARNERS[2].fit(DATA), PATCH)
     with pytest.raises(cl.DataError, match=r"'reed'. Did you mean 'read'"):
@@ -131,3 +124,36 @@ def test_a_damaged_file_is_refused(old, new, cause, tmp_path):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(cl.ModelError, match=cause):
         cl.load_model(path)
+
+
+WORDS = cl.Dataset.from_table({"token": ["like", "anyway"] * 9, "n": [1, 2] * 9}, ["s", "d"] * 9)
+
+
+def test_a_known_value_in_another_case_is_refused_unless_it_is_meant():
+    model = cl.TreeClassifier().fit(WORDS).model_
+    with pytest.raises(cl.ModelError, match=r"has the value 'like', not 'Like'.*new_values"):
+        cl.patch_model(model, "if token in {so, Like} then d")
+    patched = cl.patch_model(model, "if token = Like then d", new_values=True)
+    assert patched.predict({"token": ["Like", "like"]}).tolist() == ["d", "s"]
+
+
+@pytest.mark.parametrize(
+    ("patches", "cause"),
+    [
+        ("if token = anywya then s", "Did you mean 'anyway'"),
+        ("if token = like and token = so then s", "No row meets"),
+        ("if n > 2 and n <= 2 then s", "No row meets"),
+        ("if n = 1 and n > 3 then s", "No row meets"),
+        ("if token in {so, now} then s\nif token = so and n > 1 then d", "that of line 1"),
+        ("if n > 1 then s\nif n > 2 then d", "never fires"),
+    ],
+)
+def test_a_misspelt_or_idle_patch_is_pointed_out(patches, cause):
+    with pytest.warns(cl.CuelearnWarning, match=cause):
+        cl.patch_model(cl.TreeClassifier().fit(WORDS), patches)
+
+
+@pytest.mark.filterwarnings("error")
+def test_patches_that_overlap_are_fine():
+    patches = "if n > 2 and token = so then s\nif token = so then d\nif 1 <= n <= 1 then s"
+    assert len(cl.patch_model(cl.TreeClassifier().fit(WORDS), patches).patches) == 3

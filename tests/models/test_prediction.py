@@ -84,14 +84,29 @@ def by_rules(record, model):
     return shares(rule.label, rule.counts, model.classes)
 
 
+def with_weighted_counts(model):
+    """Return the model that class weights stand for."""
+    factors = {label: model.class_weights.get(label, 1) for label in model.schema.classes}
+    if not model.class_weights:
+        return model
+    if isinstance(model, cl.Tree):
+        return attrs.evolve(model, counts=model._counts * [*factors.values()], class_weights={})
+    *rules, default = (
+        attrs.evolve(rule, counts=tuple((c, n * factors[c]) for c, n in rule.counts))
+        for rule in (*model.rules, model.default_rule)
+    )
+    return cl.RuleSet(model.schema, tuple(rules), default, model.conflict)
+
+
 @settings(max_examples=120)
 @given(models)
 def test_tables_records_ranks_and_explanations_agree_with_the_definition(model):
+    plain = with_weighted_counts(model)
     records = records_for(model)
     probabilities, labels = model.predict_proba(records), model.predict(records).tolist()
     for record, row, label in zip(records, probabilities, labels, strict=True):
         is_tree = isinstance(model, cl.Tree)
-        expected = by_tree(record, model) if is_tree else by_rules(record, model)
+        expected = by_tree(record, plain) if is_tree else by_rules(record, plain)
         assert np.allclose(row, expected, rtol=0, atol=1e-12)
         assert row[model.classes.index(label)] >= row.max() - 1e-9
         ranking, explanation = model.rank(record), model.explain(record)

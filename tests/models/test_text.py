@@ -1,4 +1,5 @@
 import contextlib
+import datetime
 import random
 import re
 import warnings
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import cuelearn as cl
-from cuelearn.models.json._files import from_json, to_json
+from cuelearn.models._files import from_json, to_json
 from cuelearn.models.text._parser import parse_conditions, parse_rules
 from tests.models import kinds
 from tests.models.strategies import chain, models, records_for
@@ -25,7 +26,8 @@ RULES = """\
 if (2 <= position < 5) and (token not in {now, "and"}) then sentential  [sentential: 7]
 if "the text" has well then discourse  [discourse: 20]
 default discourse  [discourse: 5, sentential: 4]
-conflicts: most accurate rule wins"""
+conflicts: most accurate rule wins
+unseen values: count as other values"""
 
 
 @pytest.mark.parametrize("text", [TREE, RULES, "always yes", 'always ("a b", 1, true)  [(): 2]'])
@@ -332,3 +334,25 @@ def test_listed_values_without_or_other_are_all_that_a_feature_has():
     """The first release printed this line, and took any other value for unknown."""
     model = cl.parse_model("feature x in {1, a, b}\nif x != a then p\ndefault q")
     assert model.predict({"x": ["new", 1, "a"]}).tolist() == ["q", "p", "q"]
+
+
+@pytest.mark.parametrize("smoothing", ["", "\nsmoothing: 0", "\nsmoothing: 4"])
+def test_smoothing_does_not_decide_how_unseen_values_count(smoothing):
+    data, new = cl.Dataset.from_table({"word": [*"aabc"]}, [*"xxyy"]), {"word": "new"}
+    typed = "if word != a then y [y: 2]\ndefault x [x: 2]"
+    printed = str(cl.parse_model(typed, data))
+    closed = str(cl.parse_model(typed + "\nunseen values: count as missing", data))
+    for schema in (data, None):
+        for text, expected in ((typed, "y"), (printed, "y"), (closed, "x")):
+            model = cl.parse_model(text + smoothing, schema)
+            assert (model.predict_one(new), model.predict_one({"word": "b"})) == (expected, "y")
+
+
+def test_dates_print_and_read_back(tmp_path):
+    text = 'if 2020-01-01 < day <= "2021-06-30 12:00" then a\ndefault b\nconflicts: first rule wins'
+    cl.save_model(cl.parse_model(text), tmp_path / "m.json")
+    model = cl.load_model(tmp_path / "m.json")
+    assert str(model) == text and '"2020-01-01"' in (tmp_path / "m.json").read_text()
+    days = [datetime.date(2020, 1, 1), np.datetime64("2020-01-02"), "2021-06-30 12:01", None]
+    assert [model.predict_one({"day": day}) for day in days] == ["b", "a", "b", "b"]
+    assert model.predict({"day": days}).tolist() == ["b", "a", "b", "b"]

@@ -154,4 +154,4 @@ def _deciding_rule(model: Any, record: dict[str, Any], predicted: Any) -> str | 
     # With an unknown value a tree follows several paths; the heaviest for this class is shown.
     rule = next((r for r in explanation.rules if r.label == predicted), explanation.rules[0])
     shared = f", one of {len(explanation.rules):,} paths" * (len(explanation.rules) > 1)
-    return str(rule._text("default")) + shared
+    return str(str(rule)) + shared

@@ -10,9 +10,12 @@ from itertools import accumulate
 from typing import Any
 
 from cuelearn._errors import ModelError, Option, SettingError, quoted
-from cuelearn.data import Feature, Schema, Value
+from cuelearn._settings import BOOLEAN, NONE
+from cuelearn.data import PUNCTUATION, Feature, Schema, Value, as_tokens
 from cuelearn.export._common import check_distinct, exportable, text_of
+from cuelearn.export.code._graph import Ask
 from cuelearn.export.code._table import MARGINS, interpreter, tabulate, wrapped
+from cuelearn.models import ReadableModel, conditions_in, walk
 
 _HEAD = """\
 /* A model exported by cuelearn. Call MODEL_predict or MODEL_predict_proba, at the end of this file,
@@ -24,21 +27,26 @@ _HEAD = """\
 #include <stddef.h>
 #include <stdint.h>
 
-/* A numeric feature reads the number, and any other the text, in UTF-8. A text feature takes its
-   tokens joined by spaces. An unknown text is NULL, and an unknown number is NAN. */
+/* A numeric feature reads the number, and a date is milliseconds since 1970. Any other reads the
+   text, in UTF-8. An unknown text is NULL, and an unknown number is NAN.
+   A text feature takes {texts}. */
 typedef struct {{ const char *text; double number; }} MODEL_value;
 """
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_LAST_CASED = 0x1FFFF  # later planes of Unicode have no capitals and no spaces
 _LONGEST_STRING = 4095  # that C99 promises to compile
 _PLAIN_BYTES = frozenset(range(32, 127)) - set(b'"?\\')  # two question marks start a trigraph
 
 
-def to_c(model: Any, name: str = "model") -> str:
+def to_c(model: Any, name: str = "model", *, tokens: bool | None = None) -> str:
     """Write a model as one C99 header, which also compiles as C++ and allocates nothing.
 
     Args:
-        model: A tree, a rule set, a keyed or patched model, or a learner that has fitted one.
+        model: A readable model, or a learner that has fitted one.
         name: What every name in the header starts with, so that models can share a program.
+        tokens: True takes a text feature as tokens joined by spaces, and False as a sentence, which
+            is lower-cased and cut as in Python. By default it is a sentence, unless the model tests
+            for a token that no sentence gives, such as ``NN``.
 
     Returns:
         A header that defines the type ``model_value``, the arrays ``model_features`` and
@@ -57,19 +65,34 @@ def to_c(model: Any, name: str = "model") -> str:
         raise SettingError(
             Option("name"), f" must be a name in C, such as 'phones', not {quoted(name)}."
         )
+    if name.endswith("_n"):
+        problem = f" cannot end in _n: {name}_features is a name of the model {quoted(name[:-2])}."
+        raise SettingError(Option("name"), problem)
+    (BOOLEAN | NONE).check(tokens, "tokens", "to_c")
     check_distinct(model.schema.target, "C")
+    words = _words(model)
+    if tokens is None:
+        tokens = any(as_tokens(word, "") != [word] for word in words)
+    respelled = _respellings(words) if words and not tokens else {}
     table = tabulate(model, _speller(model.schema))
     texts = [_encoded(value) + b"\0" for value in table.values]
+    texts += [_encoded(spelling) + b"\0" for spelling in respelled.values()]
+    starts = list(accumulate(map(len, texts), initial=0))
     features, classes = model.schema.features, model.classes
     arrays = {
         "texts": list(b"".join(texts)),
-        "text_starts": list(accumulate(map(len, texts), initial=0)),
+        "text_starts": starts[: len(table.values)],
+        "characters": list(respelled),
+        "spellings": starts[len(table.values) : -1],
         **table.arrays,
     }
     sizes = {
         "root": table.root,
         "first_leaf": len(arrays["asks"]),
-        "can_fork": int(table.can_fork),
+        "can_fork": int(Ask.FORK in arrays["asks"]),
+        "can_add": int(Ask.SUM in arrays["asks"]),
+        "respelled": len(respelled),
+        "longest": max((len(_encoded(word)) for word in words), default=0),
     }
     lines = [
         f"enum {{ {name}_n_features = {len(features)}, {name}_n_classes = {len(classes)} }};",
@@ -83,11 +106,34 @@ def to_c(model: Any, name: str = "model") -> str:
     ]
     body = "\n".join(lines)
     # The checksum makes two models of one name an error, where a plain guard would drop one.
-    head = _HEAD.format(guard=f"CUELEARN_{zlib.crc32(body.encode()):08X}_H")
-    head, code = (
-        text.replace("MODEL_", f"{name}_") for text in (head, interpreter("interpreter.h"))
+    guard = f"CUELEARN_{zlib.crc32(body.encode()):08X}_H"
+    head = _HEAD.format(
+        guard=guard, texts="its tokens joined by spaces" if tokens else "a sentence"
     )
+    code = interpreter("interpreter.h").replace("MODEL_ADDS", str(sizes["can_add"]))
+    head, code = (text.replace("MODEL_", f"{name}_") for text in (head, code))
     return f"{head}\n{body}\n\n{code}\n#endif\n"
+
+
+def _words(model: ReadableModel) -> set[str]:
+    """Return the words that a model looks for in its texts."""
+    texts = {feature.name for feature in model.schema.features if feature.kind == "text"}
+    conditions = (c for part in walk(model.view) for c in conditions_in(part)) if texts else ()
+    return {word for c in conditions if c.feature in texts for word in c.operands}
+
+
+def _respellings(words: set[str]) -> dict[int, str]:
+    """Return, in order, what characters become when a sentence is cut: those that can matter."""
+    letters = {letter for word in words for letter in word}
+    changes = {}
+    for character in map(chr, range(1, _LAST_CASED + 1)):
+        if character in PUNCTUATION:
+            changes[ord(character)] = f" {character} "
+        elif character.isspace():
+            changes[ord(character)] = " "
+        elif character != character.lower() and letters.issuperset(character.lower()):
+            changes[ord(character)] = character.lower()
+    return changes
 
 
 def _speller(schema: Schema) -> Callable[[Feature, Value], list[str]]:
@@ -101,8 +147,7 @@ def _speller(schema: Schema) -> Callable[[Feature, Value], list[str]]:
     def spellings(feature: Feature, value: Value) -> list[str]:
         if feature.kind == "text" and (not value or " " in str(value)):
             raise ModelError(
-                f"C takes the tokens of {quoted(feature.name)} joined by spaces, so it cannot "
-                f"test for {quoted(value)}."
+                f"C cuts {quoted(feature.name)} at spaces, so it cannot test for {quoted(value)}."
             )
         taken = strings_of(feature.name)
         if isinstance(value, str):

@@ -1,22 +1,26 @@
-"""Turn any readable model into one graph of a few kinds of question.
-
-Trees, rules, keys and patches differ only in where a failed question leads, so the exports need
-not know them apart.
-"""
+"""Turn a model's view into one graph of a few kinds of question."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-import numpy as np
 from attrs import Factory, define
 
-from cuelearn._arrays import Floats, Ints
-from cuelearn.data import Feature, Schema
-from cuelearn.export._branches import routes, verdicts
-from cuelearn.models import Condition, Model, PatchedModel, PerKeyModel, Rule, RuleSet, Tree
+from cuelearn.data import Feature, Schema, Value
+from cuelearn.export._common import routes, verdicts
+from cuelearn.models import (
+    Condition,
+    FirstMatch,
+    Leaf,
+    Part,
+    Split,
+    Sum,
+    parts_in,
+    walk,
+)
 
 
 class Ask(IntEnum):
@@ -28,16 +32,17 @@ class Ask(IntEnum):
     WORDS = 3  # move 2 if the text has one of the keys, else move 1
     FORK = 4  # all moves, each with its key as its share of the record
     REFUSE = 5  # no model has this key
+    SUM = 6  # all moves, to leaves whose weights are points; the keys count classes and moves
 
 
 class Question(NamedTuple):
     ask: Ask
-    subject: str | tuple[int, ...]  # a feature; for a fork, the classes as they win ties
+    subject: str | tuple[int, ...]  # a feature; for a fork or a sum, the classes as they win ties
     keys: tuple[Any, ...]
     moves: tuple[int, ...]  # to question q, or to leaf ~q if negative
 
 
-class Leaf(NamedTuple):
+class Answer(NamedTuple):
     """Its class shares are (weights + prior · the parent's shares) / (Σ weights + prior).
 
     So smoothing keeps the weights sparse. The label is then lifted to be a most probable class.
@@ -56,89 +61,78 @@ class Graph:
 
     places: dict[Any, int]
     questions: list[Question] = Factory(list)
-    leaves: dict[Leaf, int] = Factory(dict)
+    leaves: dict[Answer, int] = Factory(dict)
+    _moves: dict[Part, int] = Factory(dict)
+    _sizes: dict[Part, int] = Factory(dict)
 
-    def add(self, model: Model) -> int:
-        """Add a model, and return the move that starts it."""
-        if isinstance(model, Tree):
-            return self._tree(model)
-        if isinstance(model, PerKeyModel):
-            fallback = model.fallback
-            other = self._ask(Ask.REFUSE, model.key, ()) if fallback is None else self.add(fallback)
-            moves = map(self.add, model.models.values())
-            return self._ask(Ask.SWITCH, model.key, tuple(model.models), other, other, *moves)
-        if isinstance(model, PatchedModel):
-            labels = (self.places[patch.label] for patch in model.patches)
-            outcomes = [self._leaf(Leaf(label, (label,), (1.0,))) for label in labels]
-            return self._rules(model.schema, model.patches, outcomes, self.add(model.model))
-        assert isinstance(model, RuleSet)
-        *outcomes, default = map(self._leaf, self._rule_leaves(model))
-        return self._rules(model.schema, model._contenders[:-1], outcomes, default)
-
-    def _rule_leaves(self, rules: RuleSet) -> list[Leaf]:
-        leaves = self._sparse(rules.schema, rules._labels, rules._counts)
-        if not rules.smoothing:
-            return leaves
-        (prior,) = self._sparse(rules.schema, rules._labels[:1], rules._prior[np.newaxis])
-        parent = ~self._leaf(prior)
-        return [
-            leaf if rule.counts is None else leaf._replace(prior=rules.smoothing, parent=parent)
-            for leaf, rule in zip(leaves, rules._contenders, strict=True)
-        ]
-
-    def _rules(self, schema: Schema, rules: Sequence[Rule], outcomes: list[int], later: int) -> int:
-        for rule, met in zip(reversed(rules), reversed(outcomes), strict=True):
-            for condition in reversed(rule.conditions):
-                met = self._test(schema.feature(condition.feature), [(condition, met)], later)
-            later = met
-        return later
-
-    def _tree(self, tree: Tree) -> int:
-        shares, sizes, moves = tree._branch_shares.tolist(), [1] * tree.n_nodes, self._leaves(tree)
-        ties = tuple(self.places[label] for label in tree.schema.classes)
-        for node, below in reversed(list(enumerate(tree._branches))):
-            if not below:
-                continue
-            children = [child for _, child in below]
-            sizes[node] += sum(sizes[child] for child in children)
-            branches = [(condition, moves[child]) for condition, child in below if condition]
-            if len(branches) < len(below):
-                otherwise = moves[children[-1]]
-            elif node in tree._heirs:
-                otherwise = moves[tree._heirs[node]]
+    def add(self, view: Part) -> int:
+        """Add a model's view, and return the move that starts it."""
+        for part in reversed(list(walk(view))):
+            self._sizes[part] = 1 + sum(self._sizes[below] for below in parts_in(part))
+            if isinstance(part, Leaf):
+                self._add_leaf(part)
+            elif isinstance(part, Split):
+                self._moves[part] = self._split(part)
+            elif isinstance(part, FirstMatch):
+                later = self._moves[part.otherwise]
+                for rule, leaf in zip(reversed(part.rules), reversed(part.leaves), strict=True):
+                    later = self._all(part.schema, rule.conditions, self._moves[leaf], later)
+                self._moves[part] = later
             else:
-                # With the largest last, C can loop on it, and recurses at most log2(size) deep.
-                taken = sorted(filter(shares.__getitem__, children), key=sizes.__getitem__)
-                parts = tuple(shares[child] for child in taken)
-                otherwise = self._ask(Ask.FORK, ties, parts, *(moves[child] for child in taken))
-            feature = tree.schema.feature(branches[0][0].feature)
-            moves[node] = self._test(feature, branches, otherwise)
-        return moves[0]
+                self._moves[part] = self._sum(part)
+        return self._moves[view]
 
-    def _leaves(self, tree: Tree) -> list[int]:
-        """Return the move to each node as a leaf. A test needs one only as a smoothed parent."""
-        counts = tree._raw_shares if tree._counts is None else tree._counts
-        leaves = self._sparse(tree.schema, tree._labels, counts)
-        if not tree.smoothing or tree._counts is None:
-            pairs = zip(leaves, tree._branches, strict=True)
-            return [0 if below else self._leaf(leaf) for leaf, below in pairs]
-        (even,) = self._sparse(tree.schema, tree._labels[:1], np.ones_like(counts[:1]))
-        moves: list[int] = []
-        for leaf, parent in zip(leaves, tree._parents.tolist(), strict=True):
-            above = moves[parent] if moves else self._leaf(even)
-            moves.append(self._leaf(leaf._replace(prior=tree.smoothing, parent=~above)))
-        return moves
+    def _add_leaf(self, leaf: Leaf) -> None:
+        """Add a leaf after the priors that it is smoothed towards."""
+        chain = [leaf]
+        while chain[-1].prior is not None and chain[-1].prior not in self._moves:
+            chain.append(chain[-1].prior)
+        for each in reversed(chain):
+            answer = self._answer(each.label, each.weights)
+            if each.prior is not None:
+                answer = answer._replace(prior=each.smoothing, parent=~self._moves[each.prior])
+            self._moves[each] = self._leaf(answer)
 
-    def _sparse(self, schema: Schema, labels: Ints, weights: Floats) -> list[Leaf]:
-        """Return a leaf for each row of (rows, classes) weights."""
-        places = np.array([self.places[label] for label in schema.classes])
-        rows, codes = weights.nonzero()
-        classes, amounts = tuple(places[codes].tolist()), tuple(weights[rows, codes].tolist())
-        ends = np.searchsorted(rows, np.arange(len(labels) + 1)).tolist()
-        return [
-            Leaf(label, classes[start:end], amounts[start:end])
-            for label, start, end in zip(places[labels].tolist(), ends, ends[1:], strict=False)
-        ]
+    def _answer(self, label: Value, weights: Mapping[Value, float]) -> Answer:
+        classes = tuple(self.places[each] for each in weights)
+        return Answer(self.places[label], classes, tuple(weights.values()))
+
+    def _split(self, split: Split) -> int:
+        if split.otherwise is not None:
+            otherwise = self._moves[split.otherwise]
+        elif split.shares is None:
+            otherwise = self._ask(Ask.REFUSE, split.feature, ())
+        else:
+            # With the largest last, C can loop on it, and recurses at most log2(size) deep.
+            pairs = zip(split.shares, parts_in(split), strict=True)
+            taken = sorted((pair for pair in pairs if pair[0]), key=lambda p: self._sizes[p[1]])
+            shares, moves = tuple(share for share, _ in taken), [self._moves[p] for _, p in taken]
+            otherwise = moves[0]
+            if len(moves) > 1:
+                otherwise = self._ask(Ask.FORK, self._ties(split.schema), shares, *moves)
+        branches = [(condition, self._moves[below]) for condition, below in split.branches]
+        return self._test(split.schema.feature(split.feature), branches, otherwise)
+
+    def _sum(self, part: Sum) -> int:
+        points: dict[tuple[Condition, ...], Counter[Any]] = {}
+        for term in part.terms:
+            points.setdefault(tuple(term.conditions), Counter()).update({term.label: term.points})
+        first = part.schema.classes[0]
+        nothing = self._leaf(self._answer(first, {}))
+        moves = (
+            self._all(part.schema, conditions, self._leaf(self._answer(first, own)), nothing)
+            for conditions, own in points.items()
+        )
+        ties = self._ties(part.schema)
+        return self._ask(Ask.SUM, ties, (len(ties), len(points)), *moves)
+
+    def _ties(self, schema: Schema) -> tuple[int, ...]:
+        return tuple(self.places[label] for label in schema.classes)
+
+    def _all(self, schema: Schema, conditions: Sequence[Condition], met: int, failed: int) -> int:
+        for condition in reversed(conditions):
+            met = self._test(schema.feature(condition.feature), [(condition, met)], failed)
+        return met
 
     def _test(self, feature: Feature, branches: list[tuple[Condition, int]], otherwise: int) -> int:
         """Add the questions that find the first branch whose condition holds."""
@@ -183,5 +177,5 @@ class Graph:
         self.questions.append(Question(ask, subject, keys, moves))
         return len(self.questions) - 1
 
-    def _leaf(self, leaf: Leaf) -> int:
+    def _leaf(self, leaf: Answer) -> int:
         return ~self.leaves.setdefault(leaf, len(self.leaves))

@@ -12,12 +12,13 @@ from attrs import frozen
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Feature, Value, value_order
 from cuelearn.export.code._graph import Ask, Graph, Question
-from cuelearn.models import LEAD, LEAST, Model
+from cuelearn.models import LEAD, LEAST, Model, ReadableModel
 
 MARGINS = {"TOLERANCE": TOLERANCE, "LEAD": LEAD, "LEAST": LEAST}
 """For a tie, for the lead of a smoothed label, and for the least smoothed share."""
 
 _LINE_WIDTH = 96
+_OF_NUMBERS = (Ask.COMPARE, Ask.FORK, Ask.SUM)  # the questions whose keys are numbers
 
 Spellings = Callable[[Feature, Value], Sequence[Value]]
 """Gives the forms in which a language can be handed a nominal value or a word."""
@@ -29,14 +30,14 @@ class Table:
 
     Nodes below ``len(asks)`` are questions, and the rest are leaves. The arrays are:
 
-    - by question: ``asks``; ``subjects``, a feature or, for a fork, the place in ``keys`` of the
-      classes in the order in which they win ties; ``key_starts`` and ``key_counts``, a stretch of
-      ``keys``; ``move_starts``, where its moves begin in ``moves``.
-    - ``keys``: sorted places in ``values``; for a comparison or a fork, places in ``numbers``.
+    - by question: ``asks``; ``subjects``, a feature or, for a fork or a sum, the place in ``keys``
+      of the classes in the order in which they win ties; ``key_starts`` and ``key_counts``, a
+      stretch of ``keys``; ``move_starts``, where its moves begin in ``moves``.
+    - ``keys``: sorted places in ``values``; for a comparison, a fork or a sum, in ``numbers``.
     - ``moves``: nodes.
     - by leaf: ``labels``; ``priors``, a place in ``numbers``; ``parents``, a leaf; and
       ``weight_starts``, which bound its stretch of the last two.
-    - ``weight_classes`` and ``weights``: a class, and a place in ``numbers``.
+    - ``weighed`` and ``weights``: a class, and a place in ``numbers``.
     """
 
     root: int
@@ -44,15 +45,11 @@ class Table:
     values: list[Value]  # sorted; strings thus also by their bytes in UTF-8
     numbers: list[float]
 
-    @property
-    def can_fork(self) -> bool:
-        return Ask.FORK in self.arrays["asks"]
 
-
-def tabulate(model: Model, spellings: Spellings = lambda _, value: [value]) -> Table:
+def tabulate(model: ReadableModel, spellings: Spellings = lambda _, value: [value]) -> Table:
     """Return the table of a model, whose classes are numbered as in ``model.classes``."""
     graph = Graph({label: place for place, label in enumerate(model.classes)})
-    root = graph.add(model)
+    root = graph.add(model.view)
     n_questions = len(graph.questions)
     keys = _Keys(model, graph.questions, spellings)
 
@@ -72,7 +69,7 @@ def tabulate(model: Model, spellings: Spellings = lambda _, value: [value]) -> T
         "priors": [keys.number(leaf.prior) for leaf in graph.leaves],
         "parents": [leaf.parent for leaf in graph.leaves],
         "weight_starts": _starts(leaf.classes for leaf in graph.leaves),
-        "weight_classes": [code for leaf in graph.leaves for code in leaf.classes],
+        "weighed": [code for leaf in graph.leaves for code in leaf.classes],
         "weights": [keys.number(weight) for leaf in graph.leaves for weight in leaf.weights],
     }
     return Table(node(root), arrays, list(keys.values), list(keys.numbers))
@@ -86,7 +83,7 @@ class _Keys:
         # By identity, as many questions may share one long list: all the values of a feature.
         self.spelled: dict[tuple[object, int], list[tuple[Value, int]]] = {}
         for ask, name, keys, _ in questions:
-            if ask not in (Ask.COMPARE, Ask.FORK) and (name, id(keys)) not in self.spelled:
+            if ask not in _OF_NUMBERS and (name, id(keys)) not in self.spelled:
                 feature = self.schema.feature(str(name))
                 self.spelled[name, id(keys)] = [
                     (form, place)
@@ -107,7 +104,7 @@ class _Keys:
         """Return a question's subject, the start and the count of its keys, and its moves."""
         ask, name, keys, moves = question
         subject = self.schema.position(name) if isinstance(name, str) else self._start(name)
-        if ask in (Ask.COMPARE, Ask.FORK):
+        if ask in _OF_NUMBERS:
             return subject, self._start(tuple(map(self.number, keys))), len(keys), moves
         if (which := (name, id(keys))) not in self.sorted:
             pairs = sorted((self.values[form], place) for form, place in self.spelled[which])

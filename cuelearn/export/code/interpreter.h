@@ -1,20 +1,60 @@
-enum { MODEL_COMPARE, MODEL_AMONG, MODEL_SWITCH, MODEL_WORDS, MODEL_FORK, MODEL_REFUSE };
+enum { MODEL_COMPARE, MODEL_AMONG, MODEL_SWITCH, MODEL_WORDS, MODEL_FORK, MODEL_REFUSE, MODEL_SUM };
 
-/* Return the place among a question's keys of the text that stops at `end` or NUL, or -1. */
-static inline long MODEL_find(long node, const char *text, char end) {
+/* Return the place among a question's keys of a text, or -1. */
+static inline long MODEL_find(long node, const char *text) {
   long first = MODEL_key_starts[node], low = 0, high = MODEL_key_counts[node];
   while (low < high) {
     long middle = (low + high) / 2;
     const unsigned char *key = MODEL_texts + MODEL_text_starts[MODEL_keys[first + middle]];
     const char *at = text;
     int order;
-    while (*key && *at != end && *key == (unsigned char)*at) key++, at++;
-    order = *key - (*at == end ? 0 : (unsigned char)*at);
+    while (*key && *key == (unsigned char)*at) key++, at++;
+    order = *key - (unsigned char)*at;
     if (order == 0) return middle;
     if (order < 0) low = middle + 1;
     else high = middle;
   }
   return -1;
+}
+
+/* Return what the character at *text becomes when a text is cut into words, or NULL if it stays
+   as it is. Move past it. */
+static inline const char *MODEL_respell(const char **text, int is_first) {
+  const unsigned char *at = (const unsigned char *)*text;
+  long code = *at++, low = 0, high = MODEL_respelled;
+  int more = (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0);
+  if (more) code &= 0x3F >> more;
+  for (; more && (*at & 0xC0) == 0x80; more--) code = code << 6 | (*at++ & 0x3F);
+  *text = (const char *)at;
+  if (high && code == 0x3A3 && !is_first && (*at & 0xFE) != 0xCE && ((*at | 32) < 'a' || (*at | 32) > 'z'))
+    return "\317\202"; /* a capital sigma that no Greek or Latin letter follows ends its word */
+  while (low < high) {
+    long middle = (low + high) / 2;
+    if (MODEL_characters[middle] == code) return (const char *)MODEL_texts + MODEL_spellings[middle];
+    if (MODEL_characters[middle] < code) low = middle + 1;
+    else high = middle;
+  }
+  return NULL;
+}
+
+/* Return whether a text has one of a question's words. */
+static inline int MODEL_has_word(long node, const char *text) {
+  char word[MODEL_longest + 2];
+  long length = 0; /* one more than the longest key stands for any longer word */
+  for (;;) {
+    const char *start = text, *at = *text ? MODEL_respell(&text, length == 0) : " ", *end = text;
+    if (at) for (end = at; *end;) end++;
+    for (at = at ? at : start; at < end; at++) {
+      if (*at != ' ') {
+        if (length <= MODEL_longest) word[length++] = *at;
+        continue;
+      }
+      word[length] = 0;
+      if (length && MODEL_find(node, word) >= 0) return 1;
+      length = 0;
+    }
+    if (!*start) return 0;
+  }
 }
 
 /* Return which of a question's moves a value takes. */
@@ -25,16 +65,12 @@ static inline long MODEL_answer(long node, const MODEL_value *value) {
     return (value->number < cut) + 2 * (value->number >= cut) + (value->number > cut);
   }
   if (!text) return 0;
-  if (MODEL_asks[node] == MODEL_SWITCH) return 2 + MODEL_find(node, text, 0);
-  if (MODEL_asks[node] == MODEL_AMONG) return 1 + (MODEL_find(node, text, 0) >= 0);
-  while (*text) {
-    if (MODEL_find(node, text, ' ') >= 0) return 2;
-    while (*text && *text++ != ' ') continue;
-  }
-  return 1;
+  if (MODEL_asks[node] == MODEL_SWITCH) return 2 + MODEL_find(node, text);
+  if (MODEL_asks[node] == MODEL_AMONG) return 1 + (MODEL_find(node, text) >= 0);
+  return 1 + MODEL_has_word(node, text);
 }
 
-/* Follow values to a leaf, a refusal, or a fork: a test that has no branch for its value. */
+/* Follow values to a leaf, a refusal, a sum, or a fork: a test that has no branch for its value. */
 static inline long MODEL_descend(long node, const MODEL_value values[]) {
   while (node < MODEL_first_leaf && MODEL_asks[node] < MODEL_FORK) {
     long move = MODEL_answer(node, &values[MODEL_subjects[node]]);
@@ -65,7 +101,7 @@ static inline void MODEL_add_leaf(long leaf, int is_smoothed, double weight, dou
     for (place = first; place < end; place++) total += MODEL_numbers[MODEL_weights[place]];
     if (prior <= 0 && part < MODEL_least) part = MODEL_least;
     for (place = first; place < end; place++)
-      shares[MODEL_weight_classes[place]] += part * MODEL_numbers[MODEL_weights[place]] / total;
+      shares[MODEL_weighed[place]] += part * MODEL_numbers[MODEL_weights[place]] / total;
     if (prior <= 0) break;
     part = part * prior / total;
   }
@@ -92,11 +128,28 @@ static inline int MODEL_blend(long node, const MODEL_value values[], int may_smo
   return may_smooth;
 }
 
+/* Add the points of a sum's terms to totals, and return the first class with the highest. */
+static inline int MODEL_add_up(long node, const MODEL_value values[], double totals[]) {
+  long first = MODEL_subjects[node], key = MODEL_key_starts[node], best = first, term, place;
+  for (term = 0; term < (long)MODEL_numbers[MODEL_keys[key + 1]]; term++) {
+    long leaf = MODEL_descend(MODEL_moves[MODEL_move_starts[node] + term], values) - MODEL_first_leaf;
+    for (place = MODEL_weight_starts[leaf]; place < MODEL_weight_starts[leaf + 1]; place++)
+      totals[MODEL_weighed[place]] += MODEL_numbers[MODEL_weights[place]];
+  }
+  for (place = first; place < first + (long)MODEL_numbers[MODEL_keys[key]]; place++)
+    if (totals[MODEL_keys[place]] > totals[MODEL_keys[best]] + MODEL_tolerance) best = place;
+  return MODEL_keys[best];
+}
+
 /* Return the place in MODEL_classes of a most probable class, or -1 for a key that has no model. */
 static inline int MODEL_predict(const MODEL_value values[]) {
   long node = MODEL_descend(MODEL_root, values);
   (void)MODEL_features, (void)MODEL_classes; /* a program need not use them */
   if (node >= MODEL_first_leaf) return MODEL_labels[node - MODEL_first_leaf];
+  if (MODEL_can_add && MODEL_asks[node] == MODEL_SUM) {
+    double totals[MODEL_n_classes] = {0};
+    return MODEL_add_up(node, values, totals);
+  }
   if (MODEL_can_fork && MODEL_asks[node] == MODEL_FORK) {
     double shares[MODEL_n_classes] = {0}, best = 0;
     long place, tie = MODEL_subjects[node];
@@ -111,8 +164,22 @@ static inline int MODEL_predict(const MODEL_value values[]) {
 
 /* Fill in a probability for each of MODEL_classes. All are 0 for a key that has no model. */
 static inline void MODEL_predict_proba(const MODEL_value values[], double probabilities[]) {
-  int place, label = MODEL_predict(values);
+  long place, node = MODEL_descend(MODEL_root, values);
+  int label;
   for (place = 0; place < MODEL_n_classes; place++) probabilities[place] = 0;
-  if (label >= 0 && MODEL_blend(MODEL_root, values, 1, 1, probabilities))
+#if MODEL_ADDS /* exp needs the maths library, which other models do without */
+  if (node < MODEL_first_leaf && MODEL_asks[node] == MODEL_SUM) {
+    double totals[MODEL_n_classes] = {0};
+    label = MODEL_add_up(node, values, totals);
+    for (place = 0; place < (long)MODEL_numbers[MODEL_keys[MODEL_key_starts[node]]]; place++) {
+      int own = MODEL_keys[MODEL_subjects[node] + place];
+      probabilities[own] = exp(totals[own] - totals[label]);
+    }
+    MODEL_lift(probabilities, label, 1);
+    return;
+  }
+#endif
+  label = MODEL_predict(values);
+  if (label >= 0 && MODEL_blend(node, values, 1, 1, probabilities))
     MODEL_lift(probabilities, label, MODEL_lead);
 }

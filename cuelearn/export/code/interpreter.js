@@ -1,4 +1,4 @@
-const [COMPARE, AMONG, SWITCH, WORDS, FORK, REFUSE] = [0, 1, 2, 3, 4, 5];
+const [COMPARE, AMONG, SWITCH, WORDS, FORK, REFUSE, SUM] = [0, 1, 2, 3, 4, 5, 6];
 const FIRST_LEAF = ASKS.length;
 const CODES = new Map(VALUES.map((value, code) => [keyOf(value), code]));
 
@@ -15,9 +15,9 @@ export function predictProba(record) {
   return Object.fromEntries(classes.map((label, place) => [label, shares[place]]));
 }
 
-// Follow a record to a leaf, or to a fork: a test that has no branch for its value.
+// Follow a record to a leaf, a sum, or a fork: a test that has no branch for its value.
 function descend(node, record) {
-  while (node < FIRST_LEAF && ASKS[node] !== FORK) {
+  while (node < FIRST_LEAF && ASKS[node] !== FORK && ASKS[node] !== SUM) {
     node = MOVES[MOVE_STARTS[node] + answer(node, record)];
   }
   return node;
@@ -34,7 +34,7 @@ function answer(node, record) {
   if (ask === REFUSE) throw new RangeError(`There is no model for "${feature}" = ${cell}.`);
   if (cell === null || cell === undefined || Number.isNaN(cell)) return 0;
   if (ask === COMPARE) {
-    const x = numberOf(cell, feature);
+    const x = numberOf(DATED.includes(feature) ? timeOf(cell) : cell, feature);
     const cut = NUMBERS[KEYS[KEY_STARTS[node]]];
     return 1 + (x >= cut) + (x > cut);
   }
@@ -69,6 +69,7 @@ function winner(node, record) {
 
 // Return the class shares of the leaves that a record reaches, and whether they are smoothed.
 function blend(start, record, maySmooth) {
+  if (ASKS[start] === SUM) return { shares: addUp(start, record), isSmoothed: false };
   const shares = classes.map(() => 0);
   const pending = [[start, 1]];
   let isSmoothed = false;
@@ -88,6 +89,21 @@ function blend(start, record, maySmooth) {
   return { shares, isSmoothed };
 }
 
+// Return the probabilities that the points of a sum's terms give.
+function addUp(node, record) {
+  const [nClasses, nTerms] = [0, 1].map((key) => NUMBERS[KEYS[KEY_STARTS[node] + key]]);
+  const totals = classes.map(() => -Infinity);
+  for (let place = 0; place < nClasses; place++) totals[KEYS[SUBJECTS[node] + place]] = 0;
+  for (let term = 0; term < nTerms; term++) {
+    const leaf = descend(MOVES[MOVE_STARTS[node] + term], record) - FIRST_LEAF;
+    for (let place = WEIGHT_STARTS[leaf]; place < WEIGHT_STARTS[leaf + 1]; place++) {
+      totals[WEIGHED[place]] += NUMBERS[WEIGHTS[place]];
+    }
+  }
+  const best = totals.reduce((a, b) => Math.max(a, b));
+  return lifted(totals.map((total) => Math.exp(total - best)), totals.indexOf(best), 1);
+}
+
 // A smoothed leaf takes a part of its shares from its parent, and so on upwards.
 function leafShares(start, isSmoothed) {
   const shares = classes.map(() => 0);
@@ -98,7 +114,7 @@ function leafShares(start, isSmoothed) {
     for (let place = first; place < end; place++) total += NUMBERS[WEIGHTS[place]];
     if (!prior) part = Math.max(part, LEAST);
     for (let place = first; place < end; place++) {
-      shares[WEIGHT_CLASSES[place]] += (part * NUMBERS[WEIGHTS[place]]) / total;
+      shares[WEIGHED[place]] += (part * NUMBERS[WEIGHTS[place]]) / total;
     }
     if (!prior) break;
     part = (part * prior) / total;
@@ -122,6 +138,13 @@ function keyOf(value) {
   if (typeof value === "boolean" || Number.isInteger(value)) return String(BigInt(value));
   if (typeof value === "number" || typeof value === "bigint") return String(value);
   throw new TypeError(`${value} is not a string, a number, a boolean or an array of them.`);
+}
+
+// A date is a Date, milliseconds since 1970, or an ISO string, which is in UTC unless it says.
+function timeOf(cell) {
+  if (typeof cell !== "string") return cell instanceof Date ? cell.getTime() : cell;
+  if (!/^\d{4}-\d\d-\d\d($|[T ])/.test(cell)) return cell;
+  return Date.parse(cell.replace(" ", "T") + (/^.{10}[T ][\d:.]+$/.test(cell) ? "Z" : ""));
 }
 
 function numberOf(cell, feature) {

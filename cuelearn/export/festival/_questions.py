@@ -1,19 +1,18 @@
-"""Put conditions as the yes-or-no questions that Festival can ask."""
+"""The yes-or-no questions that Festival can ask, and a tree of them as text."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from attrs import frozen
 
-from cuelearn._arrays import Floats
 from cuelearn._errors import ModelError, Option, SettingError, quoted, suggestion
 from cuelearn.data import Feature, Value
-from cuelearn.export._branches import routes, verdicts
-from cuelearn.export._common import check_distinct, text_of
-from cuelearn.models import Condition, Model, operand
+from cuelearn.export._common import check_distinct, routes, text_of, verdicts
+from cuelearn.models import Condition, Leaf, Model, operand
 
 Cart: TypeAlias = "Fork | str"
 """A question with its two subtrees, or the text of a leaf. Subtrees may be shared."""
@@ -37,6 +36,7 @@ class Asker:
 
     names: dict[str, str]
     numbered: set[str]
+    places: dict[Value, int]  # of the classes
 
     @classmethod
     def of(cls, model: Model, feature_names: Mapping[str, str]) -> Asker:
@@ -66,6 +66,7 @@ class Asker:
         return cls(
             {name: _string(feature_names.get(name, name)) for name in model.features_used},
             {f.name for f in features if all(isinstance(value, int | float) for value in f.values)},
+            model.schema.target.codes,
         )
 
     def branching(
@@ -86,7 +87,7 @@ class Asker:
                 otherwise = self.switch(feature.name, dict.fromkeys(condition.operands, at), above)
             else:  # Festival has no <= or >=
                 sign, beyond = (">", above) if at == below else ("<", below)
-                question = f"({self.names[feature.name]} {sign} {operand(condition.value)})"
+                question = f"({self.names[feature.name]} {sign} {operand(float(condition.value))})"
                 otherwise = Fork(question, beyond, at)
         return otherwise
 
@@ -97,6 +98,11 @@ class Asker:
             if subtree != otherwise:
                 groups.setdefault(subtree, []).append(value)
         return self._choice(name, list(groups.items()), otherwise)
+
+    def leaf(self, leaf: Leaf) -> Cart:
+        shares = sorted(leaf.shares().items(), key=lambda pair: self.places[pair[0]])
+        pairs = [f"({_string(label)} {share:.6g})" for label, share in shares]
+        return f"(({' '.join(pairs)} {_string(leaf.label)}))"
 
     def refusal(self, name: str) -> Cart:
         """Return a question that stops Festival with an error, which quotes its operator."""
@@ -126,13 +132,107 @@ class Asker:
         return failed
 
 
-def leaf(classes: Sequence[Value], shares: Floats, label: Value) -> str:
-    codes = shares.nonzero()[0].tolist()
-    pairs = [f"({_string(classes[code])} {shares[code]:.6g})" for code in codes]
-    return f"(({' '.join(pairs)} {_string(label)}))"
-
-
 def _string(value: Value) -> str:
     if "\0" in (text := text_of(value)):
         raise ModelError(f"Festival cannot hold the null character in {quoted(text)}.")
     return f'"{text.translate(_ESCAPES)}"'
+
+
+MAX_NODES = 200_000
+_MAX_DEPTH = 5000  # Festival's reader runs out of stack a little deeper
+_DEEPEST_PART = 100
+_DEEPEST_INDENT = 40
+
+
+def too_large() -> ModelError:
+    return ModelError(
+        f"As one plain tree this model has more than {MAX_NODES:,} nodes or {_MAX_DEPTH:,} levels. "
+        "To get Scheme code, which builds it from shared parts, name a variable with ",
+        Option("variable", "cart"),
+        ".",
+    )
+
+
+def plain(cart: Cart) -> str:
+    """Return a tree as one expression, with each shared subtree written out again."""
+    sizes: dict[Cart, tuple[int, int]] = {}
+    for fork in _bottom_up(cart):
+        (yes, yes_depth), (no, no_depth) = (sizes.get(side, (1, 0)) for side in (fork.yes, fork.no))
+        sizes[fork] = size, depth = 1 + yes + no, 1 + max(yes_depth, no_depth)
+        if size > MAX_NODES or depth > _MAX_DEPTH:
+            raise too_large()
+    return _written(cart, "(", "", {}).lstrip() + "\n"
+
+
+def assignment(variable: str, cart: Cart) -> str:
+    """Return Scheme that sets a variable to a tree of any size, in linear space.
+
+    A subtree that is shared, or deep, is built first and kept in a local variable. That is used
+    again once its subtree is in place, as Festival finds a variable by searching through them all.
+    """
+    forks = list(_bottom_up(cart))
+    uses = Counter(side for fork in forks for side in (fork.yes, fork.no))
+    depths: dict[Cart, int] = {}
+    names: dict[Cart, str] = {}
+    spare: list[str] = []
+    lines = []
+    for fork in forks:
+        depths[fork] = 1 + max(depths.get(fork.yes, 0), depths.get(fork.no, 0))
+        if uses[fork] > 1 or depths[fork] > _DEEPEST_PART:
+            text = _written(fork, "(list '", "'", names, 3)
+            for part in _parts_in(fork, names):
+                uses[part] -= 1
+                spare += [] if uses[part] else [names.pop(part)]
+            names[fork], depths[fork] = spare.pop() if spare else f"part{len(names)}", 0
+            lines.append(f"\n  (set! {names[fork]}{text})")
+    if not lines:
+        return f"(set! {variable} '{_written(cart, '(', '', {})}\n)\n"
+    declared = " ".join(f"({name} nil)" for name in sorted([*names.values(), *spare]))
+    last = _written(cart, "(list '", "'", names, 2)
+    return f"(set! {variable}\n (let ({declared}){''.join(lines)}{last}))\n"
+
+
+def _bottom_up(cart: Cart) -> Iterator[Fork]:
+    """Yield each question once, after those below it."""
+    seen: set[Fork] = set()
+    pending = [(cart, False)]
+    while pending:
+        node, is_ready = pending.pop()
+        if isinstance(node, str):
+            continue
+        if is_ready:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            pending += [(node, True), (node.yes, False), (node.no, False)]
+
+
+def _parts_in(fork: Fork, names: Mapping[Cart, str]) -> list[Cart]:
+    parts, pending = [], [fork.yes, fork.no]
+    while pending:
+        if (node := pending.pop()) in names:
+            parts.append(node)
+        elif isinstance(node, Fork):
+            pending += [node.yes, node.no]
+    return parts
+
+
+def _written(
+    cart: Cart, opening: str, quote: str, names: Mapping[Cart, str], indent: int = 0
+) -> str:
+    pieces = []
+    pending: list[tuple[Cart, int] | None] = [(cart, indent)]
+    while pending:
+        if (item := pending.pop()) is None:
+            pieces.append(")")
+            continue
+        node, depth = item
+        pieces.append("\n" + " " * min(depth, _DEEPEST_INDENT))
+        if isinstance(node, str):
+            pieces.append(quote + node)
+        elif node in names:
+            pieces.append(names[node])
+        else:
+            pieces.append(opening + node.question)
+            pending += [None, (node.no, depth + 1), (node.yes, depth + 1)]
+    return "".join(pieces)

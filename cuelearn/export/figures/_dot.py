@@ -5,25 +5,26 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any
-
-from attrs import frozen
 
 from cuelearn._settings import NONE, integer
 from cuelearn.data import Value
 from cuelearn.evaluation import counted
-from cuelearn.export._common import class_colours, exportable, leaves_text
+from cuelearn.export._common import exportable, leaves_text
 from cuelearn.models import (
-    Model,
-    Node,
-    PatchedModel,
-    PerKeyModel,
-    Rule,
-    RuleSet,
-    Tree,
+    Condition,
+    FirstMatch,
+    Leaf,
+    Part,
+    Sum,
+    class_colours,
     literal,
     operand,
+    parts_in,
+    points_text,
     rounded,
+    walk,
 )
 
 _HEAD = """\
@@ -42,8 +43,8 @@ def to_dot(model: Any, *, max_depth: int | None = None) -> str:
     Rules are drawn in the order in which they win conflicts.
 
     Args:
-        model: A tree, a rule set, a keyed or patched model, or a learner that has fitted one.
-        max_depth: The most tests on a tree's path, or the most rules of a list, to draw. One
+        model: A readable model, or a learner that has fitted one.
+        max_depth: The most tests on a tree's path, or the most rules or terms, to draw. One
             dashed box stands for the rest. By default all are drawn; keys and patches always are.
 
     Returns:
@@ -57,83 +58,79 @@ def to_dot(model: Any, *, max_depth: int | None = None) -> str:
     """
     model = exportable(model)
     (integer(at_least=0) | NONE).check(max_depth, "max_depth", "to_dot")
-    lines = _Graph(class_colours(model), math.inf if max_depth is None else max_depth).lines(
-        model, "n"
-    )
+    depth = math.inf if max_depth is None else max_depth
+    lines = _lines(model.view, class_colours(model.classes), depth)
     return "\n".join([_HEAD, *(f"  {line};" for line in lines), "}\n"])
 
 
-@frozen
-class _Graph:
-    colours: dict[Value, str]
-    max_depth: float
-
-    def lines(self, model: Model, n: str) -> Iterator[str]:
-        """Yield a model's statements. Its nodes' names start with `n`, and the first ends in 0."""
-        if isinstance(model, Tree):
-            yield from self._tree_lines(model, n)
-        elif isinstance(model, PerKeyModel):
-            yield f"{n}0 [label={_label(literal(model.key))}]"
-            tests = [*(f"= {operand(value)}" for value in model.models), "else"]
-            for place, (test, inner) in enumerate(zip(tests, model._sections, strict=False)):
-                yield from self.lines(inner, f"{n}key{place}n")
-                yield f"{n}0 -> {n}key{place}n0 [label={_label(test)}]"
-        elif isinstance(model, PatchedModel):
-            rest = f"{n}model" if model.patches else n
-            yield from self._rule_lines(model.patches, n, f"{rest}0", len(model.patches))
-            yield from self.lines(model.model, rest)
-        else:
-            assert isinstance(model, RuleSet)
-            *rules, default = model._contenders
-            yield from self._rule_lines(rules, n, f"{n}{len(rules)}", self.max_depth)
-            if len(rules) <= self.max_depth:
-                yield f"{n}{len(rules)} {_outcome(default, self.colours)}"
-
-    def _tree_lines(self, tree: Tree, n: str) -> Iterator[str]:
-        n_leaves = [int(not branches) for branches in tree._branches]
-        for index in range(tree.n_nodes - 1, 0, -1):
-            n_leaves[tree._parents[index]] += n_leaves[index]
-        for index, node in enumerate(tree.nodes()):
-            if node.depth > self.max_depth:
-                continue
-            if node.feature is None:
-                yield f"{n}{index} {_outcome(node, self.colours)}"
-            elif node.depth == self.max_depth:
-                yield f"{n}{index} {_rest(leaves_text(n_leaves[index]))}"
+def _lines(view: Part, colours: dict[Value, str], max_depth: float) -> Iterator[str]:
+    names, pending = (f"n{number}" for number in count()), [(view, "n", 0)]
+    while pending:
+        part, n, depth = pending.pop()
+        if isinstance(part, Leaf):
+            yield f"{n} {_outcome(part, colours)}"
+        elif isinstance(part, Sum):
+            yield from _sum_lines(part, n, colours, max_depth)
+        elif isinstance(part, FirstMatch):
+            most = len(part.rules) if part.reason == "patch" else max_depth
+            for place, (rule, leaf) in enumerate(zip(part.rules, part.leaves, strict=True)):
+                if place == most:
+                    yield f"{n} {_rest(counted(len(part.rules) - place, 'more rule'))}"
+                    break
+                yield f"{n} [label={_label(*_tests(rule.conditions))}, group=rules]"
+                yield f"{n}then {_outcome(leaf, colours)}"
+                yield f'{{rank=same; {n} -> {n}then [label="yes"]}}'
+                yield f'{n} -> {(n := next(names))} [label=" no", weight=10]'
             else:
-                yield f"{n}{index} [label={_label(literal(node.feature))}]"
-            if node.condition is not None:
-                test = str(node.condition).removeprefix(literal(node.condition.feature))
-                label = _label("else" if node.is_else else test)
-                yield f"{n}{tree._parents[index]} -> {n}{index} [label={label}]"
+                pending.append((part.otherwise, n, depth))
+        elif depth == max_depth and not part.is_key:
+            yield f"{n} {_rest(leaves_text(sum(isinstance(p, Leaf) for p in walk(part))))}"
+        else:
+            name = literal(part.feature)
+            yield f"{n} [label={_label(name)}]"
+            tests = [*(str(condition).removeprefix(name) for condition, _ in part.branches), "else"]
+            below = [(each, next(names), depth + (not part.is_key)) for each in parts_in(part)]
+            for test, (_, child, _) in zip(tests, below, strict=False):
+                yield f"{n} -> {child} [label={_label(test)}]"
+            pending += reversed(below)
 
-    def _rule_lines(
-        self, rules: Sequence[Rule], n: str, default: str, most: float
-    ) -> Iterator[str]:
-        for place, rule in enumerate(rules):
-            if place == most:
-                yield f"{n}{place} {_rest(counted(len(rules) - place, 'more rule'))}"
-                return
-            tests = [
-                f"{'and ' * bool(i)}{condition}" for i, condition in enumerate(rule.conditions)
-            ]
-            later = default if place + 1 == len(rules) else f"{n}{place + 1}"
-            yield f"{n}{place} [label={_label(*tests or ['always'])}, group={n}]"
-            yield f"{n}{place}then {_outcome(rule, self.colours)}"
-            yield f'{{rank=same; {n}{place} -> {n}{place}then [label="yes"]}}'
-            yield f'{n}{place} -> {later} [label=" no", weight=10]'
+
+def _sum_lines(part: Sum, n: str, colours: dict[Value, str], most: float) -> Iterator[str]:
+    """Yield the terms as one column, below the start."""
+    starts = [term for term in part.terms if not term.conditions]
+    terms = [term for term in part.terms if term.conditions]
+    points = (f"{literal(term.label)} {points_text(term.points or 0)}" for term in starts)
+    yield f"{n} [label={_label('start with', *points)}, group=terms]"
+    for place, term in enumerate(terms):
+        above, own = f"{n}term{place - 1}" if place else n, f"{n}term{place}"
+        yield f'{above} -> {own} [label=" and", weight=10]'
+        if place == most:
+            yield f"{own} {_rest(counted(len(terms) - place, 'more term'))}"
+            return
+        text = f"{literal(term.label)} {points_text(term.points or 0)}"
+        yield f"{own} [label={_label(*_tests(term.conditions))}, group=terms]"
+        yield f"{own}then {_box(colours[term.label], text)}"
+        yield f'{{rank=same; {own} -> {own}then [label="yes"]}}'
+
+
+def _tests(conditions: Sequence[Condition]) -> list[str]:
+    return [f"and {test}" if n else str(test) for n, test in enumerate(conditions)] or ["always"]
 
 
 def _rest(text: str) -> str:
     return f'[label={_label(text)}, style="rounded,dashed"]'
 
 
-def _outcome(part: Node | Rule, colours: dict[Value, str]) -> str:
-    texts = [literal(part.label)]
-    if part.covered is not None and part.errors is not None:
-        right, covered = (operand(rounded(n)) for n in (part.covered - part.errors, part.covered))
-        texts.append(f"{right} of {covered}" if part.covered else "no cases")
-    colour = colours[part.label]
+def _outcome(leaf: Leaf, colours: dict[Value, str]) -> str:
+    texts = [literal(leaf.label)]
+    if leaf.counts is not None:
+        counts = dict(leaf.counts).get(leaf.label, 0), leaf.covered or 0
+        right, covered = (operand(rounded(n)) for n in counts)
+        texts.append(f"{right} of {covered}" if leaf.covered else "no cases")
+    return _box(colours[leaf.label], *texts)
+
+
+def _box(colour: str, *texts: str) -> str:
     return f'[label={_label(*texts)}, color="{colour}", fillcolor="{colour}33"]'
 
 

@@ -93,7 +93,7 @@ def _place_across(
     for branch in drawn:
         if (box := boxes[branch]).is_above or not branch.branches:
             for n_lines in range(1, box.text.count("\n") + 1):
-                wider = Box.of(_on_lines(branch.text, n_lines), measure)
+                wider = Box.of(on_lines(branch.text, n_lines), measure)
                 if box.x + wider.width <= room:
                     boxes[branch] = evolve(wider, x=box.x, is_above=box.is_above)
                     break
@@ -125,11 +125,11 @@ def _place_down(drawn: list[Branch], boxes: dict[Branch, Box], least: dict[Branc
 
 def _wrapped(text: str, length: int) -> str:
     """Return a text on lines of about this length, but on no more than five."""
-    return _on_lines(text, min(-(-len(text) // length), _MOST_LINES))
+    return on_lines(text, min(-(-len(text) // length), _MOST_LINES))
 
 
 @lru_cache(maxsize=1024)
-def _on_lines(text: str, n_lines: int) -> str:
+def on_lines(text: str, n_lines: int) -> str:
     """Return a text on at most so many lines, as short as can be. A sign stays with its value."""
     glued = _UNBROKEN.sub("\\1\0", text)
     length = max(len(text) // n_lines - 1, min(_LONGEST_WORD, max(map(len, glued.split()))))

@@ -1,10 +1,14 @@
-"""Choose the parts of a tree that a figure has room for. Keys and patches are drawn as tests."""
+"""Choose and word the parts of a model that a figure has room for."""
 
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Sequence
-from functools import partial
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, partial
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from attrs import Factory, define, evolve
@@ -12,9 +16,22 @@ from attrs import Factory, define, evolve
 from cuelearn._arrays import Floats
 from cuelearn._errors import ModelError
 from cuelearn.data import Value
-from cuelearn.export._branches import verdicts
-from cuelearn.export.figures._labels import Labeller
-from cuelearn.models import Condition, Model, PatchedModel, PerKeyModel, Tree
+from cuelearn.evaluation import shortened
+from cuelearn.models import (
+    Condition,
+    FirstMatch,
+    Leaf,
+    Part,
+    ReadableModel,
+    Split,
+    Sum,
+    among,
+    conditions_in,
+    literal,
+    operand,
+    parts_in,
+    walk,
+)
 
 _ELSE = "else"
 _PATCH = "patch: "
@@ -33,9 +50,9 @@ class Branch:
     branches: list[Branch] = Factory(list)  # those that are drawn
 
 
-def outline(model: Model, max_leaves: int, max_depth: int | None) -> list[Branch]:
+def outline(model: ReadableModel, max_leaves: int, max_depth: int | None) -> list[Branch]:
     """Return the branches to draw, each before its own. The heaviest tests are opened first."""
-    root = _Roots(model, max_leaves).of(model)
+    root = _Branches(model, max_leaves).of(model.view, _ELSE)
     drawn, room = [evolve(root, text="all cases")], max_leaves - 1
     waiting = [(0.0, 0)]
     while waiting and room:
@@ -74,7 +91,7 @@ def _chained(drawn: list[Branch]) -> list[Branch]:
         tests = branch.branches[:-1] if _has_else(branch) else []
         for place, child in enumerate(tests):
             if not child.text.startswith(_PATCH):
-                child.text = f"{'else ' * bool(place)}if {child.text}"
+                child.text = f"{'else if' if place else 'if'} {child.text}"
         for child in branch.branches:
             child.depth = branch.depth + 1
         found += branch.branches
@@ -85,80 +102,62 @@ def _has_else(branch: Branch) -> bool:
     return bool(branch.branches) and branch.branches[-1].text == _ELSE
 
 
-class _Roots:
-    """Makes the top branch of a model, or of a model inside it."""
+class _Branches:
+    """Makes the branches of a model, without those that no training case took."""
 
-    def __init__(self, whole: Model, max_leaves: int) -> None:
-        self.places = {label: place for place, label in enumerate(whole.schema.classes)}
-        self.labeller, self.max_leaves = Labeller(whole), max_leaves
+    def __init__(self, model: ReadableModel, max_leaves: int) -> None:
+        self.places, self.max_leaves = model.schema.target.codes, max_leaves
+        self.labeller = Labeller(model)
+        self.counts: dict[Part, dict[Value, float]] = {}
+        self.n_leaves: dict[Part, int] = {}
+        for part in reversed(list(walk(model.view))):
+            if isinstance(part, Sum) or (isinstance(part, FirstMatch) and part.reason != "patch"):
+                raise ModelError("This draws trees. For rules or a scorecard, use plot_rules.")
+            leaf = part.summary if isinstance(part, Split) else part
+            counts = Counter(dict(leaf.counts or ()) if isinstance(leaf, Leaf) else {})
+            for below in [] if isinstance(leaf, Leaf) else parts_in(part):
+                counts.update(self.counts[below])
+            self.counts[part] = dict(counts)
+            self.n_leaves[part] = sum(self.n_leaves[p] for _, p in self._reached(part)) or 1
+        self.is_crowded = self.n_leaves[model.view] > max_leaves
 
-    def of(self, model: Model, text: str = _ELSE) -> Branch:
-        if isinstance(model, Tree):
-            return evolve(_Nodes(model, self).branch(0), text=text)
-        if isinstance(model, PerKeyModel):
-            keys = (self.labeller.test(Condition(model.key, "=", key)) for key in model.models)
-            branches = list(map(self.of, model._sections, [*keys, _ELSE]))
-        elif isinstance(model, PatchedModel):
-            branches = [*self._patches(model), self.of(model.model)]
-        else:
-            raise ModelError(
-                f"Only trees can be plotted, not a {type(model).__name__}. "
-                "The DOT and HTML exports show it."
-            )
-        if len(branches) == 1 and branches[0].text == _ELSE:
-            return evolve(branches[0], text=text)
-        return evolve(_pooled(text, branches), opener=lambda: branches)
+    def of(self, part: Part, text: str) -> Branch:
+        counts = np.zeros(len(self.places))
+        counts[[self.places[label] for label in self.counts[part]]] = [*self.counts[part].values()]
+        if isinstance(part, Leaf):
+            return Branch(text, part.label, counts)
+        opener = partial(self._patches if isinstance(part, FirstMatch) else self._below, part)
+        return Branch(text, None, counts, self.n_leaves[part], opener)
 
-    def _patches(self, model: PatchedModel) -> list[Branch]:
+    def _reached(self, part: Part) -> list[tuple[Condition | None, Part]]:
+        tests = conditions_in(part) if isinstance(part, Split) else []
+        pairs: list[Any] = list(zip_longest(tests, parts_in(part)))
+        if not isinstance(part, Split) or part.summary is None or not part.summary.covered:
+            return pairs
+        return [pair for pair in pairs if any(self.counts[pair[1]].values())] or pairs
+
+    def _patches(self, part: Any) -> list[Branch]:
         """Return a leaf for each patch, but leave half the rows to the model."""
         nothing, most = np.zeros(len(self.places)), max(1, self.max_leaves // 2)
-        n_shown = len(model.patches) if len(model.patches) <= most else most - 1
+        n_shown = len(part.rules) if len(part.rules) <= most else most - 1
         leaves = []
-        for patch in model.patches[:n_shown]:
+        for patch in part.rules[:n_shown]:
             tests = " and ".join(map(self.labeller.test, patch.conditions))
             leaves.append(Branch(f"{_PATCH}if {tests}", patch.label, nothing))
-        if n_left := len(model.patches) - n_shown:
+        if n_left := len(part.rules) - n_shown:
             leaves.append(Branch(f"{_PATCH}{n_left:,} more", None, nothing, n_left))
-        return leaves
+        return [*leaves, self.of(part.otherwise, _ELSE)]
 
-
-class _Nodes:
-    """Makes the branches of one tree, without those that no training case took."""
-
-    def __init__(self, tree: Tree, roots: _Roots) -> None:
-        self.tree, self.roots = tree, roots
-        self.places = [roots.places[label] for label in tree.schema.classes]
-        self.below = [[child for _, child in each] for each in tree._branches]
-        counts = np.ones((tree.n_nodes, 1)) if tree._counts is None else tree._counts
-        is_reached = (counts.sum(axis=1) > 0).tolist()
-        self.n_leaves = [1] * tree.n_nodes
-        for node, below in reversed(list(enumerate(self.below))):
-            if below:
-                reached = [child for child in below if is_reached[child]]
-                self.below[node] = reached or below
-                self.n_leaves[node] = sum(self.n_leaves[child] for child in self.below[node])
-
-    def branch(self, node: int) -> Branch:
-        tree, counts = self.tree, np.zeros(len(self.roots.places))
-        if tree._counts is not None:
-            counts[self.places] = tree._counts[node]
-        condition = tree._conditions[node]
-        text = self.roots.labeller.test(condition) if condition else _ELSE
-        if self.below[node]:
-            return Branch(text, None, counts, self.n_leaves[node], partial(self._branches, node))
-        return Branch(text, tree.schema.classes[tree._labels[node]], counts)
-
-    def _branches(self, node: int) -> list[Branch]:
-        """Return a node's branches; in a crowded tree, its leaves of one class as one set."""
-        branches = list(map(self.branch, self.below[node]))
-        if self.n_leaves[0] <= self.roots.max_leaves or len(branches) <= 2:
+    def _below(self, split: Any) -> list[Branch]:
+        """Return a split's branches; in a crowded tree, its leaves of one class as one set."""
+        pairs = self._reached(split)
+        branches = [self.of(part, self.labeller.test(c) if c else _ELSE) for c, part in pairs]
+        if not self.is_crowded or len(branches) <= 2 or split.is_key:
             return branches
         groups: dict[Value | Branch, list[tuple[Branch, Condition]]] = {}
-        for child, branch in zip(self.below[node], branches, strict=True):
-            if (condition := self.tree._conditions[child]) is None:
-                return branches
-            feature = self.tree.schema.feature(condition.feature)
-            if feature.kind != "nominal" or not verdicts(condition, feature).named:
+        for (condition, _), branch in zip(pairs, branches, strict=True):
+            is_nominal = split.schema.feature(split.feature).kind == "nominal"
+            if condition is None or not is_nominal or condition.operator not in ("=", "in"):
                 return branches
             key = branch if branch.label is None else branch.label
             groups.setdefault(key, []).append((branch, condition))
@@ -167,8 +166,64 @@ class _Nodes:
     def _joined(self, group: list[tuple[Branch, Condition]]) -> Branch:
         group.sort(key=lambda pair: -pair[0].counts.sum())  # a long set is cut short
         (first, test), members = group[0], [branch for branch, _ in group]
-        if len(group) == 1:
-            return first
-        values = tuple(value for _, condition in group for value in condition.operands)
-        text = self.roots.labeller.test(Condition(test.feature, "in", values))
-        return _pooled(text, members, first.label)
+        values = [value for _, condition in group for value in condition.operands]
+        text = self.labeller.test(among(test.feature, values))
+        return _pooled(text, members, first.label) if len(group) > 1 else first
+
+
+_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
+_LONGEST_NUMBER, _LONGEST_CLASS, _LONGEST_FEATURE, _LONGEST_TEST = 7, 64, 32, 130
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_WORD = re.compile(r"['’]?\w[\w'’/+-]*")
+
+
+class Labeller:
+    """Rounds long thresholds, cuts long sets short, and drops the quotes that a word can spare."""
+
+    def __init__(self, model: ReadableModel) -> None:
+        self.model = model
+        self._digits, self._is_words = cache(self._find_digits), cache(self._find_is_words)
+
+    def test(self, condition: Condition) -> str:
+        name, cut = condition.feature, condition.value
+        is_numeric = self.model.schema.feature(name).kind == "numeric"
+        if is_numeric and type(cut) is float and len(operand(cut)) > _LONGEST_NUMBER:
+            condition = evolve(condition, value=_rounded(cut, self._digits(name)))
+        sign, space, rest = str(condition).removeprefix(literal(name)).lstrip().partition(" ")
+        test = _SIGNS.get(sign, sign) + space + (_bare(rest) if self._is_words(name) else rest)
+        if len(test) > _LONGEST_TEST:
+            kept = test[:_LONGEST_TEST]
+            rest = f", … {condition.size:,} in all}}" if condition.takes_set else "…"
+            test = (kept.rpartition(", ")[0] or kept) + rest
+        return f"{shortened(_bare(literal(name)), _LONGEST_FEATURE)} {test}"
+
+    def label(self, label: Value) -> str:
+        text = literal(label)
+        return shortened(_bare(text) if self._has_word_classes else text, _LONGEST_CLASS)
+
+    @cached_property
+    def _has_word_classes(self) -> bool:
+        return _are_strings(self.model.classes)
+
+    def _find_is_words(self, name: str) -> bool:
+        """Return whether no value of a feature could be taken for another without its quotes."""
+        return _are_strings(self.model.schema.feature(name).values)
+
+    def _find_digits(self, name: str) -> int:
+        """Return how many digits, at least four, keep a feature's thresholds apart."""
+        conditions = (c for part in walk(self.model.view) for c in conditions_in(part))
+        tests = (test for test in conditions if test.feature == name)
+        cuts = {float(cut) for test in tests for cut in test.operands}
+        return next(n for n in range(4, 18) if len({_rounded(x, n) for x in cuts}) == len(cuts))
+
+
+def _are_strings(values: Iterable[Value]) -> bool:
+    return all(isinstance(value, str) for value in values)
+
+
+def _bare(text: str) -> str:
+    return _QUOTED.sub(lambda found: found[1] if _WORD.fullmatch(found[1]) else found[0], text)
+
+
+def _rounded(number: float, digits: int) -> float:
+    return float(f"{number:.0f}" if abs(number) >= 10**digits else f"{number:.{digits}g}")

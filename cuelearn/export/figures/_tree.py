@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,12 +14,11 @@ from cuelearn._extras import require
 from cuelearn._settings import NONE, integer
 from cuelearn.data import Value
 from cuelearn.evaluation import amount
-from cuelearn.export._common import exportable, leaves_text
+from cuelearn.export._common import exportable, leaves_text, share_interval
 from cuelearn.export.figures._axes import PLAIN_TEXT, axes
-from cuelearn.export.figures._labels import Labeller
 from cuelearn.export.figures._layout import FONT, LINE, PAD, Layout, Measure, layouts
-from cuelearn.export.figures._outline import Branch, outline
-from cuelearn.models import Model
+from cuelearn.export.figures._outline import Branch, Labeller, outline
+from cuelearn.models import ReadableModel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,9 +41,10 @@ _RANKS = {"the leaf's class": _FILLS[0], "the next commonest": _FILLS[1], "other
 def plot_tree(
     model: Any, *, max_leaves: int = 48, max_depth: int | None = None, ax: Any = None
 ) -> Figure:
-    """Draw a tree on at most one page, with each leaf's class, cases and bar of class shares.
+    """Draw a tree on at most one page, with a numbered row for each leaf.
 
-    Leaves that no training case reached are left out.
+    A row has the leaf's class, its cases, the share of them that is of that class with a 95%
+    interval, and a bar of all the classes. Leaves that no training case reached are left out.
 
     Args:
         model: A tree, a keyed or patched model of trees, or a learner that has fitted one.
@@ -171,11 +172,11 @@ class _Table:
     codes: dict[Value | None, int]
     fills: dict[int, tuple[str, str]]  # by class; empty if there are too many to tell apart
     key: list[list[_Entry]]  # by line
-    columns: tuple[float, float, float]  # the right edges of the class, the cases and the share
+    columns: tuple[float, ...]  # where the class starts; where cases, share and interval end
     width: float
 
     @classmethod
-    def of(cls, model: Model, rows: list[Branch], measure: Measure) -> _Table:
+    def of(cls, model: ReadableModel, rows: list[Branch], measure: Measure) -> _Table:
         name, classes = Labeller(model).label, model.schema.classes
         names = {
             row: leaves_text(row.n_leaves) if row.label is None else _wrapped(name(row.label))
@@ -193,26 +194,31 @@ class _Table:
             if not key or _width([*key[-1], entry]) > _PAGE[0] - 2 * PAD:
                 key.append([])
             key[-1].append(entry)
-        first = _LEADER + max(measure(text, "bold") for text in ("class", *names.values()))
+        numbers = measure(str(len(rows))) + _GAP
+        first = (
+            _LEADER + numbers + max(measure(text, "bold") for text in ("class", *names.values()))
+        )
         second = first + _GAP + max(measure(amount(totals.sum())), measure("cases"))
         third = second + _GAP + measure("correct")
+        fourth = third + _GAP + measure("99–100")
         codes: dict[Value | None, int] = {label: code for code, label in enumerate(classes)}
-        width = third + _GAP + _BAR if key else first
-        return cls(names, codes, fills, key, (first, second, third), width)
+        width = fourth + _GAP + _BAR if key else first
+        return cls(names, codes, fills, key, (_LEADER + numbers, second, third, fourth), width)
 
     def size(self, layout: Layout) -> tuple[float, float]:
         width = max([layout.width + self.width, *map(_width, self.key)])
         return width + 2 * PAD, layout.height + 2.2 * LINE + _KEY_LINE * len(self.key) + PAD
 
     def draw(self, pen: _Pen, layout: Layout) -> None:
-        _, cases, right = (layout.width + edge for edge in self.columns)
-        start, end = layout.width + _LEADER, layout.width + self.width
+        start, cases, right, interval = (layout.width + edge for edge in self.columns)
+        end, numbers = layout.width + self.width, count(1)
         pen.text(start, -LINE, "class", color=_QUIET)
-        pen.line([start, end], [-PAD] * 2)
+        pen.line([layout.width + _LEADER, end], [-PAD] * 2)
         if self.key:
             pen.text(cases, -LINE, "cases", color=_QUIET, ha="right")
             pen.text(right, -LINE, "correct", color=_QUIET, ha="right")
-            pen.text(right + _GAP, -LINE, "class shares", color=_QUIET)
+            pen.text(interval, -LINE, "95% CI", color=_QUIET, ha="right")
+            pen.text(interval + _GAP, -LINE, "class shares", color=_QUIET)
         for row in sorted(layout.boxes, key=lambda row: layout.boxes[row].y):
             if row.branches:
                 continue
@@ -220,12 +226,17 @@ class _Table:
             is_leaf = row.label is not None
             style = {"weight": "bold"} if is_leaf else {"style": "italic", "color": _QUIET}
             pen.text(start, y, self.names[row], **style)
+            if is_leaf:
+                pen.text(start - _GAP, y, str(next(numbers)), color=_QUIET, ha="right")
             if not total:
                 continue
             pen.text(cases, y, amount(total), ha="right")
             if is_leaf:
-                pen.text(right, y, f"{row.counts[self.codes[row.label]] / total:.0%}", ha="right")
-            x = right + _GAP
+                share = row.counts[self.codes[row.label]] / total
+                ends = "–".join(f"{100 * each:.0f}" for each in share_interval(share, total))
+                pen.text(right, y, f"{share:.0%}", ha="right")
+                pen.text(interval, y, ends, color=_QUIET, ha="right")
+            x = interval + _GAP
             for weight, (colour, hatch) in self._segments(row):
                 if weight > 0:
                     pen.box(x, y, _BAR * weight / total, FONT, facecolor=colour, hatch=hatch)

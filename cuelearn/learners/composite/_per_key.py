@@ -20,7 +20,7 @@ from cuelearn.learners._learner import (
 from cuelearn.learners._scikit_learn import CLASSIFIER, adapted
 from cuelearn.learners.composite._pipeline import outer_schema
 from cuelearn.learners.tree.small._classifier import TreeClassifier
-from cuelearn.models import Model, PerKeyModel, shared_schema, sharing
+from cuelearn.models import Model, PerKeyModel, keyed
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -73,9 +73,7 @@ class PerKeyClassifier(Learner[PerKeyModel]):
         classes = dict.fromkeys((*data.classes, *(c for m in parts for c in m.schema.classes)))
         target = evolve(data.schema.target, values=tuple(classes))
         readers = (feature for model in parts for feature in model.schema.features)
-        schema = shared_schema(outer_schema(Schema(features, target), readers), self.key, parts)
-        models = {value: sharing(model, schema) for value, model in models.items()}
-        return PerKeyModel(schema, self.key, models, fallback and sharing(fallback, schema))
+        return keyed(outer_schema(Schema(features, target), readers), self.key, models, fallback)
 
     @property
     def _learner(self) -> Learner[Model]:

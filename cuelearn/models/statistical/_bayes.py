@@ -11,19 +11,18 @@ from attrs import evolve, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum, owners_of, run_starts
 from cuelearn.data import Dataset, Feature, Schema
-from cuelearn.models._limits import check_cells
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.statistical._blockwise import BLOCK_CELLS, BlockwiseModel
+from cuelearn.models._json_reader import JsonReader, check_cells
+from cuelearn.models._shares import softmax
 from cuelearn.models.statistical._inputs import (
+    BLOCK_CELLS,
     BinInputs,
+    BlockwiseModel,
     Inputs,
     NgramInputs,
     SparseRows,
     ValueInputs,
-    softmax,
     vectors,
 )
-from cuelearn.models.statistical._term_table import TermTable
 
 LARGEST = 1e100
 """Counts are at most this, and smoothing is between it and its inverse, so ratios are finite."""
@@ -39,6 +38,7 @@ class BayesModel(BlockwiseModel):
 
     Attributes:
         schema: The features and the classes.
+        made_by: The learner, settings and version of cuelearn that fitted it, or None.
         smoothing: What is added to every count.
     """
 
@@ -151,3 +151,44 @@ def _read_inputs(saved: JsonReader, feature: Feature) -> Inputs:
     if feature.kind == "numeric":
         return BinInputs.from_json(saved)
     return NgramInputs.from_json(saved, counted=True)
+
+
+_DENSE_SPEEDUP = 32  # a matrix product handles about this many cells in the time of a sparse one
+
+
+@frozen(eq=False)
+class TermTable:
+    """Terms that are in many rows and have many classes are held dense, and the others sparse."""
+
+    sparse: SparseRows
+    """(terms, classes), without entries for the dense terms."""
+    dense: Floats
+    """(dense terms, classes)"""
+    places: Ints
+    """Each term's row of ``dense``, or -1."""
+
+    @classmethod
+    def of(cls, table: SparseRows, n_classes: int, shares: Floats) -> TermTable:
+        """Split a table, given about what share of all rows has each term."""
+        is_dense = shares * table.lengths > 1 + n_classes / _DENSE_SPEEDUP
+        common = table.take(is_dense.nonzero()[0])
+        dense = np.zeros((len(common), n_classes))
+        dense[common.rows, common.columns] = common.values
+        places = np.where(is_dense, is_dense.cumsum() - 1, -1)
+        return cls(table.keep(~is_dense[table.rows]), dense, places)
+
+    def cells_needed(self, terms: SparseRows) -> Floats:
+        """Return about how many numbers :meth:`sums` holds for each row, besides its result."""
+        entries = np.bincount(terms.rows, 1 + self.sparse.lengths[terms.columns], len(terms))
+        return entries.astype(np.float64) + len(self.dense)
+
+    def sums(self, terms: SparseRows) -> Floats:
+        """Return (rows, classes): Σ_term terms[row, term] · table[term, class]."""
+        n_rows, (n_dense, n_classes) = len(terms), self.dense.shape
+        block = np.zeros((n_rows, n_dense + 1))  # the last column takes the sparse terms
+        block[terms.rows, self.places[terms.columns]] = terms.values
+        met = self.sparse.take(terms.columns)
+        keys = terms.rows[met.rows] * n_classes + met.columns
+        rare = np.bincount(keys, terms.values[met.rows] * met.values, n_rows * n_classes)
+        sums: Floats = block[:, :-1] @ self.dense + rare.reshape(n_rows, n_classes)
+        return sums

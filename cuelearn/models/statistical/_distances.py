@@ -11,7 +11,7 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, distinct, unpack
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
-from cuelearn.models.statistical._blockwise import BLOCK_CELLS
+from cuelearn.models.statistical._inputs import BLOCK_CELLS
 
 _MOST_TABULATED_LEVELS = 64
 _FARTHEST = 1e100  # in training ranges; sums of such differences cannot overflow

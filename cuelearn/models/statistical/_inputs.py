@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, repeat
@@ -12,8 +13,8 @@ from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges, sum_by_key
 from cuelearn.data import Dataset, Feature, NominalColumn, NumericColumn, TextColumn
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.statistical._blockwise import BLOCK_CELLS
+from cuelearn.models._json_reader import JsonReader
+from cuelearn.models._model import Model
 
 Ngram: TypeAlias = tuple[str, ...]
 Entries: TypeAlias = tuple[Ints, Ints, Floats]
@@ -218,9 +219,33 @@ def vectors(inputs: Sequence[Inputs], data: Dataset, rows: Ints) -> Iterator[Spa
         yield SparseRows.of((places, numbers, values), len(block))
 
 
-def softmax(scores: Floats) -> Floats:
-    """Turn (rows, classes) logarithms into probabilities, in place."""
-    scores -= scores.max(axis=1, keepdims=True)
-    np.exp(scores, out=scores)
-    scores /= scores.sum(axis=1, keepdims=True)
-    return scores
+BLOCK_CELLS = 2**18
+"""How many numbers a temporary table should hold, so that it stays in the processor's cache."""
+
+
+@frozen(eq=False, repr=False)
+class BlockwiseModel(Model):
+    """``predict`` keeps only each block's winners, so it needs no (rows, classes) table."""
+
+    @property
+    def features_used(self) -> tuple[str, ...]:
+        return self.schema.feature_names
+
+    @abstractmethod
+    def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
+        """Yield the probabilities and the winners of successive runs of aligned rows."""
+
+    def _probabilities(self, data: Dataset) -> Floats:
+        return self._decide(data)[0]
+
+    def _winners(self, data: Dataset) -> Ints:
+        return np.concatenate([np.zeros(0, np.intp), *(own for _, own in self._decisions(data))])
+
+    def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
+        probabilities = np.empty((len(data), len(self.schema.classes)))
+        winners = np.empty(len(data), dtype=np.intp)
+        start = 0
+        for shares, own in self._decisions(data):
+            rows = slice(start, start := start + len(own))
+            probabilities[rows], winners[rows] = shares, own
+        return probabilities, winners

@@ -20,11 +20,10 @@ from cuelearn.data import (
     Schema,
     Value,
 )
-from cuelearn.models._limits import check_cells
+from cuelearn.models._json_reader import JsonReader, check_cells
 from cuelearn.models._model import Record
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.statistical._blockwise import BLOCK_CELLS, BlockwiseModel
 from cuelearn.models.statistical._distances import Exemplars, cells_of
+from cuelearn.models.statistical._inputs import BLOCK_CELLS, BlockwiseModel
 
 METRICS = ("overlap", "mvdm")
 VOTINGS = ("majority", "inverse_linear", "inverse_distance")
@@ -92,6 +91,7 @@ class MemoryModel(BlockwiseModel):
 
     Attributes:
         schema: The features and the classes.
+        made_by: The learner, settings and version of cuelearn that fitted it, or None.
         k: How many of the smallest distances vote.
         metric: How nominal values are compared.
         voting: How votes are weighted.

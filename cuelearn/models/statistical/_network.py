@@ -10,15 +10,15 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, distinct, first_maximum
 from cuelearn.data import Dataset, Feature, Schema
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.statistical._blockwise import BlockwiseModel
+from cuelearn.models._json_reader import JsonReader
+from cuelearn.models._shares import softmax
 from cuelearn.models.statistical._inputs import (
+    BlockwiseModel,
     Inputs,
     NgramInputs,
     ScaledInputs,
     SparseRows,
     ValueInputs,
-    softmax,
     vectors,
 )
 
@@ -53,6 +53,7 @@ class NetworkModel(BlockwiseModel):
 
     Attributes:
         schema: The features and the classes.
+        made_by: The learner, settings and version of cuelearn that fitted it, or None.
         epochs: For how many passes over the rows it was trained.
     """
 

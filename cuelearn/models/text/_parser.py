@@ -1,25 +1,33 @@
-"""Read a tree or a rule set from its text form."""
+"""Read a model from its text form."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import cast
 
 from attrs import evolve
 
 from cuelearn._errors import ModelError, SettingError, quoted
-from cuelearn.data import Dataset, Schema
+from cuelearn._migrations import counts_unseen_as_missing
+from cuelearn.data import Dataset, Schema, Value
 from cuelearn.models._condition import Condition, with_unseen_values
-from cuelearn.models._limits import check_cells
-from cuelearn.models.composite._patched import PatchedModel
-from cuelearn.models.composite._per_key import PerKeyModel
-from cuelearn.models.rules._rule import Rule
-from cuelearn.models.rules._rule_set import Conflict, RuleSet
+from cuelearn.models._json_reader import check_cells
+from cuelearn.models._model import Model
+from cuelearn.models._patched import PatchedModel
+from cuelearn.models._per_key import PerKeyModel
+from cuelearn.models._rule import Rule
+from cuelearn.models._rule_set import Conflict, RuleSet
+from cuelearn.models._scorecard import Scorecard
 from cuelearn.models.text._patches import patched, widened_for
-from cuelearn.models.text._schema import checked_condition, checked_rule, infer_schema
-from cuelearn.models.text._sections import parse_sections
-from cuelearn.models.text._syntax import SETTINGS, Statement, Syntax
+from cuelearn.models.text._schema import (
+    as_in,
+    checked_condition,
+    checked_outcome,
+    checked_rule,
+    infer_schema,
+)
+from cuelearn.models.text._syntax import SETTINGS, Outcome, Statement, Syntax
 from cuelearn.models.text._trees import parse_tree
 from cuelearn.models.tree._tree import Tree
 
@@ -31,7 +39,7 @@ _NO_DEFAULT = (
 
 def parse_model(
     text: str, schema: Schema | Dataset | None = None
-) -> Tree | RuleSet | PerKeyModel | PatchedModel:
+) -> Tree | RuleSet | Scorecard | PerKeyModel | PatchedModel:
     """Return the model that ``str(model)`` printed, or that a person typed.
 
     Args:
@@ -57,7 +65,10 @@ def parse_model(
     places = {line.token for line in patches}
     own = [line for line in statements if line.token not in places]
     checked = _schema(own if schema is not None else statements, schema)
-    if isinstance(schema, Dataset):
+    if isinstance(schema, Schema):  # a saved model may list only some values of an open feature
+        listing = [line for line in _deciding_lines(own) if line.tests]
+        checked = widened_for(checked, listing, only_open=True)
+    if isinstance(schema, Dataset) or any(line.keyword == "unseen" for line in own):
         checked = with_unseen_values(checked, _taking_unseen(own, checked))
     is_keyed = any(line.keyword == "for" for line in lines)
     model = parse_sections(own, checked, _model) if is_keyed else _model(own, checked)
@@ -74,7 +85,11 @@ def _count_patches(lines: list[Statement], keywords: set[str]) -> int:
     following = lines[len(rules)]
     if following.keyword == "for":
         return marked + len(rules)
-    if "conflicts" in keywords or ("unknown" not in keywords and _is_rule_set(lines)):
+    if (
+        _has_points(lines)
+        or "conflicts" in keywords
+        or ("unknown" not in keywords and _is_rule_set(lines))
+    ):
         return marked
     if following.keyword == "always" and following is lines[-1]:
         return marked + len(rules)
@@ -90,21 +105,26 @@ def _is_rule_set(lines: list[Statement]) -> bool:
 
 
 def _taking_unseen(statements: list[Statement], schema: Schema) -> Iterator[Condition]:
-    """Yield the conditions for which a new value is not unknown.
-
-    It is unknown in a tree that forks, and in rules as format 1 printed them: with counts, but
-    without a line for smoothing.
-    """
+    """Yield the conditions for which a new value is not unknown, as it is in a tree that forks."""
     lines, keywords = _deciding_lines(statements), {line.keyword for line in statements}
-    has_counts = any(line.outcome and line.outcome.counts is not None for line in lines)
-    is_all = bool(lines) and _is_rule_set(lines) and ("smoothing" in keywords or not has_counts)
-    is_all = is_all or "unknown" in keywords or "for" in keywords
+    is_all = _has_points(lines) or "unknown" in keywords or "for" in keywords
+    if not is_all and lines and _is_rule_set(lines):
+        has_counts = any(line.outcome and line.outcome.counts is not None for line in lines)
+        stated = [line.setting for line in statements if line.keyword == "unseen"]
+        is_all = "missing" not in stated and not counts_unseen_as_missing(keywords, has_counts)
     for test in (test for line in lines for test in line.tests):
         if is_all or test.condition._meaning.takes == "nothing":
             yield checked_condition(test, schema)
 
 
-def _model(statements: Sequence[Statement], schema: Schema) -> Tree | RuleSet:
+def _has_points(lines: list[Statement]) -> bool:
+    outcomes = (line.outcome for line in lines if line.outcome)
+    return any(line.keyword == "start" for line in lines) or any(
+        outcome.points is not None for outcome in outcomes
+    )
+
+
+def _model(statements: Sequence[Statement], schema: Schema) -> Tree | RuleSet | Scorecard:
     lines = _deciding_lines(statements)
     if not lines:
         raise ModelError("line 1, column 1: The text has no rules. " + _NO_DEFAULT)
@@ -112,10 +132,40 @@ def _model(statements: Sequence[Statement], schema: Schema) -> Tree | RuleSet:
     for line in statements:
         if line.keyword in SETTINGS and settings.setdefault(line.keyword, line) is not line:
             raise line.token.error(f"There can be only one '{line.keyword}' line.")
+    if _has_points(lines):
+        return _scorecard(lines, schema)
     model = _rules_or_tree(lines, schema, settings)
     if "smoothing" in settings and model._has_counts:
-        return evolve(model, smoothing=float(settings["smoothing"].setting))
+        model = evolve(model, smoothing=float(settings["smoothing"].setting))
+    if (stated := settings.get("class")) and model._has_counts:
+        _, weights = checked_outcome(
+            Outcome(schema.classes[0], stated.setting, stated.token), schema
+        )
+        model = evolve(model, class_weights=dict(weights or ()))
     return model
+
+
+def _scorecard(lines: list[Statement], schema: Schema) -> Scorecard:
+    start: dict[Value, float] = {}
+    terms = []
+    for line in lines:
+        rule = checked_rule(line, schema)
+        if rule.points is None or line.keyword not in ("if", "start"):
+            raise line.token.error(
+                "A scorecard's lines have points: 'start with yes -1' or 'if x = a then yes +2'."
+            )
+        if rule.conditions:
+            terms.append(rule)
+        elif rule.label in start:
+            raise line.token.error(f"{quoted(rule.label)} has two starts.")
+        else:
+            start[rule.label] = rule.points
+    if schema.hand_written and len(schema.classes) == 1 and terms:
+        raise lines[0].token.error(
+            "This scorecard names only one class. Name the other in a line such as "
+            "'start with no 0', or read the text with the data."
+        )
+    return Scorecard(schema, start, tuple(terms))
 
 
 def _rules_or_tree(
@@ -152,7 +202,7 @@ def parse_conditions(
     tests = Syntax(text).only_tests()
     lines = [Statement("if", tests[0].token, tests)]
     schema = _schema(lines, schema)
-    schema = widened_for(schema, lines, new_classes=False) if new_values else schema
+    schema = widened_for(schema, lines) if new_values else schema
     return tuple(checked_condition(test, schema) for test in tests)
 
 
@@ -167,7 +217,7 @@ def parse_rules(
     ]
     if new_values:
         tests = [line._replace(outcome=None) for line in lines]
-        schema = widened_for(schema, tests, new_classes=False)
+        schema = widened_for(schema, tests)
     return tuple(checked_rule(line, schema) for line in lines)
 
 
@@ -198,3 +248,53 @@ def _rule_set(lines: list[Statement], schema: Schema, strategy: str) -> RuleSet:
     check_cells(len(lines) * len(schema.classes), "rules × classes")
     *rules, default = (checked_rule(line, schema) for line in lines)
     return RuleSet(schema, tuple(rules), default, cast(Conflict, strategy))
+
+
+def parse_sections(
+    statements: Sequence[Statement],
+    schema: Schema,
+    parse: Callable[[list[Statement], Schema], Model],
+) -> PerKeyModel:
+    """Return the model of a text with ``for`` lines. Settings not indented hold for all."""
+    margin = next(line for line in statements if line.keyword == "for").token.indent
+    common: list[Statement] = []
+    sections: list[tuple[Statement, list[Statement]]] = []
+    for line in statements:
+        if line.keyword == "for":
+            sections.append((line, []))
+        elif line.keyword in SETTINGS and (line.token.indent <= margin or not sections):
+            common.append(line)
+        elif line.keyword != "feature":
+            if not sections:
+                raise line.token.unexpected("a patch or a line that starts with 'for'")
+            sections[-1][1].append(line)
+    key = str(sections[0][0].setting)
+    models: dict[Value | None, Model] = {}
+    for title, lines in sections:
+        if title.setting != key:
+            raise title.token.error(f"Every section must be for the same feature, {quoted(key)}.")
+        value = checked_condition(title.tests[0], schema).value if title.tests else None
+        if value in models or all(line.keyword in SETTINGS for line in lines):
+            fault = "is there twice" if value in models else "has no rules below it"
+            raise title.token.error(f"This section {fault}.")
+        own = {line.keyword for line in lines}
+        inherited = [line for line in common if line.keyword not in own]
+        models[value] = parse([*lines, *inherited], _with_classes_of(lines, schema))
+    fallback = models.pop(None, None)
+    if not models or schema.feature(key := as_in(schema.positions, key)).kind != "nominal":
+        raise sections[0][0].token.error("Sections need a nominal key, as in: for word = read")
+    return PerKeyModel(schema, key, {v: m for v, m in models.items() if v is not None}, fallback)
+
+
+def _with_classes_of(lines: list[Statement], schema: Schema) -> Schema:
+    """Return the schema with only the classes that a section mentions, if it knows any."""
+    if _has_points(lines) and sum(line.keyword == "start" for line in lines) < 2 and lines[1:]:
+        return schema  # it leaves its other classes unsaid
+    outcomes = [line.outcome for line in lines if line.outcome]
+    known = schema.target.codes
+    named = {as_in(known, c) for o in outcomes for c in (o.label, *dict(o.counts or ()))}
+    named |= {as_in(known, c) for line in lines if line.keyword == "class" for c, _ in line.setting}
+    if not named or not named <= known.keys():
+        return schema  # whose classes the error will list
+    classes = tuple(schema.classes[code] for code in sorted(known[label] for label in named))
+    return evolve(schema, target=evolve(schema.target, values=classes))

@@ -6,11 +6,13 @@ from collections.abc import Container, Iterable, Sequence
 from typing import Any
 from unicodedata import normalize
 
+from attrs import evolve
+
 from cuelearn._errors import CuelearnError, quoted, suggestion
-from cuelearn.data import DEFAULT_TARGET, Feature, Schema, Value, value_order
+from cuelearn.data import DEFAULT_TARGET, Feature, Schema, Value, iso_date, value_order
 from cuelearn.models._condition import INEQUALITIES, Condition, is_number
-from cuelearn.models.rules._rule import Rule
-from cuelearn.models.text._literals import Counts
+from cuelearn.models._literals import Counts
+from cuelearn.models._rule import Rule
 from cuelearn.models.text._syntax import Outcome, Statement, Test
 
 
@@ -34,11 +36,15 @@ def infer_schema(statements: Sequence[Statement]) -> Schema:
             else:
                 is_open = statement.setting == "open"
                 declared[name] = Feature(name, "nominal", condition.value, open=is_open)
+        if statement.keyword == "class":
+            classes += dict(statement.setting)
         if (outcome := statement.outcome) is not None:
             classes += [outcome.label, *dict(outcome.counts or ())]
     features = tuple(
         declared.get(name) or _open_feature(name, uses[name], name in keys) for name in uses
     )
+    if any(line.keyword == "unseen" and line.setting == "missing" for line in statements):
+        features = tuple(evolve(f, open=f.open and f.kind != "nominal") for f in features)
     return Schema(features, Feature(DEFAULT_TARGET, "nominal", _sorted(classes)), hand_written=True)
 
 
@@ -57,7 +63,7 @@ def checked_rule(line: Statement, schema: Schema) -> Rule:
     if line.outcome is None:
         raise line.token.error("This rule needs a class after 'then'.")
     conditions = tuple(checked_condition(test, schema) for test in line.tests)
-    return Rule(conditions, *checked_outcome(line.outcome, schema))
+    return Rule(conditions, *checked_outcome(line.outcome, schema), points=line.outcome.points)
 
 
 def checked_outcome(outcome: Outcome, schema: Schema) -> tuple[Value, Counts | None]:
@@ -91,6 +97,8 @@ def _open_feature(name: str, conditions: list[Condition], is_key: bool) -> Featu
     if first._meaning.kinds == ("text",):
         return Feature(name, "text", open=True)
     is_ordered = any(condition.operator in INEQUALITIES for condition in conditions)
+    if is_ordered and any(iso_date(value) is not None for value in values):
+        return Feature(name, "numeric", open=True, dated=True)
     if first.operator in INEQUALITIES or (is_ordered and all(map(is_number, first.operands))):
         return Feature(name, "numeric", open=True)
     if values and all(is_number(value) and float(value) == value for value in values):

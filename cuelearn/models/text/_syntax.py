@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from cuelearn._errors import quoted
-from cuelearn.data import Value
+from cuelearn.data import HEAVIEST, Value, iso_date
 from cuelearn.models._condition import (
     INEQUALITIES,
     MEANINGS,
@@ -17,13 +17,13 @@ from cuelearn.models._condition import (
     Operator,
     is_number,
 )
-from cuelearn.models._limits import MAX_COUNT, MAX_GROUPING, MAX_TUPLE_NESTING
-from cuelearn.models.text._literals import Counts
+from cuelearn.models._json_reader import MAX_COUNT, MAX_GROUPING, MAX_POINTS, MAX_TUPLE_NESTING
+from cuelearn.models._literals import Counts
 from cuelearn.models.text._tokens import Cursor, Token
 
 Keyword = Literal[
     "if", "elseif", "else", "default", "always", "conflicts", "feature", "smoothing", "unknown",
-    "for", "patch",
+    "for", "patch", "start", "class", "unseen",
 ]  # fmt: skip
 
 _KEYWORDS: dict[str, Keyword] = {
@@ -31,9 +31,9 @@ _KEYWORDS: dict[str, Keyword] = {
     "default": "default", "always": "always", "conflict": "conflicts", "conflicts": "conflicts",
     "feature": "feature",
 }  # fmt: skip
-SETTINGS: tuple[Keyword, ...] = ("conflicts", "smoothing", "unknown")
+SETTINGS: tuple[Keyword, ...] = ("conflicts", "smoothing", "unknown", "class", "unseen")
 # These came later, so they are keywords only where a class or a value cannot stand.
-_LINE_STARTS: dict[str, Keyword] = {k: k for k in (*SETTINGS, "for", "patch")}
+_LINE_STARTS: dict[str, Keyword] = {k: k for k in (*SETTINGS, "for", "patch", "start")}
 _PHRASES = [operator.split() for operator in OPERATORS if " " in operator]
 _COMPARISONS = ("=", "!=", *INEQUALITIES)
 _WORD_OPERATORS = {"is": "=", "in": "in", "has": "has", "contains": "has", "lacks": "lacks"}
@@ -53,6 +53,7 @@ class Outcome(NamedTuple):
     label: Value
     counts: Counts | None
     token: Token
+    points: float | None = None
 
 
 class Statement(NamedTuple):
@@ -61,7 +62,7 @@ class Statement(NamedTuple):
     tests: tuple[Test, ...] = ()
     outcome: Outcome | None = None
     """None where branches follow instead of a class."""
-    setting: str | float = ""
+    setting: Any = ""
 
 
 class Syntax(Cursor):
@@ -94,6 +95,20 @@ class Syntax(Cursor):
             if self._rest_of_line("values", "value", ":", "take", "the", "branch") != ["else"]:
                 raise token.error("Expected the line 'unknown values: take else'.")
             return Statement(keyword, token)
+        if keyword == "unseen":
+            words = self._rest_of_line("values", "value", ":", "count", "as")
+            if words not in (["other"], ["missing"]):
+                raise token.error(
+                    "Expected 'unseen values: count as other values' or 'as missing'."
+                )
+            return Statement(keyword, token, setting=words[0])
+        if keyword == "class":
+            if not all(map(self._accept, ("weights", ":", "["))):
+                raise token.error("Expected a line such as 'class weights: [yes: 4, no: 1]'.")
+            return Statement(keyword, token, setting=self._counts(HEAVIEST))
+        if keyword == "start":
+            self._accept("with")
+            return Statement(keyword, token, outcome=self._outcome())
         if keyword == "for":
             return self._section(token)
         if keyword == "patch" and not self._accept("if"):
@@ -158,20 +173,26 @@ class Syntax(Cursor):
         if token.key == "if":
             raise token.error("Start a nested 'if' on a line of its own, indented.")
         label = self._value("a class")
-        if not self._accept("["):
-            return Outcome(label, None, token)
+        if not self._starts_line() and (points := _number(self._peek())) is not None:
+            if abs(points) > MAX_POINTS:
+                raise self._peek().error(f"A term has at most {MAX_POINTS:,.0f} points.")
+            self._next()
+            return Outcome(label, None, token, float(points))
+        return Outcome(label, self._counts(MAX_COUNT) if self._accept("[") else None, token)
+
+    def _counts(self, most: float) -> Counts:
         counts: dict[Value, float] = {}
         for start in self._members("]"):
             counted = self._value("a class")
             self._accept(":", "=")
             weight = _number(self._peek())
-            if weight is None or not 0 <= weight <= MAX_COUNT:
+            if weight is None or not 0 <= weight <= most:
                 raise self._peek().unexpected("a count of 0 or more, as in [yes: 12, no: 1]")
             if counted in counts:
                 raise start.error(f"{quoted(counted)} is counted twice.")
             counts[counted] = float(weight)
             self._next()
-        return Outcome(label, tuple(counts.items()), token)
+        return tuple(counts.items())
 
     def _tests(self) -> tuple[Test, ...]:
         """Read conditions joined by ``and``. Parentheses only group, so they need only match."""
@@ -200,7 +221,10 @@ class Syntax(Cursor):
     def _comparison(self) -> tuple[Test, ...]:
         """Read ``name operator value``, or a range such as ``1 < name <= 3``."""
         start, tests = self._peek(), []
-        bound = _number(start) if self._peek(1).key in INEQUALITIES else None
+        bound: float | str | None = None
+        if self._peek(1).key in INEQUALITIES:
+            is_date = self._peek(3).key in INEQUALITIES and iso_date(start.text) is not None
+            bound = start.text if is_date else _number(start)
         if bound is not None:
             self._next()
             sign = self._next().key

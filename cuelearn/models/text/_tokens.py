@@ -10,8 +10,8 @@ from itertools import repeat
 from typing import Literal, NamedTuple
 
 from cuelearn._errors import ModelError, Part, quoted
-from cuelearn.models._limits import MAX_TEXT
-from cuelearn.models.text._literals import ESCAPES
+from cuelearn.models._json_reader import MAX_TEXT
+from cuelearn.models._literals import ESCAPES
 
 _TOKEN = re.compile(
     r"""\s*(?:

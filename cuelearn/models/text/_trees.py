@@ -12,8 +12,7 @@ from cuelearn.models._condition import Condition
 from cuelearn.models.text._schema import checked_condition, checked_outcome
 from cuelearn.models.text._syntax import Statement
 from cuelearn.models.text._tokens import Token
-from cuelearn.models.tree._branch_checks import first_slip
-from cuelearn.models.tree._builder import TreeBuilder
+from cuelearn.models.tree._storage import TreeBuilder, first_slip
 from cuelearn.models.tree._tree import Tree
 
 

@@ -18,7 +18,7 @@ from cuelearn._arrays import (
     run_starts,
     starts_of,
 )
-from cuelearn.models.tree._router import Router
+from cuelearn.models.tree._routing import Router
 
 _PARTS_AT_ONCE = 200_000
 # A smaller group costs more in calls than sending each of its rows to each of its tests.

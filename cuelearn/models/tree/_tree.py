@@ -2,38 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from attrs import cmp_using, evolve, field, frozen
+from attrs import evolve, field, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import warn
 from cuelearn.data import Dataset, Schema, Value
-from cuelearn.models._condition import Condition
-from cuelearn.models._explanation import Explanation
+from cuelearn.models._condition import Branches, Condition, tested
+from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._model import Record, takes_any_keys
-from cuelearn.models._readable import ReadableModel
-from cuelearn.models._shares import class_shares, lifted
-from cuelearn.models.json._parts import read_smoothing
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.tree._branch_checks import first_slip
-from cuelearn.models.tree._compiler import Branches, Step, Steps, TableRouter, tested
-from cuelearn.models.tree._counts import count_rows, information
-from cuelearn.models.tree._explanation import explanation
+from cuelearn.models._readable import ReadableModel, settings_lines, view_lines
+from cuelearn.models._rule import read_settings, settings_json
+from cuelearn.models._rule_set import RuleSet
+from cuelearn.models._shares import class_shares, lifted, smoothed_shares, weighted
+from cuelearn.models._view import Leaf, Part, Split
 from cuelearn.models.tree._forks import Forks
-from cuelearn.models.tree._json import nodes_json, read_nodes, read_table, table_json
-from cuelearn.models.tree._node import Node
-from cuelearn.models.tree._printing import tree_lines
-from cuelearn.models.tree._smoothing import smoothed_shares
+from cuelearn.models.tree._routing import Step, Steps, TableRouter, count_rows
+from cuelearn.models.tree._storage import first_slip, nodes_json, read_nodes, read_table, table_json
 
+Counted = TypeVar("Counted", "Tree", RuleSet)
 _MOST_LISTED_NODES = 2000
-_SAME_ARRAY = cmp_using(eq=np.array_equal, require_same_type=False)
+ELSE_LINE = "unknown values: take else"
 
 
-@frozen(repr=False)
+@frozen(eq=False, repr=False)
 class Tree(ReadableModel):
     """A decision tree. Walk it from :attr:`root`, or over :meth:`nodes`.
 
@@ -46,10 +42,13 @@ class Tree(ReadableModel):
 
     Attributes:
         schema: The features and the classes.
+        made_by: The learner, settings and version of cuelearn that fitted it, or None.
         estimated_error: C4.5's pessimistic estimate of the error rate, as a fraction; None if the
             tree was not learned.
         smoothing: The rows, with its parent's class shares, that are added to a node's counts. It
             changes probabilities, and no prediction.
+        class_weights: What the counts of a class are multiplied by before they give
+            probabilities, if not by 1.
     """
 
     # Nodes are stored flat and depth first, so that no operation is limited by recursion. Node 0
@@ -57,12 +56,13 @@ class Tree(ReadableModel):
     # else), a class and, if the tree has counts, a row of class weights.
     _KIND: ClassVar[str] = "tree"
 
-    _parents: Ints = field(eq=_SAME_ARRAY, hash=False)
+    _parents: Ints
     _conditions: tuple[Condition | None, ...]
-    _labels: Ints = field(eq=_SAME_ARRAY, hash=False)
-    _counts: Floats | None = field(default=None, eq=_SAME_ARRAY, hash=False)
+    _labels: Ints
+    _counts: Floats | None = None
     estimated_error: float | None = None
     smoothing: float = field(default=0.0, kw_only=True)
+    class_weights: Mapping[Value, float] = field(factory=dict, kw_only=True)
 
     @property
     def root(self) -> Node:
@@ -100,12 +100,36 @@ class Tree(ReadableModel):
             return self._node_labels[node]
         return self.schema.classes[self._judge(record)[1]]
 
-    @takes_any_keys
-    def explain(self, record: Record) -> Explanation:
-        return explanation(self, record)
+    @cached_property
+    def view(self) -> Part:
+        leaves, shares = self._as_leaves(), self._branch_shares.tolist()
+        parts: list[Part] = list(leaves)
+        for node, below in reversed(list(enumerate(self._branches))):
+            if below:
+                stated = [(condition, parts[child]) for condition, child in below if condition]
+                rest = parts[below[-1][1]] if len(stated) < len(below) else None
+                forks = [shares[child] for _, child in below] if rest is None else None
+                parts[node] = Split(self.schema, stated, rest, shares=forks, summary=leaves[node])
+        return parts[0]
 
-    def __repr__(self) -> str:
-        return f"<Tree: {self._summary}>"
+    def _as_leaves(self) -> list[Leaf]:
+        """Return each node as a leaf. Its prior is its parent, and the root's is even."""
+        if self._counts is None:
+            return list(map(Leaf, self._node_labels))
+        classes, leaves = self.schema.classes, list[Leaf]()
+        nodes, codes = self._counts.nonzero()
+        pairs = tuple(
+            zip([classes[c] for c in codes], self._counts[nodes, codes].tolist(), strict=True)
+        )
+        ends = nodes.searchsorted(np.arange(self.n_nodes + 1)).tolist()
+        even = Leaf(classes[0], tuple((label, 1.0) for label in classes))
+        for node, parent in enumerate(self._parents.tolist()):
+            prior = (leaves[parent] if node else even) if self.smoothing else None
+            counts = pairs[ends[node] : ends[node + 1]]
+            settings: dict[str, Any] = {"smoothing": self.smoothing, "prior": prior}
+            label = self._node_labels[node]
+            leaves.append(Leaf(label, counts, class_weights=self.class_weights, **settings))
+        return leaves
 
     @property
     def _summary(self) -> str:
@@ -120,30 +144,27 @@ class Tree(ReadableModel):
     def _all_conditions(self) -> Iterator[Condition]:
         return filter(None, self._conditions)
 
-    def _credits(self) -> Iterator[tuple[str, float]]:
-        assert self._counts is not None
-        bits = information(self._counts)
-        gains = bits - np.bincount(self._parents[1:], bits[1:], minlength=self.n_nodes)
-        for branches, gain in zip(self._branches, gains.tolist(), strict=True):
-            if branches:
-                yield tested(branches).feature, max(gain, 0.0)
-
     def _lines(self, counts: bool) -> Iterator[str]:
-        yield from tree_lines(self, counts)
-        yield from self._smoothing_lines(self.smoothing, counts)
+        yield from view_lines(self.view, counts)
+        if any(condition is None for condition in self._conditions[1:]):
+            yield ELSE_LINE
+        if counts:
+            yield from settings_lines(self.smoothing, self.class_weights)
 
     def _recounted(self, data: Dataset) -> Tree:
         schema = evolve(self.schema, target=data.schema.target)
         every_branch = self._compiled(np.full(self.n_nodes, 0.5))
         counts = count_rows(every_branch, data)
         # A test never predicts, so its class is only the heaviest one, and follows the counts.
-        is_outweighed = counts[np.arange(self.n_nodes), self._labels] < counts.max(axis=1)
+        weights = weighted(counts, schema.classes, self.class_weights)
+        is_outweighed = weights[np.arange(self.n_nodes), self._labels] < weights.max(axis=1)
         is_test = np.array(list(map(bool, self._branches)))
-        labels = np.where(is_test & is_outweighed, first_maximum(counts), self._labels)
+        labels = np.where(is_test & is_outweighed, first_maximum(weights), self._labels)
         return evolve(self, schema=schema, labels=labels, counts=counts, estimated_error=None)
 
     def _to_json(self, as_table: bool = False) -> dict[str, Any]:
-        members = {"estimated_error": self.estimated_error, "smoothing": self.smoothing or None}
+        members = settings_json(self.smoothing, self.class_weights)
+        members = {"estimated_error": self.estimated_error, **members}
         if as_table or self.n_nodes > _MOST_LISTED_NODES:
             return {**members, **table_json(self)}
         return {**members, "nodes": nodes_json(self)}
@@ -154,7 +175,7 @@ class Tree(ReadableModel):
         arrays = read_table(saved, schema) if is_table else read_nodes(saved["nodes"], schema)
         error_rate = saved.get("estimated_error")
         estimated_error = error_rate.number(0) if error_rate else None
-        tree = cls(schema, *arrays, estimated_error, smoothing=read_smoothing(saved))
+        tree = cls(schema, *arrays, estimated_error, **read_settings(saved, schema))
         if not is_table and (slip := first_slip(tree._branches)):  # nobody edits a table
             warn(list(saved["nodes"])[slip[0]].error(slip[1]))
         return tree
@@ -174,30 +195,32 @@ class Tree(ReadableModel):
             node = child
         return node
 
-    def _stops(
-        self, record: Record, onward: Callable[[int], list[tuple[int, float]]]
-    ) -> list[tuple[int, float]]:
+    def _stops(self, record: Record) -> list[tuple[int, float]]:
         """Return the leaves and forks that a record reaches, with its weight at each."""
         stops, pending = [], [(0, 1.0)]
         while pending:
             node, weight = pending.pop()
             stops.append((node := self._descend(node, record), weight))
-            pending += [(child, weight * share) for child, share in reversed(onward(node))]
+            onward = self._forks[0].onward(node)
+            pending += [(child, weight * share) for child, share in reversed(onward)]
         return stops
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
         node = self._descend(0, record)
-        while node in self._heirs:
-            node = self._descend(self._heirs[node], record)
+        while node in self._sole_branches:
+            node = self._descend(self._sole_branches[node], record)
         if self._steps[node] is None:
             return self._class_shares[node], int(self._labels[node])
         raw, smoothed = self._forks
-        nodes, weights = map(np.array, zip(*self._stops(record, raw.onward), strict=True))
+        nodes, weights = map(np.array, zip(*self._stops(record), strict=True))
         probabilities = weights @ raw.settled[nodes]
         winner = first_maximum(probabilities[np.newaxis])
         if self.smoothing:
             probabilities = lifted(weights[np.newaxis] @ smoothed.settled[nodes], winner)[0]
         return probabilities, int(winner[0])
+
+    def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
+        return self._probabilities(data), self._winners(data)
 
     def _probabilities(self, data: Dataset) -> Floats:
         probabilities = np.empty((len(data), len(self.schema.classes)))
@@ -245,27 +268,33 @@ class Tree(ReadableModel):
         return [self.schema.classes[code] for code in self._labels.tolist()]
 
     @cached_property
+    def _weights(self) -> Floats:
+        """The (nodes, classes) counts, times their class weights; all 0 without counts."""
+        if self._counts is None:
+            return np.zeros((self.n_nodes, len(self.schema.classes)))
+        return weighted(self._counts, self.schema.classes, self.class_weights)
+
+    @cached_property
     def _raw_shares(self) -> Floats:
-        shape = (self.n_nodes, len(self.schema.classes))
-        return class_shares(np.zeros(shape) if self._counts is None else self._counts, self._labels)
+        return class_shares(self._weights, self._labels)
 
     @cached_property
     def _class_shares(self) -> Floats:
         if not self.smoothing or self._counts is None:
             return self._raw_shares
         depths = np.array(self._depths)
-        return smoothed_shares(self._parents, depths, self._counts, self._labels, self.smoothing)
+        return smoothed_shares(self._parents, depths, self._weights, self._labels, self.smoothing)
 
     @cached_property
     def _branch_shares(self) -> Floats:
         """The part of its parent's weight that each node gets when the tested value is unknown."""
         parents = self._parents[1:]
-        weights = np.zeros(len(parents)) if self._counts is None else self._counts[1:].sum(axis=1)
+        weights = self._weights[1:].sum(axis=1)
         weights[np.bincount(parents, weights)[parents] == 0] = 1.0
         return np.concatenate([[1.0], weights / np.bincount(parents, weights)[parents]])
 
     @cached_property
-    def _heirs(self) -> dict[int, int]:
+    def _sole_branches(self) -> dict[int, int]:
         """The tests at which one branch has all the weight, each with that branch."""
         children = (self._branch_shares[1:] == 1).nonzero()[0] + 1
         return dict(zip(self._parents[children].tolist(), children.tolist(), strict=True))
@@ -283,3 +312,98 @@ class Tree(ReadableModel):
         """What forking rows get of the plain shares, which choose the class, and the smoothed."""
         raw = Forks.of(router := self._router.router, self._raw_shares)
         return raw, Forks.of(router, self._class_shares) if self.smoothing else raw
+
+
+@frozen(eq=False, repr=False)
+class Node:
+    """A view of one node of a :class:`Tree`. Get one from ``tree.root`` or ``tree.nodes()``."""
+
+    _tree: Tree
+    _index: int
+
+    @property
+    def condition(self) -> Condition | None:
+        """The condition that leads here: None at the root, the sibling's opposite for else."""
+        if self.is_else:
+            return tested(self._tree._branches[self._tree._parents[self._index]]).opposite()
+        return self._tree._conditions[self._index]
+
+    @property
+    def is_else(self) -> bool:
+        """Whether this branch takes all that its sibling does not, unknown values included."""
+        return self._index > 0 and self._tree._conditions[self._index] is None
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        """The nodes that this test leads to, in the order of its branches; none at a leaf."""
+        return tuple(Node(self._tree, child) for _, child in self._tree._branches[self._index])
+
+    @property
+    def is_leaf(self) -> bool:
+        """Whether this node gives a class, and tests nothing."""
+        return not self._tree._branches[self._index]
+
+    @property
+    def feature(self) -> str | None:
+        """The feature that this node tests; None at a leaf."""
+        branches = self._tree._branches[self._index]
+        return tested(branches).feature if branches else None
+
+    @property
+    def depth(self) -> int:
+        """The number of tests above this node."""
+        return self._tree._depths[self._index]
+
+    @property
+    def label(self) -> Value:
+        """The class that this node predicts, or would predict if it were a leaf."""
+        return self._tree._node_labels[self._index]
+
+    @property
+    def counts(self) -> dict[Value, float] | None:
+        """The training weight of each class that came here; None if the tree has no counts."""
+        if self._tree._counts is None:
+            return None
+        weights, classes = self._tree._counts[self._index], self._tree.schema.classes
+        return {classes[code]: float(weights[code]) for code in weights.nonzero()[0].tolist()}
+
+    @property
+    def covered(self) -> float | None:
+        """The training weight that came here."""
+        return None if (counts := self.counts) is None else sum(counts.values(), 0.0)
+
+    @property
+    def errors(self) -> float | None:
+        """The part of ``covered`` that is not of this node's class."""
+        if (counts := self.counts) is None:
+            return None
+        return sum((weight for label, weight in counts.items() if label != self.label), 0.0)
+
+    def __repr__(self) -> str:
+        what = f"leaf {self.label!r}" if self.is_leaf else f"test on {self.feature!r}"
+        return f"<Node: {what} at depth {self.depth}>"
+
+
+def with_real_counts(model: Counted, class_weights: Mapping[Value, float]) -> Counted:
+    """Return a model that was learned from rows times class weights, counting the rows alone."""
+    factors = {c: class_weights[c] for c in model.schema.classes if c in class_weights}
+    if isinstance(model, Tree):
+        inverse = {label: 1 / factor for label, factor in factors.items() if factor}
+        assert model._counts is not None
+        counts = (
+            weighted(model._counts, model.schema.classes, inverse).round(9)
+            if factors
+            else model._counts
+        )
+        return evolve(model, counts=counts, class_weights=factors)
+    *rules, default = (
+        evolve(
+            r, counts=r.counts and tuple((c, round(n / factors.get(c, 1), 9)) for c, n in r.counts)
+        )
+        for r in (*model.rules, model.default_rule)
+    )
+    return (
+        evolve(model, rules=tuple(rules), default_rule=default, class_weights=factors)
+        if factors
+        else model
+    )

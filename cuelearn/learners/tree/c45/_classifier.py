@@ -19,6 +19,7 @@ from cuelearn.learners._weights import (
     CLASS_WEIGHT,
     SMOOTHING,
     ClassWeight,
+    class_factors,
     class_weighted,
     row_weights,
     with_every_class_weight,
@@ -28,7 +29,7 @@ from cuelearn.learners.tree.c45._growing import grow_forest
 from cuelearn.learners.tree.c45._problem import C45Settings, Problem
 from cuelearn.learners.tree.c45._trials import run_together
 from cuelearn.learners.tree.c45._warnings import warn_of_poor_fit
-from cuelearn.models import MAX_CELLS, Tree
+from cuelearn.models import MAX_CELLS, Tree, with_real_counts
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -88,11 +89,13 @@ class C45Classifier(Learner[Tree]):
         Returns:
             The tree.
         """
+        factors = class_factors(data, self.class_weight)
         data = class_weighted(data, self.class_weight)
         self._check_data(data, data.schema.features)
         problem = Problem(data, [np.arange(len(data))], data.weights, self._settings())
         forest = grow_forest(problem, np.ones((1, len(data.feature_names)), dtype=bool))
-        return Extractor(forest).tree(forest.trees.item(), float(self.smoothing))
+        tree = Extractor(forest).tree(forest.trees.item(), float(self.smoothing))
+        return with_real_counts(tree, factors)
 
     def _review(self, data: Dataset) -> None:
         warn_of_poor_fit(self.model_, data, self.class_weight, self.min_cases, self.grouping)

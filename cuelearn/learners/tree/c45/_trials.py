@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 import numpy as np
 
@@ -75,7 +74,8 @@ def _weighted(
     if data.weights is None and class_weight is None:
         return trains, None
     labels = data.select(())
-    each = [cast(Floats, row_weights(labels.take(rows), class_weight)) for rows in trains]
+    given = ((rows, row_weights(labels.take(rows), class_weight)) for rows in trains)
+    each = [np.ones(len(rows)) if own is None else own for rows, own in given]
     weights = np.concatenate(each)
     trains = [rows[own > 0] for rows, own in zip(trains, each, strict=True)]
     return trains, None if (weights == 1).all() else weights[weights > 0]

@@ -9,9 +9,10 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, gather, run_lengths, run_starts, xlogx
+from cuelearn.learners._evidence import TIE, luck
 from cuelearn.learners.tree.small._level import Level, Task
 from cuelearn.learners.tree.small._lookahead import interacting_test
-from cuelearn.learners.tree.small._scoring import TIE, Candidates, Offers, candidates, luck
+from cuelearn.learners.tree.small._scoring import Candidates, Offers, candidates
 from cuelearn.learners.tree.small._sets import best_tests
 
 _BORROWED_ROWS = 30

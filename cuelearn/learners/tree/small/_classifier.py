@@ -23,7 +23,7 @@ from cuelearn.learners.tree.small._extraction import extract
 from cuelearn.learners.tree.small._growing import grow
 from cuelearn.learners.tree.small._level import Task
 from cuelearn.learners.tree.small._pruning import Subtrees, prune
-from cuelearn.learners.tree.small._views import with_every_level
+from cuelearn.learners.tree.small._tallies import with_every_level
 from cuelearn.models import Tree
 
 

@@ -12,7 +12,7 @@ from cuelearn.data import Feature, NumericColumn, Schema, TextColumn
 from cuelearn.learners.tree.small._choosing import Test
 from cuelearn.learners.tree.small._growing import GrownTree
 from cuelearn.learners.tree.small._loss import leaf_loss
-from cuelearn.learners.tree.small._views import View
+from cuelearn.learners.tree.small._tallies import View
 from cuelearn.models import Condition, Tree, with_unseen_values
 
 _Spans: TypeAlias = dict[str, range]

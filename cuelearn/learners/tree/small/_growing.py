@@ -6,8 +6,8 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, gather
+from cuelearn.learners.tree.small._background import Background
 from cuelearn.learners.tree.small._choosing import Choice, Test, choose_tests
-from cuelearn.learners.tree.small._evidence import Background
 from cuelearn.learners.tree.small._level import Level, Task
 from cuelearn.learners.tree.small._loss import charge_per_test, may_pay
 from cuelearn.learners.tree.small._tallies import root_tallies

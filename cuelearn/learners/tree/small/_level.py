@@ -7,11 +7,10 @@ import math
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Floats, Ints
+from cuelearn._arrays import Bools, Floats, Ints, totals
 from cuelearn.data import Dataset
-from cuelearn.learners.tree.small._evidence import Background
-from cuelearn.learners.tree.small._tallies import Tally, totals
-from cuelearn.learners.tree.small._views import View, views_of
+from cuelearn.learners.tree.small._background import Background
+from cuelearn.learners.tree.small._tallies import Tally, View, views_of
 
 _SLACK = 1 - 1e-9  # so that twenty rows of weight 0.1 are two rows
 

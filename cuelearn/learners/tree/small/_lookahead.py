@@ -12,10 +12,11 @@ from itertools import combinations
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Floats, Ints, first_maximum, gather
+from cuelearn._arrays import Bools, Floats, Ints, first_maximum, gather, totals
+from cuelearn.learners._evidence import TIE, nats_to_pick
 from cuelearn.learners.tree.small._level import Level, Task
-from cuelearn.learners.tree.small._scoring import TIE, Candidates, candidates, information
-from cuelearn.learners.tree.small._tallies import root_tally, totals
+from cuelearn.learners.tree.small._scoring import Candidates, candidates
+from cuelearn.learners.tree.small._tallies import root_tally
 
 _MOST_VIEWS = {2: 256, 3: 32}  # that are tried in twos and in threes
 _MOST_CLASSES = 4  # the rarer ones are pooled
@@ -78,9 +79,9 @@ def _best_interaction(
         even = (
             weight + _product_sums(signs.take(own, axis=1), weights[own], heads)[head, last]
         ) / 2
-        gains -= information(even, np.full_like(even, weight))
+        gains -= nats_to_pick(even, np.full_like(even, weight))
         all_even += even
-    gains += information(all_even, np.full_like(all_even, whole.sum()))
+    gains += nats_to_pick(all_even, np.full_like(all_even, whole.sum()))
     best = (gains >= gains.max() - TIE).argmax()
     return gains[best] - math.log(len(gains)), [*heads[head[best]], last[best]]
 

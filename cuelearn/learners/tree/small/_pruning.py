@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
+from cuelearn.learners._evidence import luck
 from cuelearn.learners.tree.small._growing import GrownTree
 from cuelearn.learners.tree.small._loss import charge_per_test, leaf_errors, leaf_loss
-from cuelearn.learners.tree.small._scoring import luck
 
 
 def prune(tree: GrownTree) -> Bools:

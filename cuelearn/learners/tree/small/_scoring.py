@@ -1,21 +1,22 @@
-"""Score the tests on one item, or at one cut, for all the nodes of a level.
-
-A test's *gain* is the fall in rows × entropy. Its *cost* is what it takes to say which test it is,
-and about what the best of so many tests would gain by luck. Both are in nats.
-"""
+"""Score the tests on one item, or at one cut, for all the nodes of a level."""
 
 from __future__ import annotations
-
-import math
 
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, run_lengths, run_starts, xlogx
-from cuelearn.learners.tree.small._tallies import Tally, totals
-
-TIE = 1e-6
-"""Gains this close are equal. They are differences of sums as large as rows × log rows."""
+from cuelearn._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    gather,
+    owners_of,
+    run_lengths,
+    run_starts,
+    totals,
+)
+from cuelearn.learners._evidence import TIE, nats_to_pick
+from cuelearn.learners.tree.small._tallies import Tally
 
 
 @frozen(eq=False)
@@ -82,13 +83,13 @@ def candidates(tally: Tally, counts: Floats, min_cases: float) -> Candidates:
         taken = _running_sums(tally.pair_weight, starts)
         runs = run_starts(gather(slot, tally.cell_pair) * n_classes + tally.cell_class)
         # Moving the cut past a cell changes the term of that cell's class only.
-        terms = information(_running_sums(tally.cell_weight, runs), cell_whole)
+        terms = nats_to_pick(_running_sums(tally.cell_weight, runs), cell_whole)
         changes = np.diff(terms, prepend=0.0)
         changes[runs] = terms[runs]
         within = _running_sums(totals(tally.cell_pair, changes), starts)
     else:
         taken = tally.pair_weight
-        within = totals(tally.cell_pair, information(tally.cell_weight, cell_whole))
+        within = totals(tally.cell_pair, nats_to_pick(tally.cell_weight, cell_whole))
     is_complete = np.add.reduceat(tally.pair_weight, starts) == whole[starts]
     is_allowed = (taken >= min_cases) & (whole - taken >= min_cases)
     if tally.family == "scales":
@@ -97,32 +98,9 @@ def candidates(tally: Tally, counts: Floats, min_cases: float) -> Candidates:
         # Two values that share all the rows make one test. It names the rarer one.
         firsts = starts[(lengths == 2) & is_complete]
         is_allowed[firsts + (taken[firsts] < taken[firsts + 1])] = False
-    gain = np.where(is_allowed, information(taken, whole) - within, -np.inf)
+    gain = np.where(is_allowed, nats_to_pick(taken, whole) - within, -np.inf)
     n_allowed = np.add.reduceat(is_allowed, starts, dtype=np.intp)
     return Candidates(tally, slot, taken / whole, gain, starts, n_allowed, is_complete)
-
-
-def information(part: Floats, whole: Floats) -> Floats:
-    """Return the nats needed to say which rows of a whole are in a part of this weight.
-
-    A test's gain is this for all its rows, less the sum of this for the rows of each class.
-    """
-    nats = xlogx(whole)
-    nats -= xlogx(part)
-    nats -= xlogx(whole - part)
-    nats *= math.log(2)
-    return nats
-
-
-def luck(counts: Floats) -> Floats:
-    """Return the margin by which a gain seldom exceeds its cost if labels are random.
-
-    For (nodes, classes) weights with d + 1 classes, twice such a gain is roughly χ² with d
-    degrees of freedom, so the margin grows with that distribution's mean and spread.
-    """
-    freedom = np.maximum(np.count_nonzero(counts, axis=1) - 1, 1)
-    margin: Floats = 2.5 + 0.6 * (freedom - 1) + 2 * (np.sqrt(freedom) - 1)
-    return margin
 
 
 def first_best(scores: Floats, starts: Ints, owners: Ints) -> Ints:

@@ -18,9 +18,10 @@ from cuelearn._arrays import (
     run_starts,
     xlogx,
 )
-from cuelearn.learners.tree.small._evidence import Background
+from cuelearn.learners._evidence import TIE, nats_to_pick
+from cuelearn.learners.tree.small._background import Background
 from cuelearn.learners.tree.small._level import Level
-from cuelearn.learners.tree.small._scoring import TIE, Candidates, Offers, first_best, information
+from cuelearn.learners.tree.small._scoring import Candidates, Offers, first_best
 from cuelearn.learners.tree.small._tallies import Tally
 
 _LARGEST_SET = 12
@@ -165,7 +166,9 @@ def _grow_sets(
         newest = best[rises[best] > prices[best] + TIE]
         growing = rest.pair_node[newest]
         cost[growing] += prices[newest]
-    gain = information(taken.sum(axis=1), whole.sum(axis=1)) - information(taken, whole).sum(axis=1)
+    gain = nats_to_pick(taken.sum(axis=1), whole.sum(axis=1)) - nats_to_pick(taken, whole).sum(
+        axis=1
+    )
     return np.where(taken.any(axis=1), gain, -np.inf), cost, takes
 
 
@@ -180,7 +183,7 @@ def _rises(rest: Tally, taken: Floats, left: Floats, min_cases: float) -> Floats
 
 
 def _change(taken: Floats, more: Floats, left: Floats) -> Floats:
-    """Return by how much ``information`` grows when more of the rows left are taken."""
+    """Return by how much ``nats_to_pick`` grows when more of the rows left are taken."""
     nats = xlogx(taken) - xlogx(taken + more)
     nats += xlogx(left) - xlogx(left - more)
     nats *= math.log(2)

@@ -1,4 +1,4 @@
-"""Read parsed JSON that nobody vouches for, and say where it is wrong."""
+"""Read parsed JSON that nobody vouches for, within limits, and say where it is wrong."""
 
 from __future__ import annotations
 
@@ -15,6 +15,12 @@ from cuelearn._errors import ModelError, quoted, suggestion
 from cuelearn.data import Feature, Kind, Schema, Value
 
 MAX_NESTING = 64
+MAX_POINTS = 1e6
+MAX_CELLS = 50_000_000
+MAX_TEXT = 20_000_000
+MAX_GROUPING = 1000
+MAX_TUPLE_NESTING = 16
+MAX_COUNT = 1e200  # so that sums and entropies of counts stay finite
 FLAGS = ("declared", "open", "ordered", "dated")
 
 T = TypeVar("T")
@@ -192,3 +198,9 @@ class JsonReader:
             for index in np.unravel_index(wrong.argmax(), wrong.shape):
                 reader = reader._member(int(index))
             raise reader._not(description)
+
+
+def check_cells(cells: int, product: str) -> None:
+    """Refuse a model whose tables would be far larger than the text that describes it."""
+    if cells > MAX_CELLS:
+        raise ModelError(f"The model is too large: {product} is {cells:,}, above {MAX_CELLS:,}.")

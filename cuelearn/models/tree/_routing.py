@@ -1,24 +1,89 @@
-"""Compile a tree's conditions for prediction: into arrays for tables, functions for records."""
+"""Send rows down a tree: tables through flat arrays, and records through small functions."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
 
-from cuelearn._arrays import Floats, Ints, starts_of
-from cuelearn.data import UNKNOWN, Dataset, Feature, NominalColumn, NumericColumn, Schema, as_number
-from cuelearn.models._condition import INEQUALITIES, Condition
-from cuelearn.models.tree._router import Router
+from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, ranges, starts_of
+from cuelearn.data import UNKNOWN, Dataset, Feature, NominalColumn, NumericColumn, Schema
+from cuelearn.models._condition import (
+    Branches,
+    Condition,
+    as_threshold,
+    compile_step,
+    tested,
+    unknown_target,
+)
 
-Branches: TypeAlias = Sequence[tuple["Condition | None", int]]
-"""A node's conditions, each with the child that it leads to. The first that holds is taken.
+_STEPS_BETWEEN_SWEEPS = 3
 
-The second of two may be None, for ``else``: it takes all that the first does not.
-"""
+
+@frozen(eq=False)
+class Router:
+    """The tests of one or more trees as flat arrays, all indexed by node unless stated.
+
+    A node reads x from its ``column`` of a (columns, rows) float matrix. Its outcome is
+    ``x > threshold`` or, where the threshold is NaN, the code x itself, and the row moves on to
+    ``moves[offset + outcome]``. An unknown x is NaN in a numeric column and -1 in a column of
+    codes; its outcome is -1. A move to the node itself means that the row stops: at a leaf, or at
+    a test that has no branch for it. There it *forks*: it follows all of
+    ``children[first_child:first_child + n_children]`` in proportion to their ``share``.
+    """
+
+    column: Ints
+    threshold: Floats
+    offset: Ints
+    moves: Ints
+    first_child: Ints
+    n_children: Ints
+    children: Ints
+    share: Floats  # aligned with `children`
+
+    def step(self, matrix: Floats, rows: Ints, nodes: Ints, has_nan: bool = True) -> Ints:
+        """Return the node to which each row moves from its node."""
+        x = gather(matrix.ravel(), gather(self.column, nodes) * matrix.shape[1] + rows)
+        return gather(self.moves, gather(self.offset, nodes) + self._outcomes(x, nodes, has_nan))
+
+    def descend(self, matrix: Floats, rows: Ints, nodes: Ints) -> Ints:
+        """Start each row at its node, and return the leaf or the test at which it stops."""
+        matrix = np.ascontiguousarray(matrix)
+        has_nan = bool(np.isnan(matrix).any())
+        stops, going = np.empty_like(nodes), np.arange(len(rows))
+        while len(going):
+            for _ in range(_STEPS_BETWEEN_SWEEPS):  # a row that has stopped stays where it is
+                previous, nodes = nodes, self.step(matrix, rows, nodes, has_nan)
+            stops[going] = nodes
+            kept = (gather(self.is_test, nodes) & (nodes != previous)).nonzero()[0]
+            going, rows, nodes = going[kept], rows[kept], nodes[kept]
+        return stops
+
+    def _outcomes(self, x: Floats, nodes: Ints, has_nan: bool) -> Ints | Bools:
+        outcomes: Ints | Bools = x > gather(self.threshold, nodes)
+        if self._reads_codes is not None:
+            codes: Floats = x * gather(self._reads_codes, nodes)
+            if has_nan:
+                codes = np.fmax(codes, -gather(self.is_test, nodes).view(np.int8))
+            return codes.astype(np.intp) + outcomes
+        if has_nan:
+            return outcomes.view(np.int8) - np.isnan(x).view(np.int8)
+        return outcomes
+
+    @cached_property
+    def is_test(self) -> Bools:
+        return self.n_children > 0
+
+    @cached_property
+    def _reads_codes(self) -> Floats | None:
+        """1 at each node whose outcome is a code and 0 elsewhere; None if there is no such node."""
+        reads_codes = np.isnan(self.threshold)
+        return reads_codes.astype(np.float64) if reads_codes.any() else None
+
 
 Step: TypeAlias = tuple[str, Callable[[Any], "int | None"]]
 """The feature that a node reads, and a function from its value to a child, or to None."""
@@ -109,37 +174,10 @@ class Steps(dict[int, "Step | None"]):
         self._schema, self._nodes = schema, nodes
 
     def __missing__(self, node: int) -> Step | None:
-        return self.setdefault(node, _compile_step(self._schema, self._nodes[node]))
-
-
-def tested(branches: Branches) -> Condition:
-    """Return the first condition of a test."""
-    condition = branches[0][0]
-    assert condition is not None
-    return condition
-
-
-def _compile_step(schema: Schema, branches: Branches) -> Step | None:
-    """Return how one record passes a node, or None for a leaf."""
-    if not branches:
-        return None
-    name, unknown = tested(branches).feature, unknown_target(branches, None)
-    if (split := _as_threshold(branches)) is not None:
-        cut, low, high = split
-
-        def pass_threshold(cell: Any) -> int | None:
-            number = as_number(cell, name)
-            return low if number <= cut else high if number > cut else unknown
-
-        return name, pass_threshold
-    stated = [(condition, child) for condition, child in branches if condition is not None]
-    is_checked = schema.hand_written or schema.feature(name).kind != "nominal"
-    if not is_checked and not any(c.is_negative or c._holds_for_unknown for c, _ in stated):
-        table = {value: child for c, child in reversed(stated) for value in c.operands}
-        return name, table.get if unknown is None else lambda cell: table.get(cell, unknown)
-    tests = [(condition._test(schema), child) for condition, child in stated]
-    otherwise = branches[-1][1] if branches[-1][0] is None else None
-    return name, lambda cell: next((child for test, child in tests if test(cell)), otherwise)
+        if not (branches := self._nodes[node]):
+            return self.setdefault(node, None)
+        step = tested(branches).feature, compile_step(self._schema, branches)
+        return self.setdefault(node, step)
 
 
 def nominal_targets(feature: Feature, branches: Branches, nowhere: int) -> list[int]:
@@ -160,12 +198,6 @@ def nominal_targets(feature: Feature, branches: Branches, nowhere: int) -> list[
     return targets
 
 
-def unknown_target(branches: Branches, nowhere: Any) -> Any:
-    """Return the child that takes an unknown value, if there is one."""
-    takers = (child for c, child in branches if c is None or c._holds_for_unknown)
-    return next(takers, nowhere)
-
-
 def _outcomes(
     nominal: Mapping[str, Feature], branches: Branches, nowhere: int
 ) -> tuple[_Source, float, list[int]]:
@@ -173,23 +205,10 @@ def _outcomes(
     name = tested(branches).feature
     if name in nominal:
         return name, math.nan, nominal_targets(nominal[name], branches, nowhere)
-    if (split := _as_threshold(branches)) is not None:
+    if (split := as_threshold(branches)) is not None:
         return name, split[0], list(split[1:])
     conditions = tuple(condition for condition, _ in branches if condition is not None)
     return conditions, math.nan, [child for _, child in branches]
-
-
-def _as_threshold(branches: Branches) -> tuple[float, int, int] | None:
-    """Return (t, child for x <= t, child for x > t) if the branches are such a pair."""
-    first = tested(branches)
-    if len(branches) != 2 or first.operator not in INEQUALITIES:
-        return None
-    if branches[1][0] not in (None, first.opposite()):
-        return None
-    (_, low), (_, high) = branches
-    if ">" in first.operator:
-        first, low, high = first.opposite(), high, low
-    return (first.value, low, high) if first.operator == "<=" else None
 
 
 def _recoding(feature: Feature, reduced: Feature) -> Ints:
@@ -198,3 +217,42 @@ def _recoding(feature: Feature, reduced: Feature) -> Ints:
     codes[[feature.codes[value] for value in reduced.values]] = range(len(reduced.values))
     codes[-1] = UNKNOWN
     return codes
+
+
+def count_rows(table: TableRouter, data: Dataset) -> Floats:
+    """Return the (nodes, classes) weights of aligned, labelled data, one level at a time.
+
+    As in C4.5, a row that meets no branch is shared among them all like the rows that meet one.
+    The router must list every branch among its ``children``.
+    """
+    router, classes = table.router, data.class_codes
+    matrix = table.matrix(table.columns(data), slice(0, len(data)))
+    counts = np.zeros((len(router.column), len(data.classes)))
+    rows = np.arange(len(data))
+    nodes: Ints = np.zeros(len(data), dtype=np.intp)
+    weights = np.ones(len(data)) if data.weights is None else data.weights
+    np.add.at(counts, (nodes, classes), weights)
+    while (going := router.is_test[nodes]).any():
+        rows, parents, weights = rows[going], nodes[going], weights[going]
+        nodes = router.step(matrix, rows, parents)
+        moved, stuck = (nodes != parents).nonzero()[0], (nodes == parents).nonzero()[0]
+        np.add.at(counts, (nodes[moved], classes[rows[moved]]), weights[moved])
+
+        forks, fork_of = np.unique(parents[stuck], return_inverse=True)
+        unknown = np.zeros((len(forks), len(data.classes)))
+        np.add.at(unknown, (fork_of, classes[rows[stuck]]), weights[stuck])
+        owners = owners_of(router.n_children[forks])
+        children = router.children[ranges(router.first_child[forks], router.n_children[forks])]
+        known = counts[children].sum(axis=1)
+        known[np.bincount(owners, known)[owners] == 0] = 1.0
+        shares = known / np.bincount(owners, known)[owners]
+        counts[children] += shares[:, np.newaxis] * unknown[owners]
+
+        onward = (router.is_test[children] & (shares > 0)).nonzero()[0]
+        n_onward = np.bincount(owners[onward], minlength=len(forks))
+        edges = onward[ranges((n_onward.cumsum() - n_onward)[fork_of], n_onward[fork_of])]
+        stuck = stuck.repeat(n_onward[fork_of])
+        rows = np.concatenate([rows[moved], rows[stuck]])
+        nodes = np.concatenate([nodes[moved], children[edges]])
+        weights = np.concatenate([weights[moved], weights[stuck] * shares[edges]])
+    return counts

@@ -7,16 +7,15 @@ from functools import cached_property
 from typing import Any, ClassVar, TypeGuard
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import quoted
 from cuelearn.data import Dataset, Feature, NominalColumn, Schema, Value
-from cuelearn.models._model import Model
-from cuelearn.models.composite._pipeline import check_supplied
-from cuelearn.models.composite._transforms import conformed
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.statistical._blockwise import BlockwiseModel
+from cuelearn.models._json_reader import JsonReader
+from cuelearn.models._model import Model, inputs_of, listing_only, values_read
+from cuelearn.models._pipeline import check_supplied, conformed
+from cuelearn.models.statistical._inputs import BlockwiseModel
 
 # Far below any probability that matters. They rank the allowed pairs when the two models, as trees
 # may, give them all 0: by the first part if they can, and then by the pair's prior.
@@ -32,6 +31,7 @@ class ChainedModel(BlockwiseModel):
 
     Attributes:
         schema: The features, and the pairs as classes.
+        made_by: The learner, settings and version of cuelearn that fitted it, or None.
         first: The model that gives P(a | row).
         second: The model that gives P(b | row, a). It reads a as one more feature, which is named
             as the target of ``first``.
@@ -70,6 +70,11 @@ class ChainedModel(BlockwiseModel):
             scores[:, allowed] = of_first * (given + _SECOND_FLOOR * self._priors[allowed])
             scores /= scores.sum(axis=1, keepdims=True)
             yield scores, first_maximum(scores)
+
+    def _trimmed(self) -> ChainedModel:
+        first, second = self.first._trimmed(), self.second._trimmed()
+        schema = listing_only(self.schema, values_read([*inputs_of(first), *inputs_of(second)]))
+        return evolve(self, schema=schema, first=first, second=second)
 
     def _to_json(self) -> dict[str, Any]:
         return {"priors": self._priors, "first": self.first, "second": self.second}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeAlias, get_args
 
@@ -10,24 +10,22 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn.data import Dataset, Schema, Value
+from cuelearn.data import Dataset, Feature, Schema, Value
 from cuelearn.models._condition import Condition
-from cuelearn.models._explanation import Explanation
-from cuelearn.models._limits import check_cells
+from cuelearn.models._json_reader import JsonReader, check_cells
+from cuelearn.models._literals import counted, rounded
 from cuelearn.models._model import Record, takes_any_keys
-from cuelearn.models._readable import ReadableModel
-from cuelearn.models._shares import class_shares, lifted, shrunk
-from cuelearn.models.json._parts import read_smoothing
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.rules._rule import Rule
-from cuelearn.models.text._literals import rounded
+from cuelearn.models._readable import ReadableModel, settings_lines
+from cuelearn.models._rule import Rule, read_settings, settings_json
+from cuelearn.models._shares import class_shares, lifted, shrunk, weighted
+from cuelearn.models._view import FirstMatch, Leaf
 
 Conflict: TypeAlias = Literal["most_accurate", "first"]
 STRATEGIES = {"most_accurate": "most accurate rule wins", "first": "first rule wins"}
 _Test: TypeAlias = tuple[str, Callable[[Any], bool]]
 
 
-@frozen(repr=False)
+@frozen(eq=False, repr=False)
 class RuleSet(ReadableModel):
     r"""Rules, a way to settle conflicts between them, and a default for when none matches.
 
@@ -43,6 +41,9 @@ class RuleSet(ReadableModel):
             of highest :attr:`Rule.accuracy` does, the first on ties.
         smoothing: How many rows, with the classes of all the rules together, are added to a rule's
             counts. It changes the probabilities, and no prediction.
+        class_weights: What the counts of a class are multiplied by before they give
+            probabilities and accuracies, if not by 1.
+        made_by: The learner, settings and version of cuelearn that fitted it, or None.
 
     Example:
         >>> import cuelearn as cl
@@ -57,6 +58,7 @@ class RuleSet(ReadableModel):
     default_rule: Rule
     conflict: Conflict = "first"
     smoothing: float = field(default=0.0, kw_only=True)
+    class_weights: Mapping[Value, float] = field(factory=dict, kw_only=True)
 
     @property
     def default(self) -> Value:
@@ -74,45 +76,28 @@ class RuleSet(ReadableModel):
 
     @takes_any_keys
     def predict_one(self, record: Record) -> Any:
-        return self._contenders[self._next_match(record, 0)].label
+        return self._contenders[self._first_match(record)].label
 
-    @takes_any_keys
-    def explain(self, record: Record) -> Explanation:
-        place = self._next_match(record, 0)
-        winner = self._contenders[place]
-        # A key that only a losing rule reads is not needed, here as in predict_one.
-        cells = {name: record[name] if name in record else None for name in self.features_used}  # noqa: SIM401
-        overruled = []
-        while (place := self._next_match(cells, place + 1)) < len(self.rules):
-            if self._contenders[place].label != winner.label:
-                overruled.append(self._contenders[place])
-        unknown = {
-            name: cell
-            for name, cell in cells.items()
-            if name in record and self._is_unknown(name, cell)
-        }
-        notes = [
-            self._unknown_note(*item, "every condition on it failed") for item in unknown.items()
-        ]
-        if overruled:
-            notes.insert(0, f"The {STRATEGIES[self.conflict]}.")
-        return Explanation(
-            winner.label,
-            tuple(self.rank(record)),
-            (winner,),
-            (1.0,),
-            tuple(overruled),
-            tuple(unknown.items()),
-            tuple(notes),
+    @cached_property
+    def view(self) -> FirstMatch:
+        shares = tuple(zip(self.schema.classes, self._prior.tolist(), strict=True))
+        prior = Leaf(self.default, shares) if self.smoothing else None
+        *leaves, default = (
+            Leaf(
+                rule.label,
+                rule.counts,
+                class_weights=self.class_weights,
+                smoothing=self.smoothing,
+                prior=None if rule.counts is None else prior,
+            )
+            for rule in self._contenders
         )
-
-    def __repr__(self) -> str:
-        return f"<RuleSet: {self._summary}>"
+        rules = self._contenders[:-1]
+        return FirstMatch(self.schema, rules, default, reason=self.conflict, leaves=leaves)
 
     @property
     def _summary(self) -> str:
-        sizes = {"rule": len(self.rules), "condition": self.n_conditions}
-        return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in sizes.items())
+        return f"{counted(len(self.rules), 'rule')}, {counted(self.n_conditions, 'condition')}"
 
     @property
     def _has_counts(self) -> bool:
@@ -125,12 +110,6 @@ class RuleSet(ReadableModel):
         rule = next(r for r in self.rules if any(c.feature == name for c in r.conditions))
         return str(evolve(rule, counts=None))
 
-    def _credits(self) -> Iterator[tuple[str, float]]:
-        for rule in self.rules:
-            names = {condition.feature for condition in rule.conditions}
-            correct = dict(rule.counts or ()).get(rule.label, 0.0)
-            yield from ((name, correct / len(names)) for name in names)
-
     def _lines(self, counts: bool) -> Iterator[str]:
         # Without counts, only the order can say which rule wins.
         *rules, default = (
@@ -139,24 +118,43 @@ class RuleSet(ReadableModel):
             else (evolve(rule, counts=None) for rule in self._contenders)
         )
         conflict = self.conflict if counts else "first"
-        exact = conflict == "most_accurate" and _by_accuracy(rules) != _by_accuracy(
-            list(map(_as_shown, rules))
-        )
+        exact = conflict == "most_accurate" and self._order != self._as_shown()._order
         yield from (rule._text(exact=exact) for rule in rules)
         yield default._text("default", exact)
         yield f"conflicts: {STRATEGIES[conflict]}"
-        yield from self._smoothing_lines(self.smoothing, counts)
-        if counts and not self.smoothing and self._takes_unseen:
-            yield "smoothing: 0"  # or parse_model would take the text for one of format 1
+        if negated := self._negated:
+            if not any(feature.open for feature in negated):
+                yield "unseen values: count as missing"
+            elif counts:  # without them, no text was ever read in the other way
+                yield "unseen values: count as other values"
+        if counts:
+            yield from settings_lines(self.smoothing, self.class_weights, exact)
+
+    def _declarations(self) -> Iterator[str]:
+        """Also list the values of a feature for which any other counts as missing."""
+        lines = list(super()._declarations())
+        closed = (feature for feature in self._negated if not feature.open)
+        lines += [f"feature {Condition(f.name, 'in', f.values)}" for f in closed]
+        return iter(dict.fromkeys(lines))
 
     @property
-    def _takes_unseen(self) -> bool:
-        """Whether it was checked against data, and a value that they lack can meet a condition."""
-        negated = (c.feature for c in self._all_conditions() if c.is_negative)
-        return not self.schema.hand_written and any(self.schema.feature(n).open for n in negated)
+    def _negated(self) -> list[Feature]:
+        """The features for which it matters how an unseen value counts."""
+        names = dict.fromkeys(c.feature for c in self._all_conditions() if c.is_negative)
+        features = map(self.schema.feature, names)
+        return [f for f in features if f.kind == "nominal" and not f.declared]
+
+    def _as_shown(self) -> RuleSet:
+        """Return these rules with the rounded counts and class weights that they print."""
+        rules = (
+            evolve(rule, counts=rule.counts and tuple((c, rounded(n)) for c, n in rule.counts))
+            for rule in self.rules
+        )
+        factors = {label: float(f"{weight:.4g}") for label, weight in self.class_weights.items()}
+        return evolve(self, rules=tuple(rules), class_weights=factors)
 
     def _recounted(self, data: Dataset) -> RuleSet:
-        def counted(rule: Rule, rows: Bools) -> Rule:
+        def recounted(rule: Rule, rows: Bools) -> Rule:
             weights = None if data.weights is None else data.weights[rows]
             sums = np.bincount(data.class_codes[rows], weights)
             pairs = ((data.classes[code], float(sums[code])) for code in sums.nonzero()[0])
@@ -165,16 +163,16 @@ class RuleSet(ReadableModel):
         rules, unmatched = [], np.ones(len(data), dtype=bool)
         for rule in self.rules:
             met = matches(rule.conditions, data)
-            rules.append(counted(rule, met & unmatched if self.conflict == "first" else met))
+            rules.append(recounted(rule, met & unmatched if self.conflict == "first" else met))
             unmatched &= ~met
         schema = evolve(self.schema, target=data.schema.target)
-        default = counted(self.default_rule, unmatched)
+        default = recounted(self.default_rule, unmatched)
         return evolve(self, schema=schema, rules=tuple(rules), default_rule=default)
 
     def _to_json(self) -> dict[str, Any]:
         return {
             "conflict": self.conflict,
-            "smoothing": self.smoothing or None,
+            **settings_json(self.smoothing, self.class_weights),
             "rules": [rule._to_json() for rule in self.rules],
             "default": self.default_rule._to_json(),
         }
@@ -187,12 +185,12 @@ class RuleSet(ReadableModel):
         if default.conditions:
             raise saved["default"].error("the default rule cannot have conditions.")
         conflict = saved["conflict"].choice(get_args(Conflict), "strategy")
-        return cls(schema, rules, default, conflict, smoothing=read_smoothing(saved))
+        return cls(schema, rules, default, conflict, **read_settings(saved, schema))
 
-    def _next_match(self, record: Record, start: int) -> int:
-        """Return the first contender from ``start`` on that a record matches."""
+    def _first_match(self, record: Record) -> int:
+        """Return the first contender that a record matches."""
         try:
-            for place, tests in self._tests[start:] if start else self._tests:
+            for place, tests in self._tests:
                 for name, test in tests:
                     if not test(record[name]):
                         break
@@ -204,8 +202,11 @@ class RuleSet(ReadableModel):
         return len(self.rules)
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
-        place = self._next_match(record, 0)
+        place = self._first_match(record)
         return self._class_shares[place], int(self._labels[place])
+
+    def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
+        return self._probabilities(data), self._winners(data)
 
     def _probabilities(self, data: Dataset) -> Floats:
         return self._class_shares.take(self._deciders(data), axis=0)
@@ -223,9 +224,16 @@ class RuleSet(ReadableModel):
     @cached_property
     def _contenders(self) -> tuple[Rule, ...]:
         """The rules in the order in which they win conflicts, and then the default."""
-        if self.conflict == "first":
-            return (*self.rules, self.default_rule)
-        return (*(self.rules[place] for place in _by_accuracy(self.rules)), self.default_rule)
+        return (*(self.rules[place] for place in self._order), self.default_rule)
+
+    @cached_property
+    def _order(self) -> list[int]:
+        def rank(place: int) -> float:
+            rule, factors = self.rules[place], self.class_weights
+            counts = rule.counts and tuple((c, n * factors.get(c, 1.0)) for c, n in rule.counts)
+            return -evolve(rule, counts=counts).accuracy if self.conflict != "first" else 0
+
+        return sorted(range(len(self.rules)), key=rank)
 
     @cached_property
     def _tests(self) -> list[tuple[int, list[_Test]]]:
@@ -239,22 +247,22 @@ class RuleSet(ReadableModel):
         return np.array([self.schema.target.codes[rule.label] for rule in self._contenders])
 
     @cached_property
-    def _counts(self) -> Floats:
+    def _weights(self) -> Floats:
         counts = np.zeros((len(self._contenders), len(self.schema.classes)))
         for place, rule in enumerate(self._contenders):
             for label, weight in rule.counts or ():
                 counts[place, self.schema.target.codes[label]] = weight
-        return counts
+        return weighted(counts, self.schema.classes, self.class_weights)
 
     @cached_property
     def _prior(self) -> Floats:
         """The class shares that smoothing pulls towards."""
-        totals: Floats = self._counts.sum(axis=0) + 1
+        totals: Floats = self._weights.sum(axis=0) + 1
         return totals / float(totals.sum())
 
     @cached_property
     def _class_shares(self) -> Floats:
-        counts = self._counts
+        counts = self._weights
         if not self.smoothing:
             return class_shares(counts, self._labels)
         shares = lifted(shrunk(counts, self._prior, self.smoothing), self._labels)
@@ -268,14 +276,3 @@ def matches(conditions: tuple[Condition, ...], data: Dataset) -> Bools:
     for condition in conditions:
         met &= condition.mask(data.column(condition.feature))
     return met
-
-
-def _by_accuracy(rules: Sequence[Rule]) -> list[int]:
-    return sorted(range(len(rules)), key=lambda place: -rules[place].accuracy)
-
-
-def _as_shown(rule: Rule) -> Rule:
-    """Return a rule with the rounded counts that it prints."""
-    return evolve(
-        rule, counts=rule.counts and tuple((label, rounded(n)) for label, n in rule.counts)
-    )

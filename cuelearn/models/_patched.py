@@ -10,26 +10,34 @@ import numpy as np
 from attrs import evolve, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn._errors import CuelearnError
 from cuelearn.data import Dataset, Schema
 from cuelearn.models._condition import Condition
-from cuelearn.models._explanation import Explanation
-from cuelearn.models._model import Record, takes_any_keys
+from cuelearn.models._json_reader import JsonReader
+from cuelearn.models._literals import counted
+from cuelearn.models._model import (
+    Record,
+    class_places,
+    inputs_of,
+    labelled_rows_for,
+    listing_only,
+    rows_for,
+    takes_any_keys,
+    values_read,
+)
+from cuelearn.models._per_key import PerKeyModel, read_inner_model
 from cuelearn.models._readable import ReadableModel
-from cuelearn.models.composite._parts import class_places, labelled_rows_for, rows_for
-from cuelearn.models.composite._per_key import PerKeyModel
-from cuelearn.models.composite._sections import read_inner_model
-from cuelearn.models.json._reader import JsonReader
-from cuelearn.models.rules._rule import Rule
-from cuelearn.models.rules._rule_set import RuleSet
+from cuelearn.models._rule import Rule
+from cuelearn.models._rule_set import RuleSet
+from cuelearn.models._view import FirstMatch
 
 
-@frozen(repr=False)
+@frozen(eq=False, repr=False)
 class PatchedModel(ReadableModel):
     """A model with rules that are asked first. Get one from :func:`patch_model`.
 
     Attributes:
         schema: The model's features and classes, with the values that the patches add.
+        made_by: What made the model below the patches, or None.
         patches: The rules. The first that matches decides, with probability 1.
         model: The model that decides when no patch matches.
     """
@@ -54,26 +62,13 @@ class PatchedModel(ReadableModel):
         patch = self._patch_for(record)
         return self.model.predict_one(record) if patch is None else patch.label
 
-    @takes_any_keys
-    def explain(self, record: Record) -> Explanation:
-        ranking = tuple(self.rank(record))
-        if (patch := self._patch_for(record)) is None:
-            return evolve(self.model.explain(record), ranking=ranking)
-        try:
-            beaten = self.model.explain(record)
-            overruled = beaten.rules[:1] if beaten.label != patch.label else ()
-        except CuelearnError:  # a patch may cover a record that the model cannot take
-            overruled = ()
-        notes = ("This rule is a patch, which always wins.",)
-        return Explanation(patch.label, ranking, (patch,), (1.0,), overruled, (), notes)
-
-    def __repr__(self) -> str:
-        return f"<PatchedModel: {self._summary}>"
+    @cached_property
+    def view(self) -> FirstMatch:
+        return FirstMatch(self.schema, self.patches, self.model.view, reason="patch")
 
     @property
     def _summary(self) -> str:
-        count = f"{len(self.patches):,} patch{'es' * (len(self.patches) != 1)}"
-        return f"{count} on {repr(self.model).strip('<>').partition(': ')[2]}"
+        return f"{counted(len(self.patches), 'patch', 'patches')} on {self.model._summary}"
 
     @property
     def _is_readable(self) -> bool:
@@ -87,9 +82,6 @@ class PatchedModel(ReadableModel):
         yield from self._front._all_conditions()
         yield from self.model._all_conditions()
 
-    def _credits(self) -> Iterator[tuple[str, float]]:
-        yield from self.model._credits()
-
     def _lines(self, counts: bool) -> Iterator[str]:
         yield from (f"patch {patch}" for patch in self.patches)
         yield from self.model._lines(counts)
@@ -100,7 +92,15 @@ class PatchedModel(ReadableModel):
         if self.model._refuses_rows:
             rows = rows[self._front._deciders(data) == len(self.patches)]
         model = self.model._recounted(labelled_rows_for(self.model, data, rows))
-        return PatchedModel(evolve(self.schema, target=data.schema.target), self.patches, model)
+        return evolve(self, schema=evolve(self.schema, target=data.schema.target), model=model)
+
+    def _trimmed(self) -> PatchedModel:
+        model = self.model._trimmed()
+        front = self._front._needed_values(few=0)
+        needed = values_read(inputs_of(model))
+        for name, values in front.items():
+            needed.setdefault(name, set()).update(values)
+        return evolve(self, schema=listing_only(self.schema, needed), model=model)
 
     def _to_json(self) -> dict[str, Any]:
         return {"patches": [patch._to_json() for patch in self.patches], "model": self.model}
@@ -112,7 +112,7 @@ class PatchedModel(ReadableModel):
             raise saved["patches"].error("a patch has conditions, and no counts.")
         model = read_inner_model(saved["model"], schema)
         if not isinstance(model, ReadableModel) or isinstance(model, PatchedModel):
-            raise saved["model"].error("this must be a tree, a rule set or a keyed model.")
+            raise saved["model"].error("this must be a readable model without patches.")
         return cls(schema, patches, model)
 
     @cached_property
@@ -121,7 +121,7 @@ class PatchedModel(ReadableModel):
         return RuleSet(self.schema, self.patches, Rule((), self.schema.classes[0]), "first")
 
     def _patch_for(self, record: Record) -> Rule | None:
-        place = self._front._next_match(record, 0)
+        place = self._front._first_match(record)
         return self.patches[place] if place < len(self.patches) else None
 
     def _judge(self, record: Record) -> tuple[Floats, int]:
@@ -143,6 +143,9 @@ class PatchedModel(ReadableModel):
         rest, refused = self._patched(data)[1], np.zeros(len(data), dtype=bool)
         refused[rest] = self.model._refused(rows_for(self.model, data, rest))
         return refused
+
+    def _decide(self, data: Dataset) -> tuple[Floats, Ints]:
+        return self._probabilities(data), self._winners(data)
 
     def _probabilities(self, data: Dataset) -> Floats:
         winners, rest = self._patched(data)

@@ -12,9 +12,8 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Floats, Ints, gather, ranges, starts_of
-from cuelearn.learners.tree.small._tallies import Tally, totals
-from cuelearn.learners.tree.small._views import View
+from cuelearn._arrays import Floats, Ints, gather, ranges, starts_of, totals
+from cuelearn.learners.tree.small._tallies import Tally, View
 
 _PRIOR_ROWS = 4
 _BLOCK = 1 << 18  # cells

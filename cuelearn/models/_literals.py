@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cuelearn.data import Value
+from cuelearn.data import Date, Value
 
 Counts: TypeAlias = tuple[tuple[Value, float], ...]
 """Classes, each with its weight among some training rows."""
@@ -27,8 +27,10 @@ def literal(value: Value) -> str:
     """Return a name or a value so that it reads back with the same type, quoted only if need be."""
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, Date):
+        return quote(text) if " " in (text := repr(value)) else text
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        return f"({', '.join(map(literal, value))}{',' if len(value) == 1 else ''})"
     if isinstance(value, bool):
         return "true" if value else "false"
     if not isinstance(value, str):
@@ -71,3 +73,11 @@ def counts_text(counts: Iterable[tuple[Value, float]], exact: bool = False) -> s
 
 def _escape(code: int) -> str:
     return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+
+def points_text(points: float) -> str:
+    return f"+{operand(float(points))}" if points > 0 else operand(points + 0.0)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -12,9 +12,9 @@ from cuelearn._errors import ModelError, Wording, quoted
 from cuelearn._files import PathLike, read_text, write_text
 from cuelearn._migrations import upgrade_document
 from cuelearn.data import Feature, Schema
+from cuelearn.models._json_reader import FLAGS, MAX_NESTING, Flaw, JsonReader
 from cuelearn.models._model import Model, as_model
-from cuelearn.models.json._parts import OneLine
-from cuelearn.models.json._reader import FLAGS, MAX_NESTING, Flaw, JsonReader
+from cuelearn.models._rule import OneLine
 
 FORMAT = "cuelearn model"
 VERSION = 3
@@ -28,6 +28,9 @@ _tightly = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(","
 
 def save_model(model: Model, path: PathLike) -> None:
     """Write a model, or a fitted learner's model, as JSON.
+
+    The file lists no value of a column that the model never tests. Of a column of many words, it
+    lists only those that the model needs.
 
     Args:
         model: What to save.
@@ -63,8 +66,8 @@ def from_json(text: str) -> Model:
     return from_document(_parse(text))
 
 
-def as_document(model: Model, for_layout: bool = False) -> dict[str, Any]:
-    return {"format": FORMAT, "version": VERSION, **_plain(model, for_layout)}
+def as_document(model: Model, for_layout: bool = False, signed: bool = True) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, **_plain(model._trimmed(), for_layout, signed)}
 
 
 def from_document(document: Any) -> Model:
@@ -127,28 +130,33 @@ def _constant(name: str) -> Flaw:
     return Flaw(f"{name} is not a number that JSON allows.")
 
 
-def _plain(item: Any, for_layout: bool) -> Any:
+def _plain(item: Any, for_layout: bool, signed: bool) -> Any:
     """Return what ``_to_json`` gave in JSON's own types, without the members that are None."""
     if isinstance(item, list | tuple):
-        return [_plain(member, for_layout) for member in item]
+        return [_plain(member, for_layout, signed) for member in item]
     if isinstance(item, dict):
         members = {
-            key: _plain(member, for_layout) for key, member in item.items() if member is not None
+            key: _plain(member, for_layout, signed)
+            for key, member in item.items()
+            if member is not None
         }
         return OneLine(members) if isinstance(item, OneLine) and for_layout else members
     if isinstance(item, np.ndarray | np.generic):
         has_nan = item.dtype.kind == "f" and np.isnan(item).any()
         return (np.where(np.isnan(item), np.array(None), item) if has_nan else item).tolist()
     if isinstance(item, Model):
-        members = item._to_json()
-        return _plain({"kind": item._KIND, "schema": item.schema, **members}, for_layout)
+        members = {"schema": item.schema, **item._to_json()}
+        head = {"kind": item._KIND, "made_by": item.made_by if signed else None}
+        return _plain(head | members, for_layout, signed)
     if isinstance(item, Schema):
         members = {"target": item.target, "features": item.features}
-        return _plain({**members, "hand_written": item.hand_written or None}, for_layout)
+        return _plain({**members, "hand_written": item.hand_written or None}, for_layout, signed)
     if isinstance(item, Feature):
         values = item.values if item.kind == "nominal" else None
         flags = {flag: getattr(item, flag) or None for flag in FLAGS}
-        return _plain({"name": item.name, "kind": item.kind, "values": values, **flags}, for_layout)
+        return _plain(
+            {"name": item.name, "kind": item.kind, "values": values, **flags}, for_layout, signed
+        )
     return item
 
 

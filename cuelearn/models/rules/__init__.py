@@ -1,1 +1,0 @@
-"""Rules and rule sets."""
