@@ -22,6 +22,9 @@ from cuelearn.data import Dataset
 TIE = 1e-6
 """Gains this close are equal. They are differences of sums as large as rows × log rows."""
 
+RESTS_ON_GROUPS = 1.5
+"""A test with a larger design effect is used only if it is real on its own."""
+
 
 def nats_to_pick(part: Floats, whole: Floats) -> Floats:
     """Return the nats needed to say which rows of a whole are in a part of this weight."""

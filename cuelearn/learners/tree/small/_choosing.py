@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, gather, run_lengths, run_starts, xlogx
-from cuelearn.learners._evidence import TIE, luck
+from cuelearn._arrays import Bools, Floats, Ints, gather, run_lengths, run_starts, totals, xlogx
+from cuelearn.learners._evidence import RESTS_ON_GROUPS, TIE, Clusters, gain_of, luck, naming_cost
 from cuelearn.learners.tree.small._level import Level, Task
 from cuelearn.learners.tree.small._lookahead import interacting_test
-from cuelearn.learners.tree.small._scoring import Candidates, Offers, candidates
+from cuelearn.learners.tree.small._scoring import Candidates, Offers, candidates, reliability
 from cuelearn.learners.tree.small._sets import best_tests
 
 _BORROWED_ROWS = 30
@@ -37,7 +37,8 @@ class Choice:
 
     tests: dict[int, Test]
     """For the nodes that have one, by their numbers in the tree."""
-    splits: Bools
+    view: Ints
+    """Of each node's test; -1 if it has none."""
     surplus: Floats
     """Each test's gain less its cost, which includes that of naming the view."""
     is_interacting: Bools
@@ -45,6 +46,12 @@ class Choice:
     """What the nodes' children inherit."""
     goes_else: Bools
     """For each row of the table."""
+    trust: Floats
+    """The ``reliability`` of the values that each test names, here or just above."""
+
+    @property
+    def splits(self) -> Bools:
+        return self.view >= 0
 
 
 def choose_tests(task: Task, level: Level) -> Choice:
@@ -56,9 +63,16 @@ def choose_tests(task: Task, level: Level) -> Choice:
     found = [candidates(tally, level.counts, task.min_cases) for tally in level.tallies]
     offers = best_tests(found, level, task.min_cases)
     gain, score = np.full((2, *level.promise.shape), -np.inf)
-    for offer in offers:
-        gain[offer.node, offer.view] = offer.gain
-        score[offer.node, offer.view] = offer.gain - offer.cost
+    if task.groups is not None:
+        _judge_by_groups(task, level, found, offers)
+    trust = np.zeros(level.promise.shape)
+    trust[np.arange(len(trust)), level.above[0]] = level.above[1]
+    for one, offer in zip(found, offers, strict=True):
+        slots = offer.node, offer.view
+        if one.tally.family == "values":
+            trust[slots] = np.maximum(trust[slots], reliability(one, level.counts))
+        # The values of a column that all but decides the class are no lucky finds.
+        gain[slots], score[slots] = offer.gain, offer.gain - offer.cost * (1 - trust[slots] ** 8)
     weight = level.counts.sum(axis=1, keepdims=True)
     promise = (np.maximum(score, 0) + _BORROWED_ROWS * level.promise) / (weight + _BORROWED_ROWS)
     score += _BORROWED_SHARE * np.minimum(weight, _BORROWED_ROWS) * level.promise
@@ -71,10 +85,15 @@ def choose_tests(task: Task, level: Level) -> Choice:
         for node, bar in _worth_a_look(task, level, gain, score):
             views = np.argsort(-np.rint(score[node] / TIE), kind="stable")[: n_views[node]]
             views = views[[task.views[number].kind != "falling" for number in views]]
-            if len(views) > 1 and (test := interacting_test(task, level, found, node, views, bar)):
-                number, pair = test
-                _replace(offers[number], found[number], pair)
-                view[node], is_interacting[node] = found[number].tally.pair_view[pair], True
+            is_stuck = level.is_interacting[node] or score[node].max() < 2 * luck(
+                level.counts[node]
+            )
+            if len(views) < 2:
+                continue
+            if test := interacting_test(task, level, found, node, views, bar, is_stuck):
+                number, takes = test
+                view[node] = _replace(offers[number], found[number], takes, level.counts[node])
+                is_interacting[node] = True
 
     tests: dict[int, Test] = {}
     surplus, goes_else = -np.log(np.maximum(n_views, 1)), np.ones(len(task.classes), dtype=bool)
@@ -85,7 +104,32 @@ def choose_tests(task: Task, level: Level) -> Choice:
             surplus[offer.node[wins]] += offer.gain[wins] - offer.cost[wins]
             nodes = level.nodes[offer.node[wins]].tolist()
             tests.update(zip(nodes, _tests(one, takes.nonzero()[0]), strict=True))
-    return Choice(tests, n_views > 0, surplus, is_interacting, promise, goes_else)
+    return Choice(
+        tests, view, surplus, is_interacting, promise, goes_else, trust[np.arange(len(view)), view]
+    )
+
+
+def _judge_by_groups(
+    task: Task, level: Level, found: Sequence[Candidates], offers: Sequence[Offers]
+) -> None:
+    """Divide the gain of each offer that rests on groups by its design effect, or drop it."""
+    assert task.groups is not None
+    clusters = Clusters.of(task.groups, task.classes, task.weights, level.rows, level.row_node)
+    margin = luck(level.counts)
+    for one, offer in zip(found, offers, strict=True):
+        tally = one.tally
+        is_asked = (clusters.correlation[offer.node] > 0) & (offer.gain > -np.inf)
+        takes = offer.takes & gather(is_asked, one.slot)
+        cell_slot = gather(np.where(takes, one.slot, -1), tally.cell_pair)
+        entries = gather(cell_slot >= 0, tally.entry_cell).nonzero()[0]
+        slots, rows = gather(cell_slot, tally.entry_cell[entries]), tally.entry_row[entries]
+        if tally.family == "words":  # a row may have several of a set's words
+            rows, firsts = np.unique(rows, return_index=True)
+            slots = slots[firsts]
+        effects = clusters.design_effects(slots, rows, offer.node)
+        offer.gain[:] /= np.where(effects > RESTS_ON_GROUPS, effects, 1)
+        is_weak = offer.gain - offer.cost < margin[offer.node]
+        offer.gain[is_weak & (effects > RESTS_ON_GROUPS)] = -np.inf
 
 
 def _worth_a_look(
@@ -105,14 +149,16 @@ def _worth_a_look(
     return list(zip(looks.nonzero()[0].tolist(), bar[looks].tolist(), strict=True))
 
 
-def _replace(offers: Offers, found: Candidates, pair: int) -> None:
-    """Make a pair's own test the offer of its slot."""
-    slot = found.slot[pair]
-    pairs = found.starts.copy()
-    pairs[slot] = pair
-    new, is_own = found.offers(pairs), found.slot == slot
-    offers.gain[slot], offers.cost[slot] = new.gain[slot], new.cost[slot]
-    offers.takes[is_own] = new.takes[is_own]
+def _replace(offers: Offers, found: Candidates, takes: Bools, whole: Floats) -> int:
+    """Make the test that takes these pairs the offer of their slot, and return its view."""
+    tally, slot = found.tally, found.slot[takes.argmax()]
+    offers.takes[found.slot == slot] = takes[found.slot == slot]
+    cells = gather(takes, tally.cell_pair)
+    taken = totals(tally.cell_class[cells], tally.cell_weight[cells], len(whole))
+    offers.gain[slot] = gain_of(taken[np.newaxis], whole)[0]
+    n_named = 1 if tally.family == "scales" else int(takes.sum())
+    offers.cost[slot] = naming_cost(found.n_allowed[[slot]], n_named)[0]
+    return int(offers.view[slot])
 
 
 def _tests(found: Candidates, pairs: Ints) -> Sequence[Test]:

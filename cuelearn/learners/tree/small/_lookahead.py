@@ -1,7 +1,8 @@
 """Find features that tell the classes apart only together, as in XOR and parity.
 
 Each view gets the test that comes closest to halving the node. An *interaction* of two or three
-views is then scored like any test: "an odd number of their tests hold".
+views is then scored like any test: "an odd number of their tests hold". Where no single test is
+clearly good, each two views also get a table of their ranges or values, which shows finer patterns.
 """
 
 from __future__ import annotations
@@ -12,21 +13,37 @@ from itertools import combinations
 
 import numpy as np
 
-from cuelearn._arrays import Bools, Floats, Ints, first_maximum, gather, totals
+from cuelearn._arrays import (
+    Bools,
+    Floats,
+    Ints,
+    first_maximum,
+    gather,
+    information,
+    totals,
+)
 from cuelearn.learners._evidence import TIE, nats_to_pick
 from cuelearn.learners.tree.small._level import Level, Task
 from cuelearn.learners.tree.small._scoring import Candidates, candidates
+from cuelearn.learners.tree.small._sets import long_sets
 from cuelearn.learners.tree.small._tallies import root_tally
 
 _MOST_VIEWS = {2: 256, 3: 32}  # that are tried in twos and in threes
 _MOST_CLASSES = 4  # the rarer ones are pooled
+_RANGES, _MOST_VALUES, _LEAST_IN_CELL = 8, 200, 0.5
 _BLOCK = 2048  # rows
 
 
 def interacting_test(
-    task: Task, level: Level, found: Sequence[Candidates], node: int, views: Ints, bar: float
-) -> tuple[int, int] | None:
-    """Return the first test of a node's best interaction, as a tally's number and a pair of it.
+    task: Task,
+    level: Level,
+    found: Sequence[Candidates],
+    node: int,
+    views: Ints,
+    bar: float,
+    is_stuck: bool,
+) -> tuple[int, Bools] | None:
+    """Return the first test of a node's best interaction, as a tally's number and its pairs.
 
     Args:
         task: The table.
@@ -35,6 +52,7 @@ def interacting_test(
         node: The node's place in the level.
         views: Those that have a test at the node, the most promising first.
         bar: Return None unless the interaction's gain exceeds its cost by more than this.
+        is_stuck: Try tables too.
     """
     views, rows = views[: _MOST_VIEWS[2]], level.rows[level.row_node == node]
     signs = _signs(task, found, node, views, rows)
@@ -46,10 +64,69 @@ def interacting_test(
         score, members = _best_interaction(signs[: _MOST_VIEWS[size]], classes, weights, size)
         if score > bar + TIE:
             bar, best = score, members
-    if best is None:
+    context = None if best is None else (signs[best[1:]].prod(axis=0) < 0).astype(np.intp)
+    if is_stuck:
+        bins = _bins(task, found, node, views[: _MOST_VIEWS[3]], rows)
+        score, members = _best_table(bins, classes, weights)
+        if score > bar + TIE:
+            best, context = members, bins[members[1]]
+    if best is None or context is None:
         return None
-    is_odd = signs[best[1:]].prod(axis=0) < 0
-    return _best_given(task, found, node, int(views[best[0]]), rows, is_odd)
+    return _best_given(task, found, node, int(views[best[0]]), rows, context)
+
+
+def _bins(task: Task, found: Sequence[Candidates], node: int, views: Ints, rows: Ints) -> Ints:
+    """Return (views, rows): a range of each scale, or one of the commonest values; 0 for others."""
+    bins = np.zeros((len(views), len(rows)), dtype=np.intp)
+    row_place, view_place = np.full(len(task.classes), -1), np.full(len(task.views), -1)
+    row_place[rows], view_place[views] = np.arange(len(rows)), np.arange(len(views))
+    for one in found:
+        tally = one.tally
+        if tally.family == "words":
+            continue
+        pairs = ((tally.pair_node == node) & (view_place[tally.pair_view] >= 0)).nonzero()[0]
+        pair_bin = np.zeros(len(tally.pair_node), dtype=np.intp)
+        if tally.family == "scales":
+            pair_bin[pairs] = np.ceil(one.share[pairs] * _RANGES - TIE)
+        else:
+            # Rarer values would leave most cells of a table empty.
+            pairs = pairs[tally.pair_weight[pairs] * one.share[pairs] >= _LEAST_IN_CELL]
+            pairs = pairs[np.lexsort((-tally.pair_weight[pairs], one.slot[pairs]))]
+            ranks = np.arange(len(pairs)) - one.slot[pairs].searchsorted(one.slot[pairs])
+            pair_bin[pairs] = np.where(ranks < _MOST_VALUES, ranks + 1, 0)
+        entry_pair = gather(tally.cell_pair, tally.entry_cell)
+        entries = gather(pair_bin, entry_pair).nonzero()[0]
+        own = entry_pair[entries]
+        bins[view_place[tally.pair_view[own]], row_place[tally.entry_row[entries]]] = pair_bin[own]
+    return bins
+
+
+def _best_table(bins: Ints, classes: Ints, weights: Floats) -> tuple[float, list[int]]:
+    """Return the best score of a table of two views' bins, and those views.
+
+    The score is what the table gains beyond either view alone, less what so many cells would by
+    luck: 0.7·d + 2·√d for d degrees of freedom, and the cost of naming the views.
+    """
+    n_classes, widths = int(classes.max()) + 1, bins.max(axis=1) + 1
+    starts, best, members = np.append(0, widths.cumsum()), -math.inf, [0, 1]
+    cells = (bins + starts[:-1, np.newaxis]) * n_classes + classes  # (views, rows)
+    for first in range(len(bins) - 1):
+        later, own = cells[first + 1 :], bins[first] * (starts[-1] * n_classes)
+        spread = None if (weights == 1).all() else np.tile(weights, len(later))
+        table = totals((later + own).ravel(), spread, widths[first] * starts[-1] * n_classes)
+        table = table.reshape(widths[first], -1, n_classes)[:, starts[first + 1] :]
+        ends = starts[first + 1 : -1] - starts[first + 1]
+        alone = np.minimum(
+            np.add.reduceat(information(table.sum(axis=0)), ends),
+            information(table[:, : widths[first + 1]].sum(axis=1)).sum(),
+        )
+        gains = (alone - np.add.reduceat(information(table).sum(axis=0), ends)) * math.log(2)
+        filled = np.add.reduceat((table.sum(axis=2) > 1).sum(axis=0), ends)
+        freedom = filled * (n_classes - 1)
+        scores = gains - 0.7 * freedom - 2 * np.sqrt(freedom)
+        if scores.max() > best + TIE:
+            best, members = scores.max(), [first, first + 1 + int(first_maximum(scores))]
+    return best - math.log(math.comb(len(bins), 2)), members
 
 
 def _signs(task: Task, found: Sequence[Candidates], node: int, views: Ints, rows: Ints) -> Ints:
@@ -97,23 +174,34 @@ def _product_sums(signs: Ints, weights: Floats, heads: Ints) -> Floats:
 
 
 def _best_given(
-    task: Task, found: Sequence[Candidates], node: int, view: int, rows: Ints, is_odd: Bools
-) -> tuple[int, int]:
-    """Return the view's test that gains most once the other views' parity is known.
+    task: Task, found: Sequence[Candidates], node: int, view: int, rows: Ints, context: Ints
+) -> tuple[int, Bools]:
+    """Return the view's test that gains most once each row's context is known.
 
-    That gain is the gain for (class, parity) less the gain for parity. It moves a cut from the
-    median to where the classes really change.
+    That gain is the gain for (class, context) less the gain for context. It moves a cut from the
+    median to where the classes really change, and joins the values that act alike.
     """
     number = next(n for n, one in enumerate(found) if (one.tally.pair_view == view).any())
     tally = found[number].tally
     is_own = (tally.pair_node == node) & (tally.pair_view == view)
     pairs = (is_own & (found[number].gain > -np.inf)).nonzero()[0]
-    weights, parity = np.zeros(len(task.classes)), np.zeros_like(task.classes)
-    weights[rows], parity[rows] = 1 if task.weights is None else task.weights[rows], is_odd
+    weights, contexts = np.zeros(len(task.classes)), np.zeros_like(task.classes)
+    weights[rows], contexts[rows] = 1 if task.weights is None else task.weights[rows], context
 
     def gains(classes: Ints) -> Floats:
         root = root_tally(tally.family, {view: task.views[view]}, classes, weights)
         scored = candidates(root, totals(classes, weights)[np.newaxis], task.min_cases)
         return gather(scored.gain, root.pair_item.searchsorted(tally.pair_item[pairs]))
 
-    return number, int(pairs[first_maximum(gains(2 * task.classes + parity) - gains(parity))])
+    joint = (int(context.max()) + 1) * task.classes + contexts
+    pair = pairs[first_maximum(gains(joint) - gains(contexts))]
+    places = np.arange(len(is_own))
+    takes = is_own & (places <= pair if tally.family == "scales" else places == pair)
+    if tally.family == "values" and len(pairs) > 3:
+        root = root_tally(tally.family, {view: task.views[view]}, joint, weights)
+        root = root.keeping(np.isin(root.pair_item, tally.pair_item[pairs]))
+        whole = totals(joint, weights)[np.newaxis]
+        gain, cost, chosen = long_sets(root, pairs == pair, whole, task.min_cases)
+        if gain[0] - cost[0] > gains(joint).max():
+            takes[pairs] = chosen
+    return number, takes

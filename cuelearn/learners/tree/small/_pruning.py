@@ -4,42 +4,52 @@ from __future__ import annotations
 
 import numpy as np
 
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, information
 from cuelearn.learners._evidence import luck
-from cuelearn.learners.tree.small._growing import GrownTree
-from cuelearn.learners.tree.small._loss import charge_per_test, leaf_errors, leaf_loss
+from cuelearn.learners.tree.small._growing import GrownTree, charge_per_test, leaf_errors, leaf_loss
+
+_SHIFT_MARGINS = 1.5  # of luck, as a tree tries a test at every node
+_ERRORS_PER_BIT = 0.01  # so that a shift in rate counts where errors do not decide
 
 
 def prune(tree: GrownTree) -> Bools:
-    """Return which nodes keep their tests: those of the least pessimistic errors plus charges.
+    """Return which nodes keep their tests. A subtree stays for any of three reasons.
 
-    A test must also get more training rows right, so no subtree gives the same class everywhere.
+    It lowers the pessimistic errors by more than its charges; or it shifts the class shares beyond
+    doubt; or it names values that can be trusted to save more errors than its charges. But unless
+    some top part of the tree is real, or can be so trusted, nothing stays.
     """
-    keeps = np.zeros(len(tree.counts), dtype=bool)
-    if not _beats_chance(tree):
-        return keeps
-    errors, loss = leaf_errors(tree.counts), leaf_loss(tree.counts)
-    charge = charge_per_test(tree.counts[0].sum())
-    for nodes in reversed(tree.levels):
-        first = tree.first_child[nodes]
-        split_loss = loss[first] + loss[first + 1] + charge
-        split_errors = errors[first] + errors[first + 1]
-        pays = (split_loss < loss[nodes] - TOLERANCE) & (split_errors < errors[nodes] - TOLERANCE)
-        kept = nodes[pays]
-        keeps[kept], loss[kept], errors[kept] = True, split_loss[pays], split_errors[pays]
+    counts, charge = tree.counts * tree.costs, charge_per_test(tree.counts[0].sum())
+    margin, saved = luck(tree.counts), _fall(tree, leaf_errors(counts))
+    trusted = _paying(tree, _fall(tree, leaf_errors(tree.counts)) * tree.trust**2 - charge)
+    if not (trusted[0] or _paying(tree, tree.surplus - margin)[0]):
+        return np.zeros(len(counts), dtype=bool)
+    keeps = trusted | _paying(tree, tree.surplus - _SHIFT_MARGINS * margin)
+    keeps |= _paying(tree, _fall(tree, leaf_loss(counts)) - charge, saved)
     for nodes in tree.levels:
         first = tree.first_child[nodes[~keeps[nodes]]]
         keeps[first] = keeps[first + 1] = False
     return keeps
 
 
-def _beats_chance(tree: GrownTree) -> bool:
-    """Say whether some top part of the tree gains more than it would with shuffled labels."""
-    margins, saved = tree.surplus - luck(tree.counts), np.zeros(len(tree.counts))
+def _fall(tree: GrownTree, amounts: Floats) -> Floats:
+    """Return how much less of something a test's two children have than its node."""
+    tests, falls = tree.first_child.nonzero()[0], np.zeros(len(amounts))
+    first = tree.first_child[tests]
+    falls[tests] = amounts[tests] - amounts[first] - amounts[first + 1]
+    return falls
+
+
+def _paying(tree: GrownTree, *credits: Floats) -> Bools:
+    """Say of each node whether some top part of its subtree has a positive sum of each credit."""
+    own = np.array(credits)
+    pays, sums = np.zeros(own.shape[1], dtype=bool), np.zeros_like(own)
     for nodes in reversed(tree.levels):
         first = tree.first_child[nodes]
-        saved[nodes] = np.maximum(margins[nodes] + saved[first] + saved[first + 1], 0)
-    return bool(saved[0] > 0)
+        total = own[:, nodes] + sums[:, first] + sums[:, first + 1]
+        pays[nodes] = (total > TOLERANCE).all(axis=0)
+        sums[:, nodes] = np.where(pays[nodes], total, 0)
+    return pays
 
 
 class Subtrees:
@@ -51,7 +61,8 @@ class Subtrees:
 
     def __init__(self, tree: GrownTree, keeps: Bools, most_leaves: int) -> None:
         self.tree = tree
-        own = leaf_errors(tree.counts)[:, np.newaxis]
+        own = leaf_errors(tree.counts * tree.costs) + _ERRORS_PER_BIT * information(tree.counts)
+        own = own[:, np.newaxis]
         errors: dict[int, Floats] = {}
         self._first_tests: dict[int, Ints] = {}  # the best i for each n − 1
         for node in reversed(keeps.nonzero()[0].tolist()):

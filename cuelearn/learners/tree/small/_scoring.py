@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cuelearn._arrays import (
     Bools,
@@ -50,8 +50,19 @@ class Candidates:
     is_complete: Bools
 
     def best_offers(self) -> Offers:
-        """Return the test of each slot that gains most."""
-        return self.offers(first_best(self.gain, self.starts, self.slot))
+        """Return the test of each slot that gains most.
+
+        A scale is cut at the median of its cuts, weighted by exp(gain / 2), which varies less from
+        sample to sample than the best cut does.
+        """
+        best = first_best(self.gain, self.starts, self.slot)
+        if self.tally.family != "scales":
+            return self.offers(best)
+        odds = np.exp((self.gain - gather(np.maximum(self.gain[best], 0), self.slot)) / 2)
+        half = gather(np.add.reduceat(odds, self.starts) / 2 - TIE, self.slot)
+        is_past = (_running_sums(odds, self.starts) >= half) & (self.gain > -np.inf)
+        middle = first_best(is_past.astype(np.float64), self.starts, self.slot)
+        return evolve(self.offers(middle), gain=self.gain[best])
 
     def even_offers(self) -> Offers:
         """Return the test of each slot that comes closest to halving the rows."""
@@ -114,3 +125,23 @@ def _running_sums(values: Floats, starts: Ints) -> Floats:
     steps = values.copy()
     steps[starts[1:]] -= np.add.reduceat(values, starts)[:-1]
     return steps.cumsum()
+
+
+def reliability(found: Candidates, counts: Floats) -> Floats:
+    """Return for each slot, from 0 to 1, how far a value's rows surely tell its next row's class.
+
+    With A the chance that two rows of a value agree, averaged over the V values, and q that for
+    any two rows of the node, this is (A − 3·√(q·(1 − q) / V) − q) / (1 − q).
+    """
+    tally = found.tally
+    pairs = tally.pair_weight * (tally.pair_weight - 1)
+    agreeing = totals(tally.cell_pair, tally.cell_weight * np.maximum(tally.cell_weight - 1, 0))
+    is_repeated = tally.pair_weight >= 2
+    agreement = np.where(is_repeated, agreeing / np.maximum(pairs, 1), 0)
+    n_values = np.maximum(np.add.reduceat(is_repeated, found.starts, dtype=np.intp), 1)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    chance = (shares**2).sum(axis=1)[tally.pair_node[found.starts]].clip(max=1 - TIE)
+    least = np.add.reduceat(agreement, found.starts) / n_values
+    least -= 3 * np.sqrt(chance * (1 - chance) / n_values)
+    reliable: Floats = ((least - chance) / (1 - chance)).clip(0, 1)
+    return reliable

@@ -1,4 +1,4 @@
-"""Choose the short set of values or words that a test names."""
+"""Choose the set of values or words that a test names."""
 
 from __future__ import annotations
 
@@ -16,15 +16,19 @@ from cuelearn._arrays import (
     owners_of,
     run_lengths,
     run_starts,
+    totals,
     xlogx,
 )
-from cuelearn.learners._evidence import TIE, nats_to_pick
-from cuelearn.learners.tree.small._background import Background
-from cuelearn.learners.tree.small._level import Level
+from cuelearn.learners._evidence import TIE, gain_of, naming_cost, nats_to_pick
+from cuelearn.learners.tree.small._level import Background, Level
 from cuelearn.learners.tree.small._scoring import Candidates, Offers, first_best
 from cuelearn.learners.tree.small._tallies import Tally
 
-_LARGEST_SET = 12
+_LARGEST_SET = 64  # that is grown an item at a time
+_FEWEST_FOR_LONG = 12  # items, with which a set is also sought as a whole
+_LONG_SURCHARGE = 1.15  # a long set must beat a short one clearly
+_TURNS = 4
+_PRIOR_ROWS = 4
 _SETS_PER_NODE = 4
 _STARTS = 2
 _SHORTLIST = 1024  # values or words, among which a set is grown
@@ -55,25 +59,104 @@ def _widen(best: Offers, found: Candidates, slots: Ints, level: Level, min_cases
     """Replace the offers of these slots by sets, where those have a higher gain − cost.
 
     The best item need not be in the best set, so the search starts again from the best item that
-    no set has had yet.
+    no set has had yet. Last, the best set so far may become a long one.
     """
+
+    def adopt(gain: Floats, cost: Floats, takes: Bools, surcharge: float = 1) -> None:
+        is_better = gain - cost * surcharge > (best.gain - best.cost)[slots] + TIE
+        changes = np.zeros(len(found.starts), dtype=bool)
+        changes[slots] = is_better
+        best.gain[changes], best.cost[changes] = gain[is_better], cost[is_better]
+        best.takes[gather(changes, found.slot)] = False  # also items outside the pool
+        best.takes[pairs[takes & gather(is_better, pool.pair_node)]] = True
+
     whole, n_items = level.counts[best.node[slots]], found.n_allowed[slots]
-    pool, pairs, discount = _pool(found, slots, whole, level.background)
+    pool, pairs, discount = _shortlist(found, slots, whole, level.background)
     unused, starts = found.gain[pairs] + discount, run_starts(pool.pair_node)
-    slot_changes = np.zeros(len(found.starts), dtype=bool)
     for _ in range(_STARTS):
         seeds = first_best(unused, starts, pool.pair_node)
         seeds = seeds[unused[seeds] > -np.inf]
         gain, cost, takes = _grow_sets(pool, seeds, whole, n_items, discount, min_cases)
-        is_better = gain - cost > (best.gain - best.cost)[slots] + TIE
-        slot_changes[slots] = is_better
-        best.gain[slot_changes], best.cost[slot_changes] = gain[is_better], cost[is_better]
-        best.takes[gather(slot_changes, found.slot)] = False  # also items outside the pool
-        best.takes[pairs[takes & gather(is_better, pool.pair_node)]] = True
+        adopt(gain, cost, takes)
         unused[takes] = -np.inf
+    if len(slots := slots[n_items > _FEWEST_FOR_LONG]):
+        (pool, pairs), whole = _pool_of(found, slots), level.counts[best.node[slots]]
+        adopt(*long_sets(pool, best.takes[pairs], whole, min_cases), _LONG_SURCHARGE)
 
 
-def _pool(
+def long_sets(
+    pool: Tally, takes: Bools, whole: Floats, min_cases: float
+) -> tuple[Floats, Floats, Bools]:
+    """Find sets of any length, which pay as a whole even if no item pays for its own name.
+
+    In each turn a set takes the items whose rows are likelier under its class shares than under
+    those of the rest, by more than the price ln((V − k) / k) of one more name. k of V items cost
+    ln C(V, k).
+
+    Args:
+        pool: The items that each set may take.
+        takes: The pairs from which the sets start.
+        whole: The (sets, classes) weights of the sets' nodes.
+        min_cases: The least weight that a set must take, and leave.
+
+    Returns:
+        The gain and the cost of each set, and whether each pair is taken.
+    """
+    n_sets, n_classes = whole.shape
+    n_items = np.bincount(pool.pair_node, minlength=n_sets)
+    places = gather(pool.pair_node, pool.cell_pair) * n_classes + pool.cell_class
+    prior = _PRIOR_ROWS * whole / whole.sum(axis=1, keepdims=True) + 1e-12
+    best_gain, best_cost, best_takes = np.full(n_sets, -np.inf), np.zeros(n_sets), takes
+    taken, price = _taken(pool, takes, places, whole), np.zeros(n_sets)
+    for _ in range(_TURNS):
+        inside, outside = (
+            side / side.sum(axis=1, keepdims=True)
+            for side in (taken + prior, whole - taken + prior)
+        )
+        odds = np.log(inside / outside).ravel()
+        leaning = totals(pool.cell_pair, pool.cell_weight * gather(odds, places))
+        takes = leaning > gather(price, pool.pair_node) + TIE
+        taken = _taken(pool, takes, places, whole)
+        sizes = np.bincount(pool.pair_node[takes], minlength=n_sets)
+        gain, cost = gain_of(taken, whole), naming_cost(n_items, sizes)
+        fits = np.minimum(taken.sum(axis=1), (whole - taken).sum(axis=1)) >= min_cases
+        is_better = fits & (gain - cost > best_gain - best_cost + TIE)
+        if not is_better.any():
+            break
+        best_gain[is_better], best_cost[is_better] = gain[is_better], cost[is_better]
+        best_takes = np.where(gather(is_better, pool.pair_node), takes, best_takes)
+        price = np.log(np.maximum((n_items - sizes) / np.maximum(sizes, 1), 1))
+    return best_gain, best_cost, best_takes
+
+
+def _taken(pool: Tally, takes: Bools, places: Ints, whole: Floats) -> Floats:
+    """Return the (sets, classes) weights of the rows with a taken item, given each cell's place."""
+    is_taken = gather(takes, pool.cell_pair)
+    if pool.family == "values":
+        return totals(places, pool.cell_weight * is_taken, whole.size).reshape(whole.shape)
+    entries = gather(is_taken, pool.entry_cell).nonzero()[0]
+    place_of = np.full(pool.entry_row.max() + 1, -1)  # a row may have several of the words
+    place_of[gather(pool.entry_row, entries)] = gather(places, gather(pool.entry_cell, entries))
+    rows = (place_of >= 0).nonzero()[0]
+    weights = None if pool.row_weight is None else pool.row_weight[rows]
+    return totals(place_of[rows], weights, whole.size).reshape(whole.shape)
+
+
+def _pool_of(found: Candidates, slots: Ints) -> tuple[Tally, Ints]:
+    """Return the items that these slots may name, and the number of each among ``found``.
+
+    In the tally, the place of a slot among ``slots`` stands where its node did.
+    """
+    set_of_slot = np.full(len(found.starts), -1)
+    set_of_slot[slots] = np.arange(len(slots))
+    pool = evolve(found.tally, pair_node=gather(set_of_slot, found.slot))
+    in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
+    if pool.family == "values":  # cells are enough, as a row has one value
+        pool = evolve(pool, entry_row=pool.entry_row[:0], entry_cell=pool.entry_cell[:0])
+    return pool.keeping(in_pool), in_pool.nonzero()[0]
+
+
+def _shortlist(
     found: Candidates, slots: Ints, whole: Floats, background: Background
 ) -> tuple[Tally, Ints, Floats]:
     """Return the items that the set of each slot may take: those of the most gain + discount.
@@ -90,13 +173,7 @@ def _pool(
         A tally in which each set stands where a node did, and for each of its pairs the number in
         ``found`` and the discount.
     """
-    set_of_slot, n_items = np.full(len(found.starts), -1), found.n_allowed[slots]
-    set_of_slot[slots] = np.arange(len(slots))
-    pool = evolve(found.tally, pair_node=gather(set_of_slot, found.slot))
-    in_pool = (pool.pair_node >= 0) & (found.gain > -np.inf)
-    if pool.family == "values":  # cells are enough, as a row has one value
-        pool = evolve(pool, entry_row=pool.entry_row[:0], entry_cell=pool.entry_cell[:0])
-    pool, pairs = pool.keeping(in_pool), in_pool.nonzero()[0]
+    (pool, pairs), n_items = _pool_of(found, slots), found.n_allowed[slots]
 
     discount: Floats = np.zeros(len(pairs))
     if pool.family == "words":

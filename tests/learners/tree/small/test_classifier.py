@@ -81,10 +81,10 @@ def test_a_text_is_tested_for_any_of_a_few_words():
     assert tree.predict({"said": ["oh ta", "oh", "", None]}).tolist() == [True, False, False, False]
 
 
-def test_sets_are_short():
+def test_a_set_is_as_long_as_pays():
     words = np.arange(2000) % 100
     tree = fit({"word": [f"w{word}" for word in words]}, words < 40)
-    assert max(len(test.value) for test in conditions(tree) if test.operator == "in") == 12
+    assert [len(test.value) for test in conditions(tree) if test.operator == "in"] == [40]
     assert sum(leaf.errors for leaf in leaves(tree)) == 0
 
 

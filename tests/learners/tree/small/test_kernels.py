@@ -8,10 +8,17 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import workloads
-from cuelearn.learners.tree.small import _evidence, _growing, _lookahead, _pruning, _tallies
+from cuelearn.learners.tree.small import (
+    _growing,
+    _level,
+    _lookahead,
+    _pruning,
+    _sets,
+    _tallies,
+)
 from cuelearn.learners.tree.small._choosing import choose_tests
+from cuelearn.learners.tree.small._growing import leaf_errors, leaf_loss
 from cuelearn.learners.tree.small._level import Task
-from cuelearn.learners.tree.small._loss import leaf_errors, leaf_loss
 from cuelearn.learners.tree.small._scoring import candidates
 from cuelearn.learners.tree.small._sets import best_tests
 from tests.learners.tree.small.tables import mixed
@@ -66,7 +73,7 @@ class Slot:
         while unused and len(found) < 3:
             seed = unused[0]
             chosen, rows, paid = [seed], self.having[seed], cost - discount[seed]
-            while len(chosen) < min(12, len(items)):
+            while len(chosen) < min(64, len(items)):
                 price = math.log((len(items) - len(chosen)) / (len(chosen) + 1))
                 prices = {item: max(price - discount[item], math.log(2)) for item in items}
                 worth = {
@@ -85,6 +92,7 @@ class Slot:
 def slots(seed):
     """Yield each slot of the first three levels: its level, candidates, number and slow twin."""
     weights = np.random.default_rng(seed).uniform(0.5, 2, 300)  # so that nothing ties
+    weights *= weights.sum() / (weights @ weights)  # so that each unit is worth a row
     task = Task.of(mixed(seed, sample_weight=weights), MIN_CASES, None)
     level = _growing._root(task)
     for _ in range(3):
@@ -116,7 +124,7 @@ def test_gains_of_single_items_and_cuts(seed):
 
 @pytest.mark.parametrize("block", [7, 1 << 18])
 def test_evidence_from_outside_a_node(block, monkeypatch):
-    monkeypatch.setattr(_evidence, "_BLOCK", block)
+    monkeypatch.setattr(_level, "_BLOCK", block)
     for level, found, number, slot in slots(0):
         if slot.is_text:
             own = found.slot == number
@@ -128,6 +136,7 @@ def test_evidence_from_outside_a_node(block, monkeypatch):
 @pytest.mark.parametrize(("seed", "shortlist"), [(0, 1024), (1, 1024), (2, 3), (3, 5)])
 def test_sets_are_those_of_a_plain_greedy_search(seed, shortlist, monkeypatch):
     monkeypatch.setattr("cuelearn.learners.tree.small._sets._SHORTLIST", shortlist)
+    monkeypatch.setattr("cuelearn.learners.tree.small._sets._FEWEST_FOR_LONG", math.inf)
     sizes = []
     for level, found, number, slot in slots(seed):
         if found.tally.family != "scales" and found.n_allowed[number] > 1:
@@ -172,15 +181,18 @@ def errors(tree, leaves):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_pruning_keeps_the_subtree_of_least_loss(seed):
+def test_pruning_keeps_the_subtree_of_least_loss(seed, monkeypatch):
     tree = _growing.grow(Task.of(mixed(seed), MIN_CASES, 4))
+    monkeypatch.setattr(_pruning, "_SHIFT_MARGINS", 1e9)
+    tree.trust[:] = 0
     loss = leaf_loss(tree.counts) + 1
     best = min(every_subtree(tree, tree.first_child > 0), key=lambda leaves: loss[leaves].sum())
     assert every_subtree(tree, _pruning.prune(tree))[-1] == best
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_each_size_gets_the_subtree_with_the_fewest_errors(seed):
+def test_each_size_gets_the_subtree_with_the_fewest_errors(seed, monkeypatch):
+    monkeypatch.setattr(_pruning, "_ERRORS_PER_BIT", 0)
     tree = _growing.grow(Task.of(mixed(seed), MIN_CASES, 4))
     keeps = tree.first_child > 0
     every = [(errors(tree, leaves).sum(), len(leaves)) for leaves in every_subtree(tree, keeps)]
@@ -205,3 +217,16 @@ def test_the_tree_does_not_depend_on_which_views_share_a_tally(most, monkeypatch
     tree = cl.TreeClassifier().learn(data)
     monkeypatch.setattr(_tallies, "_MOST_ENTRIES", {"values": most, "scales": most})
     assert str(cl.TreeClassifier().learn(data)) == str(tree)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_set_has_the_gain_and_the_cost_of_its_items(seed):
+    for _, found, number, slot in slots(seed):
+        if found.tally.family != "scales" and found.n_allowed[number] > 2:
+            pool, pairs = _sets._pool_of(found, np.array([number]))
+            whole, seed_pair = slot.counts(slot.rows)[np.newaxis], found.gain[pairs].argmax()
+            (gained,), (cost,), takes = _sets.long_sets(pool, pairs == pairs[seed_pair], whole, 2)
+            if gained > -math.inf:
+                rows = set().union(*(slot.having[item] for item in pool.pair_item[takes]))
+                assert gained == pytest.approx(slot.gain(rows))
+                assert cost == pytest.approx(math.log(math.comb(len(pairs), takes.sum())))
