@@ -12,11 +12,16 @@ import numpy as np
 import cuelearn as cl
 from benchmarks.report import Table
 from cuelearn import discourse
+from cuelearn.discourse.dialogue._analyzer import parsed
 from cuelearn.discourse.dialogue._corpora import Example, read_dialogues
-from cuelearn.discourse.dialogue._experiments import Parses, word_learners
-from cuelearn.discourse.dialogue._scores import Detection, boundary_matches, span_matches
 from cuelearn.discourse.dialogue._segmenter import learn_segmenter
-from cuelearn.discourse.dialogue._stages import parsed
+from cuelearn.discourse.studies._dialogue_acts import (
+    Detection,
+    Parses,
+    boundary_matches,
+    span_matches,
+    word_learners,
+)
 
 _TARGETS = ("speech_act", "concepts", "domain_action")
 _PAPER = {  # its Tables 5 to 12, for English

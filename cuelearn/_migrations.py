@@ -77,6 +77,7 @@ _FORMER_MODULES = {
     "learners.tree": "_classifier",
     "evaluation": "_rivals _search_learners",
     "discourse": "_conjunctions",
+    "discourse.dialogue": "_stages _utterances",
     "discourse._conjunctions": "_frequencies",
 }
 

@@ -1,4 +1,4 @@
-"""Running text or speech, in the form that every word-level feature extractor takes."""
+"""Running text or speech: tokens and passages, utterances and the phrases in them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike
 from cuelearn._pickling import Pickled
 from cuelearn._settings import STRING, one_of
-from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, tokenize
+from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, folded, located_tokens, tokenize
 
 Boundary: TypeAlias = Literal["intermediate", "intonational"]
 
@@ -128,3 +128,59 @@ class Passage(Pickled):
 
 Passages: TypeAlias = "PathLike | Passage | Iterable[PathLike] | Iterable[Passage]"
 """A corpus's files, or passages that were read or built before."""
+
+
+PhraseKind: TypeAlias = Literal["argument", "pseudo", "act"]
+
+
+@frozen
+class Phrase:
+    """Some words of an utterance that a parser has recognised.
+
+    Attributes:
+        name: The name of the grammar's rule, or of the slot that was learned.
+        start: Where the phrase starts in the utterance, in characters from 0.
+        end: Where it ends, so that ``utterance[start:end]`` is its text.
+        text: The phrase as it is written.
+        kind: ``"argument"``, ``"pseudo"`` or ``"act"``, as in :class:`PhraseGrammar`.
+    """
+
+    name: str
+    start: int
+    end: int
+    text: str
+    kind: PhraseKind = "argument"
+
+
+@frozen
+class Span:
+    """A phrase by the numbers of its tokens, from ``first`` up to but without ``stop``."""
+
+    name: str
+    first: int
+    stop: int
+    kind: PhraseKind = "argument"
+
+
+@frozen(eq=False)
+class Utterance:
+    """A text, its tokens as they are written and in lower case, and where each lies."""
+
+    text: str
+    tokens: list[str]
+    words: list[str]
+    starts: list[int]
+    ends: list[int]
+
+    @classmethod
+    def of(cls, text: str) -> Utterance:
+        if not isinstance(text, str):
+            raise DataError(f"An utterance must be a string, not {quoted(text)}.")
+        tokens, starts, ends = located_tokens(text)
+        return cls(text, tokens, list(map(folded, tokens)), starts.tolist(), ends.tolist())
+
+    def phrases(self, spans: Iterable[Span]) -> list[Phrase]:
+        places = ((span, self.starts[span.first], self.ends[span.stop - 1]) for span in spans)
+        return [
+            Phrase(s.name, start, end, self.text[start:end], s.kind) for s, start, end in places
+        ]

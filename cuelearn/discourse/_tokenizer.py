@@ -89,7 +89,8 @@ def mark_kind(token: str) -> str | None:
 
 
 def is_word(token: str) -> bool:
-    return any(map(str.isalnum, token))
+    """Say whether a token has a letter or a digit, unlike a mark or a paragraph break."""
+    return token.isalnum() or any(map(str.isalnum, token))
 
 
 def tokenize(text: str) -> list[str]:

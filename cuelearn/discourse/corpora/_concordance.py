@@ -13,8 +13,8 @@ from cuelearn._files import STANDARD_INPUT
 from cuelearn._settings import NONE, STRING
 from cuelearn.data import as_table, decimal_mark, is_missing, name_list, read_cells, spell
 from cuelearn.discourse._passages import Passage, Token
+from cuelearn.discourse._sources import corpus_files, with_suffix
 from cuelearn.discourse._tokenizer import folded, is_word, tokenize
-from cuelearn.discourse.corpora._sources import corpus_files, with_suffix
 
 _is_table = with_suffix(".csv", ".tsv", ".xlsx")
 _LAYOUT = ("encoding", "skip_rows", "decimal", "delimiter", "quoting", "header", "sheet")

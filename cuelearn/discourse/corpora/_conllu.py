@@ -16,7 +16,7 @@ from cuelearn._extras import require
 from cuelearn._files import reading
 from cuelearn._settings import NONE, STRING
 from cuelearn.discourse._passages import Passage, Token
-from cuelearn.discourse.corpora._sources import Paths, corpus_files, stem, with_suffix
+from cuelearn.discourse._sources import Paths, corpus_files, stem, with_suffix
 
 ROOT = -1
 """The head of a sentence's root, and of a word that is not parsed."""

@@ -17,10 +17,9 @@ from cuelearn.discourse._segments import (
     Syntax,
     Unit,
 )
+from cuelearn.discourse._sources import Paths
 from cuelearn.discourse.corpora._conllu import ROOT
-from cuelearn.discourse.corpora._gum import Document, read_documents
-from cuelearn.discourse.corpora._rs3 import Node, RstTree
-from cuelearn.discourse.corpora._sources import Paths
+from cuelearn.discourse.corpora._gum import Document, Node, RstTree, read_documents
 
 
 def read_rst(source: Paths) -> list[Segment]:

@@ -15,8 +15,8 @@ from cuelearn._extras import require
 from cuelearn._files import read_text
 from cuelearn._settings import STRING
 from cuelearn.discourse._passages import COMPLEX_ACCENTS, SIMPLE_ACCENTS, Boundary, Passage, Token
+from cuelearn.discourse._sources import Paths, corpus_files, stem, with_suffix
 from cuelearn.discourse._tokenizer import tokenize
-from cuelearn.discourse.corpora._sources import Paths, corpus_files, stem, with_suffix
 
 is_textgrid = with_suffix(".textgrid")
 

@@ -2,32 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cuelearn._errors import DataError, Option, SettingError, listed, quoted, suggestion, warn
+from cuelearn._errors import (
+    DataError,
+    Option,
+    SettingError,
+    Wording,
+    listed,
+    quoted,
+    suggestion,
+    warn,
+)
+from cuelearn._files import read_text
 from cuelearn._settings import BOOLEAN
 from cuelearn.data import Dataset
 from cuelearn.discourse._datasets import has_labels, is_instance, metadata_names, passage_dataset
-from cuelearn.discourse._passages import Passage, Passages, Token
-from cuelearn.discourse._tokenizer import is_word
-from cuelearn.discourse.corpora._cue_corpora import read_cue_corpus
-from cuelearn.discourse.corpora._sources import given_or_read
-from cuelearn.discourse.cues._contexts import Contexts, Stream, find_cues
-from cuelearn.discourse.cues._english import EXTRA
-from cuelearn.discourse.cues._feature_sets import FROM_RAW_TEXT, LITMAN_FEATURES, feature_names
-from cuelearn.discourse.cues._lexicon import (
+from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, Passage, Passages, Token
+from cuelearn.discourse._sources import Paths, corpus_files, given_or_read
+from cuelearn.discourse._tokenizer import is_word, tokenize
+from cuelearn.discourse.corpora._gum import is_gum, read_gum
+from cuelearn.discourse.corpora._speech import (
+    is_rhapsodie,
+    is_switchboard,
+    read_rhapsodie,
+    read_switchboard,
+)
+from cuelearn.discourse.corpora._textgrid import is_textgrid, read_textgrid
+from cuelearn.discourse.cues._contexts import (
     CONJUNCTS,
     CUE_PHRASES,
     FRENCH_CUE_PHRASES,
+    Contexts,
+    Stream,
+    find_cues,
     phrase_name,
     phrase_names,
     warn_of_hidden_cue,
 )
-from cuelearn.discourse.cues._prosodic import PROSODIC, has_prosody, prosodic_features
+from cuelearn.discourse.cues._english import EXTRA
+from cuelearn.discourse.cues._features import (
+    FROM_RAW_TEXT,
+    LITMAN_FEATURES,
+    PROSODIC,
+    feature_names,
+    has_prosody,
+    prosodic_features,
+)
 
 _POS = "part_of_speech"
 
@@ -188,3 +214,62 @@ def _columns(cues: Contexts, tokens: Sequence[Token | None], names: list[str]) -
     return {
         name: annotated[name] if name in annotated else FROM_RAW_TEXT[name](cues) for name in names
     }
+
+
+def read_cue_corpus(source: Paths, *, unknown: bool = False) -> list[Passage]:
+    """Read files by their names. ``unknown`` is that of :func:`read_rhapsodie`."""
+    files = corpus_files(
+        source,
+        lambda path: is_switchboard(path) or is_gum(path) or is_textgrid(path),
+        "Switchboard 'disfluency' file, GUM or Rhapsodie .conllu file, or .TextGrid file",
+    )
+    formats = set(map(_format, files))
+    if len(formats) > 1:
+        raise DataError(
+            f"These files are in several formats, {listed(sorted(formats))}, whose labels mean "
+            "different things. Name one corpus",
+            Wording(" or, to pool them, join the lists that their readers return"),
+            ".",
+        )
+    if formats == {"Rhapsodie"}:
+        return read_rhapsodie(files, unknown=unknown)
+    if formats == {"GUM"}:
+        return read_gum(files)
+    return read_textgrid(files) if formats == {"TextGrid"} else read_switchboard(files)
+
+
+def _format(path: Path) -> str:
+    if is_gum(path):
+        return "Rhapsodie" if is_rhapsodie(path) else "GUM"
+    return "TextGrid" if is_textgrid(path) else "Switchboard"  # whose files have no suffix
+
+
+def cue_phrase_sample() -> Dataset:
+    """Return the cue phrases of about 300 made-up sentences, with Litman's textual features.
+
+    A language model wrote and labelled them. They are for trying the library out: accuracy on them
+    says nothing about real speech or text.
+
+    Returns:
+        A data set with the target ``usage``, grouped by sentence.
+
+    Example:
+        >>> from cuelearn.discourse import cue_phrase_sample
+        >>> cue_phrase_sample().classes
+        ('discourse', 'sentential')
+    """
+    lines = read_text(Path(__file__).with_name("sample.txt")).splitlines()
+    sentences = [line for line in lines if line and not line.startswith("#")]
+    return cue_phrase_dataset(
+        Passage(_sample_tokens(sentence), f"sentence {number:03}")
+        for number, sentence in enumerate(sentences, start=1)
+    )
+
+
+def _sample_tokens(sentence: str) -> Iterator[Token]:
+    label = SENTENTIAL
+    for text in tokenize(sentence):
+        if text in ("[", "]"):
+            label = DISCOURSE if text == "[" else SENTENTIAL
+        else:
+            yield Token(text, label=label)

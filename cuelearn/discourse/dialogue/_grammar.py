@@ -11,15 +11,16 @@ from attrs import field, frozen
 
 from cuelearn._errors import ModelError, SettingError, quoted
 from cuelearn._files import PathLike, read_text
-from cuelearn.discourse.dialogue._grammar_lengths import LONGEST_PHRASE, check_lengths
+from cuelearn.discourse._passages import Phrase, Span, Utterance
 from cuelearn.discourse.dialogue._grammar_text import (
     BUILT_IN,
+    LONGEST_PHRASE,
     GrammarRule,
     State,
+    check_lengths,
     read_rules,
     with_skips,
 )
-from cuelearn.discourse.dialogue._utterances import Phrase, Span, Utterance
 
 MOST_CHARACTERS = 5_000_000
 

@@ -17,8 +17,8 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn.data import Dataset
+from cuelearn.discourse._passages import Span, Utterance
 from cuelearn.discourse.dialogue._corpora import Example
-from cuelearn.discourse.dialogue._utterances import Span, Utterance
 from cuelearn.learners import NetworkClassifier
 from cuelearn.models import Model
 

@@ -8,18 +8,17 @@ from typing import Any, Final, TypeAlias
 from attrs import evolve
 
 from cuelearn.data import Dataset
-from cuelearn.discourse._passages import Passage
-from cuelearn.discourse.conjunctions._dataset import conjunction_dataset
-from cuelearn.discourse.conjunctions._features import (
+from cuelearn.discourse._clause_boundaries import (
     CONJUNCTION_FEATURE_SETS,
     CONJUNCTIONS,
     PAPER_FEATURES,
     PAPER_SETS,
+    RelativeFrequencies,
+    conjunction_dataset,
 )
-from cuelearn.discourse.conjunctions._frequencies import RelativeFrequencies
-from cuelearn.discourse.corpora._sources import given_or_read
-from cuelearn.discourse.corpora._treebank import read_treebank
-from cuelearn.discourse.studies._material import table_or_corpus
+from cuelearn.discourse._passages import Passage
+from cuelearn.discourse._sources import given_or_read
+from cuelearn.discourse.corpora._speech import read_treebank
 from cuelearn.discourse.studies._protocol import (
     Figures,
     Method,
@@ -28,6 +27,7 @@ from cuelearn.discourse.studies._protocol import (
     census,
     readable_learners,
     small_tree,
+    table_or_corpus,
 )
 from cuelearn.evaluation import (
     Comparison,

@@ -10,12 +10,14 @@ import numpy as np
 
 from cuelearn.data import Dataset, count_units
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, UNKNOWN
+from cuelearn.discourse.cues._contexts import CONJUNCTS
 from cuelearn.discourse.cues._english import EXTRA
-from cuelearn.discourse.cues._feature_sets import CUE_FEATURE_SETS, LITMAN_FEATURES
-from cuelearn.discourse.cues._hirschberg_litman import hirschberg_litman_model
-from cuelearn.discourse.cues._lexicon import CONJUNCTS
-from cuelearn.discourse.cues._textual import NEIGHBOURS
-from cuelearn.discourse.studies._material import cue_phrase_rows
+from cuelearn.discourse.cues._features import (
+    CUE_FEATURE_SETS,
+    LITMAN_FEATURES,
+    NEIGHBOURS,
+    hirschberg_litman_model,
+)
 from cuelearn.discourse.studies._protocol import (
     Figures,
     Method,
@@ -23,6 +25,7 @@ from cuelearn.discourse.studies._protocol import (
     Section,
     Summary,
     census,
+    cue_phrase_rows,
     readable_learners,
 )
 from cuelearn.evaluation import Comparison, compare, significance

@@ -8,18 +8,16 @@ from typing import Any
 
 from cuelearn._errors import DataError
 from cuelearn.data import Dataset, count_units
-from cuelearn.discourse._segments import Segment
-from cuelearn.discourse.corpora._rst_segments import read_segments_and_joints
-from cuelearn.discourse.corpora._sources import Paths, given_or_read
-from cuelearn.discourse.relations._dataset import (
+from cuelearn.discourse._relations import (
     CUED,
     UNCUED,
     cue_occurrence_dataset,
     cue_placement_dataset,
     has_choice_of_place,
 )
-from cuelearn.discourse.relations._features import EXTRA, CorePosition, relations
-from cuelearn.discourse.studies._material import table_or_corpus
+from cuelearn.discourse._segments import LENGTHS, CorePosition, Segment, relations
+from cuelearn.discourse._sources import Paths, given_or_read
+from cuelearn.discourse.corpora._rst_segments import read_segments_and_joints
 from cuelearn.discourse.studies._protocol import (
     Figures,
     Method,
@@ -27,6 +25,7 @@ from cuelearn.discourse.studies._protocol import (
     Summary,
     census,
     readable_learners,
+    table_or_corpus,
 )
 from cuelearn.evaluation import Estimate, compare, crosstab, search_subsets, single_feature_sets
 from cuelearn.learners import C45Classifier
@@ -84,7 +83,7 @@ def _task(name: str, data: Dataset, method: Method, summary: Summary) -> Iterato
     options = method.on(data)
     if _SYNTAX in data.feature_names and data.column(_SYNTAX).missing.all():  # there is no parse
         data = data.select(_without(data.feature_names, _SYNTAX))
-    paper = data.select(_without(data.feature_names, *EXTRA))
+    paper = data.select(_without(data.feature_names, *LENGTHS))
     features = paper.feature_names
     sets = {f"all {len(features)}": features}
     if _SYNTAX in features and len(features) > 1:

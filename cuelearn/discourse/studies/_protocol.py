@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import field, frozen
 
-from cuelearn._errors import DataError, Option, SettingError
-from cuelearn.data import DEFAULT_FOLDS, Dataset, count_units
+from cuelearn._errors import DataError, Option, SettingError, Wording
+from cuelearn.data import DEFAULT_FOLDS, Dataset, count_units, labelled_dataset, read_dataset
+from cuelearn.discourse._passages import Passage
+from cuelearn.discourse._sources import as_list, given_or_read, with_suffix
+from cuelearn.discourse.cues._contexts import CUE_PHRASES
+from cuelearn.discourse.cues._dataset import (
+    available_features,
+    check_labels,
+    cue_phrase_dataset,
+    read_cue_corpus,
+)
+from cuelearn.discourse.cues._english import is_english
 from cuelearn.evaluation import Block, Estimate, Grid, Tabular, amount, counted, percent
 from cuelearn.learners import C45Classifier, RuleClassifier, TreeClassifier
 from cuelearn.models import ReadableModel
@@ -137,3 +150,55 @@ def census(data: Dataset, noun: str) -> str:
     if len(counts) > 3:
         classes = counted(len(counts), "class")
     return f"{counted(len(data), noun)}{where}: {classes}."
+
+
+is_table = with_suffix(".csv", ".tsv", ".xlsx", ".arff", ".names", ".data")
+
+
+def table_or_corpus(source: Any, method: Method) -> Dataset | list[Any]:
+    """Return a coded table with its labels renamed, or else a corpus's files or objects."""
+    if hasattr(source, "columns"):
+        raise DataError(
+            "A study takes a dataframe as a Dataset: pass Dataset.from_table(frame, target=...)."
+        )
+    items = as_list(source)
+    data = items[0] if len(items) == 1 else None
+    if isinstance(data, str | os.PathLike) and is_table(Path(data)):
+        data = read_dataset(data)
+    if not isinstance(data, Dataset):
+        return items
+    if method.lexicon is not None:
+        raise SettingError(Option("lexicon"), " finds cues in text, but a coded table has no text.")
+    _refuse_concordance(data)
+    if method.labels is None or data.labels is None:
+        return data
+    check_labels(method.labels, map(str, data.classes))
+    labels = [method.labels.get(str(label), str(label)) for label in data.labels.tolist()]
+    return labelled_dataset(data, labels)
+
+
+def _refuse_concordance(data: Dataset) -> None:
+    """Refuse contexts as features: each is a value of its own, from which nothing is learned."""
+    features = {feature.name.lower().partition(" ")[0]: feature for feature in data.schema.features}
+    sides = [features[side].values for side in ("left", "right") if side in features]
+    if len(sides) == 2 and all(any(" " in str(value) for value in side) for side in sides):
+        raise DataError(
+            "This table is a concordance. ",
+            Wording(
+                "Read it with read_concordance, and pass the result.",
+                "Name its columns with --left, --node, --right and --label.",
+            ),
+        )
+
+
+def cue_phrase_rows(source: Any, method: Method) -> tuple[Dataset, bool]:
+    """Return the rows of Litman's study, and whether they came as a coded table."""
+    found = table_or_corpus(source, method)
+    if isinstance(found, Dataset):
+        return found, True
+    passages = given_or_read(found, Passage, partial(read_cue_corpus, unknown=True))
+    words = (token.text for passage in passages for token in passage.tokens)
+    features = [*available_features(passages), "extra" if is_english(words) else "neighbours"]
+    lexicon = CUE_PHRASES if method.lexicon is None else method.lexicon
+    data = cue_phrase_dataset(passages, features=features, lexicon=lexicon, labels=method.labels)
+    return data, False

@@ -7,11 +7,11 @@ import argparse
 from cuelearn._errors import CuelearnError
 from cuelearn._files import PathLike, write_text
 from cuelearn.data import Dataset, count_units
+from cuelearn.discourse._sources import corpus_files
 from cuelearn.discourse.corpora._gum import is_gum, read_gum
-from cuelearn.discourse.corpora._sources import corpus_files
 from cuelearn.discourse.cues._dataset import cue_phrase_dataset
 from cuelearn.discourse.cues._english import EXTRA
-from cuelearn.discourse.cues._textual import TEXTUAL
+from cuelearn.discourse.cues._features import TEXTUAL
 from cuelearn.discourse.studies._protocol import small_tree
 from cuelearn.discourse.tagger._tagging import MODEL_FILE
 from cuelearn.models import Condition

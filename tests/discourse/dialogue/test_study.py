@@ -49,8 +49,8 @@ def test_segmenters_are_tested_on_switchboard(study):
 def test_the_parser_and_the_segmenter_on_real_corpora(shared):
     from cuelearn.discourse.dialogue._corpora import read_dialogues
     from cuelearn.discourse.dialogue._learned_parser import learn_parser
-    from cuelearn.discourse.dialogue._scores import Detection, boundary_matches, span_matches
     from cuelearn.discourse.dialogue._segmenter import learn_segmenter
+    from cuelearn.discourse.studies._dialogue_acts import Detection, boundary_matches, span_matches
 
     files = [shared / "data/sgd/dialogues_120.json", shared / "data/switchboard"]
     with pytest.warns(cl.CuelearnWarning, match="line 799: skipped this line and 11 more"):

@@ -1,14 +1,16 @@
-"""Find a corpus's files, given one of them, a folder or a list."""
+"""Find and check what a user passes in: a corpus's files, objects built in code, or a model."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from cuelearn._errors import DataError, quoted
+from cuelearn._errors import DataError, ModelError, Option, SettingError, listed, quoted
 from cuelearn._files import PathLike
+from cuelearn.learners import Learner
+from cuelearn.models import Model
 
 Paths: TypeAlias = "PathLike | Iterable[PathLike]"
 T = TypeVar("T")
@@ -78,3 +80,30 @@ def as_list(source: Any) -> list[Any]:
     if not items:
         raise DataError("The corpus is an empty list.")
     return items
+
+
+Classifier: TypeAlias = "Model | Learner[Model]"
+"""A model, or a learner that has been fitted."""
+
+
+def checked_model(given: Classifier, argument: str, classes: Collection[str]) -> Model:
+    """Return the model, whose classes must be among these."""
+    model = given.model_ if isinstance(given, Learner) else given
+    if not isinstance(model, Model):
+        raise SettingError(
+            Option(argument), f" must be a model or a fitted learner, not {quoted(given)}."
+        )
+    if not set(model.classes) <= set(classes):
+        raise ModelError(
+            Option(argument),
+            f" must predict {listed(classes)}, but it predicts {listed(model.classes)}.",
+        )
+    return model
+
+
+def lexicon_of(model: Model, name: str, default: Collection[str]) -> Collection[str]:
+    """Return the lexicon that a model was made with, as far as this feature's values show."""
+    for feature in model.schema.features:
+        if feature.name == name and not set(feature.values) <= set(default):
+            return [str(value) for value in feature.values]
+    return default

@@ -1,1 +1,0 @@
-"""Which conjunctions in speech are clause boundaries? (Jørgensen 2007)"""

@@ -1,1 +1,0 @@
-"""Should a relation be cued, and where? (Di Eugenio, Moore and Paolucci 1997)"""
