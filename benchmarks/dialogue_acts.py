@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,11 +13,11 @@ from benchmarks.report import Table
 from cuelearn import discourse
 from cuelearn.discourse.dialogue._analyzer import parsed
 from cuelearn.discourse.dialogue._corpora import Example, read_dialogues
-from cuelearn.discourse.dialogue._segmenter import learn_segmenter
 from cuelearn.discourse.studies._dialogue_acts import (
-    Detection,
+    AS_ANALYZER,
     Parses,
     boundary_matches,
+    detection,
     span_matches,
     word_learners,
 )
@@ -28,7 +27,7 @@ _PAPER = {  # its Tables 5 to 12, for English
     "majority": (41.4, 38.9, 19.2),
     "Bayes": (79.0, 56.9, 48.6),
     "memory, parse": (69.8, 69.6, 49.7),
-    "tree, parse": (70.4, 68.5, 48.9),
+    "c45, parse": (70.4, 68.5, 48.9),
     "network, parse": (71.5, 71.4, 49.4),
     "Bayes, parse": (51.4, 51.6, 39.7),
     "memory, parse + 250 words": (78.6, None, 56.5),
@@ -40,9 +39,7 @@ _SVM = "scikit-learn's `LinearSVC(C=0.1)`"
 
 
 def tables(shared: Path) -> Iterator[Table]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", cl.CuelearnWarning)  # about the transcribers' notes
-        corpus = read_dialogues([shared / "data" / "sgd", shared / "data" / "switchboard"])
+    corpus = read_dialogues([shared / "data" / "sgd", shared / "data" / "switchboard"])
     tested = every_fifth(corpus.typed)
     split = np.flatnonzero(~tested), np.flatnonzero(tested)
     parses = Parses.of(corpus.typed, [split], seed=0)
@@ -59,26 +56,26 @@ def every_fifth(examples: Sequence[Example]) -> np.ndarray:
 
 
 def _parser_rows(parses: Parses) -> Iterator[list[str]]:
-    (parser,) = parses.parsers
-    spoken = [turn.as_spoken() for turn, _ in parses.held_out]
-    heard = zip(spoken, parsed(parser, [turn.utterance for turn in spoken]), strict=True)
-    for form, found in (("as typed", parses.held_out), ("as spoken", heard)):
+    (fold,) = parses.folds
+    typed = [(parses.examples[row], fold.spans[row]) for row in fold.test]
+    spoken = [turn.as_spoken() for turn, _ in typed]
+    heard = zip(spoken, parsed(fold.parser, [turn.utterance for turn in spoken]), strict=True)
+    for form, found in (("as typed", typed), ("as spoken", heard)):
         yield from _detection_rows(
             {f"Parser, {form}: {name}": n for name, n in span_matches(found).items()}
         )
 
 
 def _segmenter_rows(turns: list[list[Example]]) -> Iterator[list[str]]:
-    tested = every_fifth([turn[0] for turn in turns])
-    train, test = ([turns[n] for n in np.flatnonzero(mask)] for mask in (~tested, tested))
+    calls = sorted({turn[0].document for turn in turns})
     memories = cl.MemoryClassifier(k=3), cl.MemoryClassifier(k=25)
     for learner in (cl.TreeClassifier(), cl.C45Classifier(), *memories, cl.NetworkClassifier()):
-        counts = boundary_matches(learn_segmenter(train, learner), test)
+        counts = boundary_matches(learner, turns, [calls[::5]])
         yield from _detection_rows({f"Segmenter: `{learner!r}`": counts})
 
 
 def _detection_rows(counts: dict[str, Counter[str]]) -> Iterator[list[str]]:
-    for record in Detection(counts).to_records():
+    for record in detection(counts).to_records():
         rates = (f"{100 * record[rate]:.1f}" for rate in ("precision", "recall", "f1"))
         yield [record["name"], *rates]
 
@@ -93,8 +90,11 @@ def _accuracy_table(shared: Path, parses: Parses, split: tuple[np.ndarray, np.nd
             (parses.dataset(target), parses.learners(target, seed=0)),
         ):
             for name, learner in learners.items():
-                error = cl.cross_validate(learner, data, folds=[split]).error
-                found.setdefault(name, {})[target] = 100 * (1 - error)
+                estimate = cl.cross_validate(learner, data, folds=[split])
+                found.setdefault(name, {})[target] = 100 * (1 - estimate.error)
+                if name == AS_ANALYZER:
+                    (record,) = parses.licensing(estimate).to_records()
+                    found[f"{name}, licensed"] = {target: 100 * record["after"]}
         if target != "concepts":
             found.setdefault(_SVM, {})[target] = 100 * _svm_accuracy(words, *split)
     rows = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -13,6 +13,7 @@ from benchmarks.report import Table, duration, ratio
 from cuelearn import discourse
 
 _PLAIN_TOKEN = re.compile(r"\w+|[^\w\s]")
+_SENTENCE_END = re.compile(r"(?<=[.?!]) ")
 _TEXTS = {
     "1,000,000 words in paragraphs": (1_000_000, "\n\n"),
     "250,000 words on one line": (250_000, " "),
@@ -23,13 +24,21 @@ _TEXTS = {
 def tables(shared: Path) -> Iterator[Table]:
     paragraphs = list(map(str, discourse.read_gum(shared / "data" / "gum")))
     rows = [["Text", "Regex", "`tag_cues`", "Ratio", "`to_ssml`", "Ratio"]]
-    for name, (n_words, separator) in _TEXTS.items():
-        text = separator.join(_repeated(paragraphs, n_words))
+    jobs = {name: [gap.join(_repeated(paragraphs, n))] for name, (n, gap) in _TEXTS.items()}
+    sentences = [each for paragraph in paragraphs for each in _SENTENCE_END.split(paragraph)][:2000]
+    jobs["2,000 sentences as one text"] = ["\n\n".join(sentences)]
+    jobs["The same, in a call each"] = sentences
+    for name, texts in jobs.items():
         runners = (_PLAIN_TOKEN.findall, discourse.tag_cues, discourse.to_ssml)
-        plain, *ours = race(*(partial(runner, text) for runner in runners))
+        plain, *ours = race(*(partial(_on_each, runner, texts) for runner in runners))
         cells = [cell for seconds in ours for cell in (duration(seconds), ratio(seconds, plain))]
         rows.append([name, duration(plain), *cells])
     yield rows
+
+
+def _on_each(runner: Callable[[str], object], texts: list[str]) -> None:
+    for text in texts:
+        runner(text)
 
 
 def _repeated(paragraphs: list[str], n_words: int) -> Iterator[str]:

@@ -55,6 +55,8 @@ def add_commands(commands: Commands) -> None:
     )
     purpose = "what domain actions are learned from (default: both)"
     add_choice(parser, "--features", ["words", "parse", "both"], purpose)
+    purpose = "keep a domain action even if it does not license the unit's arguments"
+    parser.add_argument("--no-licensing", dest="licensing", action="store_false", help=purpose)
     add_learners(parser, default="network")
 
     parser = add_command(commands, "analyze", _analyze)
@@ -101,7 +103,7 @@ def _fit_analyzer(arguments: Arguments) -> None:
         None if arguments.grammar is None else PhraseGrammar.read(arguments.grammar),
         learners.get(arguments.segmenter),
         learner=ChainedClassifier(first=part, second=part),
-        **given(arguments, "features", "random_state"),
+        **given(arguments, "features", "licensing", "random_state"),
     )
     analyzer.fit(arguments.corpus).save(arguments.save)
 

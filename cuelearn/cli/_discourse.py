@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from argparse import BooleanOptionalAction
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,7 +34,7 @@ from cuelearn.data import delimiter_for, split_names, write_columns, write_heade
 from cuelearn.discourse import (
     STUDIES,
     is_conllu,
-    is_table,
+    is_textgrid,
     read_concordance,
     read_conllu,
     read_textgrid,
@@ -43,6 +45,7 @@ from cuelearn.discourse import (
 
 _CUE_FIELDS = ("token", "start", "end", "usage")
 _CONCORDANCE = ("left", "node", "right")
+_TIERS = ("words", "tones", "breaks")
 _TABLE_COLUMNS = ("target", "group", "nominal", "text", "ignore", "metadata", "unlabelled")
 
 
@@ -73,25 +76,31 @@ def add_commands(commands: Commands) -> None:
     )
     _add_lexicon(parser)
     add_names(parser, "--labels", "new names for labels, as in DM=discourse,nonDM=sentential")
+    add_names(parser, "--features", "CoNLL-U fields or metadata to study too, as in DEPREL,speaker")
     parser.add_argument(
         "--report", metavar="FILE.html", help="also write a page with plots (needs matplotlib)"
     )
     add_seed(parser)
     add_jobs(parser)
-    group = parser.add_argument_group("columns of a coded table or a concordance")
+    group = parser.add_argument_group("columns and tiers")
     group.add_argument(
         "--label",
         "--target",
         dest="target",
         metavar="NAME",
-        help="the labels: a column (default in a table: the last), or a MISC key of CoNLL-U",
+        help="the labels: a column (default in a table: the last), a field of CoNLL-U or a tier",
     )
     group.add_argument(
         "--document", "--group", dest="group", metavar="NAME", help="what folds must not split"
     )
     for name in _CONCORDANCE:
         group.add_argument(f"--{name}", metavar="NAME", help=f"a concordance's {name} column")
-    add_names(group, "--nominal", "a table's columns to read as categories")
+    purpose = "whether spaces already part a concordance's tokens (default: detected)"
+    group.add_argument("--tokenized", action=BooleanOptionalAction, help=purpose)
+    group.add_argument("--default", metavar="LABEL", help="for CoNLL-U words that have no label")
+    for name in _TIERS:
+        group.add_argument(f"--{name}", metavar="NAME", help=f"a TextGrid's tier of {name}")
+    add_names(group, "--nominal", "columns to read as categories, just as they are written")
     add_names(group, "--text", "a table's columns of running text")
     add_names(group, "--ignore", "a table's columns to leave out")
     add_names(group, "--metadata", "a table's columns to keep, but not as features")
@@ -141,7 +150,7 @@ def _study(arguments: Arguments) -> None:
 
     Prints each table as it is ready, and a summary at the end.
     """
-    options = given(arguments, "report", "random_state", "n_jobs") | _lexicon(arguments)
+    options = given(arguments, "features", "report", "random_state", "n_jobs") | _lexicon(arguments)
     if arguments.labels:
         options["labels"] = dict(map(pair, arguments.labels))
     run_study(arguments.name, _material(arguments), show=partial(print, flush=True), **options)
@@ -149,28 +158,35 @@ def _study(arguments: Arguments) -> None:
 
 def _material(arguments: Arguments) -> Any:
     """Return the material as the flags describe it or, without such flags, the corpus's files."""
-    files, columns = arguments.corpus, given(arguments, *_TABLE_COLUMNS)
-    if sides := given(arguments, *_CONCORDANCE):
-        if len(sides) < len(_CONCORDANCE) or "target" not in columns:
-            raise SettingError("A concordance needs --left, --node, --right and --label.")
-        if columns.get("unlabelled") == "skip":  # as a concordance always does
-            del columns["unlabelled"]
-        if others := [name for name in columns if name not in ("target", "group")]:
-            raise SettingError(f"{flag(others[0])} is not for a concordance.")
-        roles = {"label": arguments.target, "document": arguments.group}
-        return read_concordance(files, **sides, **roles, **layout(arguments))
-    if not columns and not layout(arguments):
+    files, first = arguments.corpus, Path(arguments.corpus[0])
+    flags = given(arguments, *_TABLE_COLUMNS, *_CONCORDANCE, *_TIERS, "tokenized", "default")
+    flags |= layout(arguments)
+    if not flags:
         return files
-    if all(is_conllu(Path(file)) for file in files):
-        if columns.keys() != {"target"} or layout(arguments):
-            raise SettingError("Of the flags for columns and layout, CoNLL-U takes only --label.")
-        return read_conllu(files, label=arguments.target)
-    first = Path(files[0])
-    if len(files) == 1 and (is_table(first) or (columns and not first.is_dir())):
-        return read_table(arguments, files[0])
-    if not columns and layout(arguments).keys() == {"encoding"}:
-        return read_textgrid(files, **layout(arguments))
-    raise SettingError("The flags for columns and layout are for one table or a concordance.")
+
+    def take(kind: str, names: Iterable[str], **renamed: str) -> dict[str, Any]:
+        for name in flags.keys() - {*names, *renamed}:
+            raise SettingError(f"{flag(name)} is not for {kind}.")
+        return {renamed.get(name, name): value for name, value in flags.items()}
+
+    if not flags.keys().isdisjoint(_CONCORDANCE):
+        if not flags.keys() >= {*_CONCORDANCE, "target"}:
+            raise SettingError("A concordance needs --left, --node, --right and --label.")
+        if flags.get("unlabelled") == "skip":  # as a concordance always does
+            del flags["unlabelled"]
+        names = (*_CONCORDANCE, "tokenized", "nominal", *layout(arguments))
+        return read_concordance(
+            files, **take("a concordance", names, target="label", group="document")
+        )
+    found = [*first.rglob("*"), first]
+    if any(map(is_textgrid, found)):
+        return read_textgrid(files, **take("TextGrids", (*_TIERS, "encoding"), target="usage"))
+    if any(map(is_conllu, found)):
+        return read_conllu(files, **take("CoNLL-U", ["default"], target="label"))
+    if len(files) > 1 or first.is_dir():
+        raise SettingError("These flags are for one table, a concordance, CoNLL-U or TextGrids.")
+    take("a table", (*_TABLE_COLUMNS, *layout(arguments)))
+    return read_table(arguments, files[0])
 
 
 def _exact_text(path: PathLike, encoding: str) -> str:

@@ -21,7 +21,7 @@ from cuelearn.discourse.corpora._conllu import is_conllu as is_conllu, read_conl
 from cuelearn.discourse.corpora._gum import read_gum
 from cuelearn.discourse.corpora._rst_segments import read_rst
 from cuelearn.discourse.corpora._speech import read_rhapsodie, read_switchboard, read_treebank
-from cuelearn.discourse.corpora._textgrid import read_textgrid
+from cuelearn.discourse.corpora._textgrid import is_textgrid as is_textgrid, read_textgrid
 from cuelearn.discourse.cues._contexts import CUE_PHRASES, FRENCH_CUE_PHRASES
 from cuelearn.discourse.cues._dataset import cue_phrase_dataset, cue_phrase_sample
 from cuelearn.discourse.cues._features import CUE_FEATURE_SETS, hirschberg_litman_model
@@ -31,7 +31,6 @@ from cuelearn.discourse.dialogue._corpora import (
     is_dialogue_file as is_dialogue_file,
 )
 from cuelearn.discourse.dialogue._grammar import PhraseGrammar
-from cuelearn.discourse.studies._protocol import is_table as is_table
 from cuelearn.discourse.studies._study import STUDIES, Study, run_study
 from cuelearn.discourse.tagger._tagging import Cue, tag_cues, tagger_model, to_ssml
 

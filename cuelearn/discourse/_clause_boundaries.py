@@ -15,7 +15,7 @@ from cuelearn._settings import BOOLEAN, Allowed
 from cuelearn.data import Dataset, Feature
 from cuelearn.discourse._datasets import has_labels, is_instance, passage_dataset
 from cuelearn.discourse._passages import DISCOURSE, Passage, Passages, Token
-from cuelearn.discourse._sources import Classifier, checked_model, given_or_read, lexicon_of
+from cuelearn.discourse._sources import Classifier, checked_model, given_or_read, known_words
 from cuelearn.discourse._tokenizer import folded, lexicon_entries
 from cuelearn.discourse.corpora._speech import (
     CONJUNCTION_TAG,
@@ -55,7 +55,7 @@ REACH = 10
 """How many words are looked at on each side. As a distance, it stands for "there is none"."""
 
 _ROLES = {"PRON": "pronoun", "NOUN": "noun", "PROPN": "noun", "VERB": "verb", "AUX": "verb"}
-_LINKS = ("CCONJ", "SCONJ")
+_LINKS, _VERBS = ("CCONJ", "SCONJ"), ("VERB", "AUX")
 _OPENING = 3
 
 
@@ -76,16 +76,12 @@ def extra_features(before: Sequence[Aspects], after: Sequence[Aspects]) -> dict[
         "verb_follows": "verb" in roles,
         "subject_then_verb": bool(pairs & {("pronoun", "verb"), ("noun", "verb")}),
         "pronoun_beside_verb": bool(pairs & {("pronoun", "verb"), ("verb", "pronoun")}),
-        "words_until_verb": _distance(map(_is_verb, right)),
+        "words_until_verb": _distance(word.pos in _VERBS for word in right),
         "words_until_pronoun": _distance(word.pos == "PRON" for word in right),
-        "words_since_verb": _distance(map(_is_verb, left)),
+        "words_since_verb": _distance(word.pos in _VERBS for word in left),
         "words_since_next_pos": _distance(a.pos == b.pos for a in left for b in right[:1]),
         "words_since_next_word": _distance(a.word == b.word for a in left for b in right[:1]),
     }
-
-
-def _is_verb(word: Aspects) -> bool:
-    return word.pos in ("VERB", "AUX")
 
 
 def _distance(matches: Iterable[bool]) -> int:
@@ -136,24 +132,19 @@ def conjunction_records(
         is_kept = word.pos not in FILTERED_TAGS
         if word.word in lexicon and word.pos in (CONJUNCTION_TAG, None):
             window = [words[place + n] if 0 <= place + n < len(words) else EDGE for n in _WINDOW]
-            values = _values(word, window, kept[n_kept - 1], kept[n_kept + is_kept])
+            left, right = kept[n_kept - 1], kept[n_kept + 1 if is_kept else n_kept]
+            values = [  # in the order of the paper's Table 1
+                word.word,
+                *(value for aspect in zip(*window, strict=True) for value in aspect),
+                *_matches(window[_WINDOW.index(-1)], window[_WINDOW.index(1)]),
+                *(left.word, right.word, left.pos, right.pos, left.word_pos, right.word_pos),
+                *_matches(left, right),
+            ]
             record = dict(zip(PAPER_FEATURES, values, strict=True))
             before = words[max(place - _HORIZON, 0) : place][::-1]
             yield place, record | extra_features(before, words[place + 1 : place + 1 + _HORIZON])
-        n_kept += is_kept
-
-
-def _values(
-    conjunction: Aspects, window: list[Aspects], left: Aspects, right: Aspects
-) -> list[Any]:
-    """Return the features in the order of the paper's Table 1."""
-    return [
-        conjunction.word,
-        *(value for aspect in zip(*window, strict=True) for value in aspect),
-        *_matches(window[_WINDOW.index(-1)], window[_WINDOW.index(1)]),
-        *(left.word, right.word, left.pos, right.pos, left.word_pos, right.word_pos),
-        *_matches(left, right),
-    ]
+        if is_kept:
+            n_kept += 1
 
 
 def _matches(left: Aspects, right: Aspects) -> tuple[bool, bool | None]:
@@ -188,12 +179,8 @@ def conjunction_dataset(
         if is_instance(passage, place, labelled=labelled)
     ]
     if not rows:
-        raise DataError(
-            "The corpus has none of the lexicon's conjunctions, tagged CCONJ: "
-            f"{listed(sorted(words))}. Name others with ",
-            Option("lexicon"),
-            ".",
-        )
+        problem = f"none of the lexicon's conjunctions, tagged CCONJ: {listed(sorted(words))}"
+        raise DataError(f"The corpus has {problem}. Name others with ", Option("lexicon"), ".")
     places, records = zip(*rows, strict=True)
     names = records[0] if extra else PAPER_FEATURES
     columns = {name: [record[name] for record in records] for name in names}
@@ -219,7 +206,7 @@ def split_utterance(
     fitted = checked_model(model, "model", (DISCOURSE, SYNTACTIC, INDETERMINABLE))
     passage = utterance if isinstance(utterance, Passage) else Passage(utterance)
     if lexicon is None:
-        lexicon = lexicon_of(fitted, "conjunction", CONJUNCTIONS)
+        lexicon = known_words(fitted, "conjunction", CONJUNCTIONS) or CONJUNCTIONS
     records = list(conjunction_records(passage.tokens, _words(lexicon)))
     _check_tags(passage, fitted, has_conjunctions=bool(records))
     cuts = [place for place, record in records if fitted.predict_one(record) == DISCOURSE]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, get_args
@@ -11,7 +12,7 @@ from attrs import field, frozen
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike
 from cuelearn._pickling import Pickled
-from cuelearn._settings import STRING, one_of
+from cuelearn._settings import STRING, Allowed, number, one_of
 from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, folded, located_tokens, tokenize
 
 Boundary: TypeAlias = Literal["intermediate", "intonational"]
@@ -25,6 +26,8 @@ _TOKEN_FIELDS = {
     "lemma": STRING,
     "accent": one_of(*SIMPLE_ACCENTS, *COMPLEX_ACCENTS, "deaccented", "ambiguous"),
     "boundary": one_of(*get_args(Boundary)),
+    "fields": Allowed("a dict such as {'Tense': 'Past'}", lambda value: isinstance(value, dict)),
+    **dict.fromkeys(["start", "end"], number(above=-math.inf)),
 }
 
 
@@ -42,6 +45,10 @@ class Token(Pickled):
             boundary, a word without an accent is deaccented.
         boundary: The largest prosodic phrase that ends with it: ``"intermediate"`` or
             ``"intonational"``.
+        fields: A CoNLL-U word's columns and features by name, such as ``"DEPREL"`` and
+            ``"Tense"``. Like the times, they do not count when tokens are compared.
+        start: When it starts, in seconds.
+        end: When it ends.
     """
 
     text: str
@@ -50,6 +57,9 @@ class Token(Pickled):
     label: str | None = field(default=None, kw_only=True)
     accent: str | None = field(default=None, kw_only=True)
     boundary: Boundary | None = field(default=None, kw_only=True)
+    fields: dict[str, str] = field(factory=dict, kw_only=True, eq=False, repr=False)
+    start: float | None = field(default=None, kw_only=True, eq=False)
+    end: float | None = field(default=None, kw_only=True, eq=False)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.text, str) or not self.text.strip():

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Iterable
+from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import frozen
 
@@ -13,9 +13,9 @@ from cuelearn.data import Dataset
 from cuelearn.discourse._datasets import as_dataset
 from cuelearn.discourse._segments import (
     LENGTHS,
+    PLACES,
     Contributor,
     CorePosition,
-    Cueing,
     Relation,
     Segment,
     relations,
@@ -26,9 +26,6 @@ from cuelearn.discourse.corpora._rst_segments import read_rst
 Segments: TypeAlias = "Paths | Segment | Iterable[Segment]"
 
 CUED, UNCUED = "cued", "uncued"
-PLACES = ("contributor", "core")
-
-_OCCURRENCE = {**dict.fromkeys(get_args(Cueing), CUED), "none": UNCUED}
 
 
 def cue_occurrence_dataset(
@@ -47,10 +44,13 @@ def cue_occurrence_dataset(
     """
     one_of(*get_args(CorePosition), "any").check(core, "core", "cue_occurrence_dataset")
     BOOLEAN.check(extra, "extra", "cue_occurrence_dataset")
-    wanted = "relation" if core == "any" else f"relation whose core is {core}"
-    return _dataset(
-        source, lambda r: core in (r.core, "any"), wanted, "occurrence", _OCCURRENCE, extra
-    )
+    rows = [row for row in _located(source) if core in (row[0].core, "any")]
+    if not rows:
+        which = "" if core == "any" else f" whose core is {core}"
+        raise DataError(f"The corpus has no relation{which}.")
+    cues = (relation.contributor.cue for relation, _ in rows)
+    labels = [cue and (UNCUED if cue == "none" else CUED) for cue in cues]
+    return _dataset(rows, "occurrence", labels, extra=extra)
 
 
 def cue_placement_dataset(source: Segments) -> Dataset:
@@ -63,35 +63,20 @@ def cue_placement_dataset(source: Segments) -> Dataset:
         A data set with the paper's 11 features, grouped by document. Its target ``placement`` is
         ``"contributor"`` or ``"core"``.
     """
-    return _dataset(
-        source,
-        has_choice_of_place,
-        "cued relation whose core is second",
-        "placement",
-        {place: place for place in PLACES},
-    )
+    if not (rows := [row for row in _located(source) if row[0].has_choice_of_place]):
+        raise DataError("The corpus has no cued relation whose core is second.")
+    return _dataset(rows, "placement", [r.contributor.cue for r, _ in rows], extra=False)
 
 
-def has_choice_of_place(relation: Relation) -> bool:
-    return relation.core == "second" and relation.contributor.cue in PLACES
+def _located(source: Segments) -> list[tuple[Relation, str | None]]:
+    """Return each relation with its document."""
+    segments = given_or_read(source, Segment, read_rst)
+    return [(relation, each.document) for each in segments for relation in relations(each)]
 
 
 def _dataset(
-    source: Segments,
-    is_wanted: Callable[[Relation], bool],
-    wanted: str,
-    target: str,
-    labels: Mapping[str, str],
-    extra: bool = False,
+    rows: list[tuple[Relation, str | None]], target: str, labels: list[Any], *, extra: bool
 ) -> Dataset:
-    rows = [
-        (relation, segment.document)
-        for segment in given_or_read(source, Segment, read_rst)
-        for relation in filter(is_wanted, relations(segment))
-    ]
-    if not rows:
-        raise DataError(f"The corpus has no {wanted}.")
-
     def describe(row: int) -> str:
         relation, document = rows[row]
         where = f" in {quoted(document)}" if document else ""
@@ -101,7 +86,7 @@ def _dataset(
     return as_dataset(
         {name: [relation.features[name] for relation, _ in rows] for name in names},
         target=target,
-        labels=[labels.get(relation.contributor.cue or "") for relation, _ in rows],
+        labels=labels,
         documents=[document for _, document in rows],
         describe=describe,
         metadata={"core": [relation.core for relation, _ in rows]},

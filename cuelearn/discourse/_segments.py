@@ -15,6 +15,7 @@ Syntax: TypeAlias = Literal["independent", "coordinated", "contributor depends",
 Cueing: TypeAlias = Literal["none", "contributor", "core", "both", "elsewhere"]
 
 MINIMAL, SEGMENT = "minimal unit", "segment"
+PLACES = ("contributor", "core")
 
 _CONTRIBUTOR_FIELDS = {
     "intention": STRING,
@@ -145,6 +146,10 @@ class Relation:
     contributor: Contributor
     core: CorePosition
     features: dict[str, Any]
+
+    @property
+    def has_choice_of_place(self) -> bool:
+        return self.core == "second" and self.contributor.cue in PLACES
 
 
 def relations(segment: Segment) -> Iterator[Relation]:

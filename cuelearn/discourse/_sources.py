@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from cuelearn._errors import DataError, ModelError, Option, SettingError, listed, quoted
+from cuelearn._errors import DataError, ModelError, Option, SettingError, listed, quoted, suggestion
 from cuelearn._files import PathLike
+from cuelearn.data import name_list
 from cuelearn.learners import Learner
 from cuelearn.models import Model
 
@@ -50,9 +51,7 @@ def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) 
         return items
     if not all(isinstance(item, str | os.PathLike) for item in items):
         odd = next(item for item in items if not isinstance(item, kind))
-        raise DataError(
-            f"Expected a corpus's files or else {kind.__name__} objects, not {quoted(odd)}."
-        )
+        raise DataError(f"Expected files or else {kind.__name__} objects, not {quoted(odd)}.")
     return read(items)
 
 
@@ -74,10 +73,7 @@ def _named(path: str) -> str:
 
 
 def as_list(source: Any) -> list[Any]:
-    items = (
-        list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
-    )
-    if not items:
+    if not (items := [None] if source is None else name_list(source)):
         raise DataError("The corpus is an empty list.")
     return items
 
@@ -101,9 +97,19 @@ def checked_model(given: Classifier, argument: str, classes: Collection[str]) ->
     return model
 
 
-def lexicon_of(model: Model, name: str, default: Collection[str]) -> Collection[str]:
-    """Return the lexicon that a model was made with, as far as this feature's values show."""
+def known_words(model: Model, name: str, usual: Collection[str]) -> list[str]:
+    """Return a feature's values if they show that the model's lexicon is not the usual one."""
     for feature in model.schema.features:
-        if feature.name == name and not set(feature.values) <= set(default):
-            return [str(value) for value in feature.values]
-    return default
+        if feature.name == name and not set(usual).issuperset(feature.values):
+            return list(map(str, feature.values))
+    return []
+
+
+def known_names(given: Any, known: Collection[Any], argument: str, lack: str) -> list[str]:
+    """Return one name or several as a list, and refuse a typo. ``lack`` starts its message."""
+    for name in (names := name_list(given)):
+        if name not in list(known):
+            raise SettingError(
+                Option(argument), f": {lack} {quoted(name)}. {suggestion(name, known)}"
+            )
+    return list(dict.fromkeys(names))

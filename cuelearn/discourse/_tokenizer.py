@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, groupby
 
 import numpy as np
@@ -14,7 +14,11 @@ from cuelearn._arrays import Ints
 from cuelearn._errors import Option, SettingError, quoted
 
 _LINE_END = r"(?:\r\n|\n|\r(?!\n))"
+_BROKEN_LINE = rf"[-‐\xad][ \t]*{_LINE_END}[ \t\f]*"  # a hyphen at the end of a line
 PARAGRAPH_BREAK = rf"{_LINE_END}[^\S\r\n]*{_LINE_END}|\u2029"
+
+WORDS_REMEMBERED = 4096
+"""Short texts come one by one, and have the same common words over and over."""
 
 ENCLOSING = "enclosing"
 """The kind of quotation marks, brackets and the Spanish ¿ and ¡."""
@@ -57,7 +61,7 @@ def _token_pattern(*, is_ascii: bool) -> re.Pattern[str]:
         | {letters}(?:                            # a word, with what is joined to it:
               (?:[-‐‑'’·@] | (?<=\d)[.,:](?=\d))  #   so-called, we'll, 3.5, 10:30
               {letters}
-            | (?:\xad{_LINE_END}|[{formats}]+)[\w{marks}]+
+            | (?:{_BROKEN_LINE}|[{formats}]+)[\w{marks}]+
           )*
         | \.\.\. | --                             # longer runs are several of the known marks
         | {PARAGRAPH_BREAK}
@@ -69,13 +73,15 @@ def _token_pattern(*, is_ascii: bool) -> re.Pattern[str]:
 
 def folded(word: str) -> str:
     """Return a word in lower case and without what is invisible, spelled in just one way."""
-    if word.isascii():
+    if word.isascii() and word.isprintable():
         return word.lower()
-    visible = re.sub(rf"\xad{_LINE_END}|[{characters_of('Cf')}]", "", word) or word
+    formats = "\xad" if word.isascii() else characters_of("Cf")
+    visible = re.sub(rf"{_BROKEN_LINE}|[{formats}]", "", word) or word
     lower = visible.lower().replace("i\u0307", "i")  # Turkish İ would keep its dot as an accent
     return unicodedata.normalize("NFC", lower).replace("’", "'")
 
 
+@lru_cache(maxsize=WORDS_REMEMBERED)
 def mark_kind(token: str) -> str | None:
     """Return "comma", "period", "dash" or ENCLOSING for such a mark of any script, or else None."""
     if token in ("``", "''"):  # as treebanks write quotation marks

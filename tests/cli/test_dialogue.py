@@ -58,3 +58,19 @@ def test_mistakes(fail, folder):
     assert "would replace" in fail("parse", "bad.txt", "said.txt", "-o", "bad.txt")
     assert "no saved analyzer" in fail("analyze", "cues.csv", "said.txt")
     assert "'memory'" in fail("fit-analyzer", CORPUS, "--segmenter", "memry", "--save", "a.json")
+
+
+@pytest.mark.parametrize(("flags", "has_licenses"), [([], True), (["--no-licensing"], False)])
+def test_licensing_can_be_turned_off(run, folder, flags, has_licenses):
+    run(
+        "fit-analyzer",
+        CORPUS,
+        "--grammar",
+        GRAMMAR,
+        "--learner",
+        "bayes",
+        *flags,
+        "--save",
+        "a.json",
+    )
+    assert bool(json.loads((folder / "a.json").read_text())["licenses"]) == has_licenses

@@ -109,4 +109,41 @@ def test_a_study_of_conllu_takes_its_labels_from_a_key(run, fail):
     study = ("study", "cue-phrases", "a.conllu", "b.conllu")
     assert "4 cue phrases in 2 documents: 2 so, 2 or." in run(*study, "--label", "Use")
     assert "column with --label" in fail(*study)
-    assert "takes only --label" in fail(*study, "--label", "Use", "--ignore", "x")
+    assert "--ignore is not for CoNLL-U" in fail(*study, "--label", "Use", "--ignore", "x")
+
+
+def test_a_study_of_conllu_takes_a_default_label_and_fields(run):
+    for name in "ab":
+        rows = ["1\tso\t_\t_\t_\t_\t0\tcc\t_\tUse=DM", "2\tso\t_\t_\t_\t_\t1\tadvmod\t_\t_"]
+        Path(f"{name}.conllu").write_text("\n".join(rows))
+    flags = "--label Use --default no --features DEPREL"
+    printed = run("study", "cue-phrases", "a.conllu", "b.conllu", *flags.split())
+    assert "2 DM, 2 no." in printed and "\nDEPREL+ " in printed
+
+
+def test_a_study_of_textgrids_takes_their_tiers(run, fail):
+    def tier(name, first, second):
+        return f'"IntervalTier"\n"{name}"\n0\n3\n2\n0\n1\n"{first}"\n2\n3\n"{second}"\n'
+
+    Path("grids").mkdir()
+    for name in "ab":
+        head = 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n3\n<exists>\n2\n'
+        tiers = tier("text", "so", "so") + tier("coding", "dm", "no")
+        Path(f"grids/{name}.TextGrid").write_text(head + tiers)
+    study = ("study", "cue-phrases", "grids", "--label", "coding")
+    printed = run(*study, "--words", "text")
+    assert "2 dm, 2 no." in printed and "\npause_after " in printed
+    assert "no tier 'words'" in fail(*study)
+
+
+def test_a_concordance_takes_its_notation_and_two_spellings_on_request(run, fail):
+    Path("lines.csv").write_text("L,N,R,Use\n" + "Mr.,so,x,DM\nsaid,so,x,dm\n" * 2)
+    study = [
+        "study",
+        "cue-phrases",
+        "lines.csv",
+        *["--left", "L", "--node", "N", "--right", "R", "--label", "Use"],
+    ]
+    assert "--nominal 'Use'" in fail(*study)
+    constant = "tell nothing: preceding_cue, succeeding_cue, preceding_orthography"
+    assert constant in run(*study, "--nominal", "Use", "--tokenized")

@@ -1,5 +1,6 @@
 import csv
 import gzip
+from functools import partial
 
 import pytest
 
@@ -49,8 +50,7 @@ def test_any_node_gets_a_row_and_no_longer_phrase_swallows_it(edited):
     assert features(passages, "token") == nodes
     lexicon = ["and so", "so we", "so", "well", "you know"]
     assert features(passages, "token", lexicon=lexicon) == nodes
-    with pytest.warns(cl.CuelearnWarning, match="the lexicon lacks them: 'well', 'you know'"):
-        assert features(passages, "token", lexicon=["so"]) == nodes[:2]
+    assert features(passages, "token", lexicon=["so"]) == nodes[:2]
 
 
 def test_a_model_of_a_concordance_can_tag(table):
@@ -67,9 +67,15 @@ def test_a_row_without_a_label_is_counted(edited, mark):
     assert len(cue_phrase_dataset(passages)) == 3
 
 
-def test_a_label_in_two_spellings_is_warned_of(edited):
-    with pytest.warns(cl.CuelearnWarning, match="'dm' and 'DM' are read as two classes"):
-        read_concordance(edited("lines.csv", ",DM", ",dm"), **COLUMNS)
+@pytest.mark.parametrize("spelling", ["dm", "DM.", "ＤＭ"])
+def test_a_label_in_two_spellings_is_treated_as_in_a_table(edited, spelling):
+    path = edited("lines.csv", ",DM", f",{spelling}")
+    for read in (partial(cl.read_dataset, target="Use"), partial(read_concordance, **COLUMNS)):
+        with pytest.raises(cl.DataError, match=r"differ only in spelling.*nominal"):
+            read(path)
+    passages = read_concordance(path, **COLUMNS, nominal=["Use", "Age"])
+    assert len(cue_phrase_dataset(passages).classes) == 3
+    assert passages[0].metadata["Age"] == "30"
 
 
 def test_a_table_may_be_saved_in_other_ways(table):
@@ -130,11 +136,79 @@ def test_quotation_marks_in_plain_tsv_are_text_on_request(tmp_path):
     assert str(line) == '" Well " he said so we left'
 
 
-def test_text_that_a_spreadsheet_destroyed_is_warned_of(tmp_path):
+def test_text_that_a_spreadsheet_destroyed_is_refused_or_left_out(tmp_path):
     path = tmp_path / "lines.csv"
     path.write_text("left,kwic,right,Use\nand,so,on,DM\nand,so,#NAME?,DM\n")
-    with pytest.warns(cl.CuelearnWarning, match="line 3: '#NAME.' stands where a spreadsheet"):
+    with pytest.raises(cl.DataError, match=r"line 3: '#NAME.' stands where .* missing="):
         read_concordance(path, **COLUMNS)
+    with pytest.warns(cl.CuelearnWarning, match="left out: 1 of 2"):
+        assert len(cue_phrase_dataset(read_concordance(path, **COLUMNS, missing="#NAME?"))) == 1
+
+
+@pytest.fixture
+def line(tmp_path):
+    """A function that reads one line of a concordance."""
+
+    def read(*cells, **options):
+        with (tmp_path / "line.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([COLUMNS.values(), [*cells, "DM"]])
+        return read_concordance(tmp_path / "line.csv", **COLUMNS, **options)[0]
+
+    return read
+
+
+def test_the_neighbours_of_a_node_lie_outside_it(line):
+    passage = line("he_PNP will_VM0", "be_VBI kept_VVN standing_VVG", "at_PRP home_NN1")
+    data = token_dataset(passage, lexicon=["be kept standing"], metadata_features="node")
+    (record,) = data.records()
+    words = [record[f"word{end}"] for end in ("_m2", "_m1", "", "_p1", "_p2")]
+    assert words == ["he", "will", "be", "at", "home"]
+    assert (record["pos_p1"], record["node"]) == ("PRP", "be kept standing")
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "tokens"),
+    [
+        (["they 'd met Mr. Li ,", "so", "`` U.S. ''"], {}, "they 'd met Mr. Li , so `` U.S. ''"),
+        (["then", "they", "'ll go, won't they?"], {}, "then they 'll go , won't they ?"),
+        (["Yes, Mr. Li", "so", "and/or"], {}, "Yes , Mr . Li so and / or"),
+        (["Mr. Li", "so", "and/or"], {"tokenized": True}, "Mr. Li so and/or"),
+        (["TCP/IP", "so", "A/B"], {"tokenized": False}, "TCP / IP so A / B"),
+        (["it <pause dur='2'> ended <g/> ,", "so", "x"], {}, "it <pause dur='2'> ended , so x"),
+    ],
+)
+def test_a_concordancers_tokens_are_not_cut_again(line, cells, options, tokens):
+    assert str(line(*cells, **options)) == tokens
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["they_PNP 'd_VHD", "sat_VVN", "._PUN"], [("'d", "VHD", None), ("sat", "VVN", None)]),
+        (["they had", "sat/VVN", "down"], [("had", None, None), ("sat", "VVN", None)]),
+        (["a/DT/a 1/2/CD/1", "sat/VVN/sit", ""], [("1/2", "CD", "1"), ("sat", "VVN", "sit")]),
+        (
+            ["we|we|PP had|have|VH", "sat|sit|VVN", ""],
+            [("had", "VH", "have"), ("sat", "VVN", "sit")],
+        ),
+    ],
+)
+def test_a_concordancers_tags_are_read(line, cells, expected):
+    assert [(t.text, t.pos, t.lemma) for t in line(*cells).tokens[1:3]] == expected
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "text", "before", "after"),
+    [
+        ("it ended </s><s>", "</s> <s n='2'> no", "it ended . well . no", "period", "period"),
+        ("it ended ! '' </s><s>", "no . </s>", "it ended ! '' well no .", "period", "false"),
+        ("A title </p><p><s>", "</P> more", "well .", "paragraph", "period"),
+        ("yes <u who='B'> oh", "no", "oh well no", "false", "false"),
+    ],
+)
+def test_markup_counts_as_a_boundary(line, left, right, text, before, after):
+    passage = line(left, "well", right)
+    assert (str(passage), features(passage, "O-P", "O-S")) == (text, [(before, after, "DM")])
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow.csv"])

@@ -140,10 +140,11 @@ def test_a_cue_without_a_label_is_context():
     assert (rows(data), data.labels.tolist()) == ([[True, True, "so"]], ["discourse"])
 
 
-def test_a_labelled_word_outside_the_default_lexicon_is_warned_of():
-    words = [Token("so", label="discourse"), "we", Token("anyway", label="discourse")]
-    with pytest.warns(cl.CuelearnWarning, match="the lexicon lacks them: 'anyway'"):
-        assert column(words, "token") == ["so"]
+def test_a_labelled_word_outside_the_default_lexicon_is_refused():
+    passage = Passage([Token("so", label="discourse"), "we", Token("anyway", label="discourse")])
+    with pytest.raises(cl.DataError, match=r"not among the cues: 'anyway'.*lexicon"):
+        cue_phrase_dataset(passage)
+    assert len(cue_phrase_dataset(passage, lexicon=["so"])) == 1
 
 
 def test_tags_that_a_larger_set_asks_for_in_vain_are_warned_of():
@@ -246,10 +247,11 @@ def test_bad_input_is_explained(call, cause):
         call()
 
 
-@pytest.mark.parametrize("token", ["Well,", "you know"])
-def test_a_cue_hidden_in_a_larger_token_is_warned_of(token):
-    with pytest.warns(cl.CuelearnWarning, match=f"{token!r} is not found as a cue"):
-        cue_phrase_dataset(Passage([token, "so"]), lexicon=["well", "you know", "so"])
+def test_a_phrase_may_be_one_token_but_a_word_and_its_mark_may_not():
+    data = cue_phrase_dataset(Passage(["You know", "it"]), lexicon=["you know"], features="token")
+    assert rows(data) == [["you know"]]
+    with pytest.raises(cl.DataError, match="'Well,' hides a cue"):
+        cue_phrase_dataset(Passage(["Well,", "so"]))
 
 
 def test_a_long_run_of_dots_or_dashes_is_still_that_mark():

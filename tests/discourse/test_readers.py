@@ -148,31 +148,95 @@ def test_an_interval_labels_each_word_in_it(samples):
 
 
 def test_a_tier_that_was_asked_for_must_be_there(samples):
-    with pytest.raises(DataError, match=r"no tier 'usages'. Did you mean 'usage'"):
+    with pytest.raises(DataError, match=r"no tier 'usages'. The tiers are .*'usage'"):
         discourse.read_textgrid(samples, usage="usages")
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new", "said"),
     [
-        ("disfluency", "beans", "50% beans", "line 1: '%' is left out"),
-        ("disfluency", "we grow", "* we grow", r"line 1: '\* we grow .* is left out"),
         ("welcome.TextGrid", '"usage"', '"cues"', "tiers are not read: 'cues'"),
-        ("welcome.TextGrid", '"usage"', '"Tones"', "only the first of the tiers named 'tones'"),
-        (
-            "welcome.TextGrid",
-            '1.5\n            mark = "d',
-            '2.4\n            mark = "d',
-            "two labels",
-        ),
         ("rain.rs4", 'source="3"', 'source="33"', "line 24: this signal cues no relation"),
-        ("units.conllu", "Seg=B", "Seg=B|Seg=O", "line 5: 'Seg' has several values"),
-        ("Rhap_made_up.conllu", "annotation = yes", "annotation = no", "left out: 4 of 5"),
     ],
 )
 def test_what_is_left_out_is_warned_of(edited, name, old, new, said):
     with pytest.warns(CuelearnWarning, match=said):
         READERS[name](edited(name, old, new))
+
+
+def test_switchboard_loses_no_sign_and_no_speech(edited):
+    turn = discourse.read_switchboard(edited("disfluency", "grow beans", "* grow 50% beans"))[0]
+    assert "we grow 50 % beans and peas" in str(turn)
+
+
+def test_a_word_with_two_labels_is_refused(edited):
+    path = edited("welcome.TextGrid", '1.5\n            mark = "d', '2.4\n            mark = "d')
+    with pytest.raises(DataError, match="'now' at 2 s has two labels"):
+        discourse.read_textgrid(path)
+
+
+def aligned(path, **tiers):
+    """Write a TextGrid whose intervals last half a second, with | between their labels."""
+    lines = [
+        'File type = "ooTextFile"',
+        'Object class = "TextGrid"',
+        "",
+        0,
+        9,
+        "<exists>",
+        len(tiers),
+    ]
+    for name, labels in tiers.items():
+        lines += ['"IntervalTier"', f'"{name}"', 0, 9, labels.count("|") + 1]
+        for n, label in enumerate(labels.split("|")):
+            lines += [n / 2, (n + 1) / 2, f'"{label}"']
+    path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    return path
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("names", [("words", "phones"), ("word", "phone"), ("ORT-MAU", "MAU")])
+def test_an_aligners_textgrid_gives_durations_and_pauses(tmp_path, names):
+    tiers = dict(zip(names, ["|so,|sp|sil|we|<unk>|well", "|S|||W|spn|W"], strict=True))
+    (passage,) = discourse.read_textgrid(aligned(tmp_path / "a.TextGrid", **tiers))
+    assert [(t.text, t.start, t.end) for t in passage.tokens[:3]] == [
+        ("so", 0.5, 1),
+        (",", None, None),
+        ("we", 2, 2.5),
+    ]
+    timing = ["duration", "pause_before", "pause_after"]
+    cues = discourse.cue_phrase_dataset(passage)
+    words = discourse.token_dataset(passage, lexicon=["so", "well"])
+    assert "accent" not in cues.feature_names
+    for data in (cues, words):
+        found = [list(record.values()) for record in data.select(timing).records()]
+        assert found == [[0.5, None, 1], [0.5, 0, None]]
+
+
+def test_each_speaker_of_a_textgrid_is_a_passage(tmp_path):
+    tiers = {"Ann - words": "so|", "Ann - usage": "dm|", "Bo - words": "|well", "Bo - phones": "|W"}
+    passages = discourse.read_textgrid(aligned(tmp_path / "a.TextGrid", **tiers))
+    found = [(p.metadata["speaker"], str(p), p.tokens[0].label) for p in passages]
+    assert found == [("Ann", "so", "dm"), ("Bo", "well", None)]
+    with pytest.raises(DataError, match="a tier for each speaker"):
+        discourse.read_textgrid(aligned(tmp_path / "a.TextGrid", **tiers, usage="dm|"))
+
+
+def test_breaks_without_tones_leave_accents_open(tmp_path):
+    path = aligned(tmp_path / "a.TextGrid", words="so|we", breaks="4|1")
+    (record,) = discourse.cue_phrase_dataset(path, features=["A", "P-L"]).records()
+    assert record == {"accent": "ambiguous", "intonational_length": 1}
+
+
+@pytest.mark.parametrize("read", [discourse.read_rhapsodie, discourse.read_conllu])
+def test_a_spoken_treebank_has_times_in_seconds(edited, read):
+    path = edited("Rhap_made_up.conllu", "AlignBegin=0|", "AlignBegin=20|")
+    assert read(path)[0].tokens[0].start == 0.02
+
+
+def test_timing_needs_times():
+    with pytest.raises(DataError, match="no times"):
+        discourse.cue_phrase_dataset(discourse.Passage("so"), features="timing")
 
 
 @pytest.mark.filterwarnings("error")
@@ -290,7 +354,8 @@ def test_another_encoding_is_named_as_the_cause(samples):
         ("rain.rs4", 'tokens="7"', 'tokens="700"', 24, "not a token from 1 to 25"),
         ("rain.rs4", 'parent="9"', 'parent="7"', 11, "circle"),
         ("rain.conllu", "\n9\t.\t.\tPUNCT\t_\t_\t4\tpunct\t_\t_", "", 29, "the same tokens"),
-        ("welcome.TextGrid", '"tones"', '"tone"', 6, "Did you mean 'tone'"),
+        ("welcome.TextGrid", '"words"', '"text"', 6, "no tier 'words'. The tiers are 'text'"),
+        ("welcome.TextGrid", '"usage"', '"Tones"', 6, "two tiers could be the tones"),
         ("welcome.TextGrid", "number = 1.5", "number = 1,5", 70, "not a time"),
         ("welcome.TextGrid", '"H*+L"', '"Q*"', 71, "not a pitch accent"),
         ("welcome.TextGrid", "size = 8", "size = 9", 68, "should have 9 entries"),

@@ -79,9 +79,10 @@ def test_the_marks_of_any_script_are_seen_also_behind_quotes(text, before, after
     assert list(record.values()) == [before, after]
 
 
-def test_chinese_without_spaces_is_warned_of():
-    with pytest.warns(cl.CuelearnWarning, match="Put spaces between the words"):
-        assert tag_cues("下雨了，所以我们走了。", ALWAYS, lexicon=["所以"]) == []
+def test_chinese_needs_spaces():
+    with pytest.raises(cl.DataError, match="Put spaces between the words"):
+        tag_cues("下雨了，所以我们走了。", ALWAYS, lexicon=["所以"])
+    assert len(tag_cues("他 之所以 走 了 ， 所以 我们 走 了", ALWAYS, lexicon=["所以"])) == 1
 
 
 def test_ssml_keeps_words_whole_and_adds_no_pause_to_a_mark():

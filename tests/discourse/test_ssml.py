@@ -1,4 +1,6 @@
+import gzip
 import io
+import json
 import re
 import shutil
 import subprocess
@@ -14,6 +16,7 @@ from cuelearn.discourse import to_ssml
 
 ALWAYS = cl.parse_model("default discourse")
 NEVER = cl.parse_model("default sentential")
+LONG = "we ran along the river for most of the day"
 SIGNS = ["so", "Now", " ", ",", "<", "&amp;", "]]>", "[[", "-->", "\x00", "\ud800", "\uffff", "\r"]
 
 needs_espeak = pytest.mark.skipif(
@@ -33,8 +36,14 @@ def sketch(text):
     [
         ("", ""),
         ("Now, we left", "{Now},(250) we left"),
-        ("Now we left", "{Now}(250) we left"),
-        ("It rained so we left", "It rained (200){so} we left"),
+        ("Now we left", "{Now} we left"),
+        ("It works well, he said", "It works {well}, he said"),
+        ("He came and went", "He came {and} went"),
+        ("It rained so we left", "It rained {so} we left"),
+        (f"{LONG} and {LONG}", f"{LONG} (200){{and}} {LONG}"),
+        (f"{LONG}, and {LONG}", f"{LONG}, {{and}} {LONG}"),
+        (f"{LONG} but it ended. {LONG}", f"{LONG} {{but}} it ended. {LONG}"),
+        (f"{LONG} and {LONG[3:]}", f"{LONG} {{and}} {LONG[3:]}"),
         ("It rained. But we left", "It rained. {But} we left"),
         ("Okay. We left", "{Okay}. We left"),
         ("Title\n\nWell\n\nText", "Title\n\n{Well}\n\nText"),
@@ -85,7 +94,7 @@ def phonemes(ssml):
 
 
 @needs_espeak
-@pytest.mark.parametrize("text", ["Now we are running", "We ran and we won"])
+@pytest.mark.parametrize("text", ["Now, we are running", f"{LONG} and {LONG}"])
 def test_espeak_pauses_at_a_discourse_use(text):
     assert longest_pause(to_ssml(text, ALWAYS)) > longest_pause(to_ssml(text, NEVER)) + 0.08
 
@@ -107,3 +116,21 @@ def test_espeak_speaks_the_text_and_none_of_the_markup():
     assert phonemes("audio") in phonemes(to_ssml("<audio/>"))
     assert phonemes("cheese") in phonemes(to_ssml("[[cheese]]"))
     assert phonemes("cheese") not in phonemes("[[cheese]]")
+
+
+@pytest.mark.slow
+def test_readers_mostly_pause_where_a_pause_is_added(shared):
+    saved = json.loads(
+        gzip.decompress((shared / "data/language-more/phrase-breaks.json.gz").read_bytes())
+    )
+    columns = saved["columns"]
+    words = [
+        word + ("" if mark == "0" else mark) + ("\n\n" if to_end == 0 else "")
+        for word, mark, to_end in zip(
+            columns["word"], columns["punc"], columns["to_end"], strict=True
+        )
+    ]
+    marked = sketch(" ".join(words)).split()
+    pairs = zip(marked[1:], saved["labels"][:-1], strict=True)
+    labels = [label for following, label in pairs if following.startswith("(200)")]
+    assert len(labels) > 20 and labels.count("break") > len(labels) / 2

@@ -1,6 +1,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
 import cuelearn as cl
@@ -59,11 +60,11 @@ def test_cue_phrases_cover_every_set_that_the_corpus_can_give(cue_phrases):
     study, *_ = cue_phrases
     sets = study.results["All cue phrases: Litman's feature sets"]
     assert set(discourse.CUE_FEATURE_SETS) - set(sets.feature_sets) == {"POS", "POS+"}
-    assert (sets["tree", "A"].error, sets["tree", "P-L"].error) == (0, 0.5)
+    assert (sets["c45", "A"].error, sets["c45", "P-L"].error) == (0, 0.5)
     found = accuracies(study)
     assert found["All cue phrases", "majority"] == 0.5
     assert found["Non-conjuncts", "manual prosodic"] == 1
-    assert study.models["All cue phrases: with extra features"].size == 2
+    assert found["All cue phrases", "rules, with extra"] == 1
     assert "32 cue phrases in 2 documents" in str(study)
 
 
@@ -72,7 +73,7 @@ def test_each_set_stands_beside_its_form_with_the_token(cue_phrases):
     study, *_ = cue_phrases
     sets = study.results["All cue phrases: Litman's feature sets"]
     records = study.results["All cue phrases: without and with the token"].to_records()
-    assert len(records) == 2 * 26
+    assert len(records) == 3 * 26
     for record in records:
         learner, name = record["learner"], record["features"]
         assert record["without_error"] == sets[learner, name].error
@@ -80,11 +81,15 @@ def test_each_set_stands_beside_its_form_with_the_token(cue_phrases):
 
 
 @pytest.mark.slow
-def test_models_of_now_are_tested_on_the_other_cues(cue_phrases):
+def test_models_of_now_are_tested_on_all_cues(cue_phrases):
     study, *_ = cue_phrases
-    found = study.results["Trained on now, tested on the other cue phrases"]
-    assert (found["tree", "A"].error, found["tree", "A"].confusion.sum()) == (0, 32)
-    assert "Training: 16 cue phrases" in str(study) and "A+" not in found.feature_sets
+    found = study.results["Trained on now, tested on all cue phrases"]
+    assert (found["c45", "A"].error, found["c45", "A"].confusion.sum()) == (0, 48)
+    assert [tree.root.counts for tree in found["c45", "A"].models] == [
+        {"discourse": 4, "sentential": 4}
+    ] * 2
+    assert "A+" not in found.feature_sets
+    assert accuracies(study)["Trained on now, tested on all cue phrases", "c45, P-P"] == 1
 
 
 def coded(labels=("DM", "nonDM")):
@@ -101,7 +106,7 @@ def test_a_coded_table_is_studied_with_its_own_columns_and_labels(tmp_path):
     study = run_study("cue-phrases", tmp_path / "coded.arff")
     sets = study.results["All cue phrases: Litman's feature sets"]
     assert list(sets.feature_sets) == ["token", "pause", "pause+"]
-    assert (sets["tree", "pause"].error, sets["tree", "pause+"].error) == (0.25, 0)
+    assert (sets["c45", "pause"].error, sets["c45", "pause+"].error) == (0.25, 0)
     assert sets.baseline.classes == ("DM", "nonDM")
 
 
@@ -113,7 +118,7 @@ def test_a_column_may_have_litmans_short_name_but_is_not_taken_for_her_set():
 
 
 @pytest.mark.parametrize(
-    ("name", "cell"), [("cue-placement", "tree, all 2"), ("conjunctions", "rules")]
+    ("name", "cell"), [("cue-placement", "c45, all 2"), ("conjunctions", "rules")]
 )
 def test_the_other_studies_take_a_coded_table(name, cell):
     study = run_study(name, coded(), labels={"DM": "cued"})
@@ -134,7 +139,7 @@ def test_the_class_unknown_has_experiments_of_its_own_and_a_lexicon_may_be_given
     study = run_study("cue-phrases", corpus(turn), **options)
     found = accuracies(study)
     assert found["All cue phrases", "manual textual"] == found["All cue phrases", "majority"] == 0.5
-    assert study.results["With the class unknown"]["tree", "token"].recall["unknown"] == 1
+    assert study.results["With the class unknown"]["c45", "token"].recall["unknown"] == 1
     errors = study.results["All cue phrases: errors by speaker"].to_records()
     assert sorted(row["value"] for row in errors) == ["bon", "donc"]
     features = study.results["All cue phrases: with extra features"].feature_sets["all"]
@@ -163,7 +168,7 @@ def test_cue_placement_runs_each_subset_that_the_corpus_has():
     found = accuracies(study)
     tasks = ["Pooled occurrence", "Core1 occurrence", "Core2 occurrence", "Core2 placement"]
     assert list(dict.fromkeys(task for task, _ in found)) == tasks
-    assert [found[task, "tree, all 11"] for task in tasks] == [1, 1, 1, 1]
+    assert [found[task, "grouped c45, all 11"] for task in tasks] == [1, 1, 1, 1]
     assert study.models["Core2 placement: the best tree"].root.feature == "contributor_position"
     assert study.results["Cues by position of the core"].counts.tolist() == [[6, 6], [12, 6]]
     errors, _ = study.results["Core2 placement: estimated and held-out error"].to_records()[::2]
@@ -204,13 +209,12 @@ def test_a_task_with_one_document_is_left_out_with_a_note():
 @pytest.mark.slow
 def test_conjunctions_have_four_sets_with_and_without_a_search():
     study = run_study("conjunctions", corpus(utterances))
-    table = study.results["Feature sets"]
-    assert list(table.feature_sets) == ["basic", "+match", "+filter", "+relfreq"]
-    assert table.learners == ("memory", "memory, nested search")
+    rows = study.results["Feature sets"].to_records()
+    assert [row["set"] for row in rows] == ["basic", "+match", "+filter", "+relfreq"]
+    assert [(row["features"], row["kept"]) for row in rows] == [(25, 1), (27, 1), (35, 1), (41, 1)]
+    assert len(study.results["Forward search without nesting, as in the paper"].to_records()) == 41
     found = accuracies(study)
-    assert (found["baseline", "majority"], found["compact", "tree, nested search"]) == (0.5, 1)
-    kept = study.results["Features that each search keeps"].to_records()
-    assert [(row["features"], row["kept"]) for row in kept] == [(25, 1), (27, 1), (35, 1), (41, 1)]
+    assert (found["baseline", "majority"], found["compact", "c45, nested search"]) == (0.5, 1)
 
 
 def test_dialogue_acts_compare_the_learners_on_three_targets(tmp_path):
@@ -239,6 +243,7 @@ def test_dialogue_acts_compare_the_learners_on_three_targets(tmp_path):
         ("cue-phrases", coded(), {"lexicon": ["so"]}, "a coded table has no text"),
         ("cue-phrases", coded(), {"labels": {"dm": "discourse"}}, "Did you mean 'DM'"),
         ("cue-placement", corpus(explanation), {"lexicon": ["so"]}, "lexicon does not apply"),
+        ("conjunctions", corpus(utterances), {"features": "x"}, "features does not apply"),
         ("cue-placement", Segment(), {}, "has no relation"),
         ("cue-placement", corpus(explanation, "a"), {}, "needs at least two"),
     ],
@@ -252,3 +257,20 @@ def test_a_report_that_cannot_be_written_is_refused_before_the_work(tmp_path):
     pytest.importorskip("matplotlib")
     with pytest.raises(cl.CuelearnError, match="cannot be written"):
         run_study("cue-phrases", "no corpus", report=tmp_path / "absent" / "report.html")
+
+
+def test_c45_has_a_branch_for_each_value_unless_it_groups():
+    rows = [{"token": token, "use": token in "ab"} for token in "abcd" * 10]
+    study = run_study("cue-phrases", cl.Dataset.from_table(rows, target="use"))
+    found = study.results["All cue phrases: Litman's feature sets"]
+    assert (found["c45", "token"].size, found["grouped c45", "token"].size) == (4, 2)
+
+
+def test_the_best_tree_may_need_more_than_four_features():
+    columns = np.random.default_rng(0).random((6, 400)) < 0.5
+    a, b, c, d, e, _ = columns
+    table = dict(zip("abcdef", columns, strict=True))
+    study = run_study("cue-placement", cl.Dataset.from_table(table, np.where(a, b & c, d | e)))
+    heading = "Coded relations: the best tree"
+    assert set(study.models[heading].features_used) == set("abcde")
+    assert study.results[heading].to_records()[0]["held_out_error"] == 0

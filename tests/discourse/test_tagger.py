@@ -129,3 +129,24 @@ def test_the_shipped_model_holds_up_on_genres_that_it_never_saw(shared):
     labels = discourse.cue_phrase_dataset(passages).labels
     predicted = [cue.usage for cue in tag_cues("\n\n".join(map(str, passages)))]
     assert (labels == predicted).mean() >= 0.876
+
+
+@pytest.mark.parametrize("end", ["-\n", "-\r\n", "- \n  ", "‐\n", "\xad\n", "-\n\f"])
+def test_a_word_hyphenated_at_the_end_of_a_line_is_one_word(end):
+    assert tag_cues(f"They fed the but{end}ler in Or{end}egon.") == []
+    (cue,) = tag_cues(f"It is, how{end}ever, late.")
+    assert (cue.token, cue.usage) == (f"how{end}ever", tag_cues("It is, however, late.")[0].usage)
+
+
+@pytest.mark.parametrize("text", ["it -\nand", "it--\nand", "it-\n\nand"])
+def test_a_dash_or_a_blank_line_joins_nothing(text):
+    assert [cue.token for cue in tag_cues(text)] == ["and"]
+
+
+@given(PARAGRAPHS)
+def test_a_paragraph_is_tagged_alone_as_it_is_among_many(paragraph):
+    alone, among = tag_cues(paragraph), tag_cues("\n\n".join([paragraph] * 30))
+    assert [cue.usage for cue in among] == [cue.usage for cue in alone] * 30
+    assert [cue.confidence for cue in among] == pytest.approx(
+        [cue.confidence for cue in alone] * 30
+    )

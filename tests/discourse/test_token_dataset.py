@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import cuelearn as cl
-from cuelearn.discourse import Passage, read_conllu, token_dataset
+from cuelearn.discourse import Passage, cue_phrase_dataset, read_conllu, token_dataset
 
 
 def labels(passages):
@@ -102,3 +102,48 @@ def test_a_gzipped_file_reads_the_same(samples, tmp_path):
     content = (samples / "rain.conllu").read_bytes()
     (folder / "rain.conllu.gz").write_bytes(gzip.compress(content))
     assert read_conllu(folder) == read_conllu(samples / "rain.conllu")
+
+
+@pytest.fixture
+def parsed(tmp_path):
+    """A sentence as spaCy writes it, with a row for the second of two spaces."""
+    rows = [
+        "1\tShe\tshe\tPRON\t_\tCase=Nom\t3\tnsubj\t_\t_",
+        "2\t \t \tSPACE\t_SP\t_\t1\tdep\t_\tSpaceAfter=No",
+        "3\tran\trun\tVERB\t_\tMood=Ind|Tense=Past\t0\troot\t_\tSeg=B|Seg=I",
+        "4\twell\twell\tADV\t_\tDegree=Pos\t3\tadvmod\t_\t_",
+    ]
+    (tmp_path / "a.conllu").write_text("\n".join(rows))
+    return tmp_path / "a.conllu"
+
+
+def test_fields_are_kept_and_give_labels(parsed):
+    (passage,) = read_conllu(parsed, label="Tense")
+    assert (str(passage), labels([passage])) == ("She ran well", [[None, "Past", None]])
+    expected = {"HEAD": "0", "DEPREL": "root", "Mood": "Ind", "Seg": "B,I"}
+    assert passage.tokens[1].fields.items() >= expected.items()
+    assert "XPOS" not in passage.tokens[1].fields
+
+
+def test_fields_are_features_on_request(parsed):
+    passages = read_conllu(parsed, label="Tense")
+    (record,) = token_dataset(passages, width=1, fields=["DEPREL", "Case"]).records()
+    assert (record["DEPREL_p1"], record["Case_m1"], record["Case"]) == ("advmod", "Nom", "(none)")
+    assert "DEPREL" not in token_dataset(passages).feature_names
+    cues = cue_phrase_dataset(read_conllu(parsed), features=["token", "Degree"])
+    assert cues.records() == [{"token": "well", "Degree": "Pos"}]
+
+
+@pytest.mark.parametrize("field", ["Tense", "FEATS"])
+def test_the_field_of_the_labels_is_no_feature(parsed, field):
+    with pytest.raises(cl.SettingError, match="would give the label away"):
+        token_dataset(read_conllu(parsed, label="Tense"), fields=field)
+
+
+def test_conllu_plus_needs_words_but_no_ids(tmp_path):
+    path = tmp_path / "plus.conllup"
+    path.write_text("# global.columns = FORM NE\n# text = x\n#\tO\nOslo\tLOC\n")
+    assert labels(read_conllu(path, label="NE")) == [["O", "LOC"]]
+    path.write_text("# global.columns = ID LEMMA\n1\tso\n")
+    with pytest.raises(cl.DataError, match="FORM is absent"):
+        read_conllu(path)

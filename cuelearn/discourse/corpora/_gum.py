@@ -196,7 +196,8 @@ class Document:
                 for n, word in enumerate((w for each in sentences for w in each.words), n_before)
             ]
             n_before += len(words)
-            tokens = _cut_again(words) if retokenize else _as_cut(words)
+            as_cut = (Token(word["FORM"], label=usage) for word, usage in words if word["FORM"])
+            tokens = _cut_again(words) if retokenize else as_cut
             yield Passage(tokens, self.name, metadata=_shared_metadata(sentences))
 
 
@@ -222,13 +223,9 @@ def _shared_metadata(sentences: list[Sentence]) -> dict[str, str]:
     return {name: min(values) for name, values in found.items() if len(values) == 1 and all(values)}
 
 
-def _as_cut(paragraph: list[tuple[Word, str]]) -> list[Token]:
-    return [Token(word["FORM"], label=usage) for word, usage in paragraph]
-
-
 def _cut_again(paragraph: list[tuple[Word, str]]) -> list[Token]:
     """Return the raw text's tokens, each labelled like the word in which it starts."""
-    spaced = [word["FORM"] + " " * word.space_after for word, _ in paragraph]
+    spaced = [word["FORM"] + (" " if word.space_after else "") for word, _ in paragraph]
     tokens, starts, _ = located_tokens("".join(spaced))
     words = np.searchsorted(np.cumsum([len(text) for text in spaced]), starts, side="right")
     return [
@@ -252,7 +249,7 @@ def read_documents(source: Paths, *, needs_parse: bool = True) -> Iterator[Docum
             raise DataError(
                 "this document also needs a .rs4 or .rs3 file of the same name.",
                 " If its labels are in the file itself, ",
-                Wording("use read_conllu.", "name their MISC key or column with --label."),
+                Wording("use read_conllu.", "name their key or column with --label."),
                 file=paths[0],
             )
         if parse is None and needs_parse:

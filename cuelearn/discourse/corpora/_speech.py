@@ -9,7 +9,9 @@ from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from cuelearn._errors import DataError, quoted, warn
+from attrs import evolve
+
+from cuelearn._errors import DataError, quoted
 from cuelearn._files import reading
 from cuelearn._settings import BOOLEAN
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, UNKNOWN, Boundary, Passage, Token
@@ -20,8 +22,9 @@ from cuelearn.discourse.cues._contexts import FRENCH_CUE_PHRASES
 
 _TURN = re.compile(r"\W*([A-Z])\. ?0*([0-9]+) ?:", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!<)<+[^<>]*>+")
-_PIECE = re.compile(r"\{[A-Z]|\}|-?/|--|\.\.\.|[^\W_][\w'&]*(?:-[\w'&]+)*-?|[,.?!;:-]")
-_NOT_MARKUP = re.compile(r"[^][\s+#()<>'\ufeff]")  # repairs, overlaps and what is unclear
+_PIECE = re.compile(  # what it leaves out is the markup of repairs, overlaps and unclear speech
+    r"\{[A-Z]|-?/|--|\.\.\.|[^\W_][\w'&]*(?:-[\w'&]+)*-?|[^][\s+#()<>'*\ufeff]"
+)
 _UNKNOWN_BRACE = re.compile(r"\{(?![ACDEF])")
 _AS_TYPED = str.maketrans({"’": "'", "–": "--", "—": "--"})  # undoes a word processor's changes
 _DISCOURSE_BRACES = ("{D", "{C")  # a discourse marker, and a conjunction that links utterances
@@ -33,7 +36,7 @@ def read_switchboard(source: Paths) -> list[Passage]:
     A token is ``"discourse"`` if its innermost brace is ``{D`` or ``{C``, and otherwise
     ``"sentential"``. A brace that is left open, as a few in the corpus are, runs to the end of its
     turn. No markup is kept, because braces and slashes would give the label away. Nor are noises
-    such as ``<laughter>``, or notes after ``*``. Anything else that is left out gives a warning.
+    such as ``<laughter>``, or notes after ``*``.
 
     Args:
         source: A file, a list of files, or a folder that holds a file named ``disfluency``.
@@ -54,7 +57,8 @@ def read_switchboard(source: Paths) -> list[Passage]:
                 line=1,
             )
         for place, (speaker, number, markup) in enumerate(turns):
-            n_calls += place == 0 or number == "1"
+            if place == 0 or number == "1":
+                n_calls += 1
             call = f"call {n_calls:04}"
             passages.append(
                 Passage(_switchboard_tokens(markup), call, metadata={"speaker": speaker})
@@ -69,11 +73,12 @@ def is_switchboard(path: Path) -> bool:
 def _turns(path: Path) -> Iterator[tuple[str, str, str]]:
     """Yield each turn's speaker, number and markup. A line without a speaker continues a turn."""
     turns: list[tuple[str, str, list[str]]] = []
-    left_out: list[tuple[int, str]] = []
     with reading(path) as file:
         for number, line in enumerate(file, start=1):
             typed = unicodedata.normalize("NFKC", line).translate(_AS_TYPED)
             text, _, note = typed.strip().partition("*")
+            if "{" in note or note.endswith("/"):  # speech after all, by its markup
+                text += f" {note}"
             if brace := _UNKNOWN_BRACE.search(text):
                 raise DataError(
                     "a brace opens with the capital letter A, C, D, E or F, as in '{D Well, }', "
@@ -89,13 +94,6 @@ def _turns(path: Path) -> Iterator[tuple[str, str, str]]:
             elif text:
                 problem = "expected a Switchboard turn, which begins like 'A.1:'"
                 raise DataError(f"{problem}, but found {quoted(text)}.", file=path, line=number)
-            if "{" in note or note.endswith("/"):  # speech, by its markup
-                left_out.append((number, f"*{note}"))
-            elif odd := _NOT_MARKUP.search(_PIECE.sub("", _COMMENT.sub("", text))):
-                left_out.append((number, odd[0]))
-    for number, piece in left_out[:1]:
-        problem = f"{quoted(piece)} is left out. Lines that lose something so: {len(left_out):,}."
-        warn(problem, file=path, line=number)
     return ((speaker, number, " ".join(lines)) for speaker, number, lines in turns)
 
 
@@ -120,6 +118,7 @@ _UNDECIDED = ("root", "repair", "conj:dicto", "conj:coord", "unk")
 
 class _Spoken(NamedTuple):
     start: float
+    end: float | None
     speaker: str | None
     word: Word
     misc: dict[str, str]
@@ -130,8 +129,8 @@ def read_rhapsodie(source: Paths, *, unknown: bool = False) -> list[Passage]:
 
     Periods become intonational phrases, and intonation packages intermediate ones. A prominent
     word gets the accent that is nearest to the contour of its last syllable. Punctuation, sentence
-    ends and tags are left out, because they would give the label away. Words without prosody are
-    left out with a warning.
+    ends and tags are left out, because they would give the label away. So are words that
+    have no prosody.
 
     The words of :data:`FRENCH_CUE_PHRASES` are labelled: ``"discourse"`` if the syntax or the
     macrosyntax sets them outside their clause; ``"unknown"`` if they are lone answers, repetitions
@@ -146,25 +145,16 @@ def read_rhapsodie(source: Paths, *, unknown: bool = False) -> list[Passage]:
     """
     BOOLEAN.check(unknown, "unknown", "read_rhapsodie")
     passages = []
-    n_words = 0
     for path in conllu_files(source):
-        sentences = sentences_of(path)
-        n_words += sum(word["UPOS"] != "PUNCT" for each in sentences for word in each.words)
         # The sentences of two speakers may overlap.
-        spoken = sorted(_spoken(sentences, path), key=lambda each: each.start)
+        spoken = sorted(_spoken(sentences_of(path), path), key=lambda each: each.start)
         for speaker, turn in groupby(spoken, lambda each: each.speaker):
             tokens = _rhapsodie_tokens(list(turn), unknown)
             passages.append(Passage(tokens, stem(path), metadata={"speaker": speaker}))
     if not passages:
         problem = "no word has the prosody of Rhapsodie: the MISC keys Period and AlignEnd."
         raise DataError(problem, file=path, line=1)
-    if n_lost := n_words - sum(len(passage.tokens) for passage in passages):
-        warn(f"Words without prosodic annotation are left out: {n_lost:,} of {n_words:,}.")
     return passages
-
-
-def is_rhapsodie(path: Path) -> bool:
-    return path.name.lower().startswith("rhap_")
 
 
 def _spoken(sentences: list[Sentence], path: Path) -> Iterator[_Spoken]:
@@ -175,11 +165,11 @@ def _spoken(sentences: list[Sentence], path: Path) -> Iterator[_Spoken]:
         for word in sentence.words:
             misc = word.misc
             if word["UPOS"] != "PUNCT" and "Period" in misc and "AlignEnd" in misc:
-                start = misc.get("AlignBegin", "")
-                if not start.replace(".", "", 1).isdecimal():
-                    problem = f"AlignBegin must be a time in milliseconds, not {quoted(start)}."
+                start, end = word.times
+                if start is None:
+                    problem = "AlignBegin and AlignEnd must be times in milliseconds."
                     raise DataError(problem, file=path, line=word.line)
-                yield _Spoken(float(start), speaker, word, misc)
+                yield _Spoken(start, end, speaker, word, misc)
 
 
 def _rhapsodie_tokens(turn: list[_Spoken], unknown: bool) -> Iterator[Token]:
@@ -190,6 +180,8 @@ def _rhapsodie_tokens(turn: list[_Spoken], unknown: bool) -> Iterator[Token]:
             label=label if unknown or label != UNKNOWN else None,
             accent=_accent(each),
             boundary=_boundary_before(following),
+            start=each.start,
+            end=each.end,
         )
 
 
@@ -242,9 +234,8 @@ def read_treebank(source: Paths) -> list[Passage]:
         source: A CoNLL-U file, a folder or a list of files.
 
     Returns:
-        A passage for each sentence, with lemmas and tags but no syntax. Its document is the latest
-        ``speakerid:`` or ``newdoc`` in the comments, or else the file. The comments are also its
-        metadata, as for :func:`read_conllu`.
+        A passage for each sentence, as from :func:`read_conllu`. Its document is the latest
+        ``speakerid:`` or ``newdoc`` in the comments, or else the file.
     """
     passages = []
     for path in conllu_files(source):
@@ -278,7 +269,8 @@ def _treebank_tokens(words: tuple[Word, ...]) -> Iterator[Token]:
     clauses = {word.head for word in words if word.relation in _SUBJECTS}
     for place, word in enumerate(words):
         label = _level(words, place, clauses) if word["UPOS"] == CONJUNCTION_TAG else None
-        yield Token(word["FORM"], pos=word["UPOS"], lemma=word["LEMMA"], label=label)
+        if word["FORM"]:
+            yield evolve(word.token(label), pos=word["UPOS"], lemma=word["LEMMA"])
 
 
 def _level(words: tuple[Word, ...], place: int, clauses: set[int]) -> str:

@@ -1,4 +1,4 @@
-"""Read Praat TextGrids whose tiers follow the ToBI conventions."""
+"""Read Praat TextGrids, from a forced aligner or with tiers that follow ToBI."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from attrs import evolve, frozen
 
-from cuelearn._errors import DataError, listed, quoted, suggestion, warn
+from cuelearn._errors import DataError, listed, quoted, warn
 from cuelearn._extras import require
 from cuelearn._files import read_text
 from cuelearn._settings import STRING
@@ -20,15 +20,16 @@ from cuelearn.discourse._tokenizer import tokenize
 
 is_textgrid = with_suffix(".textgrid")
 
-_NOT_A_WORD = re.compile(r"#|<.*>|\{.*\}|\[.*\]|sil|sp|brth", re.IGNORECASE | re.DOTALL)
+_NOT_A_WORD = re.compile(r"#|<(?!unk>).*>|\{.*\}|\[.*\]|sil|sp|brth", re.IGNORECASE | re.DOTALL)
 _MARKS = ',.?!;:…"“”() '
 _ACCENT = re.compile(r"(?:[LH]\+)?[LH]\*(?:\+[LH](?![-%]))?")
 _BREAKS: dict[str, Boundary] = {"3": "intermediate", "4": "intonational"}
 _OVERSHOOT = 0.25
 """A mark for the end of a word may fall this far, as a share, into the next one."""
 
-_OPTIONAL_TIERS = ("breaks", "usage")
-_COMMENT_TIER = "misc"
+# The usual names of the tiers. The Montreal Forced Aligner puts "speaker - " before them.
+_USUAL = {"words": "words?|ort(-mau)?", "tones": "tones?", "breaks": "breaks?", "usage": "usage"}
+_NOT_NEEDED = re.compile(r"misc|phone(me)?s?|syllables?|utterances?|mau|kan(-mau)?")
 
 # These fit both the long and the short form of the file.
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -64,49 +65,64 @@ def read_textgrid(
     usage: str = "usage",
     encoding: str | None = None,
 ) -> list[Passage]:
-    """Read Praat TextGrids whose tiers follow the ToBI conventions.
+    """Read Praat TextGrids, from a forced aligner or with tiers that follow ToBI.
 
     Silences and noises, such as ``#``, ``sil`` and ``<laugh>``, are not tokens. A word with several
-    accents takes its last. Other tiers than these and ToBI's ``misc`` are named in a warning.
+    accents takes its last. With breaks but no tones, every accent is ``"ambiguous"``.
 
     Args:
         source: A file, a folder or a list of files.
-        words: The tier of words. The case of a name does not matter.
-        tones: The tier of pitch accents and edge tones.
-        breaks: The tier of break indices. Under its default name it is optional.
+        words: The tier of words. Case does not matter, and by default ``word`` and ``ORT`` do too.
+        tones: The tier of pitch accents and edge tones. Under its default name it is optional.
+        breaks: The tier of break indices, likewise optional.
         usage: The tier of labels, likewise optional. An interval labels every word in it.
         encoding: Such as ``"latin-1"``. By default UTF-8, or UTF-16 as Praat saves it.
 
     Returns:
-        A passage for each file, whose tokens have accents and phrase boundaries.
+        A passage for each file, whose tokens have times, and any accents and phrase boundaries.
+        Tiers such as ``A - words`` and ``A - usage`` give one for each ``speaker``.
     """
     wanted = {"words": words, "tones": tones, "breaks": breaks, "usage": usage}
-    for argument, name in wanted.items():
-        STRING.check(name, argument, "read_textgrid")
+    for role, name in wanted.items():
+        STRING.check(name, role, "read_textgrid")
     passages = []
-    unread: dict[str, Path] = {}
     for path in corpus_files(source, is_textgrid, ".TextGrid file"):
         grid = _Grid(path, _text(path, encoding))
-        tiers = _tiers(grid)
-        chosen = [_tier(grid, tiers, argument, name) for argument, name in wanted.items()]
-        passages.append(Passage(_tokens(grid, *chosen), stem(path)))
-        known = {name.casefold() for name in (*wanted.values(), _COMMENT_TIER)}
-        unread |= {name: path for name, entries in tiers if entries and name not in known}
-    if unread:
-        warn(f"these tiers are not read: {listed(unread)}.", file=next(iter(unread.values())))
+        for speaker, tiers in _by_speaker(grid, wanted).items():
+            metadata = {"speaker": speaker} if speaker else {}
+            passages.append(Passage(_tokens(grid, tiers), stem(path), metadata=metadata))
     return passages
 
 
-def _tier(
-    grid: _Grid, tiers: list[tuple[str, list[_Entry]]], argument: str, name: str
-) -> list[_Entry]:
-    found = [entries for other, entries in tiers if other == name.casefold()]
-    if not found and not (argument == name and name in _OPTIONAL_TIERS):
-        fault = f"there is no tier {quoted(name)}. {suggestion(name, dict(tiers))}"
-        grid.refuse(grid.text.find("<exists>"), fault)
-    if len(found) > 1:
-        warn(f"only the first of the tiers named {quoted(name)} is read.", file=grid.path)
-    return found[0] if found else []
+def _by_speaker(grid: _Grid, wanted: dict[str, str]) -> dict[str, dict[str, list[_Entry]]]:
+    """Return each speaker's tiers by their roles. Tiers that name no speaker are under ""."""
+    tiers, place = _tiers(grid), grid.text.find("<exists>")
+    patterns = {r: _USUAL[r] if n == r else re.escape(n.casefold()) for r, n in wanted.items()}
+    speakers: dict[str, dict[str, list[_Entry]]] = {}
+    unread = []
+    for name, entries in tiers:
+        speaker, _, kind = name.rpartition(" - ")
+        names = name.casefold(), kind.casefold()
+        roles = [r for r, usual in patterns.items() if any(re.fullmatch(usual, n) for n in names)]
+        for role in roles:
+            if role in (own := speakers.setdefault(speaker, {})):
+                grid.refuse(place, f"two tiers could be the {role}. Rename {quoted(name)}.")
+            own[role] = entries
+        if entries and not roles and not _NOT_NEEDED.fullmatch(kind.casefold()):
+            unread.append(name)
+    for role, name in wanted.items():
+        if (role == "words" or name != role) and not any(role in own for own in speakers.values()):
+            grid.refuse(
+                place, f"there is no tier {quoted(name)}. The tiers are {listed(dict(tiers))}."
+            )
+    if unread:
+        warn(f"these tiers are not read: {listed(unread)}.", file=grid.path)
+    talkers = {speaker: own for speaker, own in speakers.items() if "words" in own}
+    for own in (own for own in speakers.values() if "words" not in own):
+        if len(talkers) > 1:
+            grid.refuse(place, f"the {min(own)} need a tier for each speaker, as the words have.")
+        next(iter(talkers.values())).update(own)
+    return talkers
 
 
 def _text(path: Path, encoding: str | None) -> str:
@@ -151,7 +167,7 @@ def _tiers(grid: _Grid) -> list[tuple[str, list[_Entry]]]:
     if len(tiers) != int(count[1]):
         grid.refuse(count.end(), f"there should be {count[1]} tiers, not {len(tiers)}.")
     return [
-        (name.casefold(), sorted((e for e in entries if e.label), key=lambda entry: entry.start))
+        (name.strip(), sorted((e for e in entries if e.label), key=lambda entry: entry.start))
         for name, entries in tiers
     ]
 
@@ -161,12 +177,10 @@ def _entry(fields: tuple[Any, ...], numbers: dict[str, float]) -> _Entry:
     return _Entry(numbers[fields[0]], numbers[fields[-2]], fields[-1].strip())
 
 
-def _tokens(
-    grid: _Grid, words: list[_Entry], tones: list[_Entry], breaks: list[_Entry], usage: list[_Entry]
-) -> list[Token]:
-    words = [word for word in words if not _NOT_A_WORD.fullmatch(word.label)]
+def _tokens(grid: _Grid, tiers: dict[str, list[_Entry]]) -> list[Token]:
+    words = [word for word in tiers["words"] if not _NOT_A_WORD.fullmatch(word.label)]
+    tones, breaks, usage = (tiers.get(role, []) for role in ("tones", "breaks", "usage"))
     if not words:
-        warn("there are no words, so nothing is read.", file=grid.path)
         return []
     starts = [word.start for word in words]
     late_starts = [word.start + _OVERSHOOT * (word.end - word.start) for word in words]
@@ -175,6 +189,8 @@ def _tokens(
         return max(bisect_right(starts, (entry.start + entry.end) / 2) - 1, 0)
 
     accents = {word_at(tone, starts): _accent(grid, tone) for tone in tones if "*" in tone.label}
+    if breaks and not tones:  # or every word would count as deaccented
+        accents = dict.fromkeys(range(len(words)), "ambiguous")
     middles = [(word.start + word.end) / 2 for word in words]
     labels: dict[int, str] = {}
     for entry in usage:
@@ -182,7 +198,7 @@ def _tokens(
         for place in covered or [word_at(entry, starts)]:
             if labels.get(place, label := entry.label.lower()) != label:
                 problem = f"{quoted(words[place].label)} at {words[place].start:g} s has two labels"
-                warn(f"{problem}, of which {quoted(labels[place])} is left out.", file=grid.path)
+                raise DataError(f"{problem}, {listed([labels[place], label])}.", file=grid.path)
             labels[place] = label
     edges = [(tone, _edge(tone.label)) for tone in tones]
     edges += [(index, _BREAKS.get(index.label[0])) for index in breaks]
@@ -192,15 +208,13 @@ def _tokens(
         for entry, edge in edges
         if edge == size
     }
-    return [
-        token
-        for i, word in enumerate(words)
-        for token in _with_marks_apart(
-            Token(
-                word.label, label=labels.get(i), accent=accents.get(i), boundary=boundaries.get(i)
-            )
+    tokens = []
+    for n, word in enumerate(words):
+        token = Token(
+            word.label, label=labels.get(n), accent=accents.get(n), boundary=boundaries.get(n)
         )
-    ]
+        tokens += _with_marks_apart(evolve(token, start=word.start, end=word.end))
+    return tokens
 
 
 def _with_marks_apart(word: Token) -> list[Token]:

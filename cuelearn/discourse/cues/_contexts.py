@@ -5,18 +5,19 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import Any, TypeAlias
+from functools import lru_cache, wraps
+from itertools import accumulate
+from statistics import fmean
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from attrs import field, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn._errors import quoted, warn
-from cuelearn.data import factorize
+from cuelearn._errors import DataError, quoted
 from cuelearn.discourse._passages import Passage
-from cuelearn.discourse._tokenizer import folded, lexicon_entries
+from cuelearn.discourse._tokenizer import WORDS_REMEMBERED, folded, lexicon_entries
 
 CUE_PHRASES = (
     "actually", "also", "although", "and", "basically", "because", "but", "essentially", "except",
@@ -39,9 +40,13 @@ BREAK = "\n"
 """The token that stands between passages."""
 
 _ELIDES = re.compile(r"([cdjlmnst]|\w*qu)e|(s)i")
-_LONGEST_UNSPACED_WORD = 4  # characters
+# Scripts that are written without spaces, and a mean length that their words stay below.
+_UNSPACED = {"CJK": 4, "HIRAGANA": 4, "THAI": 10, "LAO": 10, "KHMER": 10, "MYANMAR": 10}
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@lru_cache(maxsize=WORDS_REMEMBERED)
 def normal_form(token: str) -> str:
     """Return a token as the features see it."""
     if token.isspace():
@@ -55,162 +60,166 @@ def phrase_name(tokens: Iterable[str]) -> str:
     return re.sub(r"(?<=\w') ", "", " ".join(map(normal_form, tokens)))
 
 
-def phrase_names(lexicon: Iterable[str], argument: str = "lexicon") -> list[str]:
-    return list(map(phrase_name, lexicon_entries(lexicon, argument)))
+def phrase_names(lexicon: Iterable[str], argument: str = "lexicon") -> tuple[str, ...]:
+    return tuple(map(phrase_name, lexicon_entries(lexicon, argument)))
 
 
-def phrases_by_spelling(names: Sequence[str]) -> dict[tuple[str, ...], str]:
-    """Return each run of normal forms that spells a phrase. An exact spelling goes first."""
-    exact = dict(zip(map(tuple, lexicon_entries(names)), names, strict=True))
-    return {other: name for words, name in exact.items() for other in _variants(words)} | exact
+@frozen(eq=False)
+class Lexicon:
+    """Phrases by each run of normal forms that spells them."""
+
+    names: Mapping[tuple[str, ...], str]
+    lengths: Mapping[str, list[int]]
+    """The lengths of the runs that begin with each word, longest first."""
+    unspaced: Mapping[str, str]
+    """The phrases in a script without spaces, each with that script."""
+
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of(phrases: tuple[str, ...]) -> Lexicon:
+        exact = dict(zip(map(tuple, lexicon_entries(phrases)), phrases, strict=True))
+        names = {other: name for words, name in exact.items() for other in _variants(words)} | exact
+        lengths: dict[str, set[int]] = {}
+        for words in names:
+            lengths.setdefault(words[0], set()).add(len(words))
+        unspaced = {name: _script(name) for name in phrases if _script(name) in _UNSPACED}
+        return Lexicon(names, {w: sorted(n, reverse=True) for w, n in lengths.items()}, unspaced)
+
+    def check_spaces(self, spellings: Sequence[str]) -> None:
+        """Refuse a text whose tokens are whole clauses, in which no cue would be found."""
+        for name, script in self.unspaced.items():
+            hiding = [spelling for spelling in spellings if name in spelling and name != spelling]
+            lengths = [len(each) for each in spellings if hiding and _script(each) in _UNSPACED]
+            if lengths and fmean(lengths) > _UNSPACED[script]:
+                problem = f"{quoted(name)} cannot be found as a cue inside {quoted(hiding[0])}."
+                raise DataError(f"{problem} Put spaces between the words.")
 
 
 def _variants(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    yield tuple(phrase_name(words).split())  # a corpus may keep d'abord as one token
+    yield (phrase_name(words),)  # a corpus may keep "you know" as one token
+    yield tuple(phrase_name(words).split())  # or d'abord
     yield tuple(folded(word.upper()) for word in words)  # capitals lose the Turkish ı and the ß
     if elided := _ELIDES.fullmatch(words[-1]):
         yield (*words[:-1], f"{elided[1] or elided[2]}'")  # parce qu'il
 
 
-def warn_of_hidden_cue(spellings: Iterable[str], names: Sequence[str]) -> None:
-    """Warn of a token such as "Well," or "you know", or of Chinese without spaces.
-
-    A final period may be an abbreviation's.
-    """
-    known, unspaced = set(names), [name for name in names if _has_no_spaces(name[0])]
-    for spelling in spellings:
-        bare = spelling.rstrip(",?!;:")
-        if (bare != spelling or " " in bare) and normal_form(bare) in known:
-            warn(
-                f"The token {quoted(spelling)} is not found as a cue. Give each word and each mark "
-                "as a token of its own, or give the passage as one string."
-            )
-            return
-        if unspaced and len(spelling) > _LONGEST_UNSPACED_WORD and spelling not in known:
-            for name in filter(spelling.__contains__, unspaced):
-                warn(
-                    f"{quoted(name)} is not found as a cue inside {quoted(spelling)}. "
-                    "Put spaces between the words."
-                )
-                return
+def _script(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0]
 
 
-def _has_no_spaces(letter: str) -> bool:
-    scripts = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
-    return unicodedata.name(letter, "").startswith(scripts)
+def remembered(function: Function) -> Function:
+    """Work a function of :class:`Contexts` out only once, however many features ask for it."""
 
-
-@frozen(eq=False)
-class Stream:
-    """Tokens as codes: ``spellings[codes[i]]`` is token i. It begins and ends with a break."""
-
-    spellings: list[str]
-    codes: Ints
-    _described: dict[object, NDArray[Any]] = field(factory=dict, init=False)
-
-    @classmethod
-    def of(cls, tokens: Iterable[str]) -> Stream:
-        """Encode tokens, each of which is then one place later than it was."""
-        return cls(*factorize("tokens", [BREAK, *tokens, BREAK]))
-
-    @classmethod
-    def of_passages(cls, passages: Iterable[Passage]) -> Stream:
-        texts = [text for each in passages for text in (*(t.text for t in each.tokens), BREAK)]
-        return cls.of(texts[:-1])
-
-    def where(self, describe: Callable[[str], Any], *values: Any) -> Bools:
-        """Return the tokens for which a function has one of these values."""
-        found = map(set(values).__contains__, self.each(describe).tolist())
-        return np.fromiter(found, bool, len(self.spellings)).take(self.codes)
-
-    def ends_of(self, words: Sequence[str]) -> Bools:
-        """Return the tokens at which a run of these normal forms ends."""
-        found = np.ones(len(self.codes), dtype=bool)
-        for word in words:
-            found = np.roll(found, 1) & (self.each(normal_form) == word).take(self.codes)
+    @wraps(function)
+    def remembering(cues: Contexts, *arguments: Any) -> Any:
+        if (found := cues.memory.get(key := (function, arguments))) is None:
+            found = cues.memory[key] = function(cues, *arguments)
         return found
 
-    def each(self, describe: Callable[[str], Any]) -> NDArray[Any]:
-        """Return a function's value for each spelling, which is worked out only once."""
-        if describe not in self._described:
-            self._described[describe] = np.array(list(map(describe, self.spellings)), dtype=object)
-        return self._described[describe]
-
-    def at(self, positions: Ints, describe: Callable[[str], Any]) -> NDArray[Any]:
-        """Return a function's value for the token at each position."""
-        return self.each(describe).take(self.codes.take(positions))
+    return cast(Function, remembering)
 
 
 @frozen(eq=False)
 class Contexts:
-    """Cue i is ``phrases[i]``, and runs from ``firsts[i]`` to ``lasts[i]`` in the stream."""
+    """The cues of a stream of tokens, which begins and ends with a break.
 
-    stream: Stream
-    phrases: list[str]
+    Token t is ``spellings[codes[t]]``, with the normal form ``forms[t]``. Cue i is ``phrases[i]``,
+    and runs from token ``firsts[i]`` to token ``lasts[i]``.
+    """
+
+    spellings: list[str]
+    codes: Ints
+    forms: list[str]
+    is_break: Bools
+    phrases: Sequence[str]
     firsts: Ints
     lasts: Ints
+    memory: dict[object, Any] = field(factory=dict)
 
-    @cached_property
+    @remembered
     def in_cue(self) -> Bools:
-        """Which tokens are part of a cue."""
-        steps = np.zeros(len(self.stream.codes), dtype=np.int8)
+        """Return which tokens are part of a cue."""
+        steps = np.zeros(len(self.codes), dtype=np.int8)
         steps[self.firsts] += 1
         steps[self.lasts + 1] -= 1
         return steps.cumsum() > 0
 
-    @cached_property
-    def is_break(self) -> Bools:
-        return self.stream.where(normal_form, BREAK)
+    @remembered
+    def _described(self, describe: Callable[[str], Any]) -> tuple[NDArray[Any], Ints]:
+        """Return a function's distinct values, and each token's place among them."""
+        numbers: dict[Any, int] = {}
+        found = [numbers.setdefault(value, len(numbers)) for value in map(describe, self.spellings)]
+        return np.array(list(numbers), dtype=object), np.array(found).take(self.codes)
+
+    def where(self, describe: Callable[[str], Any], *values: Any) -> Bools:
+        """Return the tokens for which a function has one of these values."""
+        distinct, places = self._described(describe)
+        return np.array([each in values for each in distinct.tolist()]).take(places)
+
+    def at(self, positions: Ints, describe: Callable[[str], Any]) -> NDArray[Any]:
+        """Return a function's value for the token at each position."""
+        distinct, places = self._described(describe)
+        return distinct.take(places[positions])
 
     def before(self, among: Bools | None = None, steps: int = 1) -> Ints:
         """Return where the token so many steps before each cue is, counting only some tokens.
 
         A break always counts, and is never passed.
         """
-        return self._walk(self.firsts, among, -1, steps)
+        return self.firsts - 1 if among is None else self._walk(among, steps, "left")
 
     def after(self, among: Bools | None = None, steps: int = 1) -> Ints:
         """Return the mirror image of :meth:`before`."""
-        return self._walk(self.lasts, among, 1, steps)
+        return self.lasts + 1 if among is None else self._walk(among, steps, "right")
 
-    def _walk(self, positions: Ints, among: Bools | None, direction: int, steps: int) -> Ints:
-        stops = None if among is None else np.flatnonzero(among | self.is_break)
-        for _ in range(steps):
-            positions = np.where(self.is_break[positions], positions, positions + direction)
-            if stops is not None and direction > 0:
-                positions = stops[np.searchsorted(stops, positions)]
-            elif stops is not None:
-                positions = stops[np.searchsorted(stops, positions, side="right") - 1]
-        return positions
+    def _walk(self, among: Bools, steps: int, side: Any) -> Ints:
+        stops = (among | self.is_break).nonzero()[0]
+        if side == "right":
+            places, direction = stops.searchsorted(self.lasts, side), 1
+        else:
+            places, direction = stops.searchsorted(self.firsts) - 1, -1
+        for _ in range(steps - 1):
+            places = np.where(self.is_break[stops[places]], places, places + direction)
+        return stops[places]
 
 
-Extractor: TypeAlias = Callable[[Contexts], Any]
+Extractor: TypeAlias = Callable[[Contexts], NDArray[Any]]
 """Gives one feature's value for every cue."""
 
 
+def stream_of(passages: Sequence[Passage]) -> tuple[list[str], list[int]]:
+    """Return the tokens for :func:`find_cues`, and where each passage will start in its stream."""
+    texts = [text for each in passages for text in (*(t.text for t in each.tokens), BREAK)]
+    return texts[:-1], list(accumulate((len(each.tokens) + 1 for each in passages[:-1]), initial=1))
+
+
 def find_cues(
-    stream: Stream, lexicon: Sequence[str], nodes: Mapping[int, int] | None = None
+    tokens: Sequence[str], lexicon: Lexicon, nodes: Mapping[int, int] | None = None
 ) -> Contexts:
     """Find a lexicon's phrases from left to right, taking the longest that fits.
 
-    ``nodes`` gives the first and last token of spans that are cues whatever the lexicon says.
+    A break goes in front, so each token is then one place later than it was. ``nodes`` gives the
+    first and last token of spans that are cues whatever the lexicon says.
     """
-    names = phrases_by_spelling(lexicon)
-    by_first_word: dict[str, list[tuple[list[str], str]]] = {}
-    for spelling in sorted(names, key=len, reverse=True):
-        by_first_word.setdefault(spelling[0], []).append((list(spelling), names[spelling]))
-    forms = stream.each(normal_form).take(stream.codes).tolist()
+    stream = [BREAK, *tokens, BREAK]
+    numbers = {spelling: number for number, spelling in enumerate(dict.fromkeys(stream))}
+    codes = np.fromiter(map(numbers.__getitem__, stream), np.intp, len(stream))
+    distinct = np.array(list(map(normal_form, numbers)), dtype=object)
+    forms = distinct[codes].tolist()
     found = []
+    free = list(forms) if nodes else forms
     for first, last in (nodes or {}).items():
         node = tuple(forms[first : last + 1])
-        found.append((first, last, names.get(node) or phrase_name(node)))
-        forms[first : last + 1] = [BREAK] * len(node)  # no other cue reaches into it
+        found.append((first, last, lexicon.names.get(node) or phrase_name(node)))
+        free[first : last + 1] = [BREAK] * len(node)  # no other cue reaches into it
+    may_start = np.array([form in lexicon.lengths for form in distinct.tolist()])
     last = 0
-    for first in np.flatnonzero(stream.where(normal_form, *by_first_word)).tolist():
-        for words, name in by_first_word.get(forms[first], ()) if first > last else ():
-            if forms[first : first + len(words)] == words:
-                last = first + len(words) - 1
+    for first in may_start[codes].nonzero()[0].tolist():
+        for length in lexicon.lengths.get(free[first], ()) if first > last else ():
+            if name := lexicon.names.get(tuple(free[first : first + length])):
+                last = first + length - 1
                 found.append((first, last, name))
                 break
     firsts, lasts, phrases = zip(*sorted(found), strict=True) if found else ((), (), ())
-    return Contexts(stream, list(phrases), np.array(firsts, np.intp), np.array(lasts, np.intp))
+    ends = np.array([firsts, lasts], np.intp)
+    return Contexts(list(numbers), codes, forms, (distinct == BREAK)[codes], phrases, *ends)

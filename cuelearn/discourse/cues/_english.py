@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn.discourse._tokenizer import ENCLOSING, is_word, mark_kind
-from cuelearn.discourse.cues._contexts import BREAK, Contexts, Extractor, normal_form
+from cuelearn.discourse._tokenizer import ENCLOSING, WORDS_REMEMBERED, is_word, mark_kind
+from cuelearn.discourse.cues._contexts import BREAK, Contexts, Extractor, normal_form, remembered
 
 _CLOSED_CLASSES = {
     "subject": "i he she we they",
@@ -98,6 +99,7 @@ def is_english(tokens: Iterable[str]) -> bool:
     return sum(word in _TYPES for word in words) > _ENGLISH_SHARE * len(words)
 
 
+@lru_cache(maxsize=WORDS_REMEMBERED)
 def word_type(token: str) -> str:
     """Return a token's closed class, its kind of mark, or else what its spelling shows."""
     form = normal_form(token)
@@ -129,6 +131,7 @@ def word_type(token: str) -> str:
     return "other word"
 
 
+@lru_cache(maxsize=WORDS_REMEMBERED)
 def may_be_verb(token: str) -> bool:
     form = normal_form(token)
     return token.islower() and (form in _LIKELY_VERBS or _VERB_ENDING.search(form) is not None)
@@ -146,7 +149,7 @@ _VERBS = ("auxiliary", "verb", "ends in ed")
 _LINKS = ("coordinator", "subordinator", "as", "wh-word")
 _OBJECTS = ("article", "possessive", "object", "pronoun", "indefinite")
 _LEAD_INS = ("filler", "interjection", "coordinator", "connective")
-_PARENTHETICALS = ("you know", "i mean")
+_ASIDES = {"know": "you", "mean": "i"}  # the second word of each, and the first
 _FIXED_EXPRESSIONS = (
     "all but, all right, and all, and everything, and forth, and so forth, and so on, and stuff, "
     "and such, and things, anything but, as well, at first, back then, because of, by now, "
@@ -158,33 +161,42 @@ _FIXED_EXPRESSIONS = (
     "something like, sound like, sounded like, sounds like, stuff like, things like, think so, "
     "until now, until then, very well, would like"
 )
+_FIXED_RUNS = {tuple(expression.split()) for expression in _FIXED_EXPRESSIONS.split(", ")}
 _FARTHEST = 10
 """Distances stop here, which also stands for "there is none"."""
 _LONGEST_CONJUNCT = 5
 
 
 def _of_type(cues: Contexts, *types: str) -> Bools:
-    return cues.stream.where(word_type, *types)
+    return cues.where(word_type, *types)
 
 
 def _type(cues: Contexts, positions: Ints) -> NDArray[Any]:
-    return cues.stream.at(positions, word_type)
+    return cues.at(positions, word_type)
 
 
 def _except(cues: Contexts, *types: str) -> Bools:
     """Return the tokens that are neither of these types nor in an aside such as "you know,"."""
-    skipped = _of_type(cues, *types)
-    before_mark = np.roll(_of_type(cues, *_MARKS, "edge"), -1)
-    for aside in _PARENTHETICALS:
-        ends = cues.stream.ends_of(aside.split()) & before_mark
-        skipped |= ends | np.roll(ends, -1)
-    return ~skipped
+    kept = ~_of_type(cues, *types)
+    for last in _ends_of_asides(cues):
+        kept[last - 1 : last + 1] = False
+    return kept
 
 
+@remembered
+def _ends_of_asides(cues: Contexts) -> list[int]:
+    forms = cues.forms
+    ends = cues.where(normal_form, *_ASIDES).nonzero()[0].tolist()
+    ends = [place for place in ends if forms[place - 1] == _ASIDES[forms[place]]]
+    return [place for place in ends if word_type(forms[place + 1]) in (*_MARKS, "edge")]
+
+
+@remembered
 def _words(cues: Contexts) -> Bools:
     return _except(cues, *_MARKS, "filler")
 
 
+@remembered
 def _opening(cues: Contexts, steps: int = 1) -> Ints:
     """Return where what the cue introduces really begins, after any lead-in and adverbs."""
     skipped = (*_INNER_MARKS, *_LEAD_INS, "adverb", "ends in ly", "fragment")
@@ -217,41 +229,46 @@ def _verb_precedes(cues: Contexts) -> Bools:
 
 
 def _what_follows(cues: Contexts) -> NDArray[Any]:
-    """Say what kind of phrase the cue introduces: the first of these that fits."""
-    first, following = _opening(cues), cues.after()
-    second = np.minimum(first + 1, len(cues.stream.codes) - 1)
-    is_parallel = _type(cues, cues.before()) == _type(cues, following)
-    has_ending = _of_type(cues, "ends in ly", "ends in ed", "ends in ing", "ends in s")[following]
-    is_open = _of_type(cues, "other word", "ends in s", "ends in ing", "ends in ed", "verb")[first]
+    """Say what kind of phrase the cue introduces."""
+    first = _opening(cues)
     stop = cues.after(_of_type(cues, *_VERBS, "subject", *_MARKS, *_LINKS, "to"))
-    has_verb = _of_type(cues, *_VERBS, "subject")[stop]
-    is_verb = _of_type(cues, *_VERBS, "nonfinite auxiliary", "negation")[first]
-    is_unclear = (
-        cues.stream.where(may_be_verb, True)[first]
-        | _of_type(cues, "subordinator", "wh-word", "ends in ing", "to")[first]
-        | (has_verb & _verb_precedes(cues) & ~is_parallel)  # perhaps a noun and its verb
-    )
-    kinds = {
-        "clause": _of_type(cues, "subject", "pronoun")[first],
-        "other phrase": is_parallel & has_ending,  # as in "tried and tested"
-        "verb phrase": is_verb | (is_open & _of_type(cues, *_OBJECTS)[second]),
-        "unclear": is_unclear,
-    }
-    return np.select(list(kinds.values()), list(kinds), "other phrase").astype(object)
+    second = np.minimum(first + 1, len(cues.codes) - 1)
+    types = (_type(cues, at) for at in (cues.before(), cues.after(), first, second, stop))
+    kinds = map(_phrase_kind, *types, cues.at(first, may_be_verb), _verb_precedes(cues).tolist())
+    return np.array(list(kinds), dtype=object)
+
+
+@lru_cache(maxsize=WORDS_REMEMBERED)
+def _phrase_kind(
+    before: str, after: str, first: str, second: str, stop: str, is_verblike: bool, has_verb: bool
+) -> str:
+    """Take the types of the cue's neighbours, and of the phrase's first, second and last words."""
+    if first in ("subject", "pronoun"):
+        return "clause"
+    if before == after and after.startswith("ends in"):  # as in "tried and tested"
+        return "other phrase"
+    is_open = first in ("other word", "ends in s", "ends in ing")
+    if first in (*_VERBS, "nonfinite auxiliary", "negation") or (is_open and second in _OBJECTS):
+        return "verb phrase"
+    may_be_subject = stop in (*_VERBS, "subject") and has_verb and before != after
+    if is_verblike or may_be_subject or first in ("subordinator", "wh-word", "ends in ing", "to"):
+        return "unclear"
+    return "other phrase"
 
 
 def _in_fixed_expression(cues: Contexts) -> Bools:
-    covered = np.zeros(len(cues.stream.codes), dtype=bool)
-    for expression in _FIXED_EXPRESSIONS.split(", "):
-        words = expression.split()
-        ends = np.flatnonzero(cues.stream.ends_of(words))
-        covered[ends[:, None] - np.arange(len(words))] = True
-    return covered[cues.firsts]
+    forms = [*cues.forms, BREAK]  # so that each cue has two tokens on either side
+    windows = ((forms[n - 2], *forms[n - 1 : n + 3]) for n in cues.firsts.tolist())
+    return np.array(list(map(_has_fixed_middle, windows)), dtype=bool)
+
+
+def _has_fixed_middle(five: tuple[str, ...]) -> bool:
+    return not _FIXED_RUNS.isdisjoint((five[1:3], five[2:4], five[:3], five[1:4], five[2:]))
 
 
 def _is_repeated(cues: Contexts) -> Any:
     following = cues.after(_words(cues))
-    return cues.stream.at(cues.firsts, normal_form) == cues.stream.at(following, normal_form)
+    return cues.at(cues.firsts, normal_form) == cues.at(following, normal_form)
 
 
 def _words_since_like_type(cues: Contexts) -> Ints:
@@ -283,10 +300,10 @@ def _tokens_until(cues: Contexts, *types: str) -> Ints:
 
 
 EXTRA: dict[str, Extractor] = {
-    "capitalized": lambda c: c.stream.at(c.firsts, _is_capitalized),
+    "capitalized": lambda c: c.at(c.firsts, _is_capitalized),
     "in_fixed_expression": _in_fixed_expression,
     "repeated": _is_repeated,
-    "previous_word": lambda c: c.stream.at(c.before(), closed_class_word),
+    "previous_word": lambda c: c.at(c.before(), closed_class_word),
     "previous_type": lambda c: _type(c, c.before()),
     "next_type": lambda c: _type(c, c.after()),
     "opening_type": lambda c: _type(c, _opening(c)),

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn._errors import Option, SettingError, quoted, suggestion
+from cuelearn._errors import Option, SettingError
 from cuelearn._settings import one_of
+from cuelearn.discourse._datasets import EDGE, TIMING
 from cuelearn.discourse._passages import COMPLEX_ACCENTS, Token
+from cuelearn.discourse._sources import known_names
 from cuelearn.discourse._tokenizer import ENCLOSING, is_word, mark_kind
-from cuelearn.discourse.cues._contexts import Contexts, Extractor, normal_form
+from cuelearn.discourse.cues._contexts import Contexts, Extractor, normal_form, remembered
 from cuelearn.discourse.cues._english import EXTRA
 from cuelearn.models import Model, parse_model
 
@@ -29,69 +31,60 @@ def _mark_or_break(token: str) -> str:
     return "paragraph" if token.isspace() else _mark(token)
 
 
+@remembered
 def _unenclosed(cues: Contexts) -> Bools:
     """Return all but quotation marks and the like, which would hide the mark behind them."""
-    return ~cues.stream.where(_mark, ENCLOSING)
+    return ~cues.where(_mark, ENCLOSING)
 
 
 def _word_or_edge(token: str) -> str:
-    return "(edge)" if token.isspace() else normal_form(token)
+    return EDGE if token.isspace() else normal_form(token)
 
 
 def _preceding_orthography(cues: Contexts) -> NDArray[Any]:
-    return cues.stream.at(cues.before(_unenclosed(cues)), _mark_or_break)
+    return cues.at(cues.before(_unenclosed(cues)), _mark_or_break)
 
 
 def _succeeding_orthography(cues: Contexts) -> NDArray[Any]:
-    return cues.stream.at(cues.after(_unenclosed(cues)), _mark)
+    return cues.at(cues.after(_unenclosed(cues)), _mark)
 
 
+@remembered
 def _words(cues: Contexts) -> Bools:
-    return cues.stream.where(_mark, _NO_MARK)
+    return cues.where(_mark, _NO_MARK)
 
 
 TEXTUAL: dict[str, Extractor] = {
-    "preceding_cue": lambda cues: cues.in_cue[cues.before(_words(cues))],
-    "succeeding_cue": lambda cues: cues.in_cue[cues.after(_words(cues))],
+    "preceding_cue": lambda cues: cues.in_cue()[cues.before(_words(cues))],
+    "succeeding_cue": lambda cues: cues.in_cue()[cues.after(_words(cues))],
     "preceding_orthography": _preceding_orthography,
     "preceded_by_orthography": lambda cues: _preceding_orthography(cues) != _NO_MARK,
     "succeeding_orthography": _succeeding_orthography,
     "succeeded_by_orthography": lambda cues: _succeeding_orthography(cues) != _NO_MARK,
-    "token": lambda cues: cues.phrases,
+    "token": lambda cues: np.array(cues.phrases, dtype=object),
 }
 
 NEIGHBOURS: dict[str, Extractor] = {
-    "word_before": lambda cues: cues.stream.at(cues.before(_words(cues)), _word_or_edge),
-    "word_after": lambda cues: cues.stream.at(cues.after(_words(cues)), _word_or_edge),
+    "word_before": lambda cues: cues.at(cues.before(_words(cues)), _word_or_edge),
+    "word_after": lambda cues: cues.at(cues.after(_words(cues)), _word_or_edge),
 }
 """Features beyond Litman's that suit any language."""
-
-
-PROSODIC = (
-    "intonational_length",
-    "intonational_position",
-    "intermediate_length",
-    "intermediate_position",
-    "intermediate_composition",
-    "accent",
-    "accent_type",
-)
 
 
 def has_prosody(token: Token | None) -> bool:
     return token is not None and (token.accent is not None or token.boundary is not None)
 
 
-def prosodic_features(cues: Contexts, tokens: Sequence[Token | None]) -> dict[str, list[Any]]:
+def prosodic_features(cues: Contexts, tokens: Sequence[Token | None]) -> dict[str, Any]:
     """Return the columns, given the stream's tokens. They are unknown in an unmarked passage."""
-    words = cues.stream.where(is_word, True)
+    words = cues.where(is_word, True)
     boundaries = np.array([token and token.boundary for token in tokens], dtype=object)
     ends_intonational = cues.is_break | (boundaries == "intonational")
     ends_intermediate = ends_intonational | (boundaries == "intermediate")
     intonational = _length_and_position(words, ends_intonational, cues.firsts)
     intermediate = _length_and_position(words, ends_intermediate, cues.firsts)
 
-    others, _ = _length_and_position(words & ~cues.in_cue, ends_intermediate, cues.firsts)
+    others, _ = _length_and_position(words & ~cues.in_cue(), ends_intermediate, cues.firsts)
     is_alone = intermediate[0] <= cues.lasts - cues.firsts + 1
     composition = np.where(others > 0, "other", np.where(is_alone, "only", "only cue phrases"))
 
@@ -103,7 +96,7 @@ def prosodic_features(cues: Contexts, tokens: Sequence[Token | None]) -> dict[st
     is_known = _length_and_position(marked, cues.is_break, cues.firsts)[0] > 0
     columns = (*intonational, *intermediate, composition, accents, accent_types)
     return {
-        name: np.where(is_known, np.array(column, dtype=object), None).tolist()  # type: ignore[call-overload]
+        name: np.where(is_known, np.array(column, dtype=object), np.array(None))
         for name, column in zip(PROSODIC, columns, strict=True)
     }
 
@@ -165,27 +158,17 @@ CUE_FEATURE_SETS: Mapping[str, tuple[str, ...]] = MappingProxyType(
 )
 """Litman's 27 feature sets, and their tokenized forms, whose names end in ``+``."""
 
-LITMAN_FEATURES = CUE_FEATURE_SETS["speech-text+"]
+LITMAN_FEATURES, PROSODIC = CUE_FEATURE_SETS["speech-text+"], CUE_FEATURE_SETS["prosody"]
 FROM_RAW_TEXT = TEXTUAL | EXTRA | NEIGHBOURS
 
 
-def feature_names(features: str | Iterable[str], metadata: Iterable[str]) -> list[str]:
-    """Return the features meant by names of features, of sets and of metadata."""
-    known = {name: (name,) for name in (*LITMAN_FEATURES, *FROM_RAW_TEXT, *metadata)}
-    meanings = {**known, **CUE_FEATURE_SETS, "extra": (*EXTRA,), "neighbours": (*NEIGHBOURS,)}
-    names = (
-        list(features)
-        if isinstance(features, Iterable) and not isinstance(features, str)
-        else [features]
-    )
-    if not names:
+def feature_names(features: str | Iterable[str], others: Iterable[str]) -> list[str]:
+    """Return the features meant by names of features, of sets, and of fields or metadata."""
+    known = {name: (name,) for name in (*LITMAN_FEATURES, *FROM_RAW_TEXT, *TIMING, *others)}
+    ours = {"extra": (*EXTRA,), "neighbours": (*NEIGHBOURS,), "timing": TIMING}
+    meanings = {**known, **CUE_FEATURE_SETS, **ours}
+    if not (names := known_names(features, meanings, "features", "there is no feature or set")):
         raise SettingError(Option("features"), ": name at least one feature or set.")
-    for name in names:
-        if not isinstance(name, str) or name not in meanings:
-            hint = suggestion(name, meanings)
-            raise SettingError(
-                Option("features"), f": there is no feature or set {quoted(name)}. {hint}"
-            )
     return list(dict.fromkeys(feature for name in names for feature in meanings[name]))
 
 

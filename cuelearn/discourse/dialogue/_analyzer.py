@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 from urllib.parse import unquote
 
@@ -13,8 +14,7 @@ from typing_extensions import Self
 from cuelearn._errors import DataError, ModelError, NotFittedError, Option, listed, quoted, warn
 from cuelearn._files import PathLike, read_text, write_text
 from cuelearn._pickling import Pickled
-from cuelearn._settings import NONE, SEED, Allowed, RandomState, one_of, seed_of
-from cuelearn.data import Dataset
+from cuelearn._settings import BOOLEAN, NONE, SEED, Allowed, RandomState, one_of, seed_of
 from cuelearn.discourse._passages import Phrase, Span, Utterance
 from cuelearn.discourse._tokenizer import is_word
 from cuelearn.discourse.dialogue._corpora import (
@@ -45,21 +45,23 @@ from cuelearn.discourse.dialogue._segmenter import (
     learn_segmenter,
 )
 from cuelearn.discourse.dialogue._units import unit_examples, units
-from cuelearn.learners import (
-    CLASSIFIER,
-    ChainedClassifier,
-    NetworkClassifier,
-    adapted,
-    fit_model,
+from cuelearn.learners import CLASSIFIER, ChainedClassifier, NetworkClassifier, adapted, fit_model
+from cuelearn.models import (
+    MAX_CHARACTERS,
+    JsonReader,
+    Model,
+    decisions_from,
+    from_json,
+    is_pair,
+    to_json,
 )
-from cuelearn.models import MAX_CHARACTERS, JsonReader, Model, from_json, is_pair, to_json
 
 Parser: TypeAlias = PhraseGrammar | LearnedParser | None
 
 FEATURES = {"words": ("text",), "parse": ("parse",), "both": ("text", "parse")}
 """The classifier's text features, for each value of the analyzer's setting."""
 
-_FORMAT, _VERSION = "cuelearn dialogue analyzer", 1
+_FORMAT, _VERSION = "cuelearn dialogue analyzer", 2  # 2 added the licenses
 _OWNER = "DialogueAnalyzer"
 _GRAMMAR = Allowed(
     "a PhraseGrammar, as from PhraseGrammar(text) or PhraseGrammar.read(path),",
@@ -70,6 +72,7 @@ _ALLOWED = {
     "segmenter": CLASSIFIER | NONE,
     "learner": CLASSIFIER | NONE,
     "features": one_of(*FEATURES),
+    "licensing": BOOLEAN,
     "random_state": SEED,
 }
 
@@ -111,6 +114,9 @@ class DialogueAnalyzer(Pickled):
         learner: The learner of domain actions. It gets text features, and labels that are pairs.
             The default chains two networks, so the second has the speech act as a feature.
         features: What ``learner`` reads: ``"words"``, the ``"parse"`` labels, or ``"both"``.
+        licensing: Whether to reject a domain action that does not license the unit's arguments,
+            and take the most probable one that does. An action licenses its own concepts, and the
+            arguments that it had in training.
         random_state: Seeds the learned parser and the default ``learner``.
 
     Example:
@@ -127,6 +133,7 @@ class DialogueAnalyzer(Pickled):
     segmenter: Any = None
     learner: Any = field(default=None, kw_only=True)
     features: Literal["words", "parse", "both"] = field(default="both", kw_only=True)
+    licensing: bool = field(default=True, kw_only=True)
     random_state: RandomState = field(default=0, kw_only=True)
     _stages: Stages | None = field(default=None, init=False, repr=False)
 
@@ -152,15 +159,15 @@ class DialogueAnalyzer(Pickled):
         examples = corpus.examples
         parser = self.grammar or learn_parser(examples, seed)
         if parser is None and self.features == "parse":
-            raise DataError(
-                "These dialogues mark no arguments, so ",
-                Option("features", "parse"),
-                " has nothing to read. Give a ",
-                Option("grammar"),
-                ".",
-            )
-        data = _training_data(examples, parser, segmenter).select(FEATURES[self.features])
-        self._stages = Stages(parser, segmenter, fit_model(learner, data))
+            problem = "These dialogues mark no arguments, so ", Option("features", "parse")
+            raise DataError(*problem, " has nothing to read. Give a ", Option("grammar"), ".")
+        rows, examples = _training_rows(examples, parser)
+        data = labelled(_table(rows, segmenter), examples, "domain_action")
+        classifier = fit_model(learner, data.select(FEATURES[self.features]))
+        pairs = ((x.domain_action, spans) for x, (_, spans) in zip(examples, rows, strict=True))
+        self._stages = Stages(
+            parser, segmenter, classifier, Licenses.of(pairs if self.licensing else ())
+        )
         return self
 
     def analyze(self, text: str) -> list[DialogueUnit]:
@@ -176,9 +183,12 @@ class DialogueAnalyzer(Pickled):
         (spans,) = parsed(stages.parser, [utterance])
         found = list(units(utterance, spans, stages.segmenter))
         rows = [(unit.words, unit.spans) for unit in found]
-        actions = stages.classifier.predict(_table(rows, stages.segmenter))
+        classes: Sequence[Any] = stages.classifier.schema.classes
+        shares, winners = decisions_from(stages.classifier, _table(rows, stages.segmenter))
         results = []
-        for unit, (act, concepts) in zip(found, actions.tolist(), strict=True):
+        for unit, own, winner in zip(found, shares.tolist(), winners.tolist(), strict=True):
+            by_action = dict(zip(classes, own, strict=True))
+            act, concepts = stages.licenses.choose(classes[winner], by_action, unit.spans)
             start, end = utterance.starts[unit.tokens[0]], utterance.ends[unit.tokens[-1]]
             named = () if unit.act or not concepts else tuple(map(unquote, concepts.split(JOINER)))
             arguments = tuple(utterance.phrases(s for s in unit.spans if s.kind == "argument"))
@@ -238,9 +248,9 @@ class DialogueAnalyzer(Pickled):
         return None
 
 
-def _training_data(
-    turns: Sequence[Example], parser: Parser, segmenter: Segmenter | None
-) -> Dataset:
+def _training_rows(
+    turns: Sequence[Example], parser: Parser
+) -> tuple[list[tuple[list[str], list[Span]]], list[Example]]:
     """Return a row for each turn, which may reach the classifier uncut, and for each unit."""
     parses = parsed(parser, [turn.utterance for turn in turns])
     rows = [(turn.utterance.words, spans) for turn, spans in zip(turns, parses, strict=True)]
@@ -248,7 +258,7 @@ def _training_data(
     for example, unit in unit_examples(turns, parses):
         rows.append((unit.words, unit.spans))
         examples.append(example)
-    return labelled(_table(rows, segmenter), list(map(_escaped, examples)), "domain_action")
+    return rows, list(map(_escaped, examples))
 
 
 def _escaped(example: Example) -> Example:
@@ -270,10 +280,41 @@ def parsed(parser: Parser, utterances: Sequence[Utterance]) -> list[list[Span]]:
 
 
 @frozen(eq=False)
-class Stages:
+class Licenses(Pickled):
+    """The names of the arguments that each domain action allows, the commonest action first."""
+
+    names: Mapping[tuple[str, ...], set[str]]
+
+    @classmethod
+    def of(cls, examples: Iterable[tuple[tuple[str, str], Iterable[Span]]]) -> Licenses:
+        counts: Counter[tuple[str, str]] = Counter()
+        names: dict[tuple[str, ...], set[str]] = {}
+        for action, spans in examples:
+            counts[action] += 1
+            names.setdefault(action, set(action[1].split(JOINER))).update(_arguments(spans))
+        return cls({action: names[action] for action, _ in counts.most_common()})
+
+    def choose(self, best: Any, shares: Mapping[Any, float], spans: Iterable[Span]) -> Any:
+        """Return the most probable of the actions that license the most of these arguments."""
+        wanted = _arguments(spans)
+        counts = {action: len(own & wanted) for action, own in self.names.items()}
+        if counts.get(best, 0) == max(counts.values(), default=0):
+            return best
+        return max(counts, key=lambda action: (counts[action], shares.get(action, 0.0)))
+
+
+def _arguments(spans: Iterable[Span]) -> set[str]:
+    return {span.name for span in spans if span.kind == "argument"}
+
+
+@frozen(eq=False)
+class Stages(Pickled):
+    """What an analyzer has learned."""
+
     parser: Parser
     segmenter: Segmenter | None
     classifier: Model
+    licenses: Licenses = Licenses({})
 
     def to_json(self) -> str:
         """Return JSON in which each model stands as :func:`~cuelearn.save_model` writes it."""
@@ -291,6 +332,7 @@ class Stages:
             parts["word_classes"] = list(counts.classes.items())
             parts["segmenter"] = self.segmenter.model
         parts["classifier"] = self.classifier
+        parts["licenses"] = [[action, sorted(own)] for action, own in self.licenses.names.items()]
         members = (
             f'"{key}": {to_json(part).rstrip() if isinstance(part, Model) else json.dumps(part)}'
             for key, part in parts.items()
@@ -311,7 +353,9 @@ class Stages:
         for label in classifier.classes:
             if not is_pair(label) or not all(isinstance(part, str) for part in label):
                 raise saved["classifier"].error(f"{quoted(label)} is not an act and its concepts.")
-        stages = cls(_parser(saved), _segmenter(saved), classifier)
+        entries = (entry.items(2) for entry in (saved["licenses"] if version > 1 else ()))
+        names = {_strings(action.items(2)): set(_strings(own)) for action, own in entries}
+        stages = cls(_parser(saved), _segmenter(saved), classifier, Licenses(names))
         saved.check_all_read()
         return stages
 
@@ -336,11 +380,11 @@ def _parser(saved: JsonReader) -> Parser:
             raise grammar.error(str(error)) from None
     if saved.get("tagger") is None:
         return None
-    phrases = {}
-    for entry in saved["phrases"]:
-        name, words = entry.items(2)
-        phrases[_strings(words)] = name.string()
-    known, plain = (frozenset(w.string() for w in saved[k]) for k in ("known_words", "plain_words"))
+    entries = (entry.items(2) for entry in saved["phrases"])
+    phrases = {_strings(words): name.string() for name, words in entries}
+    if () in phrases:
+        raise saved["phrases"].error("every phrase must have a word.")
+    known, plain = (frozenset(_strings(saved[key])) for key in ("known_words", "plain_words"))
     tagger = _model(saved["tagger"], dict.fromkeys(TOKEN_FEATURES, "nominal"), TAGS)
     namer = _model(saved["namer"], dict.fromkeys(SPAN_FEATURES, "text"))
     if not all(isinstance(name, str) for name in namer.classes):
@@ -352,7 +396,7 @@ def _segmenter(saved: JsonReader) -> Segmenter | None:
     if saved.get("segmenter") is None:
         return None
     turns = [[unit.split() for unit in _strings(turn)] for turn in saved["turns"]]
-    if not all(map(all, turns)) or all(len(turn) == 1 for turn in turns):
+    if not all(turns) or not all(map(all, turns)) or all(len(turn) == 1 for turn in turns):
         raise saved["turns"].error("every unit must have a word, and some turn two units.")
     pairs = (entry.items(2) for entry in saved["word_classes"])
     classes = {word.string(): number.integer(at_most=N_CLASSES - 1) for word, number in pairs}
@@ -363,10 +407,8 @@ def _segmenter(saved: JsonReader) -> Segmenter | None:
     return Segmenter(BoundaryCounts(turns, classes), model)
 
 
-def _strings(saved: JsonReader) -> tuple[str, ...]:
-    if not (strings := tuple(item.string() for item in saved)):
-        raise saved.error("this list must not be empty.")
-    return strings
+def _strings(saved: Iterable[JsonReader]) -> tuple[str, ...]:
+    return tuple(item.string() for item in saved)
 
 
 def _model(saved: JsonReader, kinds: Mapping[str, str], classes: Collection[str] = ()) -> Model:

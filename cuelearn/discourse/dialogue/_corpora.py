@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from attrs import evolve, field, frozen
 
-from cuelearn._errors import DataError, quoted, warn
+from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike, read_text
 from cuelearn._settings import one_of
 from cuelearn.data import Dataset
@@ -190,7 +190,7 @@ def _spoken_turns(text: str, path: Path, earlier: list[list[Example]]) -> list[l
     """Return the units that have words, without punctuation or markup, turn by turn."""
     n_calls = len({turn[0].document for turn in earlier})
     turns: list[list[Example]] = []
-    notes, previous = [], None
+    previous, wrapped = None, None
     for number, line in enumerate(text.split("\n"), 1):
         if not (unit := _UNIT.match(line)):
             if _LIKE_A_UNIT.search(line):
@@ -199,10 +199,16 @@ def _spoken_turns(text: str, path: Path, earlier: list[list[Example]]) -> list[l
                     file=path,
                     line=number,
                 )
-            notes += [number] if line.strip() else []
+            # Transcribers left notes between calls. Within a call, a unit would lose words.
+            wrapped = wrapped or (number if line.strip() else None)
             continue
         turn = int(unit["turn"]), unit["speaker"]
-        n_calls += previous is None or (turn[0] == 1 and turn != previous and previous[0] != 1)
+        if previous is None or (turn[0] == 1 and turn != previous and previous[0] != 1):
+            n_calls += 1
+        elif wrapped:
+            problem = "this line has no speaker. Put each unit on one line."
+            raise DataError(problem, file=path, line=wrapped)
+        wrapped = None
         if turn != previous:
             turns.append([])
         previous = turn
@@ -210,13 +216,6 @@ def _spoken_turns(text: str, path: Path, earlier: list[list[Example]]) -> list[l
         if said := " ".join(words):
             act = _TAG_DETAILS.sub("", unit["tag"])
             turns[-1].append(Example(f"call {n_calls:04}", Utterance.of(said), ((act, ""),)))
-    if notes:
-        warn(
-            f"skipped this line and {len(notes) - 1:,} more that have no speaker. Switchboard's "
-            "transcribers left such notes between calls.",
-            file=path,
-            line=notes[0],
-        )
     return [turn for turn in turns if turn]
 
 

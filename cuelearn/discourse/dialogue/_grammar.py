@@ -17,7 +17,6 @@ from cuelearn.discourse.dialogue._grammar_text import (
     LONGEST_PHRASE,
     GrammarRule,
     State,
-    check_lengths,
     read_rules,
     with_skips,
 )
@@ -71,8 +70,7 @@ class PhraseGrammar:
             )
         if len(self.text) > MOST_CHARACTERS:
             raise ModelError(f"a grammar may have at most {MOST_CHARACTERS:,} characters.")
-        check_lengths(rules := read_rules(self.text))
-        object.__setattr__(self, "_network", _Network.of(rules))
+        object.__setattr__(self, "_network", _Network.of(read_rules(self.text)))
 
     @classmethod
     def read(cls, path: PathLike) -> PhraseGrammar:

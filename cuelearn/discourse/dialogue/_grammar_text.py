@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from attrs import define, field, frozen
 
@@ -58,11 +58,15 @@ class GrammarRule:
     line: int
     start: State
     end: State
+    references: list[str]
 
     @property
     def openings(self) -> dict[State, None]:
         """The states that it can be in before it has read anything."""
         return with_skips({self.start: None})
+
+
+_Steps: TypeAlias = dict[State, list[tuple[State, int]]]
 
 
 class _Piece(NamedTuple):
@@ -92,16 +96,19 @@ def read_rules(text: str) -> list[GrammarRule]:
                 "'|', or rename one.",
                 line=line,
             )
-        start = State()
-        rules[name] = rule = GrammarRule(kind, name, line, start, _Body(pieces, line).read(start))
+        own = [
+            _Piece(piece.text[1:-1], piece.line) for piece in pieces if _is_reference(piece.text)
+        ]
+        end = _Body(pieces, line).read(start := State())
+        rules[name] = rule = GrammarRule(kind, name, line, start, end, [text for text, _ in own])
         if rule.end in rule.openings:
             raise ModelError(
                 f"{quoted(name)} can match no words at all. Make some part of it required.",
                 line=line,
             )
-        references += [piece for piece in pieces if _is_reference(piece.text)]
-    for reference, line in references:
-        if (name := reference[1:-1]) not in rules and name not in BUILT_IN:
+        references += own
+    for name, line in references:
+        if name not in rules and name not in BUILT_IN:
             hint = suggestion(name, [*rules, *BUILT_IN], "The rules are")
             raise ModelError(f"there is no rule {quoted(name)}. {hint}", line=line)
     if all(rule.kind == "shared" for rule in rules.values()):
@@ -110,8 +117,11 @@ def read_rules(text: str) -> list[GrammarRule]:
             "'argument city: paris | new york'.",
             line=1,
         )
-    _check_all_end(rules)
-    return _in_order(rules)
+    before, sources = _shortest_ways(list(rules.values()))
+    _check_all_end(rules, before)
+    ordered = _in_order(rules)
+    _check_lengths(ordered, before, sources)
+    return ordered
 
 
 def _definitions(text: str) -> Iterator[tuple[str, str, int, list[_Piece]]]:
@@ -240,7 +250,8 @@ class _Body:
 
     def _accept(self, sign: str) -> bool:
         found = self._next == sign
-        self.place += found
+        if found:
+            self.place += 1
         return found
 
     def _error(self, problem: str) -> ModelError:
@@ -248,30 +259,14 @@ class _Body:
         return ModelError(problem, line=near[-1].line if near else self.line)
 
 
-def _check_all_end(rules: Mapping[str, GrammarRule]) -> None:
+def _check_all_end(rules: Mapping[str, GrammarRule], reached: Mapping[State, int]) -> None:
     """Refuse a rule that needs itself in every alternative, directly or through others."""
-    names = {rule.end: name for name, rule in rules.items()}
-    endless = set(rules)
-    waiting: dict[str, list[tuple[str, State]]] = defaultdict(list)
-    needs: dict[str, list[str]] = defaultdict(list)
-    reached, seen = [(name, rule.start) for name, rule in rules.items()], set()
-    for owner, state in reached:
-        if state in seen:
-            continue
-        seen.add(state)
-        if state in names:
-            endless.remove(owner)
-            reached += waiting.pop(owner, [])
-        for targets in (state.skips, *state.words.values()):
-            reached += [(owner, target) for target in targets]
-        for name, target in state.calls:
-            (waiting[name] if name in endless else reached).append((owner, target))
-            needs[owner].append(name)
-    if endless:
-        name, passed = next(name for name in rules if name in endless), set()
-        while name not in passed:  # on to a rule of the loop itself
-            passed.add(name)
-            name = next(other for other in needs[name] if other in endless)
+    endless = {name: rule for name, rule in rules.items() if rule.end not in reached}
+    name, passed = next(iter(endless), None), set()
+    while name is not None and name not in passed:  # on to a rule of the loop itself
+        passed.add(name)
+        name = next(other for other in endless[name].references if other in endless)
+    if name is not None:
         raise ModelError(
             f"{quoted(name)} never ends: each of its alternatives leads back to it, or to another "
             "such rule. Give it one that does not.",
@@ -299,9 +294,8 @@ LONGEST_PHRASE = 40
 """In tokens. The limit keeps the time linear in the utterance, whatever the grammar."""
 
 
-def check_lengths(rules: Sequence[GrammarRule]) -> None:
+def _check_lengths(rules: Sequence[GrammarRule], before: dict[State, int], sources: _Steps) -> None:
     """Refuse a word or reference that lies on no way through its rule within the limit."""
-    before, sources = _shortest_ways(rules)
     for rule in rules:
         after: dict[State, int] = {}
         order = count()
@@ -317,9 +311,7 @@ def check_lengths(rules: Sequence[GrammarRule]) -> None:
             raise _too_long(rule, *min(too_long))
 
 
-def _shortest_ways(
-    rules: Sequence[GrammarRule],
-) -> tuple[dict[State, int], dict[State, list[tuple[State, int]]]]:
+def _shortest_ways(rules: Sequence[GrammarRule]) -> tuple[dict[State, int], _Steps]:
     """Return the fewest tokens that lead to each state, and the steps into it with their lengths.
 
     This is Dijkstra's search in all rules at once. A reference waits for its rule's length.
@@ -328,7 +320,7 @@ def _shortest_ways(
     lengths = dict.fromkeys(BUILT_IN.keys() - {rule.name for rule in rules}, 1)
     waiting: dict[str, list[tuple[State, State]]] = defaultdict(list)
     before: dict[State, int] = {}
-    sources: dict[State, list[tuple[State, int]]] = defaultdict(list)
+    sources: _Steps = defaultdict(list)
     order = count()
     agenda = [(0, next(order), rule.start) for rule in rules]
 

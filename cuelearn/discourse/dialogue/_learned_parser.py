@@ -121,7 +121,9 @@ def _token_data(
         tokens += rows.values()
         tags += [truth[place] for place in rows]
         groups += [example.document] * len(rows)
-    return Dataset.from_table(_columns(TOKEN_FEATURES, tokens), tags, group=groups)
+    return Dataset.from_table(
+        _columns(TOKEN_FEATURES, tokens), tags, group=groups, nominal=TOKEN_FEATURES
+    )
 
 
 def _is_only_in(document: str, homes: Mapping[Words, set[str]], phrase: Words) -> bool:

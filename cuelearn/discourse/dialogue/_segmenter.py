@@ -19,11 +19,7 @@ from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges
 from cuelearn._errors import DataError
 from cuelearn.data import Dataset
 from cuelearn.discourse.dialogue._corpora import Example
-from cuelearn.learners import (
-    Learner,
-    NetworkClassifier,
-    fit_model,
-)
+from cuelearn.learners import Learner, NetworkClassifier, fit_model
 from cuelearn.models import Model
 
 Turn: TypeAlias = Sequence[Sequence[str]]

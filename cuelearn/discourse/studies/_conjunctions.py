@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Final, TypeAlias
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, Final
 
-from attrs import evolve
-
+from cuelearn import export
 from cuelearn.data import Dataset
 from cuelearn.discourse._clause_boundaries import (
     CONJUNCTION_FEATURE_SETS,
     CONJUNCTIONS,
-    PAPER_FEATURES,
     PAPER_SETS,
     RelativeFrequencies,
     conjunction_dataset,
@@ -19,109 +18,63 @@ from cuelearn.discourse._clause_boundaries import (
 from cuelearn.discourse._passages import Passage
 from cuelearn.discourse._sources import given_or_read
 from cuelearn.discourse.corpora._speech import read_treebank
-from cuelearn.discourse.studies._protocol import (
-    Figures,
-    Method,
-    Section,
-    Summary,
-    census,
-    readable_learners,
-    small_tree,
-    table_or_corpus,
-)
-from cuelearn.evaluation import (
-    Comparison,
-    ForwardSearchClassifier,
-    compare,
-    forward_search,
-    learning_curve,
-)
+from cuelearn.discourse.studies._protocol import Procedure, Section, accuracy, census, table
+from cuelearn.evaluation import ForwardSearchClassifier, forward_search, learning_curve
 from cuelearn.learners import C45Classifier, MemoryClassifier, PipelineClassifier, Step
 
-_INNER_FOLDS = 4
 _RANK_BY: Final = "gain_ratio"  # TiMBL's own measure; plain gain would put the rarest words first
-
-_Row: TypeAlias = tuple[Dataset, Sequence[Step]]
-"""A feature set: its columns, and the steps that add more."""
+_NESTED = "memory, nested search"
 
 
-def sections(source: Any, method: Method, summary: Summary) -> Iterator[Section]:
-    material = table_or_corpus(source, method)
-    rows: dict[str, _Row]
+def sections(source: Any, run: Procedure) -> Iterator[Section]:
+    material = run.material(source, "lexicon")
+    sets: dict[str, tuple[Dataset, list[Step]]]  # the columns, and the steps that add more
     if isinstance(material, Dataset):
-        data = paper = compact = material
-        rows, last = {"all": (data, [])}, "all"
+        data = compact = material
+        sets = {"all": (data, [])}
     else:
-        method.refuse("labels")
         passages = given_or_read(material, Passage, read_treebank)
-        lexicon = CONJUNCTIONS if method.lexicon is None else method.lexicon
+        lexicon = CONJUNCTIONS if run.lexicon is None else run.lexicon
         data = conjunction_dataset(passages, extra=True, lexicon=lexicon)
-        paper, compact = map(data.select, (PAPER_FEATURES, CONJUNCTION_FEATURE_SETS["compact"]))
-        rows, last = {name: (data.select(each), []) for name, each in PAPER_SETS.items()}, "+filter"
+        compact = data.select(CONJUNCTION_FEATURE_SETS["compact"])
+        sets = {name: (data.select(features), []) for name, features in PAPER_SETS.items()}
         if data.groups is not None:
-            rows["+relfreq"] = paper, [RelativeFrequencies(passages=passages)]
-    options = method.on(data)
+            sets["+relfreq"] = sets["+filter"][0], [RelativeFrequencies(passages=passages)]
+
     memory = MemoryClassifier(k=3, metric="mvdm")
-    table = _table_2(memory, rows, method)
-    summary.add("baseline", {"majority": table.baseline})
-    for (learner, features), estimate in table.estimates.items():
-        summary.add(features, {learner: estimate})
-    note = (
-        "The learner is memory-based, with the modified value difference and k = 3. Relative "
-        "frequencies are counted, and features are searched for, in the training folds alone."
+    searching = partial(
+        ForwardSearchClassifier, folds=4, rank_by=_RANK_BY, random_state=run.random_state
     )
-    yield "Feature sets", [census(data, "conjunction"), note, table]
-    yield "Features that each search keeps", [_features_kept(memory, rows, method)]
-
-    search = forward_search(memory, paper, rank_by=_RANK_BY, **options)
-    summary.add(last, {"memory, search not nested (optimistic)": search.estimate})
-    yield "Forward search without nesting, as in the paper", [search]
-    first = next(iter(rows))
-    sets = {first: rows[first][0].feature_names, "selected": search.best}
-    yield "Learning curves", [learning_curve(memory, paper, feature_sets=sets, **options)]
-
-    learners = {
-        "memory": memory,
-        "memory, nested search": _searching(memory, method),
-        "tree, nested search": _searching(C45Classifier(), method),
-        **readable_learners(method),
-    }
-    comparison = compare(learners, compact, **options)
-    is_coded = compact is data
-    summary.add("all" if is_coded else "compact", {name: comparison[name] for name in learners})
-    heading = "Other learners" if is_coded else "The compact set, with extra features"
-    yield heading, [comparison, small_tree().fit(compact).model_]
-
-
-def _searching(learner: Any, method: Method) -> ForwardSearchClassifier:
-    return ForwardSearchClassifier(
-        learner=learner, folds=_INNER_FOLDS, rank_by=_RANK_BY, random_state=method.random_state
-    )
-
-
-def _features_kept(memory: MemoryClassifier, rows: Mapping[str, _Row], method: Method) -> Figures:
+    plain = {"memory": memory, _NESTED: searching(learner=memory)}
     records = []
-    for name, (data, steps) in rows.items():
-        for step in steps:
-            _, data = step.learn(data)
-        kept = _searching(memory, method).fit(data).features_
-        records.append({"set": name, "features": len(data.feature_names), "kept": len(kept)})
-    return Figures(records, "Here each search has all the rows. Within a fold it may keep others.")
-
-
-def _table_2(memory: MemoryClassifier, rows: Mapping[str, _Row], method: Method) -> Comparison:
-    """Return the paper's Table 2. Its last set comes from a step, so each is compared alone."""
-    plain = {"memory": memory, "memory, nested search": _searching(memory, method)}
-    parts = []
-    for name, (data, steps) in rows.items():
-        learners = {
-            kind: PipelineClassifier(steps=steps, final=each) if steps else each
-            for kind, each in plain.items()
-        }
-        sets = {name: data.feature_names}
-        parts.append(compare(learners, data, feature_sets=sets, **method.on(data)))
-    return evolve(
-        parts[0],
-        estimates={cell: each for part in parts for cell, each in part.estimates.items()},
-        feature_sets={name: each for part in parts for name, each in part.feature_sets.items()},
+    for name, (rows, steps) in sets.items():
+        learners = {kind: PipelineClassifier(steps=steps, final=x) for kind, x in plain.items()}
+        found = run.compare(learners, rows)
+        run.summary["baseline", "majority"] = found.baseline
+        run.summarize(name, found)
+        whole = steps[0].learn(rows)[1] if steps else rows
+        search = forward_search(memory, whole, rank_by=_RANK_BY, **run.resampling(whole))
+        chosen = run.compare({"memory": memory}, whole.select(search.best))["memory"]
+        records.append(
+            {"set": name, "features": len(whole.feature_names), "all": accuracy(found["memory"])}
+            | {"kept": len(search.best), "searched": accuracy(chosen)}
+            | {"nested": accuracy(found[_NESTED])}
+        )
+    note = (
+        "The paper's Table 2: the accuracy of a memory-based learner with the modified value "
+        "difference and k = 3. 'searched' is optimistic: as in the paper, all the rows choose the "
+        "features. For 'all' and 'nested', searching and counting see only the training folds."
     )
+    yield "Feature sets", [census(data, "conjunction"), table(records, "all searched nested", note)]
+    yield "Forward search without nesting, as in the paper", [search]
+    first = next(iter(sets))
+    curves = {first: sets[first][0].feature_names, "selected": search.best}
+    curve = learning_curve(memory, whole, feature_sets=curves, **run.resampling(whole))
+    yield "Learning curves", [curve, partial(export.plot_learning_curve, curve)]
+
+    others = {"c45, nested search": searching(learner=C45Classifier())}
+    others |= run.learners("tree", "rules")
+    comparison = run.compare(plain | others, compact)
+    run.summarize("all" if compact is data else "compact", comparison)
+    heading = "Other learners" if compact is data else "The compact set, with extra features"
+    yield heading, [comparison, others["tree"].fit(compact).model_]

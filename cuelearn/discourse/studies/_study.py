@@ -15,9 +15,9 @@ from cuelearn._extras import require
 from cuelearn._files import PathLike, write_text
 from cuelearn._settings import SEED, RandomState, seed_of
 from cuelearn.discourse.studies import _conjunctions, _cue_phrases, _cue_placement, _dialogue_acts
-from cuelearn.discourse.studies._protocol import Method, Part, Section, Summary
-from cuelearn.evaluation import Comparison, LabelCoverage, LearningCurve, Tabular
-from cuelearn.models import ReadableModel
+from cuelearn.discourse.studies._protocol import Procedure, Section, accuracy, table
+from cuelearn.evaluation import Comparison
+from cuelearn.models import Model
 
 _SUMMARY = "Summary"
 _EXPERIMENTS = {
@@ -42,17 +42,17 @@ class Study:
     """
 
     title: str
-    _sections: Mapping[str, list[Part]]
+    _sections: Mapping[str, list[Any]]
 
     @property
     def results(self) -> dict[str, Any]:
-        """The main result under each heading, such as a :class:`~cuelearn.Comparison`."""
-        return self._first(Tabular)
+        """The main result under each heading, such as a comparison or a table."""
+        return self._first(lambda part: hasattr(part, "to_records") and not isinstance(part, Model))
 
     @property
     def models(self) -> dict[str, Any]:
         """The tree or rule set under each heading that has one, learned from all rows."""
-        return self._first(ReadableModel)
+        return self._first(lambda part: isinstance(part, Model))
 
     def to_html(self) -> str:
         """Make a report.
@@ -73,11 +73,11 @@ class Study:
     def __repr__(self) -> str:
         return f"<Study: {self.title}>"
 
-    def _first(self, kind: type) -> dict[str, Any]:
+    def _first(self, is_wanted: Callable[[Any], bool]) -> dict[str, Any]:
         return {
             heading: found[0]
             for heading, parts in self._sections.items()
-            if (found := [part for part in parts if isinstance(part, kind)])
+            if (found := list(filter(is_wanted, parts)))
         }
 
 
@@ -87,6 +87,7 @@ def run_study(
     *,
     lexicon: Iterable[str] | None = None,
     labels: Mapping[str, str] | None = None,
+    features: str | Iterable[str] | None = None,
     report: PathLike | None = None,
     show: Callable[[str], object] | None = None,
     n_jobs: int | None = 1,
@@ -107,6 +108,7 @@ def run_study(
         labels: New names for the labels of a table or of cue phrases. Hirschberg and Litman's
             models need such as ``{"DM": "discourse", "nonDM": "sentential"}``; the other
             experiments take any labels.
+        features: For cue phrases, the tokens' fields or the passages' metadata to study too.
         report: An HTML file to write, with plots.
         show: A function, such as ``print``, that gets each section's text as soon as it is ready.
         n_jobs: The number of processes, or -1 for one on each core.
@@ -125,11 +127,9 @@ def run_study(
     if show is not None and not callable(show):
         raise SettingError(Option("show"), f" must be a function, not {quoted(show)}.")
     SEED.check(random_state, "random_state", "run_study")
-    method = Method(n_jobs, seed_of(random_state), progress, lexicon, labels)
-    if name == "dialogue-acts":
-        method.refuse("lexicon", "labels")
-    sections: dict[str, list[Part]] = {}
-    for heading, parts in _sections(name, source, method):
+    run = Procedure(n_jobs, seed_of(random_state), progress, lexicon, labels, features)
+    sections: dict[str, list[Any]] = {}
+    for heading, parts in _sections(name, source, run):
         if show is not None:
             show(_text(heading, parts, title=None if sections else STUDIES[name]))
         sections[heading] = parts
@@ -139,24 +139,25 @@ def run_study(
     return study
 
 
-def _sections(name: str, source: Any, method: Method) -> Iterator[Section]:
-    summary = Summary()
-    yield from _EXPERIMENTS[name][0].sections(source, method, summary)
-    yield _SUMMARY, [summary]
+def _sections(name: str, source: Any, run: Procedure) -> Iterator[Section]:
+    yield from _EXPERIMENTS[name][0].sections(source, run)
+    records = [
+        {"task": task, "model": model, "accuracy": accuracy(estimate), "size": estimate.size}
+        for (task, model), estimate in run.summary.items()
+    ]
+    note = "Accuracy is over all held-out rows. Size is the mean number of leaves or conditions."
+    yield _SUMMARY, [table(records, "accuracy", note)]
 
 
-def _text(heading: str, parts: list[Part], title: str | None) -> str:
+def _text(heading: str, parts: list[Any], title: str | None) -> str:
     """Return a section under the study's title, if it is the first, or else after a blank line."""
     top = "" if title is None else f"{title}\n{'=' * len(title)}\n"
-    return "\n\n".join([f"{top}\n{heading}\n{'-' * len(heading)}", *map(str, parts)])
+    texts = (str(part) for part in parts if not callable(part))
+    return "\n\n".join([f"{top}\n{heading}\n{'-' * len(heading)}", *texts])
 
 
-def _illustrated(parts: list[Part]) -> Iterator[Any]:
+def _illustrated(parts: list[Any]) -> Iterator[Any]:
     for part in parts:
-        yield part
+        yield part() if callable(part) else part
         if isinstance(part, Comparison) and len(part.estimates) > 1:
             yield export.plot_intervals(part)
-        elif isinstance(part, LearningCurve):
-            yield export.plot_learning_curve(part)
-        elif isinstance(part, LabelCoverage):
-            yield export.plot_coverage(part)

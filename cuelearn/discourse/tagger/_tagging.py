@@ -5,29 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from cuelearn._errors import DataError, ModelError, listed, quoted
 from cuelearn._files import read_text
 from cuelearn._settings import Allowed
-from cuelearn.data import Dataset
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, UNKNOWN
-from cuelearn.discourse._sources import Classifier, checked_model, lexicon_of
-from cuelearn.discourse._tokenizer import PARAGRAPH_BREAK, folded, located_tokens, mark_kind
-from cuelearn.discourse.cues._contexts import (
-    CUE_PHRASES,
-    Stream,
-    find_cues,
-    phrase_names,
-    warn_of_hidden_cue,
-)
+from cuelearn.discourse._sources import Classifier, checked_model, known_words
+from cuelearn.discourse._tokenizer import folded, is_word, located_tokens, mark_kind
+from cuelearn.discourse.cues._contexts import CUE_PHRASES, Lexicon, find_cues, phrase_names
+from cuelearn.discourse.cues._english import word_type
 from cuelearn.discourse.cues._features import FROM_RAW_TEXT
-from cuelearn.models import Model, parse_model
+from cuelearn.models import Model, decisions_from, parse_model
 
 MODEL_FILE = Path(__file__).with_name("model.txt")
+
+_FEW_CUES = 20  # up to here, asking cue by cue is quicker than encoding a table
 
 
 @frozen
@@ -90,28 +88,44 @@ def tag_cues(
     if not isinstance(text, str):
         raise DataError(f"The text must be a string, not {quoted(text)}.")
     fitted = tagger_model() if model is None else _checked(model)
-    tokens, starts, ends = located_tokens(text)
     chosen = None if only is None else phrase_names(only, "only")
-    if lexicon is None:
-        lexicon = lexicon_of(fitted, "token", CUE_PHRASES) if chosen is None else CUE_PHRASES
-    known, stream = [*phrase_names(lexicon), *(chosen or ())], Stream.of(tokens)
-    warn_of_hidden_cue(stream.spellings, known)
-    cues = find_cues(stream, known)
-    if not set(cues.phrases).intersection(known if chosen is None else chosen):
+    if lexicon is not None:
+        phrases = phrase_names(lexicon)
+    else:
+        phrases = _own_lexicon(fitted) if chosen is None else CUE_PHRASES
+    known = Lexicon.of((*phrases, *(chosen or ())))
+    tokens, starts, ends = located_tokens(text)
+    cues = find_cues(tokens, known)
+    known.check_spaces(cues.spellings)
+    wanted = [row for row, phrase in enumerate(cues.phrases) if chosen is None or phrase in chosen]
+    if not wanted:
         return []
     names = fitted.features_used or ("token",)  # a table needs a column
-    data = Dataset.from_table({name: FROM_RAW_TEXT[name](cues) for name in names})
-    if chosen is not None:
-        rows = np.flatnonzero([phrase in chosen for phrase in cues.phrases])
-        data, cues = data.take(rows), evolve(cues, firsts=cues.firsts[rows], lasts=cues.lasts[rows])
-    found = zip(
-        starts[cues.firsts - 1].tolist(),  # the stream begins with a break
-        ends[cues.lasts - 1].tolist(),
-        fitted.predict(data).tolist(),
-        np.max(fitted.predict_proba(data), axis=1).tolist(),
-        strict=True,
+    rows = np.array(wanted)
+    columns = {name: FROM_RAW_TEXT[name](cues)[rows] for name in names}
+    # The stream begins with a break.
+    spans = zip(
+        starts[cues.firsts[rows] - 1].tolist(), ends[cues.lasts[rows] - 1].tolist(), strict=True
     )
-    return [Cue(text[start:end], start, end, usage, share) for start, end, usage, share in found]
+    return [
+        Cue(text[start:end], start, end, *answer)
+        for (start, end), answer in zip(spans, _answers(fitted, columns, len(rows)), strict=True)
+    ]
+
+
+def _answers(model: Model, columns: dict[str, Any], n_rows: int) -> list[tuple[str, float]]:
+    """Return each row's class and its probability."""
+    if n_rows <= _FEW_CUES:
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        return [model.rank(dict(zip(columns, row, strict=True)))[0] for row in rows]
+    shares, winners = decisions_from(model, columns)
+    labels: list[Any] = [model.schema.classes[winner] for winner in winners.tolist()]
+    return list(zip(labels, shares.max(axis=1).tolist(), strict=True))
+
+
+def _own_lexicon(model: Model) -> tuple[str, ...]:
+    known = known_words(model, "token", CUE_PHRASES)
+    return phrase_names(known) if known else CUE_PHRASES
 
 
 def _checked(given: Classifier) -> Model:
@@ -134,8 +148,11 @@ _SHORT_PAUSE = '<break time="200ms"/>'  # espeak-ng itself pauses for 110 ms bef
 _LONG_PAUSE = '<break time="250ms"/>'
 
 _CONJUNCTIONS = ("although", "and", "because", "but", "except", "or", "since", "so", "then")
+_CLAUSE_OPENERS = ("although", "because", "but")
 _PAUSING_MARKS = ("comma", "period", "dash")
-_BEFORE_MORE_WORDS = re.compile(r"([,،、，]?)[^\S\r\n]*(?:\r?\n[^\S\r\n]*)?\w")
+_COMMA_BEFORE_MORE = re.compile(r"[,،、，](?=[^\S\r\n]*(?:\r?\n[^\S\r\n]*)?\w)")
+_WORDS_BEFORE, _WORDS_AFTER = 8, 5  # without punctuation, readers mostly pause only between so many
+_REACH = 200  # characters, which hold those words
 _DOUBLE_BRACKET = re.compile(r"\[(?=\[)")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -150,10 +167,10 @@ def to_ssml(
 ) -> str:
     """Mark up the discourse uses of a text for a speech synthesizer.
 
-    Hirschberg and Litman found a discourse use first in its phrase with a low accent or none, or
-    else alone in it. So each is lowered and has a pause before it, and one that opens a clause has
-    a pause after it too, unless it is a conjunction. None is added next to a full stop, whose
-    longer pause it would replace. Characters that XML forbids become spaces.
+    Each is lowered, as Hirschberg and Litman found it with a low accent or none. One that commas
+    set off gets a longer pause after it. Without punctuation readers seldom pause, so a pause is
+    added only before a conjunction that joins two long clauses. Characters that XML forbids become
+    spaces.
 
     Args:
         text: Raw text.
@@ -167,31 +184,42 @@ def to_ssml(
     """
     _LANGUAGE.check(language, "language", "to_ssml")
     tagged = tag_cues(text, model, lexicon=lexicon, only=only)
-    cues = [cue for cue in tagged if cue.usage == DISCOURSE]
     pieces = []
     written = 0
-    for cue in cues:
-        gap = text[written : cue.start]
-        opens_phrase = _opens_phrase(gap)
-        pieces += [_escaped(gap), "" if opens_phrase else _SHORT_PAUSE]
+    for cue in (cue for cue in tagged if cue.usage == DISCOURSE):
+        is_conjunction = folded(cue.token) in _CONJUNCTIONS
+        pieces.append(_escaped(text[written : cue.start]))
+        if is_conjunction and _joins_long_clauses(text, cue):
+            pieces.append(_SHORT_PAUSE)
         pieces.append(_LOW.format(_escaped(cue.token)))
         written = cue.end
-        rest = _BEFORE_MORE_WORDS.match(text, written)
-        if opens_phrase and rest and folded(cue.token) not in _CONJUNCTIONS:
-            pieces += [rest[1], _LONG_PAUSE]
-            written = rest.end(1)
+        comma = None if is_conjunction else _COMMA_BEFORE_MORE.match(text, written)
+        if comma and not _words_before(text, cue):
+            pieces += [comma[0], _LONG_PAUSE]
+            written = comma.end()
     pieces.append(_escaped(text[written:]))
     return _DOCUMENT.format(language, "".join(pieces))
 
 
-def _opens_phrase(gap: str) -> bool:
-    """Say whether the text since the last cue has no word, or has a pause after its last."""
-    words_end = len(gap)
-    while words_end and not gap[words_end - 1].isalnum():
-        words_end -= 1
-    rest = gap[words_end:]
-    has_mark = any(mark_kind(character) in _PAUSING_MARKS for character in rest)
-    return not words_end or has_mark or re.search(PARAGRAPH_BREAK, rest) is not None
+def _joins_long_clauses(text: str, cue: Cue) -> bool:
+    following = text[cue.end : cue.end + _REACH]
+    opening = "".join(following.split(maxsplit=1)[:1])
+    has_subject = bool(opening) and word_type(opening) in ("subject", "pronoun")
+    return (
+        (has_subject or folded(cue.token) in _CLAUSE_OPENERS)
+        and _words_before(text, cue) >= _WORDS_BEFORE
+        and _words_until_pause(located_tokens(following)[0]) >= _WORDS_AFTER
+    )
+
+
+def _words_before(text: str, cue: Cue) -> int:
+    tokens, _, _ = located_tokens(text[max(cue.start - _REACH, 0) : cue.start])
+    return _words_until_pause(reversed(tokens))
+
+
+def _words_until_pause(tokens: Iterable[str]) -> int:
+    run = takewhile(lambda t: not t.isspace() and mark_kind(t) not in _PAUSING_MARKS, tokens)
+    return sum(map(is_word, run))
 
 
 def _escaped(text: str) -> str:

@@ -12,8 +12,8 @@ from cuelearn.discourse.corpora._gum import is_gum, read_gum
 from cuelearn.discourse.cues._dataset import cue_phrase_dataset
 from cuelearn.discourse.cues._english import EXTRA
 from cuelearn.discourse.cues._features import TEXTUAL
-from cuelearn.discourse.studies._protocol import small_tree
 from cuelearn.discourse.tagger._tagging import MODEL_FILE
+from cuelearn.learners import C45Classifier
 from cuelearn.models import Condition
 
 _CC_BY_GENRES = ("academic", "court", "interview", "news")
@@ -44,7 +44,7 @@ def training_data(gum: PathLike) -> Dataset:
 
 def model_text(data: Dataset) -> str:
     credit = _CREDIT.format(n_cues=len(data), n_documents=count_units(data))
-    model = small_tree().fit(data).model_
+    model = C45Classifier(grouping=True, confidence=0.05, min_cases=5).fit(data).model_
     # Without these lines, a text that lacks one of the values would raise a warning of a typo.
     declarations = [
         f"feature {Condition(feature.name, 'in', feature.values)}"

@@ -107,7 +107,9 @@ def test_units_and_arguments_of_any_text_lie_in_order(learned, written):
 
 @pytest.mark.parametrize(("features", "act"), [("words", "REQUEST"), ("parse", "INFORM")])
 def test_the_classifier_reads_what_it_is_told_to(trains, grammar, features, act):
-    analyzer = DialogueAnalyzer(grammar, learner=cl.BayesClassifier(), features=features)
+    analyzer = DialogueAnalyzer(
+        grammar, learner=cl.BayesClassifier(), features=features, licensing=False
+    )
     (unit,) = analyzer.fit(trains).analyze("When do you leave on which day from Cork to Oslo?")
     assert act == unit.speech_act
 
@@ -178,7 +180,7 @@ def test_a_failed_save_leaves_the_old_file(trains, grammar, tmp_path):
         (lambda text: text[: len(text) // 2], "damaged, cut short"),
         (lambda text: "", "not valid JSON"),
         (lambda text: json.dumps(json.loads(text)["classifier"]), "not a saved analyzer"),
-        (lambda text: text.replace('"version": 1', '"version": 2', 1), "Upgrade cuelearn"),
+        (lambda text: text.replace('"version": 2', '"version": 3', 1), "Upgrade cuelearn"),
         (lambda text: text.replace('"grammar"', '"gramar"'), "'gramar' does not belong"),
         (lambda text: text.replace("from <city>", "from <cit>"), "at grammar: line 2"),
         (lambda text: text.replace('"name": "parse"', '"name": "x"'), "no text feature 'x'"),
@@ -217,3 +219,30 @@ def test_fuzzed_files_work_or_are_refused(trains, calls, tmp_path):
         assert " ".join(texts(loaded.analyze(SPOKEN))) == SPOKEN
         n_loaded += 1
     assert 2 < n_loaded < 50
+
+
+@pytest.mark.parametrize(
+    ("licensing", "concepts"), [(True, ("destination", "origin")), (False, ())]
+)
+def test_an_action_must_license_the_arguments(grammar, licensing, concepts, tmp_path):
+    def turn(text, act, *slots):
+        actions = [{"act": act, "slot": slot} for slot in slots]
+        return {"utterance": text, "frames": [{"actions": actions}]}
+
+    turns = [turn("fine", "AFFIRM", "")] * 5 + [turn("to Oslo", "INFORM", "destination")] * 3
+    turns.append(turn("from Cork to Oslo", "INFORM", "origin", "destination"))
+    analyzer = DialogueAnalyzer(grammar, learner=cl.MajorityClassifier(), licensing=licensing)
+    analyzer.fit({"dialogue_id": "1", "turns": turns}).save(tmp_path / "a.json")
+    for each in (analyzer, DialogueAnalyzer.load(tmp_path / "a.json")):
+        assert each.analyze("from Oslo to Cork")[0].concepts == concepts
+        assert each.analyze("to Cork")[0].concepts == concepts[:1]  # the more probable of two
+        assert each.analyze("on Monday")[0].speech_act == "AFFIRM"  # nothing licenses a date
+
+
+def test_a_file_of_format_1_has_no_licenses(trains, grammar, tmp_path):
+    analyzer = DialogueAnalyzer(grammar, learner=cl.MajorityClassifier(), licensing=False)
+    analyzer.fit(trains).save(path := tmp_path / "a.json")
+    saved = json.loads(path.read_text("utf-8")) | {"version": 1}
+    del saved["licenses"]
+    path.write_text(json.dumps(saved), "utf-8")
+    assert DialogueAnalyzer.load(path).analyze(SPOKEN) == analyzer.analyze(SPOKEN)

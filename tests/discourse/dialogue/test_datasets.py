@@ -76,8 +76,7 @@ def test_a_file_may_be_zipped_and_hold_one_dialogue(folder):
 
 def test_a_call_may_have_a_header(tmp_path):
     (path := tmp_path / "call.utt").write_text("TOPIC#: 323\n====\n\nb   A.1 utt1: Okay. /\n")
-    with pytest.warns(cl.CuelearnWarning, match="line 1: skipped this line and 1 more"):
-        assert dialogue_act_dataset(path, target="speech_act").labels.tolist() == ["b"]
+    assert dialogue_act_dataset(path, target="speech_act").labels.tolist() == ["b"]
 
 
 def test_a_bad_target(folder):
@@ -122,8 +121,7 @@ def test_switchboard_has_a_row_for_each_unit_with_words(tmp_path):
         "b A.1 utt1: #Uh-huh.# /",
     ]
     (tmp_path / "discourse").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
-    with pytest.warns(cl.CuelearnWarning, match="line 4: skipped this line"):
-        data = dialogue_act_dataset(tmp_path, target="speech_act")
+    data = dialogue_act_dataset(tmp_path, target="speech_act")
     said = [" ".join(record["text"]) for record in data.records()]
     assert said == ["uh do do you work", "at home", "uh-huh"]
     assert data.labels.tolist() == ["qy", "+", "b"]
@@ -131,4 +129,10 @@ def test_switchboard_has_a_row_for_each_unit_with_words(tmp_path):
 
     (tmp_path / "discourse").write_text(f"{lines[0]}\nB.2 utt1: Yes. /", "utf-8")
     with pytest.raises(cl.DataError, match="line 2: expected a unit"):
+        dialogue_act_dataset(tmp_path, target="speech_act")
+
+
+def test_a_unit_that_runs_over_two_lines_is_refused(tmp_path):
+    (tmp_path / "discourse").write_text("sd A.1 utt1: I like\nit. /\nb B.2 utt1: Yes. /")
+    with pytest.raises(cl.DataError, match="line 2: this line has no speaker"):
         dialogue_act_dataset(tmp_path, target="speech_act")

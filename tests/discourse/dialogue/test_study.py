@@ -46,26 +46,25 @@ def test_segmenters_are_tested_on_switchboard(study):
     assert [each["f1"] for each in study.results["The segmenter"].to_records()] == [1, 1]
 
 
+def test_licensing_is_scored(study):
+    (record,) = study.results["Licensing the arguments"].to_records()
+    assert record["before"] == pytest.approx(0.8) and record["after"] <= 0.8  # two acts are unseen
+
+
 def test_the_parser_and_the_segmenter_on_real_corpora(shared):
+    from cuelearn.discourse.dialogue._analyzer import parsed
     from cuelearn.discourse.dialogue._corpora import read_dialogues
     from cuelearn.discourse.dialogue._learned_parser import learn_parser
-    from cuelearn.discourse.dialogue._segmenter import learn_segmenter
-    from cuelearn.discourse.studies._dialogue_acts import Detection, boundary_matches, span_matches
+    from cuelearn.discourse.studies._dialogue_acts import boundary_matches, detection, span_matches
 
-    files = [shared / "data/sgd/dialogues_120.json", shared / "data/switchboard"]
-    with pytest.warns(cl.CuelearnWarning, match="line 799: skipped this line and 11 more"):
-        corpus = read_dialogues(files)
+    corpus = read_dialogues([shared / "data/sgd/dialogues_120.json", shared / "data/switchboard"])
     assert (len(corpus.spoken), corpus.spoken[-1][0].document) == (5169, "call 0036")
-
     test = [each for each in corpus.typed if each.document[-1] in "05"]
     parser = learn_parser([each for each in corpus.typed if each.document[-1] not in "05"], 0)
     for turns in (test, [each.as_spoken() for each in test]):
-        found = zip(turns, parser._spans([each.utterance for each in turns]), strict=True)
-        spans, named = Detection(span_matches(found)).to_records()
+        found = zip(turns, parsed(parser, [each.utterance for each in turns]), strict=True)
+        spans, named = detection(span_matches(found)).to_records()
         assert spans["f1"] > 0.9 and named["f1"] > 0.8
-    train, test = (
-        [turn for turn in corpus.spoken if (turn[0].document[-1] in "16") == tested]
-        for tested in (False, True)
-    )
-    counts = boundary_matches(learn_segmenter(train, cl.C45Classifier()), test)
-    assert Detection({"units": counts}).to_records()[0]["f1"] > 0.6
+    tested = [f"call {number:04}" for number in range(1, 37, 5)]
+    counts = boundary_matches(cl.C45Classifier(), corpus.spoken, [tested])
+    assert detection({"units": counts}).to_records()[0]["f1"] > 0.6
