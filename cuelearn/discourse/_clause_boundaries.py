@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, takewhile
 from types import MappingProxyType
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import define, evolve
 
@@ -258,8 +258,6 @@ class RelativeFrequencies(Step):
 
     passages: Sequence[Passage]
 
-    _ALLOWED: ClassVar[Mapping[str, Allowed]] = {"passages": _PASSAGES}
-
     def __repr__(self) -> str:
         return "RelativeFrequencies(passages=[...])"
 
@@ -272,6 +270,7 @@ class RelativeFrequencies(Step):
         Returns:
             The tables that give features 36 to 41, and the rows with those features.
         """
+        _PASSAGES.check(self.passages, "passages", "RelativeFrequencies")
         utterances = [
             [Aspects.of(token) for token in passage.tokens if token.pos not in FILTERED_TAGS]
             for passage in self._training_passages(data)

@@ -243,8 +243,12 @@ def dialogue_act_dataset(
     return labelled({"text": [example.utterance.text for example in examples]}, examples, target)
 
 
-def labelled(texts: dict[str, Any], examples: Sequence[Example], target: str) -> Dataset:
-    """Return text features, with the examples' labels and dialogues."""
+def labelled(
+    texts: dict[str, Any], examples: Sequence[Example], target: str, **nominal: Any
+) -> Dataset:
+    """Return text and nominal features, with the examples' labels and dialogues."""
     labels = [getattr(example, target) for example in examples]
-    table = {**texts, target: labels, "document": [example.document for example in examples]}
-    return Dataset.from_table(table, target=target, group="document", text=list(texts))
+    table = {**texts, **nominal, target: labels, "document": [each.document for each in examples]}
+    return Dataset.from_table(
+        table, target=target, group="document", text=[*texts], nominal=[*nominal]
+    )

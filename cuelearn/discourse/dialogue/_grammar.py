@@ -119,7 +119,7 @@ class PhraseGrammar:
 
 @frozen(eq=False)
 class _Network:
-    """The rules, indexed by what they begin with, so that a token wakes only those it can start."""
+    """The rules, indexed by what they begin with, so that a token tries only those it can start."""
 
     rules: Mapping[str, GrammarRule]
     by_first_word: Mapping[str, set[tuple[int, str]]]
@@ -166,15 +166,15 @@ class _Network:
         """Enter every rule that matches from this token."""
         built_in = [n for n, fits in BUILT_IN.items() if n not in self.rules and fits(words[first])]
         chart[first] = {name: {first + 1: None} for name in built_in}
-        woken = set(self.by_first_word.get(words[first], ()))
-        woken.update(*(self.by_first_rule.get(name, ()) for name in built_in))
-        agenda = sorted(woken)
+        tried = set(self.by_first_word.get(words[first], ()))
+        tried.update(*(self.by_first_rule.get(name, ()) for name in built_in))
+        agenda = sorted(tried)
         while agenda:
             _, name = heapq.heappop(agenda)
             if stops := _stops(self.rules[name], chart, words, first):
                 chart[first][name] = stops
-                for entry in self.by_first_rule.get(name, set()) - woken:
-                    woken.add(entry)
+                for entry in self.by_first_rule.get(name, set()) - tried:
+                    tried.add(entry)
                     heapq.heappush(agenda, entry)
 
     def _flattened(self, trail: _Trail) -> Iterator[Span]:

@@ -98,24 +98,24 @@ def learn_parser(examples: Sequence[Example], seed: int) -> LearnedParser | None
     # Or it would lean on capitals and punctuation, which speech lacks.
     spoken = ((each, each.as_spoken()) for each in examples)
     examples = [*examples, *(b for a, b in spoken if b.utterance.tokens != a.utterance.tokens)]
-    lexicon, homes = _lexicon(examples)
+    lexicon, documents = _lexicon(examples)
     tagger = NetworkClassifier(hidden=16, max_epochs=4, random_state=seed)
     namer = NetworkClassifier(max_epochs=12, random_state=seed)
     return LearnedParser(
         lexicon,
-        tagger.fit(_token_data(examples, lexicon, homes)).model_,
+        tagger.fit(_token_data(examples, lexicon, documents)).model_,
         namer.fit(_span_data(examples)).model_,
     )
 
 
 def _token_data(
-    examples: Sequence[Example], lexicon: Lexicon, homes: Mapping[Words, set[str]]
+    examples: Sequence[Example], lexicon: Lexicon, documents: Mapping[Words, set[str]]
 ) -> Dataset:
     tokens: list[Words] = []
     tags, groups = [], []
     for example in examples:
         # A phrase that only this dialogue has is hidden, or the tagger would never meet a new one.
-        hidden = partial(_is_only_in, example.document, homes)
+        hidden = partial(_is_only_in, example.document, documents)
         rows = dict(_token_rows(example.utterance, lexicon, hidden))
         truth = _tags(example.arguments, len(example.utterance.words))
         tokens += rows.values()
@@ -126,8 +126,8 @@ def _token_data(
     )
 
 
-def _is_only_in(document: str, homes: Mapping[Words, set[str]], phrase: Words) -> bool:
-    return homes[phrase] == {document}
+def _is_only_in(document: str, documents: Mapping[Words, set[str]], phrase: Words) -> bool:
+    return documents[phrase] == {document}
 
 
 def _span_data(examples: Sequence[Example]) -> Dataset:
@@ -140,23 +140,23 @@ def _span_data(examples: Sequence[Example]) -> Dataset:
 def _lexicon(examples: Sequence[Example]) -> tuple[Lexicon, dict[Words, set[str]]]:
     """Return the lexicon, and the dialogues in which each of its phrases is an argument."""
     names: dict[Words, Counter[str]] = defaultdict(Counter)
-    homes, word_homes = defaultdict(set), defaultdict(set)
+    documents, word_documents = defaultdict(set), defaultdict(set)
     counts: Counter[str] = Counter()
     for example in examples:
         words = _words(example.utterance)
         counts.update(words)
         for word in words:
-            word_homes[word].add(example.document)
+            word_documents[word].add(example.document)
         for span in example.arguments:
             names[words[span.first : span.stop]][span.name] += 1
-            homes[words[span.first : span.stop]].add(example.document)
+            documents[words[span.first : span.stop]].add(example.document)
     inside = {word for phrase in names for word in phrase}
     lexicon = Lexicon(
         {p: own.most_common(1)[0][0] for p, own in names.items() if len(p) <= _LONGEST},
-        frozenset(word for word, own in word_homes.items() if len(own) > 1),
+        frozenset(word for word, own in word_documents.items() if len(own) > 1),
         frozenset(word for word, n in counts.items() if n >= _PLAIN_AFTER and word not in inside),
     )
-    return lexicon, homes
+    return lexicon, documents
 
 
 def _words(utterance: Utterance) -> Words:

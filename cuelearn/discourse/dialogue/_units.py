@@ -13,7 +13,7 @@ import numpy as np
 from attrs import evolve
 
 from cuelearn._arrays import Floats, Ints, owners_of, ranges, starts_of
-from cuelearn.data import Dataset, sorted_nominal
+from cuelearn.data import Dataset, labelled_dataset
 from cuelearn.discourse._passages import Span, Utterance
 from cuelearn.discourse._tokenizer import is_word
 from cuelearn.discourse.dialogue._corpora import Action, Example
@@ -24,7 +24,7 @@ _FINAL_MARK = re.compile(r"(?<!INVERTED )(FULL STOP|QUESTION MARK|EXCLAMATION MA
 _TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "Prof", "St", "Mt"})
 
 
-class Stretch(NamedTuple):
+class UnitTokens(NamedTuple):
     """A unit that is yet to be classified, unless a grammar's ``act`` covers all its words."""
 
     tokens: range
@@ -35,7 +35,7 @@ class Stretch(NamedTuple):
 
 def units(
     utterance: Utterance, spans: Sequence[Span], segmenter: Segmenter | None
-) -> Iterator[Stretch]:
+) -> Iterator[UnitTokens]:
     """Cut between words, and never inside a phrase. Here words are numbered without the marks."""
     places = [place for place, token in enumerate(utterance.tokens) if is_word(token)]
     if not places:
@@ -68,7 +68,7 @@ def units(
         own_spans = spans[bisect_left(span_firsts, first) : bisect_left(span_firsts, stop)]
         shown = [place for place in range(first, stop) if not utterance.tokens[place].isspace()]
         words = [utterance.words[place] for place in shown]
-        yield Stretch(range(shown[0], shown[-1] + 1), words, list(own_spans), acts.get(extent))
+        yield UnitTokens(range(shown[0], shown[-1] + 1), words, list(own_spans), acts.get(extent))
 
 
 def _ends_sentence(utterance: Utterance, before: int, after: int) -> bool:
@@ -106,7 +106,7 @@ _BLOCK = 2000  # units whose probabilities are held at once
 
 def unit_examples(
     turns: Sequence[Example], parses: Sequence[list[Span]]
-) -> Iterator[tuple[Example, Stretch]]:
+) -> Iterator[tuple[Example, UnitTokens]]:
     """Yield each unit of the turns that have several, with its turn cut down to its own actions.
 
     Schema-Guided Dialogue labels only whole turns. A classifier that has seen only those gives
@@ -116,11 +116,11 @@ def unit_examples(
     pairs = [(turn, own) for turn, own in zip(turns, cut, strict=True) if own and turn.actions]
     if all(len(own) == 1 for _, own in pairs):
         return
-    homes = iter(_homes(pairs).tolist())
+    chosen = iter(_units_of_actions(pairs).tolist())
     for turn, own in pairs:
         shares: list[list[Action]] = [[] for _ in own]
         for action in turn.actions:
-            shares[next(homes)].append(action)
+            shares[next(chosen)].append(action)
         # A unit without an action, such as "Is that right?", carries on the act beside it.
         act = next(filter(None, shares))[0][0]
         for unit, actions in zip(own, shares, strict=True) if len(own) > 1 else ():
@@ -128,7 +128,7 @@ def unit_examples(
             yield evolve(turn, actions=tuple(actions or [(act, "")])), unit
 
 
-def _homes(turns: Sequence[tuple[Example, list[Stretch]]]) -> Ints:
+def _units_of_actions(turns: Sequence[tuple[Example, list[UnitTokens]]]) -> Ints:
     """Return, for each action of each turn, the number of its unit within the turn.
 
     An action whose argument is marked belongs to the unit that has the argument. For the others,
@@ -145,20 +145,18 @@ def _homes(turns: Sequence[tuple[Example, list[Stretch]]]) -> Ints:
     possible = np.array([fits for turn, own in turns for fits in _possible(turn, own)])
 
     table = Dataset.from_table({"text": texts}, text=["text"])
-    candidates = evolve(
-        table.take(rows), target=sorted_nominal("action", range(len(numbers)), labels)
-    )
+    candidates = labelled_dataset(table.take(rows), labels)
     weights = possible.astype(np.float64)
     for _ in range(_ROUNDS):
         weights /= np.bincount(actions, weights)[actions]
         bayes = BayesClassifier(ngrams=1, smoothing=1).fit(candidates, sample_weight=weights)
         weights = possible * (_probabilities(bayes, table, rows, labels) + 1e-100)
     best = np.lexsort((-weights, actions))[starts_of(choices)]
-    homes: Ints = best - starts_of(choices)
-    return homes
+    chosen: Ints = best - starts_of(choices)
+    return chosen
 
 
-def _possible(turn: Example, own: Sequence[Stretch]) -> Iterator[bool]:
+def _possible(turn: Example, own: Sequence[UnitTokens]) -> Iterator[bool]:
     """Yield, for each action and each unit, whether no marked argument puts it elsewhere."""
     for _, concept in turn.actions:
         marked = [span.first for span in turn.arguments if span.name == concept]

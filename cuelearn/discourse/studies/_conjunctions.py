@@ -18,7 +18,7 @@ from cuelearn.discourse._clause_boundaries import (
 from cuelearn.discourse._passages import Passage
 from cuelearn.discourse._sources import given_or_read
 from cuelearn.discourse.corpora._speech import read_treebank
-from cuelearn.discourse.studies._protocol import Procedure, Section, accuracy, census, table
+from cuelearn.discourse.studies._protocol import Procedure, Section, accuracy, described, table
 from cuelearn.evaluation import ForwardSearchClassifier, forward_search, learning_curve
 from cuelearn.learners import C45Classifier, MemoryClassifier, PipelineClassifier, Step
 
@@ -65,7 +65,10 @@ def sections(source: Any, run: Procedure) -> Iterator[Section]:
         "difference and k = 3. 'searched' is optimistic: as in the paper, all the rows choose the "
         "features. For 'all' and 'nested', searching and counting see only the training folds."
     )
-    yield "Feature sets", [census(data, "conjunction"), table(records, "all searched nested", note)]
+    yield (
+        "Feature sets",
+        [described(data, "conjunction"), table(records, "all searched nested", note)],
+    )
     yield "Forward search without nesting, as in the paper", [search]
     first = next(iter(sets))
     curves = {first: sets[first][0].feature_names, "selected": search.best}

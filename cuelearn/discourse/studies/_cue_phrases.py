@@ -22,7 +22,7 @@ from cuelearn.discourse.cues._features import (
     NEIGHBOURS,
     hirschberg_litman_model,
 )
-from cuelearn.discourse.studies._protocol import Procedure, Section, census, labels_of, table
+from cuelearn.discourse.studies._protocol import Procedure, Section, described, labels_of, table
 from cuelearn.evaluation import Comparison, Table, significance
 from cuelearn.learners import MajorityClassifier
 from cuelearn.models import Model
@@ -71,7 +71,7 @@ def _task(name: str, data: Dataset, sets: Sets, run: Procedure) -> Iterator[Sect
     rivals = {"majority": MajorityClassifier(), **manual}
     by_hand = run.compare(rivals, data)
     run.summarize(name, by_hand)
-    parts = [census(data, "cue phrase"), *_remarks(data)]
+    parts = [described(data, "cue phrase"), *_remarks(data)]
     yield (f"{name}: the manual models", [*parts, by_hand]) if manual else (name, parts)
 
     learners = run.learners(*_HER_LEARNERS)
@@ -126,8 +126,8 @@ def _trained_on_one_cue(
             run.summary[task, baseline] = found.baseline
             run.summarize(task, found, _SUMMARIZED)
             note = (
-                f"Training: {census(data.take(is_cue), 'cue phrase')} Each fold leaves out those "
-                f"of its test documents. The baseline is the {baseline} model."
+                f"Training: {described(data.take(is_cue), 'cue phrase')} Each fold leaves out "
+                f"those of its test documents. The baseline is the {baseline} model."
             )
             yield task, [note, found]
 
@@ -143,7 +143,7 @@ def _with_unknown(data: Dataset, sets: Sets, run: Procedure) -> Section:
         f"{np.count_nonzero(list(recalls.values()))} of these {len(recalls)} models find any "
         f"unknown cue. The best, {', '.join(learned.best)}, finds {recalls[learned.best]:.0%}."
     )
-    return name, [census(data, "cue phrase"), learned, note]
+    return name, [described(data, "cue phrase"), learned, note]
 
 
 def _tokens(data: Dataset) -> Any:

@@ -18,7 +18,7 @@ from cuelearn.discourse._relations import (
 from cuelearn.discourse._segments import LENGTHS, CorePosition, Segment, relations
 from cuelearn.discourse._sources import Paths, given_or_read
 from cuelearn.discourse.corpora._rst_segments import read_segments_and_joints
-from cuelearn.discourse.studies._protocol import Procedure, Section, census, labels_of, table
+from cuelearn.discourse.studies._protocol import Procedure, Section, described, labels_of, table
 from cuelearn.evaluation import Estimate, Table, crosstab
 
 _SUBSETS: dict[CorePosition, str] = {"first": "Core1", "second": "Core2", "implicit": "Impl-core"}
@@ -67,7 +67,7 @@ def sections(source: Any, run: Procedure) -> Iterator[Section]:
         if count_units(data) > 1:
             yield from _task(name, data, run)
         else:
-            yield name, [census(data, "relation"), "That is too few to hold a document out."]
+            yield name, [described(data, "relation"), "That is too few to hold a document out."]
 
 
 def _task(name: str, data: Dataset, run: Procedure) -> Iterator[Section]:
@@ -82,7 +82,7 @@ def _task(name: str, data: Dataset, run: Procedure) -> Iterator[Section]:
     comparison = run.compare(run.learners(_C45, "c45", "tree", "rules"), data, feature_sets=sets)
     run.summary[name, "majority"] = comparison.baseline
     run.summarize(name, comparison, sets)
-    yield name, [census(data, "relation"), comparison]
+    yield name, [described(data, "relation"), comparison]
 
     c45 = run.learners(_C45)
     singles = run.compare(c45, data, feature_sets={each: [each] for each in features})

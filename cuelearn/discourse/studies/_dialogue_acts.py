@@ -8,17 +8,17 @@ from functools import partial
 from itertools import accumulate
 from typing import Any, TypeAlias
 
-from attrs import define, evolve, frozen
+from attrs import define, frozen
 
 from cuelearn import export
 from cuelearn._arrays import Ints
-from cuelearn.data import Dataset, TextColumn, encode, make_folds
+from cuelearn.data import Dataset, TextColumn, make_folds
 from cuelearn.discourse._passages import Span
 from cuelearn.discourse.dialogue._analyzer import Licenses, parsed
 from cuelearn.discourse.dialogue._corpora import JOINER, Example, labelled, read_dialogues
 from cuelearn.discourse.dialogue._learned_parser import LearnedParser, learn_parser
 from cuelearn.discourse.dialogue._segmenter import learn_segmenter
-from cuelearn.discourse.studies._protocol import Procedure, Section, accuracy, census, table
+from cuelearn.discourse.studies._protocol import Procedure, Section, accuracy, described, table
 from cuelearn.evaluation import Estimate, Table, label_coverage
 from cuelearn.learners import (
     BayesClassifier,
@@ -75,7 +75,7 @@ def sections(source: Any, run: Procedure) -> Iterator[Section]:
         yield "The learned parser", ["The corpus marks no arguments, so there is none to test."]
     for target, data in sets.items():
         task, note = _TASKS[target]
-        yield task, [census(data, noun), *compared(task, word_learners(target, seed), data)]
+        yield task, [described(data, noun), *compared(task, word_learners(target, seed), data)]
         if parses is not None:
             results = compared(task, parses.learners(target, seed), parses.dataset(target))
             yield f"{task}, with the parse", [f"{note} Each fold has its own parser.", *results]
@@ -141,11 +141,8 @@ class Parses:
         texts: dict[str, Any] = {"text": [each.utterance.text for each in self.examples]}
         for number, fold in enumerate(self.folds):
             texts[f"parse {number}"] = [sorted({span.name for span in own}) for own in fold.spans]
-        data = labelled(texts, self.examples, target)
-        if target != "concepts":
-            return data
-        acts = encode("act", [each.speech_act for each in self.examples], "nominal")
-        return evolve(data, columns=(*data.encoded, acts))
+        acts = {"act": [each.speech_act for each in self.examples]} if target == "concepts" else {}
+        return labelled(texts, self.examples, target, **acts)
 
     def learners(self, target: str, seed: int) -> Learners:
         """Return the learners for :meth:`dataset`, set as in the paper, and last our own best."""

@@ -116,7 +116,7 @@ def labels_of(data: Dataset) -> list[Any]:
     return list(np.asarray(data.labels).tolist())
 
 
-def census(data: Dataset, noun: str) -> str:
+def described(data: Dataset, noun: str) -> str:
     """Return a sentence that counts the rows, the documents and the classes."""
     where = "" if data.groups is None else f" in {counted(count_units(data), 'document')}"
     counts = Counter(labels_of(data)).most_common()
