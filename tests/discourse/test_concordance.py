@@ -70,7 +70,10 @@ def test_a_row_without_a_label_is_counted(edited, mark):
 @pytest.mark.parametrize("spelling", ["dm", "DM.", "ＤＭ"])
 def test_a_label_in_two_spellings_is_treated_as_in_a_table(edited, spelling):
     path = edited("lines.csv", ",DM", f",{spelling}")
-    for read in (partial(cl.read_dataset, target="Use"), partial(read_concordance, **COLUMNS)):
+    for read in (
+        partial(cl.read_dataset, target="Use", nominal=["Speaker"]),
+        partial(read_concordance, **COLUMNS),
+    ):
         with pytest.raises(cl.DataError, match=r"differ only in spelling.*nominal"):
             read(path)
     passages = read_concordance(path, **COLUMNS, nominal=["Use", "Age"])
