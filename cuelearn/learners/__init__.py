@@ -1,8 +1,9 @@
 """Settings plus a search that turns a Dataset into a model."""
 
 from cuelearn._migrations import former_modules as _former_modules
+from cuelearn.learners._bayes import BayesClassifier
+from cuelearn.learners._composite import ChainedClassifier, PerKeyClassifier, StackedClassifier
 from cuelearn.learners._evidence import worth_of as worth_of
-from cuelearn.learners._holdout import divisible as divisible
 from cuelearn.learners._labels import (
     look_alikes as look_alikes,
     warn_of_look_alikes as warn_of_look_alikes,
@@ -21,6 +22,18 @@ from cuelearn.learners._learner import (
     size_setting_of as size_setting_of,
 )
 from cuelearn.learners._majority import MajorityClassifier
+from cuelearn.learners._memory import MemoryClassifier
+from cuelearn.learners._network import NetworkClassifier
+from cuelearn.learners._pipeline import (
+    BestWords,
+    Learned as Learned,
+    PipelineClassifier,
+    PoolRareValues,
+    Step as Step,
+    applied as applied,
+    mutual_information as mutual_information,
+    outer_schema as outer_schema,
+)
 from cuelearn.learners._scikit_learn import (
     CLASSIFIER as CLASSIFIER,
     MatrixEncoder as MatrixEncoder,
@@ -31,32 +44,19 @@ from cuelearn.learners._scikit_learn import (
     unfitted_copy as unfitted_copy,
 )
 from cuelearn.learners._subclass_model import certain as certain
-from cuelearn.learners._trials import Split as Split, Trials as Trials, places_among as places_among
+from cuelearn.learners._trials import (
+    Split as Split,
+    Trials as Trials,
+    divisible as divisible,
+    places_among as places_among,
+)
 from cuelearn.learners._weights import (
     as_counts as as_counts,
     row_weights as row_weights,
 )
-from cuelearn.learners.composite._chained import ChainedClassifier
-from cuelearn.learners.composite._per_key import PerKeyClassifier
-from cuelearn.learners.composite._pipeline import (
-    Learned as Learned,
-    PipelineClassifier,
-    Step as Step,
-    applied as applied,
-    outer_schema as outer_schema,
-)
-from cuelearn.learners.composite._stacked import StackedClassifier
-from cuelearn.learners.composite._steps import (
-    BestWords,
-    PoolRareValues,
-    mutual_information as mutual_information,
-)
 from cuelearn.learners.rules._classifier import RuleClassifier
 from cuelearn.learners.rules._knowledge import Knowledge
 from cuelearn.learners.rules.c45rules._classifier import C45RulesClassifier
-from cuelearn.learners.statistical._bayes import BayesClassifier
-from cuelearn.learners.statistical._memory import MemoryClassifier
-from cuelearn.learners.statistical._network import NetworkClassifier
 from cuelearn.learners.tree.c45._classifier import C45Classifier
 from cuelearn.learners.tree.small._classifier import TreeClassifier
 

@@ -1,19 +1,17 @@
-"""The compact results of training and testing on many splits and feature sets."""
+"""Splits of the training rows, and the compact results of training and testing on many."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from cuelearn._arrays import Floats, Ints
 from cuelearn._errors import ModelError, listed, quoted
-from cuelearn.data import Value
-from cuelearn.models import (
-    Model,
-)
+from cuelearn.data import Dataset, Value, count_units, make_folds
+from cuelearn.models import Model
 
 Split: TypeAlias = tuple[Ints, Ints]
 """The numbers of the training rows and of the test rows. There may be no test rows."""
@@ -53,3 +51,18 @@ def places_among(model: Model, possible: Sequence[Value]) -> Ints:
             f"A learned model has the class {quoted(error.args[0])}, but the data's classes are "
             f"{listed(possible)}. Let learn use only those, in the same type and spelling."
         ) from None
+
+
+def divisible(data: Dataset) -> Dataset:
+    """Return the data without their groups if there is only one, which could not be held out."""
+    return data if count_units(data) > 1 else evolve(data, grouping=None)
+
+
+def inner_folds(data: Dataset, count: int, random_state: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield up to ``count`` (train, test) pairs, as the data allow: none for a single row.
+
+    Groups are kept whole, unless there is only one.
+    """
+    data = divisible(data)
+    if len(data) > 1:
+        yield from make_folds(data, min(count, count_units(data)), random_state=random_state)

@@ -8,7 +8,6 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import CategoricalNB, MultinomialNB
 
 import cuelearn as cl
-from cuelearn.learners.statistical._bayes import _SMOOTHINGS
 from tests.learners.texts import mixed_records, spoken, utterances
 
 
@@ -80,14 +79,15 @@ def test_agrees_with_a_slow_obvious_version(seed, n_rows, smoothing):
 def test_the_smoothing_is_the_first_with_the_best_leave_one_out_accuracy():
     def weight_right(rows, smoothing):
         for number, (record, label, weight) in enumerate(rows):
-            copies = [(record, label, weight - 1)] * int(weight > 1)
+            copies = [(record, label, weight - 1)] if weight > 1 else []
             others = rows[:number] + copies + rows[number + 1 :]
             scores = slow_scores(others, record, smoothing, rows)
             own = scores.pop(label, -math.inf)
             yield weight * (own > max(scores.values()) + 1e-9)
 
+    amounts = (1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
     tables = [random_rows(seed, 20) for seed in range(6)]
-    expected = [max(_SMOOTHINGS, key=lambda s: sum(weight_right(rows, s))) for rows in tables]
+    expected = [max(amounts, key=lambda s: sum(weight_right(rows, s))) for rows in tables]
     assert [fitted(rows).smoothing for rows in tables] == expected
     assert len(set(expected)) > 1
 

@@ -1,7 +1,6 @@
 """What the learners for dialogue acts must all cope with."""
 
 import tracemalloc
-import warnings
 
 import numpy as np
 import pytest
@@ -51,18 +50,6 @@ def test_a_batch_is_classified_as_its_rows_are_alone(learner, monkeypatch):
     alone = [[share for _, share in sorted(ranking)] for ranking in rankings]
     assert np.allclose(model.predict_proba(new), alone)
     assert model.predict_proba(new.take([])).shape == (0, len(model.classes))
-
-
-@each(LEARNERS)
-def test_sentences_that_were_not_named_as_text_get_a_warning(learner):
-    columns = {"said": [f"it costs {n} euros" for n in range(40)]}
-    pairs = [("inform", "price")] * 40
-    with pytest.warns(cl.CuelearnWarning, match=r"pass text=\['said'\]"):
-        learner.fit(columns, pairs)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        learner.fit(cl.Dataset.from_table(columns, pairs, text=["said"]))
-        learner.fit({"city": [f"Fort {n}" for n in range(40)]}, pairs)
 
 
 @each([cl.BayesClassifier(smoothing=1), NETWORK, cl.MemoryClassifier()])

@@ -8,8 +8,6 @@ import pytest
 from hypothesis import given, strategies as st
 
 import cuelearn as cl
-from cuelearn.models import _json_reader
-from cuelearn.models.statistical import _memory
 
 TIMBL_RUNS = {
     "overlap_gr_k1": {},
@@ -129,9 +127,9 @@ def random_rows(rng, count, words, numbers):
     seed=st.integers(0, 10**6),
     n_rows=st.sampled_from([1, 3, 12, 40, 140]),
     k=st.sampled_from([1, 1, 2, 3, 7]),
-    metric=st.sampled_from(_memory.METRICS),
+    metric=st.sampled_from(["overlap", "mvdm"]),
     weighting=st.sampled_from(["gain_ratio", "gain", "none"]),
-    voting=st.sampled_from(_memory.VOTINGS),
+    voting=st.sampled_from(["majority", "inverse_linear", "inverse_distance"]),
 )
 def test_agrees_with_a_slow_obvious_version(seed, n_rows, k, metric, weighting, voting):
     rng = np.random.default_rng(seed)
@@ -203,9 +201,8 @@ def test_text_is_refused_with_the_way_out():
         cl.MemoryClassifier().fit({"text": [["a"], ["b"]]}, ["u", "v"])
 
 
-def test_only_mvdm_limits_values_times_classes(monkeypatch):
-    monkeypatch.setattr(_json_reader, "MAX_CELLS", 8)
-    X, y = {"x": list("abc")}, list("uvw")
-    assert cl.MemoryClassifier().fit(X, y).predict(X).tolist() == y
+def test_only_mvdm_limits_values_times_classes():
+    X, y = {"x": [f"v{n}" for n in range(8000)]}, [f"c{n}" for n in range(8000)]
+    assert cl.MemoryClassifier().fit(X, y).predict_one({"x": "v7"}) == "c7"
     with pytest.raises(cl.ModelError, match="values × classes"):
         cl.MemoryClassifier(metric="mvdm").fit(X, y)

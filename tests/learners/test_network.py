@@ -3,8 +3,7 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import workloads
-from cuelearn.learners.statistical._backpropagation import _gradients
-from cuelearn.learners.statistical._network import _split
+from cuelearn.learners._network import _gradients
 from cuelearn.models import Layers, SparseRows
 from tests.learners.texts import spoken
 
@@ -104,9 +103,14 @@ def test_training_stops_early_on_noise_and_late_on_a_signal():
 
 
 def test_whole_groups_are_held_out():
-    data = spoken(200, 2, group=np.arange(200) // 10)
-    train, held_out = _split(data, seed=0)
-    assert len(held_out) == 20 and set(data.groups[train]).isdisjoint(data.groups[held_out])
+    """A speaker's class says nothing of other speakers', so learning it by heart never pays."""
+    speakers = np.arange(400) // 10
+    columns = {"speaker": [f"s{n}" for n in speakers]}
+    by_rows, by_groups = (
+        cl.NetworkClassifier().fit(cl.Dataset.from_table(columns, speakers % 2, group=group)).model_
+        for group in (None, speakers)
+    )
+    assert by_groups.epochs <= 2 < by_rows.epochs
 
 
 def test_the_seed_decides_the_model():

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 import cuelearn as cl
-from cuelearn.learners.composite._steps import mutual_information
+from cuelearn.learners import mutual_information
 from tests.learners.texts import mixed_records, spoken
 
 TREE = cl.C45Classifier()

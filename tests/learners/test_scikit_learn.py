@@ -43,7 +43,7 @@ def test_no_public_learner_is_left_out():
     assert public - {type(learner).__name__ for learner in ALL} == left_out
 
 
-@pytest.mark.filterwarnings("ignore:.*(does not inherit|Skipping check|sample weights add up)")
+@pytest.mark.filterwarnings("ignore:.*(does not inherit|Skipping check)")
 @each(ALL)
 def test_check_estimator(learner):
     excused = CANNOT_APPLY.get(type(learner))

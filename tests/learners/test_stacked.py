@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.learners._holdout import inner_folds
+from cuelearn.data import make_folds
 from tests.learners.texts import spoken, utterances
 
 
@@ -21,7 +21,7 @@ def test_agrees_with_stacking_by_hand(group):
             yield {"turn": record["turn"], **own}
 
     rows = {}
-    for train, test in inner_folds(data, 4, 1):
+    for train, test in make_folds(data, 4, random_state=1):
         assert group is None or set(group[train]).isdisjoint(group[test])
         model = bayes.fit(data.take(train)).model_
         rows.update(zip(test, derived(model, data.take(test).records()), strict=True))

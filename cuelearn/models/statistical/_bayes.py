@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from attrs import evolve, frozen
 
-from cuelearn._arrays import Floats, Ints, first_maximum, owners_of, run_starts
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum, owners_of, run_starts
 from cuelearn.data import Dataset, Feature, Schema
 from cuelearn.models._json_reader import JsonReader, check_cells
 from cuelearn.models._shares import softmax
@@ -26,6 +26,8 @@ from cuelearn.models.statistical._inputs import (
 
 LARGEST = 1e100
 """Counts are at most this, and smoothing is between it and its inverse, so ratios are finite."""
+
+_MOST_LEFT_OUT = 5000
 
 
 @frozen(eq=False, repr=False)
@@ -52,6 +54,55 @@ class BayesModel(BlockwiseModel):
 
     def __attrs_post_init__(self) -> None:
         check_cells(len(self._inputs) * len(self._class_counts), "features × classes")
+
+    def left_out_accuracies(self, data: Dataset, smoothings: Sequence[float]) -> Floats:
+        """Return the accuracy on up to 5,000 training rows, each taken out of the counts in turn.
+
+        Args:
+            data: The training rows. Of a row that weighs more than 1, one copy is taken out.
+            smoothings: The amounts of smoothing to try. Each gets one accuracy.
+        """
+        sample = np.random.default_rng(0).permutation(len(data))[:_MOST_LEFT_OUT]
+        weights = np.ones(len(sample)) if data.weights is None else data.weights[sample]
+        models = [evolve(self, smoothing=smoothing) for smoothing in smoothings]
+        correct, start = np.zeros(len(models)), 0
+        for terms in vectors(self._inputs, data, sample):
+            block = slice(start, start := start + len(terms))
+            classes, removed = data.class_codes[sample[block]], np.minimum(weights[block], 1.0)
+            # A term that no other row has would be unknown.
+            taken = terms.values * removed[terms.rows] * (1 + TOLERANCE)
+            known = self._term_totals[terms.columns] > taken
+            own_scores = self._own_scores(terms, known, classes, removed, smoothings)
+            terms = terms.keep(known)
+            for trial, (model, own) in enumerate(zip(models, own_scores, strict=True)):
+                for rows, scores in model._scores(terms):
+                    scores[np.arange(len(rows)), classes[rows]] = -np.inf
+                    wins = own[rows] > scores.max(axis=1) + TOLERANCE
+                    correct[trial] += weights[block][rows][wins].sum()
+        return correct / float(weights.sum())
+
+    def _own_scores(
+        self,
+        terms: SparseRows,
+        known: Bools,
+        classes: Ints,
+        removed: Floats,
+        smoothings: Sequence[float],
+    ) -> Iterator[Floats]:
+        """Yield, for each smoothing, the score of each row's class with the row taken out."""
+        table, (n_features, n_classes) = self._counts, self._totals.shape
+        rows, taken = terms.rows, terms.values * removed[terms.rows]
+        keys = table.rows * n_classes + table.columns
+        counts = table.values[keys.searchsorted(terms.columns * n_classes + classes[rows])] - taken
+        features = self._feature_of_term[terms.columns]
+        by_feature = rows * n_features + features
+        totals = self._totals[features, classes[rows]] - np.bincount(by_feature, taken)[by_feature]
+        with np.errstate(divide="ignore"):  # the only row of its class cannot be classified
+            priors = np.log(self._class_counts[classes] - removed)
+        for smoothing in smoothings:
+            support = np.log1p(counts.clip(0) / smoothing)
+            support -= np.log(totals.clip(0) + smoothing * self._sizes[features])
+            yield priors + np.bincount(rows, terms.values * known * support, len(terms))
 
     def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
         for terms in vectors(self._inputs, data, np.arange(len(data))):

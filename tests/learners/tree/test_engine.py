@@ -7,9 +7,8 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import workloads
-from cuelearn.learners.tree.c45 import _growing, _missing, _trials
-from cuelearn.learners.tree.c45.grouping import _kernel as _grouping
-from cuelearn.learners.tree.c45.scoring import _histogram, _kernels, _sorting, _sparse
+from cuelearn.learners import for_parts_of, run_trials
+from cuelearn.learners.tree.c45 import _cases, _counting, _forest, _grouping, _growing, _sorting
 from cuelearn.models.tree import _forks
 from tests.learners.tree.slow_c45 import SlowC45
 from tests.learners.tree.tables import holed_words, random_data, random_settings
@@ -22,19 +21,19 @@ def usual(monkeypatch):
 
 
 def sorted_and_sparse(monkeypatch):
-    monkeypatch.setattr(_kernels, "_MOST_COUNTED_NUMBERS", 0)
-    monkeypatch.setattr(_kernels, "_MOST_COUNTED_VALUES", 0)
-    monkeypatch.setattr(_kernels, "_FEWEST_SPARSE_CELLS", 0)
+    monkeypatch.setattr(_growing, "_MOST_COUNTED_NUMBERS", 0)
+    monkeypatch.setattr(_growing, "_MOST_COUNTED_VALUES", 0)
+    monkeypatch.setattr(_growing, "_FEWEST_SPARSE_CELLS", 0)
 
 
 def tiny_batches(monkeypatch):
-    for module in (_grouping, _histogram, _sorting, _sparse):
+    for module in (_grouping, _counting, _sorting):
         monkeypatch.setattr(module, "_CELLS_AT_ONCE", 40)
-    monkeypatch.setattr(_kernels, "_MOST_COUNTED_VALUES", 5)
-    monkeypatch.setattr(_kernels, "_FEWEST_PADDED_CELLS", 0)
+    monkeypatch.setattr(_growing, "_MOST_COUNTED_VALUES", 5)
+    monkeypatch.setattr(_growing, "_FEWEST_PADDED_CELLS", 0)
     monkeypatch.setattr(_growing, "_CASES_AT_ONCE", 30)
     monkeypatch.setattr(_sorting, "_CASES_AT_ONCE", 20)
-    monkeypatch.setattr(_trials, "_ROWS_AT_ONCE", 500)
+    monkeypatch.setattr(_forest, "_ROWS_AT_ONCE", 500)
     monkeypatch.setattr(_forks, "_FEWEST_MEMBERS", 1)
     monkeypatch.setattr(_forks, "_FEWEST_PAIRS", 4)
 
@@ -44,7 +43,7 @@ ENGINES = [usual, sorted_and_sparse, tiny_batches]
 
 def seeds(n):
     """Return n seeds, of which the first third run without --slow."""
-    return [pytest.param(seed, marks=[pytest.mark.slow] * (seed >= n / 3)) for seed in range(n)]
+    return [s if s < n / 3 else pytest.param(s, marks=pytest.mark.slow) for s in range(n)]
 
 
 def assert_same_tree(node, expected, classes):
@@ -102,7 +101,7 @@ def test_trees_grown_together_equal_trees_grown_alone(seed, monkeypatch):
     if seed % 4 == 0:
         data = reweighted(data, np.arange(len(data)) % 3 / len(data) / 2)
     class_weight = [None, None, "balanced", {"c0": 2.5}, {"c1": 0}][seed % 5]
-    learner = learner.set_params(class_weight=class_weight)._for_parts_of(data)
+    learner = for_parts_of(learner.set_params(class_weight=class_weight), data)
     rng = np.random.default_rng(seed)
     folds = rng.integers(3, size=len(data))
     splits = [((folds != fold).nonzero()[0], (folds == fold).nonzero()[0]) for fold in range(3)]
@@ -124,7 +123,7 @@ def test_sampled_missing_values_leave_each_branch_its_weight_of_each_class(monke
     data, learner = cl.Dataset.from_table(*holed_words(6000, 600)), cl.C45Classifier()
     sampled = learner.fit(data).model_
     assert str(learner.fit(data.take(np.arange(len(data))[::-1])).model_) == str(sampled)
-    monkeypatch.setattr(_missing, "_COPIES_PER_ROW", np.inf)
+    monkeypatch.setattr(_cases, "_COPIES_PER_ROW", np.inf)
     exact = learner.fit(data).model_
     assert exact != sampled
     assert len(exact.root.children) > 590
@@ -138,7 +137,7 @@ def test_missing_values_in_equal_rows_are_shared_out_exactly(monkeypatch):
     columns, labels = holed_words(6000, 600)
     del columns["x"]
     merged = cl.C45Classifier().fit(columns, labels).model_
-    monkeypatch.setattr(_missing, "_COPIES_PER_ROW", np.inf)
+    monkeypatch.setattr(_cases, "_COPIES_PER_ROW", np.inf)
     assert str(cl.C45Classifier().fit(columns, labels).model_) == str(merged)
     assert merged.depth > 1
 
@@ -162,7 +161,7 @@ def reweighted(data, weights):
 
 def assert_same_trials(learner, data, splits, feature_sets):
     alone = cl.Learner._run_trials(learner, data, splits, feature_sets)
-    together = learner._run_trials(data, splits, feature_sets)
+    together = run_trials(learner, data, splits, feature_sets)
     for found, expected in zip(together.predictions, alone.predictions, strict=True):
         np.testing.assert_array_equal(found, expected)
     np.testing.assert_array_equal(together.sizes, alone.sizes)

@@ -1,9 +1,10 @@
-"""The training cases of a batch of nodes."""
+"""The training cases of a batch of nodes, and how they go down the branches of a test."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from attrs import define
@@ -23,8 +24,12 @@ from cuelearn._arrays import (
     sum_by_key,
     unpack,
 )
-from cuelearn.learners.tree.c45._missing import BranchShares, MissingCases, share_out
 from cuelearn.learners.tree.c45._problem import Problem
+
+_MOST_NARROW_BRANCHES = 50
+_COPIES_PER_ROW = 8
+_COPIES_PER_TABLE = 2**17
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly between whole numbers
 
 
 @define(eq=False)
@@ -147,13 +152,13 @@ class Cases:
         filled = (counts > TOLERANCE).nonzero()[0]
         shares = counts[filled] / np.bincount(parents, counts)[parents[filled]]
 
-        pool = MissingCases(self.sites[unknown], self.rows[unknown], weights[unknown])
-        branches = BranchShares(parents[filled], shares)
-        pieces = share_out(self.problem, pool, branches, self.roots, self.totals)
+        pool = _Pool(self.sites[unknown], self.rows[unknown], weights[unknown])
+        branches = _BranchShares(parents[filled], shares)
+        pieces = _pieces(self, pool, branches)
         return (
             np.concatenate([self.rows[known], pieces.rows]),
             np.concatenate([weights[known], pieces.weights]),
-            np.concatenate([edges[known], filled[pieces.branches]]),
+            np.concatenate([edges[known], filled[pieces.owners]]),
         )
 
 
@@ -166,3 +171,96 @@ class SiteCounts:
     totals: Floats
     errors: Floats
     labels: Ints
+
+
+class _Pool(NamedTuple):
+    """Weighted rows, ordered by their owners: the sites that have them, or the branches."""
+
+    owners: Ints
+    rows: Ints
+    weights: Floats
+
+    def take(self, is_chosen: Bools) -> _Pool:
+        return _Pool(self.owners[is_chosen], self.rows[is_chosen], self.weights[is_chosen])
+
+
+class _BranchShares(NamedTuple):
+    """The branches that have known cases, ordered by site, and their share of the site's."""
+
+    sites: Ints
+    shares: Floats
+
+
+def _pieces(cases: Cases, pool: _Pool, branches: _BranchShares) -> _Pool:
+    """Return the fractions that the branches get of the cases whose tested value is missing.
+
+    Release 8 gives every branch a fraction of every case, which costs cases × branches. Where that
+    is too much, a branch gets the same weight of each class, but carried by a sample of the cases.
+    """
+    problem, roots, n_sites = cases.problem, cases.roots, len(cases)
+    widths = np.bincount(branches.sites, minlength=n_sites)
+    if widths.max() <= _MOST_NARROW_BRANCHES:
+        return _copies(pool, branches, n_sites)
+    table_rows = problem.root_lengths[roots]
+    site_rows = table_rows * cases.totals / problem.root_weights[roots]
+    allowed = site_rows * np.maximum(_COPIES_PER_ROW, _COPIES_PER_TABLE / table_rows) + 0.5
+    allowed[widths <= _MOST_NARROW_BRANCHES] = np.inf
+
+    def divided(pool: _Pool) -> tuple[_Pool, _Pool]:
+        is_crowded = (np.bincount(pool.owners, minlength=n_sites) * widths > allowed)[pool.owners]
+        return pool.take(~is_crowded), pool.take(is_crowded)
+
+    light, crowded = divided(pool)
+    parts = [_copies(light, branches, n_sites)]
+    if len(crowded.rows):
+        light, crowded = divided(_merged(problem, crowded))
+        parts.append(_copies(light, branches, n_sites))
+    if len(crowded.rows):
+        problem.has_sampled = True
+        parts.append(_samples(problem, crowded, branches, site_rows))
+    return _Pool(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _copies(pool: _Pool, branches: _BranchShares, n_sites: int) -> _Pool:
+    """Give each branch its share of every case of its site."""
+    sizes = np.bincount(pool.owners, minlength=n_sites)
+    lengths = sizes[branches.sites]
+    chosen = ranges(starts_of(sizes)[branches.sites], lengths)
+    weights = pool.weights[chosen] * branches.shares.repeat(lengths)
+    return _Pool(owners_of(lengths), pool.rows[chosen], weights)
+
+
+def _merged(problem: Problem, pool: _Pool) -> _Pool:
+    """Make one case of each site's equal rows, and sort them by class and then by their values."""
+    keys = np.vstack([problem.codes[::-1, pool.rows], problem.classes[pool.rows], pool.owners])
+    order = np.lexsort(keys)
+    keys = keys[:, order]
+    starts = np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0)).nonzero()[0]
+    first = order[starts]
+    return _Pool(pool.owners[first], pool.rows[first], np.add.reduceat(pool.weights[order], starts))
+
+
+def _samples(problem: Problem, pool: _Pool, branches: _BranchShares, site_rows: Floats) -> _Pool:
+    """Give each branch its share of each class in about as many pieces as it has rows.
+
+    A *stratum* is one class at one site. Its sorted cases are laid end to end by weight, and each
+    branch picks those at evenly spaced points, from a starting point of its own.
+    """
+    starts = run_starts(pool.owners * problem.n_classes + problem.classes[pool.rows])
+    weights, sites = np.add.reduceat(pool.weights, starts), pool.owners[starts]
+    n_strata = np.bincount(sites, minlength=len(site_rows))
+    owners = owners_of(n_strata[branches.sites])
+    strata = ranges(starts_of(n_strata)[branches.sites], n_strata[branches.sites])
+    shares = branches.shares[owners]
+
+    wanted = (site_rows[sites] * weights / np.bincount(sites, weights)[sites])[strata] * shares
+    n_pieces = np.maximum(np.ceil(wanted - 1000 * TOLERANCE), 1).astype(np.intp)
+    siblings_before = owners - branches.sites.searchsorted(branches.sites)[owners]
+    phases = (siblings_before + 1) * _GOLDEN % 1
+    steps = ranges(np.zeros_like(n_pieces), n_pieces) + phases.repeat(n_pieces)
+    strides = (weights[strata] / n_pieces).repeat(n_pieces)
+    strata, ends = strata.repeat(n_pieces), pool.weights.cumsum()
+    points = (ends - pool.weights)[starts][strata] + steps * strides
+    lasts = np.append(starts[1:], len(ends)) - 1
+    chosen = ends.searchsorted(points).clip(starts[strata], lasts[strata])  # if rounding strayed
+    return _Pool(owners.repeat(n_pieces), pool.rows[chosen], strides * shares.repeat(n_pieces))

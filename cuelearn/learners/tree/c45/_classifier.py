@@ -10,7 +10,7 @@ from attrs import define
 from typing_extensions import Self
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import DataError, Option, Wording, listed, quoted, warn
+from cuelearn._errors import DataError, Wording, listed, quoted, warn
 from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, number, one_of
 from cuelearn.data import Dataset, Feature
 from cuelearn.learners._learner import Learner
@@ -21,13 +21,11 @@ from cuelearn.learners._weights import (
     ClassWeight,
     class_factors,
     class_weighted,
-    row_weights,
     with_every_class_weight,
 )
-from cuelearn.learners.tree.c45._extraction import Extractor
-from cuelearn.learners.tree.c45._growing import grow_forest
+from cuelearn.learners.tree.c45._forest import Extractor, run_together
+from cuelearn.learners.tree.c45._growing import Forest
 from cuelearn.learners.tree.c45._problem import C45Settings, Problem
-from cuelearn.learners.tree.c45._trials import run_together
 from cuelearn.learners.tree.c45._warnings import warn_of_poor_fit
 from cuelearn.models import MAX_CELLS, Tree, with_real_counts
 
@@ -93,7 +91,7 @@ class C45Classifier(Learner[Tree]):
         data = class_weighted(data, self.class_weight)
         self._check_data(data, data.schema.features)
         problem = Problem(data, [np.arange(len(data))], data.weights, self._settings())
-        forest = grow_forest(problem, np.ones((1, len(data.feature_names)), dtype=bool))
+        forest = Forest(problem, np.ones((1, len(data.feature_names)), dtype=bool))
         tree = Extractor(forest).tree(forest.trees.item(), float(self.smoothing))
         return with_real_counts(tree, factors)
 
@@ -135,9 +133,3 @@ class C45Classifier(Learner[Tree]):
                 Wording("RuleClassifier or TreeClassifier.", "--learner rules or tree."),
                 column=texts[0],
             )
-        weights, least = row_weights(data, None), 2 * self.min_cases
-        if weights is not None and weights.sum() < least <= np.count_nonzero(weights):
-            warn(
-                f"The sample weights add up to {weights.sum():g}, but a split needs a weight of "
-                f"{least:g}. Scale the weights up, or lower ", Option("min_cases"), ".",
-            )  # fmt: skip

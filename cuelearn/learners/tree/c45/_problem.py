@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from attrs import define, field, frozen
+from attrs import define, frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, gather, run_lengths, run_starts, starts_of, xlogx
 from cuelearn.data import Dataset, NominalColumn, NumericColumn
@@ -43,7 +42,6 @@ class Problem:
     weights: Floats | None  # of the roots' rows, end to end
     settings: C45Settings
     has_sampled: bool = False  # whether some cases with a missing value stood in for others
-    _work: Ints = field(init=False, factory=lambda: np.empty(0, dtype=np.uint8))
 
     @cached_property
     def codes(self) -> Ints:
@@ -140,15 +138,6 @@ class Problem:
                 if (table := np.array(steps)).max() > 1:
                     tables[feature] = table
         return tables
-
-    def work_array(self, shape: tuple[int, ...], kind: type[np.integer[Any]]) -> Ints:
-        """Return room for integers, which the next call overwrites.
-
-        A new array of this size would cost a page fault for every 4 KB.
-        """
-        if (size := math.prod(shape) * np.dtype(kind).itemsize) > len(self._work):
-            self._work = np.empty(size, dtype=np.uint8)
-        return self._work[:size].view(kind).reshape(shape)
 
     def xlogx(self, counts: Ints | Floats) -> Floats:
         """Return x·log2(x) for counts of cases, from a table if they are whole."""

@@ -10,7 +10,7 @@ from cuelearn._arrays import TOLERANCE, Floats
 from cuelearn._errors import Wording, listed, quoted, warn
 from cuelearn.data import Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._weights import ClassWeight, row_weights
-from cuelearn.learners.tree.c45.scoring._offers import side_minimum
+from cuelearn.learners.tree.c45._offers import side_minimum
 from cuelearn.models import ReadableModel
 
 _FEWEST_WORDS = 50

@@ -1,11 +1,10 @@
-"""Score features that have few values by counting classes for every value.
+"""Score features by counting the classes of each value.
 
 Throughout, f(x) = x·log2(x) and T(c) = f(Σ c) − Σ f(c).
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -13,10 +12,23 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, gather, run_starts, unpack
+from cuelearn._arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    gather,
+    owners_of,
+    ranges,
+    run_starts,
+    starts_of,
+    sum_by_key,
+    unpack,
+    xlogx,
+)
 from cuelearn.learners.tree.c45._cases import Cases
+from cuelearn.learners.tree.c45._offers import Cuts, FeatureOffers, Tables, side_minimum_at
 from cuelearn.learners.tree.c45._problem import Problem
-from cuelearn.learners.tree.c45.scoring._offers import Cuts, FeatureOffers, Tables, side_minimum_at
 
 _Array: TypeAlias = NDArray[Any]
 
@@ -43,8 +55,6 @@ class _Counts(NamedTuple):
         """Add up terms that are laid out like the cells, to one for each table."""
         if self.starts is not None:
             return np.add.reduceat(terms, self.starts, -1)
-        if terms.shape[-2] == 2:
-            return terms[..., 0, :] + terms[..., 1, :]
         return np.add.reduce(terms, -2)  # type: ignore[no-any-return]
 
 
@@ -105,7 +115,7 @@ class HistogramKernel:
         bounds = [0, *(ends.item(end - 1, -1) for end in self._block_ends)]
         ends *= is_wanted
         lines = cases.sites if lines is None else lines
-        counted = self._bincount(cases, lines, ends.T.astype(np.int32, order="C"), bounds[-1])
+        counted = self._bincount(cases, lines, ends.T.copy(), bounds[-1])
         blocks = zip(pairwise(bounds), pairwise([0, *self._block_ends]), self._widths, strict=True)
         for (start, end), (first, last), width in blocks:
             if line_sites is None:
@@ -124,9 +134,8 @@ class HistogramKernel:
         total: Any = None
         for start in range(0, len(lines), step):
             some = slice(start, start + step)
-            offsets = gather(self._offsets, cases.rows[some])
-            keys = cases.problem.work_array(offsets.shape, np.intp)
-            np.add(gather(ends, lines[some]), offsets, out=keys)
+            keys = gather(ends, lines[some])
+            keys += gather(self._offsets, cases.rows[some])
             weights = None if cases.weights is None else cases.weights[some].repeat(n_features)
             counts = np.bincount(keys.ravel(), weights, minlength=size)
             total = np.add(total, counts, out=total) if start else counts
@@ -141,7 +150,7 @@ def _offer_branches(tables: Tables, counts: _Counts, offers: FeatureOffers) -> N
     branch_terms = _sum_values(f(branches))
     class_terms = _sum_values(f(counts.cells)) - f(_sum_values(counts.cells))
     saved = f(known) - branch_terms + counts.sum_classes(class_terms)
-    n_large = _count_values(_at_least(branches, problem.settings.min_cases))
+    n_large = _count_values(branches >= problem.settings.min_cases - TOLERANCE)
     offers.set_branches(tables, saved, branch_terms, known, n_large >= 2)
 
 
@@ -167,19 +176,83 @@ def _best_cuts(tables: Tables, counts: _Counts) -> Cuts:
     smaller_side = np.minimum(left, right)
     is_candidate = smaller_side >= side_minimum_at(tables.cases, tables.sites, known)
     is_candidate[1:] &= left[1:] > left[:-1]
-    saved *= is_candidate & _at_least(smaller_side, least)
+    saved *= is_candidate & (smaller_side >= least - TOLERANCE)
     most = np.maximum.reduce(saved)
     above = np.maximum.reduce(right * (saved >= most - TOLERANCE * tables.totals))
     low, high = _count_values(right > above), _count_values(right >= above)
     return Cuts(most, _count_values(is_candidate), known - above, known, low, high)
 
 
-def _at_least(counts: Ints | Floats, least: float) -> Bools:
-    # Whole counts are compared with a whole number, as converting them would cost more.
-    return counts >= (
-        math.ceil(least - TOLERANCE) if counts.dtype.kind == "i" else least - TOLERANCE
-    )
-
-
 def _count_values(flags: Bools) -> Ints:
     return _sum_values(flags.view(np.uint8), dtype=np.uint8)  # type: ignore[no-any-return]
+
+
+class SparseKernel:
+    """Counts only the (site, class, value) cells that occur, and never a feature's usual value.
+
+    The usual value's class weights are the site's less all the others. Each feature has a slot for
+    unknowns and then one for each value; a row lists the slots of its unusual cells.
+    """
+
+    def __init__(self, problem: Problem, features: Ints, usual: Ints) -> None:
+        widths = problem.widths[features] + 1
+        codes = problem.codes[features]
+        columns, rows = unpack(np.flatnonzero(codes != usual[:, np.newaxis]), codes.shape[1])
+        slots = starts_of(widths)[columns] + codes[columns, rows] + 1
+        self._features, self._slots = features, slots[rows.argsort(kind="stable")]
+        self._slot_features, self._unknown_slots = owners_of(widths), starts_of(widths)
+        self._row_lengths = np.bincount(rows, minlength=codes.shape[1])
+        self._row_starts = starts_of(self._row_lengths)
+
+    def offer(self, cases: Cases, offers: FeatureOffers) -> None:
+        costs = np.add.reduceat(self._row_lengths[cases.rows], cases.starts)
+        for sites, part in cases.parts(costs + len(self._features), _CELLS_AT_ONCE):
+            self._offer_tables(Tables.every(part, sites.start, self._features), offers)
+
+    def _offer_tables(self, tables: Tables, offers: FeatureOffers) -> None:
+        """Offer T(c) − Σ T(cᵦ), with T(c) = f(Σ c) − Σ f(c)."""
+        cases = tables.cases
+        n_slots, n_features = len(self._slot_features), len(self._features)
+        least = cases.problem.settings.min_cases - TOLERANCE
+        line_sites, lines = cases.class_pairs()
+        line_weights = np.bincount(lines, cases.weights)
+        line_terms = xlogx(line_weights)
+        site_terms = np.bincount(line_sites, line_terms)[tables.sites]
+
+        lengths = self._row_lengths[cases.rows]
+        slots = self._slots[ranges(self._row_starts[cases.rows], lengths)]
+        weights = None if cases.weights is None else cases.weights.repeat(lengths)
+        keys = (lines * n_slots).repeat(lengths) + slots
+        cells, counts = sum_by_key(keys, weights, len(line_sites) * n_slots)
+        lines, slots = unpack(cells, n_slots)
+        features, cell_sites = self._slot_features[slots], line_sites[lines]
+        owners = features * len(cases) + cell_sites
+        is_unknown = slots == self._unknown_slots[features]
+
+        def total(owners: Ints, amounts: Floats) -> Floats:
+            return np.bincount(owners, amounts, len(tables.sites)).astype(np.float64, copy=False)
+
+        def class_terms_without(cells: Ints, removed: Floats) -> Floats:
+            """Return Σ f(c) once this much has been removed from the line of each cell."""
+            line = lines[cells]
+            change = xlogx(line_weights[line] - removed) - line_terms[line]
+            return site_terms + total(owners[cells], change)
+
+        unknown, stated = is_unknown.nonzero()[0], (~is_unknown).nonzero()[0]
+        known = tables.totals - total(owners[unknown], counts[unknown])
+        before = xlogx(known) - class_terms_without(unknown, counts[unknown])
+
+        runs = run_starts(lines * n_features + features)
+        usual = tables.totals - total(owners, counts)
+        class_terms = class_terms_without(runs, np.add.reduceat(counts, runs))
+        class_terms += total(owners[stated], xlogx(counts[stated]))
+
+        keys = (cell_sites * n_slots + slots)[stated]
+        branches, weights = sum_by_key(keys, counts[stated], len(cases) * n_slots)
+        branch_sites, branch_slots = unpack(branches, n_slots)
+        branch_owners = self._slot_features[branch_slots] * len(cases) + branch_sites
+        branch_terms = xlogx(usual) + total(branch_owners, xlogx(weights))
+        n_large = (usual >= least) + total(branch_owners, (weights >= least).astype(np.float64))
+        offers.set_branches(
+            tables, before - branch_terms + class_terms, branch_terms, known, n_large >= 2
+        )

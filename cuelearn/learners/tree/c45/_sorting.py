@@ -1,18 +1,21 @@
-"""Find the best cut of sorted cases.
+"""Score numeric features that have many values by sorting each site's cases.
 
 With f(x) = x·log2(x), a cut saves Σ_classes g(class) − g(all cases) bits, where
 g = f(left) + f(right) − f(left + right). Moving a case across the cut changes only its own class's
-g, so one running sum of those changes serves any number of classes.
+g, so one running sum of those changes, a *sweep*, serves any number of classes.
 
-Arguments are (features, cases), sorted by site and rank. Position p is the cut after case p.
+A sweep's arguments are (features, cases), sorted by site and rank. Position p is the cut after
+case p.
 """
 
 from __future__ import annotations
 
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from attrs import frozen
 
 from cuelearn._arrays import (
     TOLERANCE,
@@ -30,10 +33,106 @@ from cuelearn._arrays import (
     xlogx,
 )
 from cuelearn.learners.tree.c45._cases import Cases
-from cuelearn.learners.tree.c45.scoring._offers import Cuts, side_minimum_at
+from cuelearn.learners.tree.c45._offers import Cuts, FeatureOffers, Tables, side_minimum_at
+from cuelearn.learners.tree.c45._problem import Problem
+
+# These keep the working arrays in cache.
+_CASES_AT_ONCE = 2**14
+_CELLS_AT_ONCE = 2**15
+_CASES_PER_SORT = 256
 
 
-class UnitSweep:
+@frozen(eq=False)
+class SortingKernel:
+    """Sorts all the sites at once, by packing site, rank and a payload into one integer."""
+
+    problem: Problem
+    features: Ints
+
+    def offer(self, cases: Cases, offers: FeatureOffers) -> None:
+        is_fractional = self.problem.has_unknowns[self.features] | (cases.weights is not None)
+        for sites, part in cases.parts(cases.lengths, _CASES_AT_ONCE):
+            codes = self._codes_of(part.rows)
+            for lines in (is_fractional.nonzero()[0], (~is_fractional).nonzero()[0]):
+                if len(lines):
+                    sweep = (
+                        _WeightedSweep(part)
+                        if is_fractional[lines[0]]
+                        else _UnitSweep(part, *self._fixed_point)
+                    )
+                    own = codes if len(lines) == len(codes) else codes[lines]
+                    features = self.features[lines]
+                    tables = Tables.every(part, sites.start, features)
+                    offers.set_cuts(tables, self._best_cuts(sweep, own, features))
+
+    def _best_cuts(self, sweep: _UnitSweep | _WeightedSweep, codes: Ints, features: Ints) -> Cuts:
+        """Sort by key = the site's base + (rank << shift) + payload. Overwrites the codes.
+
+        Each site has a shift that just suits its payloads, so most keys fit in 32 bits.
+        """
+        cases = sweep.cases
+        site_shifts = np.frexp(np.maximum.reduceat(sweep.payload, cases.starts))[1].astype(np.int64)
+        rooms = int(self.problem.widths.max()) + 1 << site_shifts
+        is_narrow = rooms.sum() <= 2**32 and rooms.max() <= 2**31
+        kind: type[np.integer[Any]] = np.int32 if is_narrow else np.int64
+        site_bases = starts_of(rooms) + (1 << site_shifts) - 2**31  # an unknown's rank is -1
+        shifts, bases = (a.astype(kind).repeat(cases.lengths) for a in (site_shifts, site_bases))
+        masks: Ints = (1 << shifts) - 1
+        keys = codes.astype(kind, copy=False)
+        keys <<= shifts
+        keys += bases + sweep.payload.astype(kind)
+        starts = cases.starts[run_starts(cases.starts // _CASES_PER_SORT)].tolist()
+        for start, end in pairwise([*starts, None]):  # short sorts are faster than one long one
+            keys[:, start:end].sort(axis=1)
+
+        found = []
+        step = _CELLS_AT_ONCE // len(bases) + 1
+        for some in (slice(start, start + step) for start in range(0, len(keys), step)):
+            ranks = keys[some]
+            ranks -= bases
+            payloads: Ints = ranks & masks
+            ranks >>= shifts
+            found.append(
+                sweep.best_cuts(ranks, payloads, _is_gap_after(cases, features[some], ranks))
+            )
+        return Cuts(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _codes_of(self, rows: Ints) -> Ints:
+        """Return their (features, rows) codes. Fetching whole rows spares most cache misses."""
+        codes = np.empty((len(self.features), len(rows)), np.int32)
+        step = _CELLS_AT_ONCE // len(codes) + 16
+        for start in range(0, len(rows), step):
+            codes[:, start : start + step] = gather(self._row_codes, rows[start : start + step]).T
+        return codes
+
+    @cached_property
+    def _row_codes(self) -> Ints:
+        return np.ascontiguousarray(self.problem.codes[self.features].T)
+
+    @cached_property
+    def _fixed_point(self) -> tuple[Ints, float]:
+        """Return x·log2(x) of every count in whole units, whose sums are exact, and one bit."""
+        terms = xlogx(np.arange(max(map(len, self.problem.root_rows)) + 2))
+        unit = 2.0**60 / terms[-1]
+        return (terms * unit).astype(np.int64), unit
+
+
+def _is_gap_after(cases: Cases, features: Ints, ranks: Ints) -> Bools:
+    """Return whether the next case's value is far enough from each case's to cut between them."""
+    steps = np.zeros_like(ranks)
+    np.subtract(ranks.ravel()[1:], ranks.ravel()[:-1], out=steps.ravel()[:-1])
+    is_gap = steps > 0
+    for line, feature in enumerate(features.tolist()):
+        if (table := cases.problem.least_steps.get(feature)) is not None:
+            places = ranks[line]
+            if len(table) > 1:
+                places = places + (cases.roots * table.shape[1]).repeat(cases.lengths)
+            # An unknown's rank of -1 may read any step: no cut after an unknown is a candidate.
+            np.greater_equal(steps[line], table.take(places, mode="clip"), out=is_gap[line])
+    return is_gap
+
+
+class _UnitSweep:
     """For known cases that all weigh 1, whose changes are the same list for every feature.
 
     ``f`` is a table in fixed point, in which one bit is ``unit``.
@@ -81,7 +180,7 @@ class UnitSweep:
         return self._repeated
 
 
-class WeightedSweep:
+class _WeightedSweep:
     """For cases of any weight. Those whose value is unknown sort first and weigh nothing.
 
     The saving is convex along a run of one class, so a cut with a candidate on either side in the
@@ -93,17 +192,13 @@ class WeightedSweep:
         self.cases, self.payload = cases, np.arange(len(cases.rows)) - self._starts
         self._classes = cases.classes
         weights = np.ones(len(cases.rows)) if cases.weights is None else cases.weights
-        self._has_two_classes = cases.problem.n_classes == 2
-        # A complex running sum costs no more than a real one, and also adds up the second class.
-        parts = weights * (1 + 1j * self._classes) if self._has_two_classes else weights
-        self._weights = np.append(parts, 0)
+        self._weights = np.append(weights, 0)
 
     def best_cuts(self, ranks: Ints, places: Ints, is_gap: Bools) -> Cuts:
         order = (places + self._starts).ravel()
         classes = gather(self._classes, order)
         order[ranks.ravel() < 0] = len(self._starts)
-        running = np.add.accumulate(gather(self._weights, order))
-        sums = np.ascontiguousarray(running.real)
+        sums = np.add.accumulate(gather(self._weights, order))
         lengths, totals = _for_each_feature(self.cases, len(ranks))
         ends = lengths.cumsum()
         before, after = np.append(0, sums[ends[:-1] - 1]), sums[ends - 1]
@@ -131,48 +226,12 @@ class WeightedSweep:
         starts = scored.searchsorted(ends - lengths)
         lengths = run_lengths(starts, len(scored))
 
-        if self._has_two_classes:
-            saved = _two_class_savings(gather(running, scored), lengths, count)
-        else:
-            saved = _class_terms(
-                sums[scored], classes[scored], lengths, self.cases.problem.n_classes
-            )
-            saved -= _cut_terms(sums[scored], lengths)
+        saved = _class_terms(sums[scored], classes[scored], lengths, self.cases.problem.n_classes)
+        saved -= _cut_terms(sums[scored], lengths)
         saved *= is_open[scored]
         most, best = _first_maxima(saved, starts, lengths, TOLERANCE * totals)
         best = scored[best]
         return Cuts(most, count, sums[best] - before, known, *_ranks_at(ranks, best))
-
-
-def _two_class_savings(sums: NDArray[Any], lengths: Ints, n_candidates: Ints) -> Floats:
-    """Return what each cut saves, or 0 where that is surely no more than log2(candidates).
-
-    ``sums`` is the running sum of the weights, plus i times that of the second class. A cut saves
-    at most χ² nats, which takes no logarithm: with L and R on the sides, W in all, c₀ and c₁ in the
-    classes and l₁ of the second on the left, χ² = (l₁ − L·c₁/W)² · W³ / (L·R·c₀·c₁).
-    """
-    sums = _restarted(sums, lengths)
-    ends = sums[lengths.cumsum() - 1]
-    left, total = sums.real, ends.real
-    share = ends.imag / np.maximum(total, TOLERANCE)
-    bar = np.log(np.maximum(n_candidates, 1)) * share * (1 - share) / np.maximum(total, TOLERANCE)
-    excess = sums.imag - share.repeat(lengths) * left
-    limit = (total.repeat(lengths) - left) * left
-    limit *= bar.repeat(lengths)
-    hopeful = (excess * excess > limit).nonzero()[0]
-
-    n_hopeful = run_lengths(hopeful.searchsorted(starts_of(lengths)), len(hopeful))
-    sides = sums[hopeful]
-    saved = np.zeros(len(sums))
-    saved[hopeful] = (
-        _bits(ends).repeat(n_hopeful) - _bits(sides) - _bits(ends.repeat(n_hopeful) - sides)
-    )
-    return saved
-
-
-def _bits(sums: NDArray[Any]) -> Floats:
-    """Return f(c₀ + c₁) − f(c₀) − f(c₁) for each (c₀ + c₁) + i·c₁."""
-    return xlogx(sums.real) - xlogx(sums.real - sums.imag) - xlogx(sums.imag)
 
 
 def _class_terms(sums: Floats, classes: Ints, lengths: Ints, n_classes: int) -> Floats:
@@ -194,12 +253,11 @@ def _cut_terms(sums: Floats, lengths: Ints) -> Floats:
     return terms
 
 
-def _restarted(sums: NDArray[Any], lengths: Ints) -> NDArray[Any]:
+def _restarted(sums: Floats, lengths: Ints) -> Floats:
     """Return running sums as they would be if they started afresh with each run."""
     before = sums[starts_of(lengths) - 1]
     before[0] = 0
-    restarted: NDArray[Any] = sums - before.repeat(lengths)
-    return restarted
+    return sums - before.repeat(lengths)
 
 
 def _steps(sums: Floats) -> Floats:

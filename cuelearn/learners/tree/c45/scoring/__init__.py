@@ -1,1 +1,0 @@
-"""The best test of each feature at each node."""
