@@ -36,7 +36,7 @@ from cuelearn.learners._pipeline import (
     outer_schema,
     with_columns,
 )
-from cuelearn.learners._scikit_learn import CLASSIFIER, adapted
+from cuelearn.learners._scikit_learn import CLASSIFIER
 from cuelearn.learners._trials import inner_folds, places_among
 from cuelearn.learners.tree.small._classifier import TreeClassifier
 from cuelearn.models import (
@@ -101,12 +101,8 @@ class StackedClassifier(Learner[PipelineModel]):
     }
 
     def learn(self, data: Dataset) -> PipelineModel:
-        step = _OutOfFoldProbabilities(
-            learner=self._first,
-            split_labels=self.split_labels,
-            folds=self.folds,
-            seed=seed_of(self.random_state),
-        )
+        seed = seed_of(self.random_state)
+        step = _OutOfFoldProbabilities(self._first, self.split_labels, self.folds, seed)
         return fit_model(PipelineClassifier(steps=[step], final=self._final), data)
 
     def _for_parts_of(self, data: Dataset) -> Self:
@@ -126,7 +122,7 @@ class StackedClassifier(Learner[PipelineModel]):
         return inner(self, self.final, MemoryClassifier(k=11, voting="inverse_distance"))
 
 
-@define(slots=False, eq=False, kw_only=True, repr=False)
+@define(slots=False, eq=False, repr=False)
 class _OutOfFoldProbabilities(Step):
     learner: Learner[Model]
     split_labels: str | None
@@ -138,7 +134,7 @@ class _OutOfFoldProbabilities(Step):
         check_cells(len(data) * len(singles.classes), "rows × classes, for stacking,")
         whole = fit_model(self.learner, singles)
         transform = Probabilities(whole, _names(whole.schema.classes), _DECIMALS)
-        if len(data) == 1:
+        if len(data) == 1:  # there is no other row to learn from
             return applied([transform], data, drop=_texts(data))
 
         probabilities = np.zeros((len(data), len(whole.schema.classes)))
@@ -224,13 +220,11 @@ class ChainedClassifier(Learner[ChainedModel]):
     def learn(self, data: Dataset) -> ChainedModel:
         tasks = self._tasks(data)
         weights = np.bincount(data.class_codes, data.weights, len(data.classes)).tolist()
-        seen = {
-            label: weight for label, weight in zip(data.classes, weights, strict=True) if weight
-        }
+        seen = {c: weight for c, weight in zip(data.classes, weights, strict=True) if weight}
         allowed = set(seen) if self.allowed is None else self._usable(data)
         target = evolve(data.schema.target, values=self._possible_classes(data))
         least = min(seen.values()) / 2  # for an allowed pair that no row has
-        priors = np.array([seen.get(label, least) * (label in allowed) for label in target.values])
+        priors = np.array([seen.get(c, least) if c in allowed else 0 for c in target.values])
 
         first, second = (fit_model(learner, own) for learner, own in tasks)
         readers = [*first.schema.features, *second.schema.features]
@@ -336,13 +330,11 @@ class PerKeyClassifier(Learner[PerKeyModel]):
 
     @property
     def _learner(self) -> Learner[Model]:
-        return (
-            TreeClassifier() if self.learner is None else adapted(self.learner, "PerKeyClassifier")
-        )
+        return inner(self, self.learner, TreeClassifier())
 
     @property
     def _fallback(self) -> Learner[Model] | None:
-        return None if self.fallback is None else adapted(self.fallback, "PerKeyClassifier")
+        return None if self.fallback is None else inner(self, self.fallback)
 
     @property
     def _needed_features(self) -> tuple[str, ...]:
@@ -366,7 +358,8 @@ class PerKeyClassifier(Learner[PerKeyModel]):
             cells = [int(x) if x is not None and x % 1 == 0 else x for x in column.cells()]
             column = encode(self.key, cells, "nominal")
         if not isinstance(column, NominalColumn):
-            raise DataError(f"The key {quoted(self.key)} must be nominal, not text.")
+            remedy = Option("nominal", [self.key])
+            raise DataError(f"The key {quoted(self.key)} is text. Read the data with ", remedy, ".")
         n_missing = int(column.missing.sum())
         if n_missing == len(data) or (n_missing and self.fallback is None):
             raise DataError(

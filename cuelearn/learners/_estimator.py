@@ -1,9 +1,10 @@
-"""scikit-learn's estimator protocol, met without importing scikit-learn."""
+"""scikit-learn's estimator protocol, met without importing scikit-learn, and shared errors."""
 
 from __future__ import annotations
 
 import inspect
 import sys
+from collections.abc import Iterable
 from copy import deepcopy
 from functools import cache, lru_cache
 from typing import Any
@@ -11,8 +12,17 @@ from typing import Any
 from attrs import define, fields
 from typing_extensions import Self
 
-from cuelearn._errors import NotFittedError, SettingError, quoted, suggestion
+from cuelearn._errors import (
+    DataError,
+    NotFittedError,
+    Option,
+    SettingError,
+    listed,
+    quoted,
+    suggestion,
+)
 from cuelearn._pickling import Pickled, restore, state_of
+from cuelearn.data import Feature
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -141,6 +151,16 @@ def _arguments_of(cls: Any) -> dict[str, tuple[str, Any]]:
             if all(each.kind is not each.VAR_KEYWORD for each in parameters):
                 break  # otherwise it passes the other settings on to its base
     return settings
+
+
+def refuse_text(features: Iterable[Feature], owner: str, reader: Option) -> None:
+    """Refuse the text features of a learner that cannot read them, and name one that can."""
+    if names := [feature.name for feature in features if feature.kind == "text"]:
+        raise DataError(
+            f"{owner} cannot read the words of {listed(names)}. Use ", reader, ", or read the ",
+            "data with ", Option("ignore", names), " to leave the text out, or with ",
+            Option("nominal", names), " to take each whole text as one value.", column=names[0],
+        )  # fmt: skip
 
 
 def not_fitted(owner: str) -> NotFittedError:

@@ -8,16 +8,15 @@ from typing import ClassVar, Literal
 import numpy as np
 from attrs import define, evolve
 
-from cuelearn._arrays import Floats, Ints, sum_by_key, xlogx
-from cuelearn._errors import DataError, Option, Wording, quoted
+from cuelearn._arrays import Ints, information, sum_by_key, totals
+from cuelearn._errors import Option
 from cuelearn._settings import Allowed, integer, one_of
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
+from cuelearn.learners._estimator import refuse_text
 from cuelearn.learners._learner import Learner
 from cuelearn.models import METRICS, VOTINGS, MemoryModel, opened
 
-_READERS_OF_TEXT = (
-    "PipelineClassifier(steps=[BestWords()], final=MemoryClassifier()) or StackedClassifier()"
-)
+_READER_OF_TEXT = Option("learner", "stacked", "StackedClassifier or a pipeline with BestWords")
 _BINS = 20
 _NOISE = 1e-13  # bits; rounding leaves less than this where the true figure is 0
 
@@ -56,22 +55,14 @@ class MemoryClassifier(Learner[MemoryModel]):
     }
 
     def learn(self, data: Dataset) -> MemoryModel:
-        for feature in data.schema.features:
-            if feature.kind == "text":
-                raise DataError(
-                    Wording("MemoryClassifier", "--learner memory"),
-                    f" cannot compare texts such as {quoted(feature.name)}. Use ",
-                    Option("learner", "stacked", in_python=_READERS_OF_TEXT),
-                    ", or leave the column out.",
-                    column=feature.name,
-                )
+        refuse_text(data.schema.features, "The memory-based learner", _READER_OF_TEXT)
         weights = tuple(self._weigh(column, data) for column in data.encoded)
         examples = evolve(data, grouping=None, metadata=())
         # A missing value is a value here, so one that training never saw must not pass for it.
-        gappy = {
+        with_missing = {
             c.feature.name for c in data.encoded if isinstance(c, NominalColumn) and c.missing.any()
         }
-        schema = opened(data.schema, gappy)
+        schema = opened(data.schema, with_missing)
         return MemoryModel(schema, examples, weights, int(self.k), self.metric, self.voting)
 
     def _weigh(self, column: Column, data: Dataset) -> float:
@@ -83,8 +74,10 @@ class MemoryClassifier(Learner[MemoryModel]):
         bound = (int(values.max()) + 1) * n_classes
         keys, joint = sum_by_key(values * n_classes + classes, weights, bound)
         joint = joint / joint.sum()
-        own_entropy = _entropy(np.bincount(keys // n_classes, joint))
-        gain = _entropy(np.bincount(keys % n_classes, joint)) + own_entropy - _entropy(joint)
+        own_entropy = float(information(totals(keys // n_classes, joint)))
+        gain = own_entropy + float(
+            information(totals(keys % n_classes, joint)) - information(joint)
+        )
         if gain < _NOISE:
             return 0.0
         return gain if self.weighting == "gain" else gain / own_entropy
@@ -97,7 +90,3 @@ def _categories(column: Column) -> Ints:
     size, larger = divmod(len(column.ranking.levels), _BINS)
     bins = np.arange(1, _BINS + 1).repeat(size + (np.arange(_BINS) < larger))
     return np.append(bins, 0).take(column.ranking.codes)
-
-
-def _entropy(shares: Floats | Ints) -> float:
-    return -float(xlogx(shares).sum())

@@ -78,14 +78,16 @@ class NetworkClassifier(Learner[NetworkModel]):
 
     def learn(self, data: Dataset) -> NetworkModel:
         inputs = tuple(self._inputs(column, data) for column in data.encoded)
-        width = sum(own.size for own in inputs) + len(data.classes)
-        check_cells(width * int(self.hidden), "(inputs + classes) × hidden")
+        sizes = np.array([own.size for own in inputs], dtype=np.intp)
+        check_cells(
+            (int(sizes.sum()) + len(data.classes)) * int(self.hidden), "(inputs + classes) × hidden"
+        )
         weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
         usual, rows = _usual_inputs(inputs, data), np.arange(len(data))
-        x = _joined([_negated(block, usual).narrowed() for block in vectors(inputs, data, rows)])
+        x = _joined([_negated(block, usual) for block in vectors(inputs, data, rows)])
         examples = _Examples(x, data.class_codes, weights / weights.mean(), rows)
         trainer = _Trainer(
-            is_ngram=_of_kind(inputs, NgramInputs),
+            is_ngram=np.array([isinstance(own, NgramInputs) for own in inputs], bool).repeat(sizes),
             n_features=len(inputs),
             n_hidden=int(self.hidden),
             n_classes=len(data.classes),
@@ -155,18 +157,15 @@ def _joined(blocks: Sequence[SparseRows]) -> SparseRows:
 
 
 def _negated(x: SparseRows, marked: Bools) -> SparseRows:
-    """Return the table with 1 − x in the marked columns, which hold only 0 and 1."""
+    """Return the table with 1 − x in the marked columns, which hold only 0 and 1, in 32 bits."""
     columns = marked.nonzero()[0]
     ones, others = x.keep(marked[x.columns]), x.keep(~marked[x.columns])
     is_zero = np.ones((len(x), len(columns)), dtype=bool)
     is_zero[ones.rows, columns.searchsorted(ones.columns)] = False
     rows, places = is_zero.nonzero()
-    entries = (
-        np.append(others.rows, rows),
-        np.append(others.columns, columns[places]),
-        np.append(others.values, np.ones(len(rows))),
-    )
-    return SparseRows.of(entries, len(x))
+    numbers = np.append(others.columns, columns[places]).astype(np.int32)
+    values = np.append(others.values, np.ones(len(rows))).astype(np.float32)
+    return SparseRows.of((np.append(others.rows, rows), numbers, values), len(x))
 
 
 def _undo_negation(layers: Layers, marked: Bools) -> None:
@@ -189,12 +188,6 @@ def _make_unknown_average(layers: Layers, inputs: Sequence[Inputs], data: Datase
             mean = (counts / counts.sum()) @ weights
             weights[counts > 0] -= mean
             layers.hidden_biases[:] += mean
-
-
-def _of_kind(inputs: Sequence[Inputs], kind: type) -> Bools:
-    """Return, for each single input, whether its feature's inputs are of this kind."""
-    sizes = np.array([own.size for own in inputs], dtype=np.intp)
-    return np.array([isinstance(own, kind) for own in inputs], dtype=bool).repeat(sizes)
 
 
 def _best_epoch(epochs: Iterator[Layers], held_out: _Examples) -> int:
@@ -271,11 +264,11 @@ class _Trainer:
         is_trained = np.zeros(len(spreads), dtype=bool)
         for _, x in examples.blocks():
             is_trained[x.columns[x.values != 0]] = True
-        spreads *= is_trained  # the others stay silent
+        spreads[~is_trained] = 0  # they are to have no effect
         totals = np.bincount(examples.classes[rows], examples.weights[rows], self.n_classes)
         arrays = (
             rng.standard_normal((len(spreads), self.n_hidden), np.float32) * spreads[:, np.newaxis],
-            rng.normal(0, 0.5 * (not self.is_ngram.all()), self.n_hidden),
+            rng.normal(0, 0 if self.is_ngram.all() else 0.5, self.n_hidden),
             rng.normal(0, self.n_hidden**-0.5, (self.n_hidden, self.n_classes)),
             np.log(totals / len(rows) + 1e-12),
         )
@@ -290,15 +283,14 @@ class _Trainer:
         rng: np.random.Generator,
     ) -> None:
         x, classes, weights = examples.x.take(rows), examples.classes[rows], examples.weights[rows]
-        rates = self.is_ngram[x.columns] * _NGRAM_DROPOUT
+        rates = np.where(self.is_ngram[x.columns], _NGRAM_DROPOUT, 0)
         x = evolve(x, values=x.values * _dropout(rates.shape, rates, rng))
         kept = _dropout((len(x), self.n_hidden), _HIDDEN_DROPOUT, rng)
         used, (first, *others) = _gradients(layers, x, classes, weights / _BATCH, kept)
 
         squares.hidden_weights[used] += np.square(first).mean(axis=1, keepdims=True)
-        layers.hidden_weights[used] -= first * (
-            _HIDDEN_RATE / np.sqrt(squares.hidden_weights[used])
-        )
+        steps = _HIDDEN_RATE / np.sqrt(squares.hidden_weights[used])
+        layers.hidden_weights[used] -= first * steps
         for array, summed, gradient in zip(layers[1:], squares[1:], others, strict=True):
             summed += np.square(gradient)
             array -= _OUTPUT_RATE * gradient / np.sqrt(summed)

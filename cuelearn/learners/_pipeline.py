@@ -267,9 +267,8 @@ class PoolRareValues(Step):
             counts = np.bincount(column.codes + 1, data.weights, minlength=len(values) + 1)[1:]
             named = [v for c in needed if c.feature == name for v in c.operands if v != _POOL]
             common = counts >= self.min_cases - TOLERANCE
-            common[[code for v in named if (code := column.feature.codes.get(v)) is not None]] = (
-                True
-            )
+            codes = column.feature.codes
+            common[[codes[value] for value in named if value in codes]] = True
             if np.count_nonzero(counts[~common]) > 1:
                 kept = [values[code] for code in common.nonzero()[0].tolist()] + named
                 pooled = Feature(name, "nominal", tuple(dict.fromkeys([*kept, _POOL])))
@@ -294,7 +293,7 @@ def mutual_information(text: TextColumn, data: Dataset) -> Floats:
     n_words, n_classes = len(text.words), len(data.classes)
     if not n_words:
         return np.zeros(0)
-    weights = ~text.missing * (1.0 if data.weights is None else data.weights)
+    weights = np.where(text.missing, 0.0, 1.0 if data.weights is None else data.weights)
     rows, words = np.divmod(np.unique(text.token_rows * n_words + text.codes), n_words)
     keys = words * n_classes + data.class_codes[rows]
     keys, joint = sum_by_key(keys, weights[rows], n_words * n_classes)

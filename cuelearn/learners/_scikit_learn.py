@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import inspect
 import sys
 from collections.abc import Iterator
@@ -14,10 +15,10 @@ from attrs import define, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import SettingError, quoted, warn
+from cuelearn._errors import SettingError, quoted
 from cuelearn._pickling import Pickled, state_of
 from cuelearn._settings import Allowed
-from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
+from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn, TextColumn
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._subclass_model import certain
 from cuelearn.models import Model
@@ -31,10 +32,9 @@ CLASSIFIER = Allowed(
 _LARGEST_DENSE = 10_000_000
 """A matrix with more cells than this is sparse, if the estimator accepts that."""
 
-_ENCODED = (
-    "It gets a matrix without names, with a column for each nominal value and each word. Leave out "
-    "the steps that pick or encode columns, and choose features with Dataset.select."
-)
+_ENCODER_SETTINGS = {"transformers", "categories", "analyzer"}
+"""What a ColumnTransformer, an encoder of categories and a vectoriser of text are known by."""
+
 _WEIGHTED = (
     "It was given the rows' weights. If those are the trouble, choose a classifier that takes "
     "them, or use data without weights."
@@ -106,12 +106,36 @@ class MatrixEncoder(Pickled):
         return rows[seen], places[seen], np.ones(seen.sum()), n_places
 
 
+@frozen(eq=False)
+class TableEncoder(Pickled):
+    """Gives the columns as they are, to an estimator that picks and encodes them itself."""
+
+    is_one_text: bool  # a vectoriser takes a list of texts, not a table
+
+    def encode(self, data: Dataset) -> Any:
+        """Return a dataframe or, without pandas, an array. A missing value is NaN."""
+        columns = dict(zip(data.feature_names, map(_plain_cells, data.encoded), strict=True))
+        if self.is_one_text:
+            return next(iter(columns.values()))
+        if importlib.util.find_spec("pandas") is None:
+            return np.column_stack(list(columns.values()))
+        return importlib.import_module("pandas").DataFrame(columns)
+
+
+def _plain_cells(column: Column) -> NDArray[Any]:
+    if isinstance(column, NumericColumn):
+        return column.numbers
+    if isinstance(column, TextColumn):
+        return np.array([" ".join(tokens or ()) for tokens in column.cells()], dtype=object)
+    return np.fromiter((np.nan if cell is None else cell for cell in column.cells()), object)
+
+
 @frozen(eq=False, repr=False)
 class RivalModel(Model):
     """A fitted scikit-learn ``estimator`` behind the encoding that it was trained with."""
 
     estimator: Any
-    _encoder: MatrixEncoder
+    _encoder: MatrixEncoder | TableEncoder
 
     @property
     def features_used(self) -> tuple[str, ...]:
@@ -160,7 +184,7 @@ class Rival(Learner[RivalModel]):
         for name, value in settings.items():
             if name.rpartition("__")[2] == "random_state" and value is None:
                 estimator.set_params(**{name: 0})
-        encoder = MatrixEncoder.fit(data, estimator)
+        encoder = _encoder_for(estimator, {name.rpartition("__")[2] for name in settings}, data)
         labels = _plain_labels(data.classes)[data.class_codes]
         weights: dict[str, Any] = {}
         if data.weights is not None:
@@ -171,14 +195,22 @@ class Rival(Learner[RivalModel]):
                     "rows: its classifier takes no sample_weight. Choose one that does, or use "
                     "data without weights."
                 )
-        # A ColumnTransformer has transformers, and a vectoriser an analyzer.
-        encodes = any(name.rpartition("__")[2] in ("transformers", "analyzer") for name in settings)
-        remedy = _ENCODED if encodes else _WEIGHTED if weights else ""
-        with blaming(estimator, f"be fitted to {len(data):,} rows of numbers", remedy):
+        with blaming(estimator, f"be fitted to {len(data):,} rows", _WEIGHTED if weights else ""):
             estimator.fit(encoder.encode(data), labels, **weights)
-        if encodes and not all(isinstance(column, NumericColumn) for column in data.encoded):
-            warn(f"{type(estimator).__name__} may pick the wrong columns. {_ENCODED}")
         return RivalModel(data.schema, estimator, encoder)
+
+
+def _encoder_for(estimator: Any, settings: set[str], data: Dataset) -> MatrixEncoder | TableEncoder:
+    """Return what gives an estimator with settings of these names the input that it expects."""
+    if settings.isdisjoint(_ENCODER_SETTINGS):
+        return MatrixEncoder.fit(data, estimator)
+    is_one_text = "analyzer" in settings and "transformers" not in settings
+    if is_one_text and [feature.kind for feature in data.schema.features] != ["text"]:
+        raise SettingError(
+            f"{type(estimator).__name__} has a vectoriser, which needs one text feature and no "
+            "other. Name it in text= and choose it with Dataset.select, or use a ColumnTransformer."
+        )
+    return TableEncoder(is_one_text)
 
 
 def adapted(classifier: Any, owner: str) -> Learner[Model]:
@@ -229,6 +261,10 @@ def _weight_arguments(estimator: Any) -> list[str]:
     is_open = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     sklearn = sys.modules.get("sklearn")
     is_routed = sklearn is not None and sklearn.get_config().get("enable_metadata_routing")
+    inner = getattr(estimator, "estimator", None)
+    is_calibration = type(estimator).__name__ == "CalibratedClassifierCV" and inner is not None
+    if is_calibration and _weight_arguments(inner) != ["sample_weight"]:
+        return []  # it would fit the inner classifier without them
     if "sample_weight" in parameters or (is_open and is_routed):
         return ["sample_weight"]
     if hasattr(estimator, "steps"):
@@ -237,8 +273,8 @@ def _weight_arguments(estimator: Any) -> list[str]:
             for name, step in estimator.steps
         ]
         return [name for names in by_step for name in names] if by_step[-1] else []
-    if is_open and hasattr(getattr(estimator, "estimator", None), "fit"):
-        return _weight_arguments(estimator.estimator)
+    if is_open and hasattr(inner, "fit"):
+        return _weight_arguments(inner)
     return ["sample_weight"] if is_open else []
 
 
@@ -246,7 +282,7 @@ def _step_weights(step: Any) -> list[str]:
     """Return a step's arguments for weights. A transformer gets them only if it names them."""
     if not hasattr(step, "fit"):  # "passthrough"
         return []
-    if hasattr(step, "predict") or hasattr(step, "steps"):
+    if hasattr(type(step), "predict"):  # an unfitted stack hides its own
         return _weight_arguments(step)
     return ["sample_weight"] if "sample_weight" in inspect.signature(step.fit).parameters else []
 
@@ -261,8 +297,9 @@ def _plain_labels(classes: tuple[Any, ...]) -> NDArray[Any]:
 
 
 def _accepts(estimator: Any, kind_of_input: str) -> bool:
-    tags = _tags(estimator)
-    return tags is not None and bool(getattr(tags.input_tags, kind_of_input, False))
+    if getattr(estimator, "passthrough", False):  # a stack's tags leave out its final estimator
+        return False
+    return bool(getattr(getattr(_tags(estimator), "input_tags", None), kind_of_input, False))
 
 
 def _tags(estimator: Any) -> Any:

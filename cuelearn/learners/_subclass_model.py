@@ -28,7 +28,7 @@ def fitted_copy_model(learner: Learner[Any], data: Dataset) -> Any:
     copy = learner._unfitted()
     parameters = inspect.signature(copy.fit).parameters
     # The labels are in the data too, but a fit in scikit-learn's style looks for them in y.
-    labels = [data.labels] * (len(parameters) > 1)
+    labels = [data.labels] if len(parameters) > 1 else []
     is_weighted = data.weights is not None and "sample_weight" in parameters
     copy.fit(data, *labels, **({"sample_weight": data.weights} if is_weighted else {}))
     if not overrides(type(learner), "predict", "predict_proba"):

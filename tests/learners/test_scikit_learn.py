@@ -1,4 +1,4 @@
-"""Every learner is a scikit-learn estimator."""
+"""Every learner is a scikit-learn estimator, and their estimators work among ours."""
 
 import pickle
 
@@ -7,12 +7,17 @@ import pytest
 import sklearn
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import cuelearn as cl
@@ -141,3 +146,77 @@ def test_the_error_before_fitting_is_theirs_and_ours_and_can_be_pickled():
 def test_a_misspelt_setting_gets_the_nearest_match():
     with pytest.raises(cl.SettingError, match="Did you mean 'final__min_cases'"):
         cl.PipelineClassifier(final=cl.C45Classifier()).set_params(final__mincases=3)
+
+
+def speech(n=150, **options):
+    rng = np.random.default_rng(0)
+    word, pause = rng.choice(["so", "now", "well"], n), rng.random(n)
+    labels = np.where((word == "so") | (pause > 0.8), "cue", "plain")
+    said = [f"{each} it is w{row % 7}" for row, each in enumerate(word)]
+    table = {"word": word, "pause": np.where(rng.random(n) < 0.03, np.nan, pause), "said": said}
+    return cl.Dataset.from_table(table, labels, text=["said"], **options)
+
+
+PARTS = [("linear", LogisticRegression()), ("tree", DecisionTreeClassifier())]
+STACK = StackingClassifier(PARTS)
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(150) % 3 + 1], ids=["plain", "weighted"])
+@pytest.mark.parametrize(
+    "rival",
+    [
+        STACK,
+        make_pipeline(StandardScaler(), STACK),
+        GridSearchCV(STACK, {"cv": [2]}, cv=2),
+        VotingClassifier(PARTS, voting="soft"),
+        StackingClassifier(PARTS[1:], passthrough=True),
+        BaggingClassifier(),
+        CalibratedClassifierCV(),
+    ],
+    ids=lambda rival: type(rival).__name__,
+)
+def test_their_ensembles_can_be_parts_of_ours(rival, weights):
+    learner = cl.PipelineClassifier(final=rival)
+    estimate = cl.cross_validate(learner, speech(sample_weight=weights), folds=2)
+    assert estimate.error < 0.2 and estimate.auc > 0.85
+
+
+def test_lightgbm_gets_the_missing_numbers_and_the_weights():
+    rival = pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=9, n_jobs=1, verbose=-1)
+    numbers, weights = np.where(y == "a", np.nan, X[:, 1])[:, np.newaxis], np.arange(60) % 4 + 1
+    ours = cl.PipelineClassifier(final=rival).fit(numbers, y, weights).predict_proba(numbers)
+    np.testing.assert_allclose(ours, rival.fit(numbers, y, weights).predict_proba(numbers))
+
+
+def test_weights_that_would_reach_only_the_calibration_are_refused():
+    rival = CalibratedClassifierCV(make_pipeline(StandardScaler(), LogisticRegression()))
+    with pytest.raises(cl.SettingError, match="takes no sample_weight"):
+        cl.cross_validate(rival, speech(sample_weight=np.arange(150) % 3 + 1), folds=2)
+
+
+@pytest.mark.parametrize(("word", "pause", "said"), [("word", "pause", "said"), (0, 1, 2)])
+def test_a_rival_that_picks_columns_gets_them_as_they_are(word, pause, said):
+    data = speech()
+    columns = make_column_transformer(
+        (OneHotEncoder(), [word]), (SimpleImputer(), [pause]), (CountVectorizer(), said)
+    )
+    rival = make_pipeline(columns, LogisticRegression())
+    (model,) = cl.cross_validate(rival, data, folds=[(range(100), range(100, 150))]).models
+    frame = pytest.importorskip("pandas").DataFrame(data.records())
+    frame["said"] = frame["said"].map(" ".join)
+    expected = rival.fit(frame[:100], data.labels[:100]).predict_proba(frame)
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).predict_proba(data), expected)
+
+
+def test_columns_are_picked_by_position_without_pandas(monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+    rival = make_pipeline(make_column_transformer((OneHotEncoder(), [0])), LogisticRegression())
+    assert cl.cross_validate(rival, speech(), folds=2).error < 0.2
+
+
+def test_a_vectoriser_gets_the_texts_or_is_refused():
+    rival = make_pipeline(CountVectorizer(), LogisticRegression())
+    assert cl.cross_validate(rival, speech().select(["said"]), folds=2).error < 0.2
+    for names in (["said", "pause"], ["word"]):
+        with pytest.raises(cl.SettingError, match="needs one text feature"):
+            cl.cross_validate(rival, speech().select(names), folds=2)

@@ -9,18 +9,25 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import evolve, frozen
 
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, first_maximum, owners_of, run_starts
-from cuelearn.data import Dataset, Feature, Schema
+from cuelearn._arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    first_maximum,
+    owners_of,
+    run_starts,
+    totals,
+)
+from cuelearn.data import Dataset, Schema
 from cuelearn.models._json_reader import JsonReader, check_cells
 from cuelearn.models._shares import softmax
 from cuelearn.models.statistical._inputs import (
     BLOCK_CELLS,
-    BinInputs,
     BlockwiseModel,
     Inputs,
-    NgramInputs,
     SparseRows,
-    ValueInputs,
+    read_inputs,
     vectors,
 )
 
@@ -28,6 +35,7 @@ LARGEST = 1e100
 """Counts are at most this, and smoothing is between it and its inverse, so ratios are finite."""
 
 _MOST_LEFT_OUT = 5000
+_DENSE_SPEEDUP = 32  # a matrix product handles about this many cells in the time of a sparse one
 
 
 @frozen(eq=False, repr=False)
@@ -96,13 +104,13 @@ class BayesModel(BlockwiseModel):
         counts = table.values[keys.searchsorted(terms.columns * n_classes + classes[rows])] - taken
         features = self._feature_of_term[terms.columns]
         by_feature = rows * n_features + features
-        totals = self._totals[features, classes[rows]] - np.bincount(by_feature, taken)[by_feature]
+        others = self._totals[features, classes[rows]] - np.bincount(by_feature, taken)[by_feature]
         with np.errstate(divide="ignore"):  # the only row of its class cannot be classified
             priors = np.log(self._class_counts[classes] - removed)
         for smoothing in smoothings:
             support = np.log1p(counts.clip(0) / smoothing)
-            support -= np.log(totals.clip(0) + smoothing * self._sizes[features])
-            yield priors + np.bincount(rows, terms.values * known * support, len(terms))
+            support -= np.log(others.clip(0) + smoothing * self._sizes[features])
+            yield priors + np.bincount(rows, np.where(known, terms.values * support, 0), len(terms))
 
     def _decisions(self, data: Dataset) -> Iterator[tuple[Floats, Ints]]:
         for terms in vectors(self._inputs, data, np.arange(len(data))):
@@ -138,8 +146,7 @@ class BayesModel(BlockwiseModel):
 
     @classmethod
     def _from_json(cls, schema: Schema, saved: JsonReader) -> BayesModel:
-        items = saved["inputs"].items(len(schema.features))
-        inputs = tuple(map(_read_inputs, items, schema.features))
+        inputs = read_inputs(saved["inputs"], schema, counted=True)
         n_terms, n_classes = sum(own.size for own in inputs), len(schema.classes)
         class_counts = saved["class_counts"].floats(n_classes, at_least=0)
         if not class_counts.any():
@@ -169,14 +176,12 @@ class BayesModel(BlockwiseModel):
         """(features, classes): n(any of the feature's terms, class)."""
         shape = len(self._inputs), len(self._class_counts)
         keys = self._feature_of_term[self._counts.rows] * shape[1] + self._counts.columns
-        totals = np.bincount(keys, self._counts.values, shape[0] * shape[1])
-        return totals.astype(np.float64).reshape(shape)
+        return totals(keys, self._counts.values, shape[0] * shape[1]).reshape(shape)
 
     @cached_property
     def _term_totals(self) -> Floats:
         """n(term, any class)."""
-        counts = self._counts
-        return np.bincount(counts.rows, counts.values, len(counts)).astype(np.float64)
+        return totals(self._counts.rows, self._counts.values, len(self._counts))
 
     @cached_property
     def _support(self) -> TermTable:
@@ -194,17 +199,6 @@ class BayesModel(BlockwiseModel):
     def _log_priors(self) -> Floats:
         with np.errstate(divide="ignore"):  # a declared class may have no rows
             return np.log(self._class_counts)
-
-
-def _read_inputs(saved: JsonReader, feature: Feature) -> Inputs:
-    if feature.kind == "nominal":
-        return ValueInputs.from_json(saved, feature)
-    if feature.kind == "numeric":
-        return BinInputs.from_json(saved)
-    return NgramInputs.from_json(saved, counted=True)
-
-
-_DENSE_SPEEDUP = 32  # a matrix product handles about this many cells in the time of a sparse one
 
 
 @frozen(eq=False)
@@ -230,8 +224,8 @@ class TermTable:
 
     def cells_needed(self, terms: SparseRows) -> Floats:
         """Return about how many numbers :meth:`sums` holds for each row, besides its result."""
-        entries = np.bincount(terms.rows, 1 + self.sparse.lengths[terms.columns], len(terms))
-        return entries.astype(np.float64) + len(self.dense)
+        entries = totals(terms.rows, 1.0 + self.sparse.lengths[terms.columns], len(terms))
+        return entries + len(self.dense)
 
     def sums(self, terms: SparseRows) -> Floats:
         """Return (rows, classes): Σ_term terms[row, term] · table[term, class]."""

@@ -18,36 +18,42 @@ _FARTHEST = 1e100  # in training ranges; sums of such differences cannot overflo
 
 
 @frozen(eq=False)
-class _Overlap:
-    """Two nominal values differ by 0 if they are the same, and otherwise by 1."""
+class _Feature:
+    """One feature, as a part of the distance. Its levels are the values that training has.
 
+    The missing value is one of them, if it occurs. Given every feature's cells, a part's
+    ``differences`` are (levels, queries), and weighted.
+    """
+
+    position: int
     weight: float
     n_levels: int
-    """How many values training has. The missing value is one of them, if it occurs."""
-    codes: Ints
-
-    def differences(self, cells: Ints) -> Floats:
-        """Return (levels, queries) weighted differences."""
-        table: Floats = self.weight * (self.codes[:, np.newaxis] != cells)
-        return table
 
 
 @frozen(eq=False)
-class _ValueDifference:
+class _Overlap(_Feature):
+    """Two nominal values differ by 0 if they are the same, and otherwise by 1."""
+
+    codes: Ints
+
+    def differences(self, cells: Sequence[Any]) -> Floats:
+        return np.where(self.codes[:, np.newaxis] == cells[self.position], 0.0, self.weight)
+
+
+@frozen(eq=False)
+class _ValueDifference(_Feature):
     """Values a and b differ by ½ Σ_c |P(c | a) − P(c | b)| = Σ_c max(P(c | a) − P(c | b), 0).
 
     A value that training lacks differs from all others by 1.
     """
 
-    weight: float
-    n_levels: int
     level_of_code: Ints
     """``n_levels`` for a value that training lacks."""
     profiles: Floats
     """(classes, levels): P(class | value)."""
 
-    def differences(self, cells: Ints) -> Floats:
-        levels = self.level_of_code.take(cells)
+    def differences(self, cells: Sequence[Any]) -> Floats:
+        levels: Ints = self.level_of_code.take(cells[self.position])
         if self.n_levels <= _MOST_TABULATED_LEVELS:
             return self._all_pairs.take(levels, axis=1)
         asked, places = distinct(levels, self.n_levels + 1)
@@ -70,45 +76,29 @@ class _ValueDifference:
 
 
 @frozen(eq=False)
-class _Interval:
+class _Interval(_Feature):
     """Numbers differ by |a − b| / training range, and a number and a missing value by 1."""
 
-    weight: float
-    n_levels: int
     halves: Floats
     """Half of each distinct training number, ascending. A missing value is the next level."""
 
-    def differences(self, cells: Floats) -> Floats:
-        table = np.empty((len(self.halves) + 1, len(cells)))
-        known, missing = table[:-1], np.isnan(cells)
+    def differences(self, cells: Sequence[Any]) -> Floats:
+        asked = cells[self.position] / 2
+        table = np.empty((len(self.halves) + 1, len(asked)))
+        known, missing = table[:-1], np.isnan(asked)
         # The difference of two halves cannot overflow.
         span = float(self.halves[-1] - self.halves[0]) if len(self.halves) else 0.0
         if span > 0:
             with np.errstate(over="ignore"):
-                theirs = ((cells / 2 - self.halves[0]) / span).clip(-_FARTHEST, _FARTHEST)
+                theirs = ((asked - self.halves[0]) / span).clip(-_FARTHEST, _FARTHEST)
             ours = (self.halves - self.halves[0]) / span
             np.subtract((ours * self.weight)[:, np.newaxis], theirs * self.weight, out=known)
             np.abs(known, out=known)
             known[:, missing] = self.weight
         else:
-            known[:] = self.weight * (self.halves[:, np.newaxis] != cells / 2)
-        table[-1] = self.weight * ~missing
+            known[:] = np.where(self.halves[:, np.newaxis] == asked, 0.0, self.weight)
+        table[-1] = np.where(missing, 0.0, self.weight)
         return table[: self.n_levels]
-
-
-_Scale: TypeAlias = _Overlap | _ValueDifference | _Interval
-
-
-@frozen(eq=False)
-class _Single:
-    """One feature, as a part of the distance."""
-
-    position: int
-    scale: _Scale
-    n_levels: int
-
-    def differences(self, cells: Sequence[Any]) -> Floats:
-        return self.scale.differences(cells[self.position])
 
 
 @frozen(eq=False)
@@ -127,7 +117,6 @@ class _Joined:
     n_levels: int
 
     def differences(self, cells: Sequence[Any]) -> Floats:
-        """Return (levels, queries) sums of weighted differences, given every feature's cells."""
         table = self.left.differences(cells)
         if len(table) < self.n_levels:
             table = table.take(self.left_levels, axis=0)
@@ -135,7 +124,7 @@ class _Joined:
         return table
 
 
-_Part: TypeAlias = _Single | _Joined
+_Part: TypeAlias = _Overlap | _ValueDifference | _Interval | _Joined
 
 
 @frozen(eq=False)
@@ -158,13 +147,12 @@ class Exemplars:
         def part(start: int, stop: int) -> tuple[_Part, Ints]:
             """Return the part for a run of features, and each training row's level in it."""
             if stop - start == 1:
-                scale, levels = _scale(data.encoded[start], data, metric, feature_weights[start])
-                return _Single(start, scale, scale.n_levels), levels.astype(np.intp)
+                single, levels = _single(data, start, metric, feature_weights[start])
+                return single, levels.astype(np.intp)
             middle = (start + stop) // 2
             (left, lefts), (right, rights) = part(start, middle), part(middle, stop)
-            pairs, levels = distinct(
-                lefts * right.n_levels + rights, left.n_levels * right.n_levels
-            )
+            keys = lefts * right.n_levels + rights
+            pairs, levels = distinct(keys, left.n_levels * right.n_levels)
             return _Joined(left, right, *unpack(pairs, right.n_levels), len(pairs)), levels
 
         n_features, n_classes = len(data.encoded), len(data.classes)
@@ -188,20 +176,21 @@ def cells_of(column: Column) -> Floats | Ints:
     return column.numbers if isinstance(column, NumericColumn) else column.codes
 
 
-def _scale(column: Column, data: Dataset, metric: str, weight: float) -> tuple[_Scale, Ints]:
+def _single(data: Dataset, position: int, metric: str, weight: float) -> tuple[_Part, Ints]:
     """Return how a feature's values differ, and each training row's level."""
-    if isinstance(column, NumericColumn):
+    if isinstance(column := data.encoded[position], NumericColumn):
         numbers, codes = column.ranking.levels, column.ranking.codes
         n_levels = len(numbers) + bool(column.missing.any())
-        return _Interval(weight, n_levels, numbers / 2), codes % n_levels
+        return _Interval(position, weight, n_levels, numbers / 2), codes % n_levels
     assert isinstance(column, NominalColumn)
     n_codes = len(column.feature.values) + 2  # with an unseen value, and the missing one
     found, levels = distinct(column.codes + 1, n_codes)
     codes, n_levels, n_classes = found - 1, len(found), len(data.classes)
     if metric == "overlap":
-        return _Overlap(weight, n_levels, codes), levels
+        return _Overlap(position, weight, n_levels, codes), levels
     level_of_code = np.full(n_codes, n_levels)
     level_of_code[codes] = np.arange(n_levels)
     keys = data.class_codes.astype(np.intp) * n_levels + levels
     counts = np.bincount(keys, data.weights, n_classes * n_levels).reshape(n_classes, n_levels)
-    return _ValueDifference(weight, n_levels, level_of_code, counts / counts.sum(axis=0)), levels
+    profiles = counts / counts.sum(axis=0)
+    return _ValueDifference(position, weight, n_levels, level_of_code, profiles), levels

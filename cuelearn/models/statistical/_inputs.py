@@ -12,7 +12,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, owners_of, ranges, sum_by_key
-from cuelearn.data import Dataset, Feature, NominalColumn, NumericColumn, TextColumn
+from cuelearn.data import Dataset, Feature, NominalColumn, NumericColumn, Schema, TextColumn
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._model import Model
 
@@ -21,6 +21,8 @@ Entries: TypeAlias = tuple[Ints, Ints, Floats]
 """The row, the column and the value of each cell that is not zero."""
 
 LONGEST_NGRAM = 10
+BLOCK_CELLS = 2**18
+"""How many numbers a temporary table should hold, so that it stays in the processor's cache."""
 
 _FEWEST_ROWS = 64  # in a block, as each block costs a call for each feature
 _MOST_SPREADS = 100.0  # a wilder number would only swamp the other inputs
@@ -56,15 +58,8 @@ class SparseRows:
     def take(self, rows: Ints) -> SparseRows:
         lengths = self.lengths[rows]
         entries = ranges(self.offsets[rows], lengths)
-        return SparseRows(
-            np.append(0, lengths.cumsum()), self.columns[entries], self.values[entries]
-        )
-
-    def narrowed(self) -> SparseRows:
-        """Return a copy of half the size, for a table that is kept while a model is trained."""
-        return SparseRows(
-            self.offsets, self.columns.astype(np.int32), self.values.astype(np.float32)
-        )
+        offsets = np.append(0, lengths.cumsum())
+        return SparseRows(offsets, self.columns[entries], self.values[entries])
 
     def keep(self, entries: Bools) -> SparseRows:
         offsets = np.append(0, entries.cumsum())[self.offsets]
@@ -194,6 +189,19 @@ class NgramInputs:
 Inputs: TypeAlias = ValueInputs | BinInputs | ScaledInputs | NgramInputs
 
 
+def read_inputs(saved: JsonReader, schema: Schema, *, counted: bool) -> tuple[Inputs, ...]:
+    """Return each feature's saved inputs: counts and intervals, or else presence and scales."""
+
+    def read(item: JsonReader, feature: Feature) -> Inputs:
+        if feature.kind == "nominal":
+            return ValueInputs.from_json(item, feature)
+        if feature.kind == "numeric":
+            return BinInputs.from_json(item) if counted else ScaledInputs.from_json(item)
+        return NgramInputs.from_json(item, counted=counted)
+
+    return tuple(map(read, saved.items(len(schema.features)), schema.features))
+
+
 def ngrams_of(tokens: Sequence[str] | None, longest: int) -> Iterator[Ngram]:
     """Return every run of up to ``longest`` tokens."""
     tails = [tokens[start:] for start in range(longest)] if tokens else []
@@ -217,10 +225,6 @@ def vectors(inputs: Sequence[Inputs], data: Dataset, rows: Ints) -> Iterator[Spa
         places, numbers, values = map(np.concatenate, zip(*parts, strict=True))
         del parts
         yield SparseRows.of((places, numbers, values), len(block))
-
-
-BLOCK_CELLS = 2**18
-"""How many numbers a temporary table should hold, so that it stays in the processor's cache."""
 
 
 @frozen(eq=False, repr=False)

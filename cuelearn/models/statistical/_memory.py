@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import frozen
 
-from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, run_starts
+from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, run_starts, totals
 from cuelearn.data import (
     UNKNOWN,
     Column,
@@ -187,13 +187,11 @@ class MemoryModel(BlockwiseModel):
         elif self.voting == "inverse_linear" and k > 1:
             nearest, farthest = rings.distance_of(0), rings.distance_of(k - 1)
             # With fewer than k rings the farthest is NaN, and all vote alike.
-            votes = votes * np.nan_to_num(
-                (farthest - rings.distances) / (farthest - nearest), nan=1
-            )
+            closeness = (farthest - rings.distances) / (farthest - nearest)
+            votes = votes * np.nan_to_num(closeness, nan=1)
         n_classes = len(self.schema.classes)
         keys = rings.queries * n_classes + self._exemplars.classes[rings.exemplars]
-        sums = np.bincount(keys, votes, rings.n_queries * n_classes)
-        return sums.astype(np.float64, copy=False).reshape(-1, n_classes)
+        return totals(keys, votes, rings.n_queries * n_classes).reshape(-1, n_classes)
 
     def _leaders(self, votes: Floats) -> Bools:
         # Not relative to a huge vote: under inverse distance, small ones decide between copies.
@@ -223,12 +221,8 @@ class MemoryModel(BlockwiseModel):
             row_weights = np.array([item.number(0, _HEAVIEST) for item in given.items(n_rows)])
             if not row_weights.all():
                 raise given.error("every row must weigh more than 0.")
-        columns = tuple(
-            _read_column(cells, feature, n_rows)
-            for cells, feature in zip(
-                saved["columns"].items(n_features), schema.features, strict=True
-            )
-        )
+        cells = saved["columns"].items(n_features)
+        columns = tuple(map(_read_column, cells, schema.features, [n_rows] * n_features))
         return cls(
             schema,
             Dataset(columns, n_rows, NominalColumn(schema.target, labels), None, row_weights),

@@ -9,16 +9,14 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, distinct, first_maximum
-from cuelearn.data import Dataset, Feature, Schema
+from cuelearn.data import Dataset, Schema
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._shares import softmax
 from cuelearn.models.statistical._inputs import (
     BlockwiseModel,
     Inputs,
-    NgramInputs,
-    ScaledInputs,
     SparseRows,
-    ValueInputs,
+    read_inputs,
     vectors,
 )
 
@@ -74,8 +72,7 @@ class NetworkModel(BlockwiseModel):
 
     @classmethod
     def _from_json(cls, schema: Schema, saved: JsonReader) -> NetworkModel:
-        items = saved["inputs"].items(len(schema.features))
-        inputs = tuple(map(_read_inputs, items, schema.features))
+        inputs = read_inputs(saved["inputs"], schema, counted=False)
         n_inputs, n_classes = sum(own.size for own in inputs), len(schema.classes)
         n_hidden = len(saved["hidden_biases"].floats(None))
         shapes = (n_inputs, n_hidden), (n_hidden,), (n_hidden, n_classes), (n_classes,)
@@ -93,11 +90,3 @@ def dense_block(x: SparseRows, weights: Floats) -> tuple[Ints, Floats]:
     block = np.zeros((len(x), len(used)), dtype=weights.dtype)
     block[x.rows, places] = x.values
     return used, block
-
-
-def _read_inputs(saved: JsonReader, feature: Feature) -> Inputs:
-    if feature.kind == "nominal":
-        return ValueInputs.from_json(saved, feature)
-    if feature.kind == "numeric":
-        return ScaledInputs.from_json(saved)
-    return NgramInputs.from_json(saved, counted=False)

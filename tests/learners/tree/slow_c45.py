@@ -1,5 +1,6 @@
 """C4.5 written the slow and obvious way, one node and one case at a time: the engine's oracle."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from math import inf, log2, sqrt
@@ -177,21 +178,30 @@ class SlowC45:
             return None
         side = 0.1 * weight / len(self.classes)
         side = self.least if at_least(self.least, side) else min(side, 25)
-        everywhere = [x[name] for x, _, _ in self.cases if x[name] is not None]
-        gap = min(0.00001, max(everywhere) / 1000 - min(everywhere) / 1000)
-        runs = []
-        for value in sorted(set(everywhere)):
-            if not runs or runs[-1][-1] < value - gap:
+        everywhere = Counter()
+        for x, _, w in self.cases:
+            if x[name] is not None:
+                everywhere[x[name]] += w
+        if len(everywhere) == 2 or at_least(max(everywhere.values()) / everywhere.total(), 0.95):
+            side = self.least
+        runs, gaps = [], {}
+        for value in sorted(everywhere):
+            gaps[value] = min(0.00001, abs(value) / 1000)
+            if not runs or runs[-1][-1] < value - gaps[value]:
                 runs.append([])
             runs[-1].append(value)
-        dense = {value for run in runs if len(run) > 16 for value in run}
+        for run in runs:
+            if len(run) > 16:
+                gaps |= dict.fromkeys(run, 0)
+            elif at_least(sum(map(everywhere.get, run)), min(16, everywhere.total() / 10)):
+                gaps |= {value: min(0.00001, abs(value) * 1e-12) for value in run}
 
         n_candidates, cuts = 0, []
         for a, b in pairwise(sorted({x[name] for x, _, _ in known})):
             sides = [
                 self.counts([c for c in known if (c[0][name] > a) == s]) for s in (False, True)
             ]
-            if (a < b - gap or a in dense) and all(at_least(sum(counts), side) for counts in sides):
+            if a < b - gaps[b] and all(at_least(sum(counts), side) for counts in sides):
                 n_candidates += 1
                 if self.n_large(sides) == 2:
                     cuts.append((*self.figures(cases, name, sides), a, b))

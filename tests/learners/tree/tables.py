@@ -33,6 +33,24 @@ def random_table(seed, most_rows=120):
     return columns, labels, weights
 
 
+def marked_data(seed):
+    """Return a table with indicators, and with light and heavy runs of close numbers."""
+    rng = np.random.default_rng([seed, 2])
+    n = int(rng.integers(100, 200))
+    columns = {
+        "binary": np.where(rng.random(n) < 0.06, 3.0, -1.0),
+        "sparse": np.where(rng.random(n) < 0.05, rng.integers(1, 5, n), 0.0),
+        "close": rng.integers(1, rng.choice([3, 15]), n) + rng.integers(4, size=n) * 4e-6,
+        "small": np.where(rng.random(n) < 0.1, rng.integers(3, size=n) * 1e-6, rng.random(n)),
+    }
+    labels = (columns["binary"] > 0) ^ (columns["sparse"] > 0) ^ (columns["close"] % 1 > 6e-6)
+    labels ^= columns["small"] < 1.5e-6
+    if seed % 3 == 0:
+        columns = {name: np.where(rng.random(n) < 0.05, np.nan, x) for name, x in columns.items()}
+    weights = rng.integers(1, 3, n) if seed % 4 == 0 else None
+    return cl.Dataset.from_table(columns, labels, sample_weight=weights)
+
+
 def random_data(seed, most_rows=120):
     columns, labels, weights = random_table(seed, most_rows)
     return cl.Dataset.from_table(columns, labels, sample_weight=weights)

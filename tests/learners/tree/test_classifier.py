@@ -1,6 +1,7 @@
 """What the tree learner promises, on tables whose answer is known."""
 
 import pickle
+import re
 import sys
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import workloads
+from cuelearn.cli import main
 from tests.learners.tree.tables import random_settings, random_table
 
 
@@ -79,9 +81,46 @@ def test_dense_numbers_are_cut(learner, start, width, stray):
     assert learner.fit({"x": numbers}, shares > 0.5).score({"x": numbers}, shares > 0.5) > 0.999
 
 
-def test_a_few_close_numbers_count_as_one_as_in_release_8():
-    numbers = [0.3] * 10 + [0.1 + 0.2] * 10 + [0.300005] * 10 + [9]
-    assert tree({"x": numbers}, [0] * 10 + [1] * 21).size == 1
+@pytest.mark.parametrize("make", [cl.C45Classifier, cl.C45RulesClassifier])
+@pytest.mark.parametrize(
+    ("start", "step", "far", "n_far"),
+    [(0, 1e-6, 1, 1), (0, 1e-30, 1e9, 400), (0, -1e-7, -1, 3000), (48.85, 1e-6, -999, 50)],
+)
+def test_a_few_close_values_are_cut_whatever_lies_far_from_them(make, start, step, far, n_far):
+    steps = np.arange(80) % 4
+    numbers = np.append(start + step * (steps + 1), np.linspace(far, 2 * far, n_far))
+    labels = np.append(steps > 1, np.ones(n_far, dtype=bool))
+    assert cl.cross_validate(make(), {"x": numbers}, labels, folds=3).error < 4 / len(labels)
+
+
+def test_a_few_rows_of_close_numbers_count_as_one_as_in_release_8():
+    def errors(low, high):
+        numbers = np.concatenate([np.arange(-50, 0), [low] * 4, [high] * 4, np.arange(2, 52)])
+        return (
+            tree({"x": numbers}, numbers > low).predict({"x": numbers}) != (numbers > low)
+        ).sum()
+
+    assert (errors(1.5, 1.500005), errors(1.5, 1.50002), errors(1e-6, 6e-6)) == (4, 0, 0)
+
+
+def test_numbers_that_only_rounding_parts_are_one():
+    assert tree({"x": [0.3] * 50 + [0.1 + 0.2] * 50}, [0] * 50 + [1] * 50).size == 1
+
+
+@pytest.mark.parametrize("make", [cl.C45Classifier, cl.C45RulesClassifier])
+@pytest.mark.parametrize("kind", ["integers", "standardised", "counts", "weights", "missing"])
+def test_numbers_that_mark_a_few_rows_each_are_tested(make, kind):
+    rng, category = np.random.default_rng(0), np.arange(600) % 40
+    marks = (category[:, None] == np.arange(40)).astype(int)
+    X = {
+        "integers": marks,
+        "standardised": (marks - marks.mean()) / marks.std(),
+        "counts": marks * rng.integers(1, 4, marks.shape),
+        "weights": marks * rng.uniform(0.5, 1, marks.shape),
+        "missing": np.where(rng.random(marks.shape) < 0.01, np.nan, marks),
+    }[kind]
+    learner = make().fit(X[:480], category[:480] % 2)
+    assert learner.score(X[480:], category[480:] % 2) > 0.9
 
 
 @pytest.mark.parametrize("make", [cl.C45Classifier, cl.C45RulesClassifier])
@@ -169,10 +208,26 @@ def test_grouping_does_not_learn_rare_values_by_heart():
     assert model.feature_importances == {"word": 0, "signal": 1}
 
 
-def test_text_is_ignored_with_a_warning():
-    data = cl.Dataset.from_table({"x": ["a b", "c d"] * 5}, [0, 1] * 5, text=["x"])
-    with pytest.warns(cl.CuelearnWarning, match="cannot test text, so it ignores 'x'"):
-        assert tree(data, None).size == 1
+@pytest.mark.parametrize("make", [cl.C45Classifier, cl.C45RulesClassifier])
+def test_text_is_refused_wherever_it_would_be_read(make):
+    data = cl.Dataset.from_table({"x": ["a b", "c d"] * 5, "n": [0, 1] * 5}, [0, 1] * 5, text=["x"])
+    for run in (make().fit, lambda data: cl.cross_validate(make(), data)):
+        with pytest.raises(cl.DataError, match=r"words of 'x'.*TreeClassifier.*nominal=\['x'\]"):
+            run(data)
+    assert (
+        cl.compare(make(), data, feature_sets={"n": ["n"]}, folds=2).to_records()[0]["error"] == 0
+    )
+
+
+@pytest.mark.parametrize("learner", ["c45", "c45rules", "memory"])
+def test_each_remedy_for_text_works_on_the_command_line(learner, tmp_path, capsys):
+    (path := tmp_path / "t.csv").write_text("said,n,y\n" + "how far,1,ask\nten miles,2,tell\n" * 9)
+    fit = ["fit", str(path), "--learner", learner]
+    assert main([*fit, "--text", "said"]) == 2
+    reader, *others = re.findall(r"(--\w+) '(\w+)'", capsys.readouterr().err)
+    assert others == [("--ignore", "said"), ("--nominal", "said")]
+    assert main([*fit[:2], *reader, "--text", "said"]) == 0
+    assert [main([*fit, *flags]) for flags in others] == [0, 0]
 
 
 def test_too_many_values_times_classes_are_refused():

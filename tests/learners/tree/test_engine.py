@@ -11,7 +11,7 @@ from cuelearn.learners import for_parts_of, run_trials
 from cuelearn.learners.tree.c45 import _cases, _counting, _forest, _grouping, _growing, _sorting
 from cuelearn.models.tree import _forks
 from tests.learners.tree.slow_c45 import SlowC45
-from tests.learners.tree.tables import holed_words, random_data, random_settings
+from tests.learners.tree.tables import holed_words, marked_data, random_data, random_settings
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 
@@ -78,6 +78,17 @@ def assert_agrees_with_the_oracle(data, settings):
 @pytest.mark.parametrize("seed", seeds(150))
 def test_random_tables(seed):
     assert_agrees_with_the_oracle(random_data(seed), random_settings(seed))
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_indicators_and_close_numbers_are_judged_by_each_training_set_alone(seed, monkeypatch):
+    data, folds = marked_data(seed), np.random.default_rng(seed).integers(4, size=200)
+    assert_agrees_with_the_oracle(data, {"prune": False, "max_depth": 4})
+    splits = [
+        ((folds[: len(data)] != fold).nonzero()[0], np.arange(len(data))) for fold in range(4)
+    ]
+    ENGINES[seed % 2](monkeypatch)
+    assert_same_trials(cl.C45Classifier(prune=False), data, splits, np.ones((1, 4), dtype=bool))
 
 
 @pytest.mark.parametrize(

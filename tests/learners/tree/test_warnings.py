@@ -17,11 +17,6 @@ def words(n, n_words):
     return {"word": [f"w{code}" for code in codes]}, codes % 2
 
 
-def one_hot(kind):
-    codes = np.arange(800) % 50
-    return {f"is{code}": (codes == code).astype(kind) for code in range(50)}, codes % 2
-
-
 @both
 def test_a_word_column_that_shatters_the_model_is_named(make):
     with pytest.warns(cl.CuelearnWarning, match="'word'.*small parts.*TreeClassifier") as caught:
@@ -34,13 +29,6 @@ def test_a_word_column_that_leaves_no_test_is_named(make):
     columns, labels = words(1000, 500)
     with pytest.warns(cl.CuelearnWarning, match="'word'.*without a single test.*TreeClassifier"):
         make().fit({**columns, "length": np.arange(1000)}, labels)
-
-
-@both
-def test_one_hot_numbers_are_named_and_the_advice_works(make):
-    with pytest.warns(cl.CuelearnWarning, match="one-hot columns 'is0', 'is1'.*booleans"):
-        assert make().fit(*one_hot(int)).score(*one_hot(int)) == 0.5
-    assert make().fit(*one_hot(bool)).score(*one_hot(bool)) == 1
 
 
 @both
@@ -60,8 +48,7 @@ def test_ordinary_tables_give_no_warning(make):
 
 @both
 def test_folds_give_no_warning(make):
-    for table in (words(1000, 150), one_hot(int)):
-        assert len(cl.cross_validate(make(), cl.Dataset.from_table(*table), folds=2).models) == 2
+    assert len(cl.cross_validate(make(), *words(1000, 150), folds=2).models) == 2
 
 
 @pytest.mark.slow

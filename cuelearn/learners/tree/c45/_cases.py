@@ -45,7 +45,6 @@ class Cases:
     weights: Floats | None  # None while every case weighs 1
     lengths: Ints
     roots: Ints
-    _totals: Floats | None = None
 
     @classmethod
     def at_roots(cls, problem: Problem) -> Cases:
@@ -61,11 +60,7 @@ class Cases:
 
     @property
     def totals(self) -> Floats | Ints:
-        if self.weights is None:
-            return self.lengths
-        if self._totals is None:
-            self._totals = np.add.reduceat(self.weights, self.starts)
-        return self._totals
+        return self.lengths if self.weights is None else np.add.reduceat(self.weights, self.starts)
 
     @property
     def sites(self) -> Ints:

@@ -10,9 +10,10 @@ from attrs import define
 from typing_extensions import Self
 
 from cuelearn._arrays import Bools
-from cuelearn._errors import DataError, Wording, listed, quoted, warn
+from cuelearn._errors import DataError, Option, quoted
 from cuelearn._settings import BOOLEAN, NONE, Allowed, integer, number, one_of
 from cuelearn.data import Dataset, Feature
+from cuelearn.learners._estimator import refuse_text
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._trials import Split, Trials
 from cuelearn.learners._weights import (
@@ -35,8 +36,8 @@ class C45Classifier(Learner[Tree]):
     """A decision tree as C4.5 Release 8 learns it (Quinlan 1993, 1996).
 
     Ties go to the first feature, the lowest threshold and the first class. A row of weight 2 counts
-    as two rows everywhere. Text features are not tested. For columns of words,
-    :class:`TreeClassifier` gives smaller and more accurate trees.
+    as two rows everywhere. Text features are refused. :class:`TreeClassifier` reads them, and on
+    columns of words it gives smaller and more accurate trees.
 
     Args:
         confidence: The confidence factor of pruning, as a fraction. Lower values prune more.
@@ -118,6 +119,7 @@ class C45Classifier(Learner[Tree]):
         )
 
     def _check_data(self, data: Dataset, features: Sequence[Feature]) -> None:
+        refuse_text(features, "C4.5", Option("learner", "tree", in_python="TreeClassifier"))
         for feature in features:
             if len(feature.values) * len(data.classes) > MAX_CELLS:
                 raise DataError(
@@ -126,10 +128,3 @@ class C45Classifier(Learner[Tree]):
                     f"{MAX_CELLS:,}. Leave the feature out, or pool its rare values.",
                     column=feature.name,
                 )
-        if texts := [feature.name for feature in features if feature.kind == "text"]:
-            warn(
-                f"C4.5 cannot test text, so it ignores {listed(texts)}. "
-                "Turn words into features first, or use ",
-                Wording("RuleClassifier or TreeClassifier.", "--learner rules or tree."),
-                column=texts[0],
-            )

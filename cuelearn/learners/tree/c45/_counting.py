@@ -23,11 +23,12 @@ from cuelearn._arrays import (
     run_starts,
     starts_of,
     sum_by_key,
+    totals,
     unpack,
     xlogx,
 )
 from cuelearn.learners.tree.c45._cases import Cases
-from cuelearn.learners.tree.c45._offers import Cuts, FeatureOffers, Tables, side_minimum_at
+from cuelearn.learners.tree.c45._offers import Cuts, FeatureOffers, Tables, side_minimum
 from cuelearn.learners.tree.c45._problem import Problem
 
 _Array: TypeAlias = NDArray[Any]
@@ -72,7 +73,6 @@ class HistogramKernel:
         self._n_classes = problem.n_classes if self._is_dense else 1  # in one run
         self._features, lengths = np.concatenate(blocks), list(map(len, blocks))
         self._block_ends = list(accumulate(lengths))
-        self._is_numeric = [problem.is_numeric[block[0]] for block in blocks]
         self._widths = [max(problem.widths[block].tolist()) + 1 for block in blocks]  # 1 unknown
         widths = np.array(self._widths, dtype=np.int16).repeat(lengths)[:, np.newaxis]
         self._run_lengths = (widths * self._n_classes).astype(np.intp)
@@ -93,35 +93,29 @@ class HistogramKernel:
             wanted = is_wanted[:, span]
             lines, sites = unpack(wanted.ravel().nonzero()[0], len(part))
             features, ends = self._features[lines], lines.searchsorted(self._block_ends).tolist()
-            blocks = zip(
-                pairwise([0, *ends]), self._is_numeric, self._count(part, wanted), strict=True
-            )
-            for (first, end), is_numeric, counts in blocks:
+            blocks = zip(pairwise([0, *ends]), self._count(part, wanted), strict=True)
+            for (first, end), counts in blocks:
                 if first < end:
                     tables = Tables(part, span.start, features[first:end], sites[first:end])
-                    if is_numeric:
+                    if cases.problem.is_numeric[features[first]]:
                         offers.set_cuts(tables, _best_cuts(tables, counts))
                     else:
                         _offer_branches(tables, counts, offers)
 
     def _count(self, cases: Cases, is_wanted: Bools) -> Iterator[_Counts]:
         """Yield the counts of each block's wanted (features, sites) tables."""
-        if self._is_dense:
-            line_sites, lines = None, None
-        else:
-            line_sites, lines = cases.class_pairs()
+        line_sites, lines = (None, cases.sites) if self._is_dense else cases.class_pairs()
+        if line_sites is not None:
             is_wanted = is_wanted[:, line_sites]
         ends = np.add.accumulate((is_wanted * self._run_lengths).ravel()).reshape(is_wanted.shape)
         bounds = [0, *(ends.item(end - 1, -1) for end in self._block_ends)]
         ends *= is_wanted
-        lines = cases.sites if lines is None else lines
         counted = self._bincount(cases, lines, ends.T.copy(), bounds[-1])
         blocks = zip(pairwise(bounds), pairwise([0, *self._block_ends]), self._widths, strict=True)
         for (start, end), (first, last), width in blocks:
             if line_sites is None:
-                yield _Counts(
-                    counted[start:end].reshape(-1, self._n_classes, width).T[1:].copy(), None
-                )
+                cells = counted[start:end].reshape(-1, self._n_classes, width)
+                yield _Counts(cells.T[1:].copy(), None)
             else:
                 features, own = unpack(is_wanted[first:last].ravel().nonzero()[0], len(line_sites))
                 starts = run_starts(features * len(cases) + line_sites[own])
@@ -156,8 +150,8 @@ def _offer_branches(tables: Tables, counts: _Counts, offers: FeatureOffers) -> N
 
 def _best_cuts(tables: Tables, counts: _Counts) -> Cuts:
     """Return the cuts after a rank that minimise T(left) + T(right). Overwrites the counts."""
-    f, least = tables.cases.problem.xlogx, tables.cases.problem.settings.min_cases
-    cells = counts.cells
+    problem, roots, cells = tables.cases.problem, tables.cases.roots[tables.sites], counts.cells
+    f, least = problem.xlogx, problem.settings.min_cases
     if cells[0].size < _SHORTEST_LOOPED_ROW:
         cells = np.add.accumulate(cells)
     else:
@@ -174,7 +168,8 @@ def _best_cuts(tables: Tables, counts: _Counts) -> Cuts:
     saved = info[-1] - info
 
     smaller_side = np.minimum(left, right)
-    is_candidate = smaller_side >= side_minimum_at(tables.cases, tables.sites, known)
+    is_indicator = problem.is_indicator[roots, tables.features]
+    is_candidate = smaller_side >= side_minimum(problem, roots, known, is_indicator)
     is_candidate[1:] &= left[1:] > left[:-1]
     saved *= is_candidate & (smaller_side >= least - TOLERANCE)
     most = np.maximum.reduce(saved)
@@ -230,7 +225,7 @@ class SparseKernel:
         is_unknown = slots == self._unknown_slots[features]
 
         def total(owners: Ints, amounts: Floats) -> Floats:
-            return np.bincount(owners, amounts, len(tables.sites)).astype(np.float64, copy=False)
+            return totals(owners, amounts, len(tables.sites))
 
         def class_terms_without(cells: Ints, removed: Floats) -> Floats:
             """Return Σ f(c) once this much has been removed from the line of each cell."""
@@ -253,6 +248,5 @@ class SparseKernel:
         branch_owners = self._slot_features[branch_slots] * len(cases) + branch_sites
         branch_terms = xlogx(usual) + total(branch_owners, xlogx(weights))
         n_large = (usual >= least) + total(branch_owners, (weights >= least).astype(np.float64))
-        offers.set_branches(
-            tables, before - branch_terms + class_terms, branch_terms, known, n_large >= 2
-        )
+        saved = before - branch_terms + class_terms
+        offers.set_branches(tables, saved, branch_terms, known, n_large >= 2)

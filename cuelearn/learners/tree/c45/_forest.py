@@ -27,7 +27,8 @@ from cuelearn.learners.tree.c45._store import LEAF, NO_CUT
 from cuelearn.models import MAX_CELLS, Condition, Forks, Router, Tree, class_shares
 
 _Codes: TypeAlias = frozenset[int]
-_Arrival: TypeAlias = tuple[int, int, int, int, "_Codes | None"]
+_Group: TypeAlias = _Codes | None
+_Arrival: TypeAlias = tuple[int, int, int, int, _Group]
 
 _ROWS_AT_ONCE = 1_000_000  # summed over the trees of one forest; this bounds the memory
 
@@ -46,7 +47,7 @@ class Extractor:
         self._is_grouped: list[bool] = tests.is_grouped[: tests.count].tolist()
         self._cuts: list[int] = tests.cut[: tests.count].tolist()
         self._groups: dict[int, list[_Codes]] = {}
-        self._conditions: dict[tuple[int, int, int, _Codes | None], Condition] = {}
+        self._conditions: dict[tuple[int, int, int, _Group], Condition] = {}
 
     def size(self, root: int) -> int:
         return sum(self._tests[node] == LEAF for node, *_ in self._walk(root))
@@ -59,11 +60,8 @@ class Extractor:
             raise DataError(
                 f"The tree has {len(arrivals):,} nodes and {problem.n_classes:,} classes, but "
                 f"nodes × classes is limited to {MAX_CELLS:,}. Raise ",
-                Option("min_cases"),
-                ", or pass ",
-                Option("grouping", True),
-                ".",
-            )
+                Option("min_cases"), ", or pass ", Option("grouping", True), ".",
+            )  # fmt: skip
         stored = np.array([arrival[0] for arrival in arrivals])
         return Tree(
             problem.data.schema,
@@ -110,15 +108,13 @@ class Extractor:
             self._groups[test] = list(map(frozenset, members[:-1]))
         return self._groups[test]
 
-    def _condition(self, test: int, branch: int, group: _Codes | None) -> Condition:
+    def _condition(self, test: int, branch: int, group: _Group) -> Condition:
         key = (self._features[test], self._cuts[test], branch, group)
-        if (condition := self._conditions.get(key)) is None:
-            condition = self._conditions[key] = self._new_condition(*key)
-        return condition
+        if key not in self._conditions:
+            self._conditions[key] = self._new_condition(*key)
+        return self._conditions[key]
 
-    def _new_condition(
-        self, position: int, cut: int, branch: int, group: _Codes | None
-    ) -> Condition:
+    def _new_condition(self, position: int, cut: int, branch: int, group: _Group) -> Condition:
         problem = self._forest.problem
         feature = problem.data.schema.features[position]
         if cut != NO_CUT:
@@ -184,10 +180,8 @@ def _weighted(
 
 def _blocks(data: Dataset, splits: Sequence[Split], n_sets: int) -> Iterator[tuple[slice, slice]]:
     """Yield the splits and sets of each forest. Only trees of one split can share their nodes."""
-    rows = max(
-        (len(train) + len(test) * len(data.classes) // 2 for train, test in splits), default=1
-    )
-    n_trees = max(_ROWS_AT_ONCE // rows, 1)
+    sizes = (len(train) + len(test) * len(data.classes) // 2 for train, test in splits)
+    n_trees = max(_ROWS_AT_ONCE // max(sizes, default=1), 1)
     set_step = max(min(n_trees, n_sets), 1)
     root_step = n_trees // set_step
     for root in range(0, len(splits), root_step):

@@ -13,6 +13,7 @@ from cuelearn._arrays import (
     Floats,
     Ints,
     distinct,
+    information,
     ranges,
     run_lengths,
     run_starts,
@@ -90,18 +91,11 @@ def _count(tables: Tables) -> tuple[_Blocks, Ints]:
     if not problem.cases_stay_whole:
         slots, members = slots[codes >= 0], members[codes >= 0]
     found, places = distinct(slots, int(widths.sum()))
-    counts = np.bincount(
-        places * problem.n_classes + cases.classes[members],
-        None if cases.weights is None else cases.weights[members],
-        minlength=len(found) * problem.n_classes,
-    )
+    keys = places * problem.n_classes + cases.classes[members]
+    weights = None if cases.weights is None else cases.weights[members]
+    counts = totals(keys, weights, len(found) * problem.n_classes).reshape(-1, problem.n_classes)
     owners = first_slots.searchsorted(found, side="right") - 1
-    blocks = _Blocks(
-        owners,
-        counts.reshape(-1, problem.n_classes).astype(np.float64),
-        tables.totals.astype(np.float64),
-        problem.settings.uses_ratio,
-    )
+    blocks = _Blocks(owners, counts, tables.totals.astype(np.float64), problem.settings.uses_ratio)
     return blocks, found - first_slots[owners]
 
 
@@ -146,17 +140,17 @@ class _Blocks:
         self, tables: Ints, counts: Floats, site_weights: Floats, uses_ratio: bool
     ) -> None:
         self.tables, self.counts, self.merged_into = tables, counts, np.arange(len(tables))
-        self.weights, self.infos = _sum_classes(counts), _info(counts)
+        self.weights, self.infos = _sum_classes(counts), information(counts)
         self.site_weights, self.uses_ratio = site_weights, uses_ratio
         known = np.stack([totals(tables, own, len(site_weights)) for own in counts.T], axis=1)
         self.unknown_weights = np.maximum(site_weights - _sum_classes(known), 0)
-        self.known_infos = _info(known)
+        self.known_infos = information(known)
 
     def merge(self, absorbed: Ints, into: Ints) -> None:
         np.add.at(self.counts, into, self.counts[absorbed])
         self.merged_into[absorbed] = into
         grown = self.counts[into]
-        self.weights[into], self.infos[into] = _sum_classes(grown), _info(grown)
+        self.weights[into], self.infos[into] = _sum_classes(grown), information(grown)
 
     def survivors(self) -> Ints:
         """Return the block that each value has ended in."""
@@ -190,11 +184,6 @@ class _Blocks:
         return np.bincount(self.tables[listed], minlength=len(self.site_weights))
 
 
-def _info(counts: Floats | Ints) -> Floats:
-    """Return :func:`information`, which is slower for so few classes."""
-    return xlogx(_sum_classes(counts)) - _sum_classes(xlogx(counts))
-
-
 def _sum_classes(counts: Floats | Ints) -> Floats:
     """Return ``counts.sum(axis=-1)``, which is several times slower for a short axis."""
     return counts @ np.ones(counts.shape[-1])
@@ -216,9 +205,8 @@ def _pool_rare(blocks: _Blocks, listed: Ints, is_wide: Bools) -> Ints:
     pairs = blocks.total(rare, np.maximum(weights * (weights - 1), 0)) / 2
     by_class = np.array([blocks.total(rare, column) for column in counts.T])
     chance = np.minimum(((by_class / np.maximum(by_class.sum(axis=0), 0.5)) ** 2).sum(axis=0), 1)
-    predicts = agreeing - chance * pairs > _DEVIATIONS_NEEDED * np.sqrt(
-        pairs * chance * (1 - chance)
-    )
+    deviation = np.sqrt(pairs * chance * (1 - chance))
+    predicts = agreeing - chance * pairs > _DEVIATIONS_NEEDED * deviation
     pooled = rare[~predicts[blocks.tables[rare]]]
     return _merge_runs(blocks, listed, pooled, blocks.tables[pooled])
 
@@ -289,7 +277,7 @@ class _PairMerger:
         """Return the two costs, along axis 1, of merging blocks whose numbers broadcast."""
         blocks = self._blocks
         together = blocks.counts.take(one, axis=0) + blocks.counts.take(other, axis=0)
-        gain = _info(together) - blocks.infos[one] - blocks.infos[other]
+        gain = information(together) - blocks.infos[one] - blocks.infos[other]
         mine, theirs = blocks.weights[one], blocks.weights[other]
         return np.stack([gain, xlogx(mine + theirs) - xlogx(mine) - xlogx(theirs)], axis=1)
 

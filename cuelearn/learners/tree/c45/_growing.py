@@ -175,7 +175,7 @@ def _kernels_for(problem: Problem) -> list[_Kernel]:
 
 def _of_like_width(problem: Problem, is_chosen: Bools) -> Iterator[Ints]:
     """Yield sets of the chosen features that can be padded to one width without much waste."""
-    features, n_rows = is_chosen.nonzero()[0], sum(map(len, problem.root_rows))
+    features, n_rows = is_chosen.nonzero()[0], problem.root_lengths.sum()
     while len(features):
         widths = problem.widths[features]
         if (widest := widths.max()) * len(features) * n_rows < _FEWEST_PADDED_CELLS:
@@ -237,9 +237,8 @@ class _Pruner:
         is_raised = survives & (if_raised <= as_is + _SLACK)
         results = self._kept(inner, survives ^ is_raised)
         if len(chosen := is_raised.nonzero()[0]):
-            results[chosen] = yield self._prune_again(
-                largest[chosen], cases.select(inner.sites[chosen])
-            )
+            own = cases.select(inner.sites[chosen])
+            results[chosen] = yield self._prune_again(largest[chosen], own)
         return results
 
     def _kept(self, inner: _InnerNodes, is_kept: Bools) -> Ints:

@@ -62,45 +62,38 @@ class FeatureOffers:
         self.groups: list[Groups] = []
 
     def set_branches(
-        self,
-        tables: Tables,
-        saved: Floats,
-        branch_terms: Floats,
-        known: Floats | Ints,
-        is_valid: Bools,
+        self, tables: Tables, saved: Floats, terms: Floats, known: Floats | Ints, is_valid: Bools
     ) -> None:
-        """Record tests that save T(c) − Σ T(cᵦ) bits, with Σ kᵦ·log2(kᵦ) and Σ kᵦ as given."""
+        """Record tests that save T(c) − Σ T(cᵦ) bits, given terms Σ kᵦ·log2(kᵦ) and known Σ kᵦ."""
         totals, f = tables.totals, tables.cases.problem.xlogx
         if not tables.cases.problem.cases_stay_whole:  # the unknowns count as one more branch
-            branch_terms = branch_terms + f(totals - known)
+            terms = terms + f(totals - known)
         saved /= totals
         saved[~is_valid] = NO_OFFER
         self.gain[tables.where] = saved
-        self.split_info[tables.where] = (f(totals) - branch_terms) / totals
+        self.split_info[tables.where] = (f(totals) - terms) / totals
 
     def set_cuts(self, tables: Tables, cuts: Cuts) -> None:
         """Record numeric tests, charging each log2(candidates) bits for the choice of its cut."""
         f = tables.cases.problem.xlogx
         saved = cuts.saved - np.log2(np.maximum(cuts.n_candidates, 1), dtype=np.float64)
-        branch_terms = f(cuts.below) + f(cuts.known - cuts.below)
-        self.set_branches(
-            tables, saved, branch_terms, cuts.known, saved > TOLERANCE * tables.totals
-        )
+        terms = f(cuts.below) + f(cuts.known - cuts.below)
+        is_valid = saved > TOLERANCE * tables.totals
+        self.set_branches(tables, saved, terms, cuts.known, is_valid)
         self.low[tables.where], self.high[tables.where] = cuts.low, cuts.high
 
 
-def side_minimum_at(cases: Cases, sites: Ints | slice, known: Floats | Ints) -> Floats:
-    problem = cases.problem
-    n_classes = problem.n_classes if problem.is_whole else problem.root_classes[cases.roots[sites]]
-    return side_minimum(known, n_classes, problem.settings.min_cases)
+def side_minimum(
+    problem: Problem, roots: Ints, known: Floats | Ints, is_indicator: Bools | bool
+) -> Floats:
+    """Return the weight that each side of a candidate cut needs, given the known weight.
 
-
-def side_minimum(known: Floats | Ints, n_classes: Ints | int, least: float) -> Floats:
-    """Return the weight that each side of a candidate cut needs, given the known weight."""
-    tenth = known / (10 * n_classes)
-    if least <= 25:
-        return np.maximum(np.minimum(tenth, 25.0), least) - TOLERANCE
-    return np.where(tenth <= least + TOLERANCE, least, 25) - TOLERANCE
+    It is a tenth of that for each class, but from ``min_cases`` to 25. An indicator's cut needs
+    only ``min_cases``, like a nominal test.
+    """
+    tenth, least = known / (10 * problem.root_classes[roots]), problem.settings.min_cases
+    is_least = (tenth <= least + TOLERANCE) | is_indicator
+    return np.where(is_least, least, np.minimum(tenth, 25.0)) - TOLERANCE
 
 
 @define(eq=False)

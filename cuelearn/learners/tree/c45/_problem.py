@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 from attrs import define, frozen
 
-from cuelearn._arrays import Bools, Floats, Ints, gather, run_lengths, run_starts, starts_of, xlogx
+from cuelearn._arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    gather,
+    run_lengths,
+    run_starts,
+    starts_of,
+    xlogx,
+)
 from cuelearn.data import Dataset, NominalColumn, NumericColumn
 
 EPSILON = 0.001
 """Release 8's allowance when it compares gains, split information and errors."""
 
-_WIDEST_GAP = 0.00001  # numbers this near are close, unless their whole range is tiny
-_LONGEST_CLOSE_RUN = 16  # distinct numbers
+_WIDEST_GAP = 0.00001
+_LONG_RUN = 16  # of close numbers, in rows or in distinct numbers
+_ROUNDING = 1e-12  # of a number's size
+_MOST_MARKED_SHARE = 0.05
 
 
 @frozen
@@ -134,10 +146,23 @@ class Problem:
         for feature in self.is_numeric.nonzero()[0].tolist():
             levels = self.levels[feature]
             if (levels[:-1] >= levels[1:] - _WIDEST_GAP).any():
-                steps = [_least_steps(levels, known) for known in self.known_codes[feature]]
+                steps = [_least_steps(levels, weights) for weights in self._rank_weights(feature)]
                 if (table := np.array(steps)).max() > 1:
                     tables[feature] = table
         return tables
+
+    @cached_property
+    def is_indicator(self) -> Bools:
+        """(roots, features): whether a number only marks some rows, as a one-hot column does.
+
+        It has two values, or nearly always the same one, like the count of a word.
+        """
+        marks = np.zeros((len(self.root_rows), len(self.widths)), dtype=bool)
+        for feature in (self.is_numeric & (self.widths > 1)).nonzero()[0].tolist():
+            for root, weights in enumerate(self._rank_weights(feature)):
+                is_sparse = weights.max() >= (1 - _MOST_MARKED_SHARE - TOLERANCE) * weights.sum()
+                marks[root, feature] = is_sparse or np.count_nonzero(weights) == 2
+        return marks
 
     def xlogx(self, counts: Ints | Floats) -> Floats:
         """Return x·log2(x) for counts of cases, from a table if they are whole."""
@@ -155,6 +180,13 @@ class Problem:
         first, *others = self.root_rows
         return not others and np.array_equal(first, np.arange(len(self.data)))
 
+    def _rank_weights(self, feature: int) -> Iterator[Floats | Ints]:
+        """Yield, for each root, the weight of the rows that have each of a feature's numbers."""
+        for start, rows in zip(starts_of(self.root_lengths), self.root_rows, strict=True):
+            weights = None if self.weights is None else self.weights[start : start + len(rows)]
+            ranks = gather(self.codes[feature], rows)
+            yield np.bincount(ranks + 1, weights, self.widths[feature] + 1)[1:]
+
     def _known(self, codes: Ints, width: int, declared: bool) -> Bools:
         if declared or self.is_whole:
             return np.ones((len(self.root_rows), width), dtype=bool)
@@ -164,21 +196,25 @@ class Problem:
         return known[:, :width]
 
 
-def _least_steps(levels: Floats, is_known: Bools) -> Ints:
-    """Return the steps for one root, which knows of these levels.
+def _least_steps(levels: Floats, weights: Floats | Ints) -> Ints:
+    """Return the steps for one root, which has these weights of the levels.
 
-    Release 8 never cuts between close numbers, which it takes for one number. A long run of them is
-    no one number but a dense scale, on which more rows would leave fewer places to cut.
+    Release 8 takes numbers within 0.00001 for one. That stands where little can be lost by it: the
+    gap is also tiny beside the numbers, and the run of close numbers has few rows. With many
+    rows only what rounding parts, like 0.1 + 0.2 and 0.3, is one; with many numbers, nothing is.
     """
-    ranks = is_known.nonzero()[0]
-    if len(ranks) < 2:
-        return np.ones(len(levels), dtype=np.int8)
-    own = levels if len(ranks) == len(levels) else levels[ranks]
-    lowered = own - min(own[-1] / 1000 - own[0] / 1000, _WIDEST_GAP)
-    close = (own[:-1] >= lowered[1:]).nonzero()[0]
-    n_pairs = run_lengths(run_starts(close - np.arange(len(close))), len(close))
-    close = close[(n_pairs < _LONGEST_CLOSE_RUN).repeat(n_pairs)]
-    last = lowered.searchsorted(own[close], side="right") - 1
+    ranks = (weights > 0).nonzero()[0]
+    own, weights = levels[ranks], weights[ranks]
+    gaps = np.minimum(np.abs(own) / 1000, _WIDEST_GAP)
+    close = (own[:-1] >= (own - gaps)[1:]).nonzero()[0]
+    firsts = run_starts(close - np.arange(len(close)))
+    n_pairs = run_lengths(firsts, len(close))
+    run_weights = weights[close[firsts]] + np.add.reduceat(weights[close + 1], firsts)
+    is_heavy = run_weights >= min(_LONG_RUN, weights.sum() / 10) - TOLERANCE
+    heavy = close[is_heavy.repeat(n_pairs)] + 1
+    gaps[heavy] = np.minimum(np.abs(own[heavy]) * _ROUNDING, _WIDEST_GAP)
+    close = close[(n_pairs < _LONG_RUN).repeat(n_pairs)]
+    last = (own - gaps).searchsorted(own[close], side="right") - 1
     far = ranks[last] + 1 - ranks[close]
     steps = np.ones(len(levels), dtype=np.min_scalar_type(-1 - far.max(initial=0)))
     steps[ranks[close]] = far

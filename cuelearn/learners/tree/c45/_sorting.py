@@ -4,8 +4,8 @@ With f(x) = x·log2(x), a cut saves Σ_classes g(class) − g(all cases) bits, w
 g = f(left) + f(right) − f(left + right). Moving a case across the cut changes only its own class's
 g, so one running sum of those changes, a *sweep*, serves any number of classes.
 
-A sweep's arguments are (features, cases), sorted by site and rank. Position p is the cut after
-case p.
+A sweep's arguments are (features, cases), sorted by site and rank, but ``is_indicator`` is
+(features, sites). Position p is the cut after case p.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ from cuelearn._arrays import (
     xlogx,
 )
 from cuelearn.learners.tree.c45._cases import Cases
-from cuelearn.learners.tree.c45._offers import Cuts, FeatureOffers, Tables, side_minimum_at
+from cuelearn.learners.tree.c45._offers import Cuts, FeatureOffers, Tables, side_minimum
 from cuelearn.learners.tree.c45._problem import Problem
 
 # These keep the working arrays in cache.
@@ -52,18 +52,16 @@ class SortingKernel:
     def offer(self, cases: Cases, offers: FeatureOffers) -> None:
         is_fractional = self.problem.has_unknowns[self.features] | (cases.weights is not None)
         for sites, part in cases.parts(cases.lengths, _CASES_AT_ONCE):
-            codes = self._codes_of(part.rows)
+            # Fetching whole rows spares most cache misses.
+            codes = gather(self._row_codes, part.rows).T.copy()
             for lines in (is_fractional.nonzero()[0], (~is_fractional).nonzero()[0]):
-                if len(lines):
-                    sweep = (
-                        _WeightedSweep(part)
-                        if is_fractional[lines[0]]
-                        else _UnitSweep(part, *self._fixed_point)
-                    )
-                    own = codes if len(lines) == len(codes) else codes[lines]
-                    features = self.features[lines]
-                    tables = Tables.every(part, sites.start, features)
-                    offers.set_cuts(tables, self._best_cuts(sweep, own, features))
+                if not len(lines):
+                    continue
+                is_unit, features = not is_fractional[lines[0]], self.features[lines]
+                sweep = _UnitSweep(part, *self._fixed_point) if is_unit else _WeightedSweep(part)
+                own = codes if len(lines) == len(codes) else codes[lines]
+                cuts = self._best_cuts(sweep, own, features)
+                offers.set_cuts(Tables.every(part, sites.start, features), cuts)
 
     def _best_cuts(self, sweep: _UnitSweep | _WeightedSweep, codes: Ints, features: Ints) -> Cuts:
         """Sort by key = the site's base + (rank << shift) + payload. Overwrites the codes.
@@ -92,18 +90,10 @@ class SortingKernel:
             ranks -= bases
             payloads: Ints = ranks & masks
             ranks >>= shifts
-            found.append(
-                sweep.best_cuts(ranks, payloads, _is_gap_after(cases, features[some], ranks))
-            )
+            is_gap = _is_gap_after(cases, features[some], ranks)
+            is_indicator = self.problem.is_indicator[cases.roots, features[some, np.newaxis]]
+            found.append(sweep.best_cuts(ranks, payloads, is_gap, is_indicator))
         return Cuts(*map(np.concatenate, zip(*found, strict=True)))
-
-    def _codes_of(self, rows: Ints) -> Ints:
-        """Return their (features, rows) codes. Fetching whole rows spares most cache misses."""
-        codes = np.empty((len(self.features), len(rows)), np.int32)
-        step = _CELLS_AT_ONCE // len(codes) + 16
-        for start in range(0, len(rows), step):
-            codes[:, start : start + step] = gather(self._row_codes, rows[start : start + step]).T
-        return codes
 
     @cached_property
     def _row_codes(self) -> Ints:
@@ -112,7 +102,7 @@ class SortingKernel:
     @cached_property
     def _fixed_point(self) -> tuple[Ints, float]:
         """Return x·log2(x) of every count in whole units, whose sums are exact, and one bit."""
-        terms = xlogx(np.arange(max(map(len, self.problem.root_rows)) + 2))
+        terms = xlogx(np.arange(self.problem.root_lengths.max() + 2))
         unit = 2.0**60 / terms[-1]
         return (terms * unit).astype(np.int64), unit
 
@@ -144,38 +134,38 @@ class _UnitSweep:
         class_sizes = sum_by_key(keys, None, cases.problem.n_classes * len(cases))[1]
         left, right = _unit_sides(class_sizes.astype(np.intp))
         self._changes = f[left] - f[left - 1] + f[right] - f[right + 1]  # by class, site and rank
-        self._class_ends = np.bincount(self.payload).cumsum().tolist()
+        self._class_sizes = np.bincount(self.payload)
         self._repeated = self._changes
         left, right = _unit_sides(cases.lengths)
         self._side_terms = f[left] + f[right] - f[cases.lengths].repeat(cases.lengths)
         smaller_side = np.minimum(left, right)
-        minimum = side_minimum_at(cases, slice(None), cases.lengths)
+        minimum = side_minimum(cases.problem, cases.roots, cases.lengths, False)
         self._is_wide = smaller_side >= minimum.repeat(cases.lengths)
         self._is_allowed = smaller_side >= cases.problem.settings.min_cases - TOLERANCE
 
-    def best_cuts(self, ranks: Ints, classes: Ints, is_gap: Bools) -> Cuts:
+    def best_cuts(self, ranks: Ints, classes: Ints, is_gap: Bools, is_indicator: Bools) -> Cuts:
         saved = np.empty(ranks.shape, dtype=np.int64)
-        by_class = stable_order(
-            classes.astype(self.payload.dtype).ravel(), self.cases.problem.n_classes
-        )
+        by_class = stable_order(classes.astype(self.payload.dtype).ravel(), len(self._class_sizes))
         saved.ravel()[by_class] = self._changes_for(len(ranks))
         np.add.accumulate(saved.ravel(), out=saved.ravel())  # exactly 0 after each site
         saved -= self._side_terms
         is_candidate = is_gap & self._is_wide
+        if is_indicator.any():
+            marked = is_indicator.repeat(self.cases.lengths, axis=1)
+            is_candidate = np.where(marked, is_gap & self._is_allowed, is_candidate)
         saved *= is_candidate & self._is_allowed
 
-        lengths, totals = _for_each_feature(self.cases, len(ranks))
+        lengths = np.tile(self.cases.lengths, len(ranks))
         starts = starts_of(lengths)
-        most, best = _first_maxima(saved.ravel(), starts, lengths, TOLERANCE * self._unit * totals)
+        most, best = _first_maxima(saved.ravel(), starts, lengths, TOLERANCE * self._unit * lengths)
         count = _count_true(is_candidate.ravel(), starts)
         return Cuts(most / self._unit, count, best - starts + 1, lengths, *_ranks_at(ranks, best))
 
     def _changes_for(self, n_features: int) -> Ints:
         """Return the changes by class, feature, site and rank."""
         if len(self._repeated) != n_features * len(self._changes):
-            ends = np.array(self._class_ends)
-            sizes = np.diff(ends, prepend=0)
-            places = ranges((ends - sizes).repeat(n_features), sizes.repeat(n_features))
+            sizes = self._class_sizes
+            places = ranges(starts_of(sizes).repeat(n_features), sizes.repeat(n_features))
             self._repeated = gather(self._changes, places)
         return self._repeated
 
@@ -194,12 +184,13 @@ class _WeightedSweep:
         weights = np.ones(len(cases.rows)) if cases.weights is None else cases.weights
         self._weights = np.append(weights, 0)
 
-    def best_cuts(self, ranks: Ints, places: Ints, is_gap: Bools) -> Cuts:
+    def best_cuts(self, ranks: Ints, places: Ints, is_gap: Bools, is_indicator: Bools) -> Cuts:
+        problem, roots = self.cases.problem, self.cases.roots
         order = (places + self._starts).ravel()
         classes = gather(self._classes, order)
         order[ranks.ravel() < 0] = len(self._starts)
         sums = np.add.accumulate(gather(self._weights, order))
-        lengths, totals = _for_each_feature(self.cases, len(ranks))
+        lengths = np.tile(self.cases.lengths, len(ranks))
         ends = lengths.cumsum()
         before, after = np.append(0, sums[ends[:-1] - 1]), sums[ends - 1]
         known = after - before
@@ -212,10 +203,10 @@ class _WeightedSweep:
             spans = run_lengths(np.append(0, bounds), len(sums))
             return (np.arange(len(spans)) & 1).astype(bool).repeat(spans)
 
-        minimum = side_minimum_at(self.cases, slice(None), known.reshape(len(ranks), -1)).ravel()
+        minimum = side_minimum(problem, roots, known.reshape(len(ranks), -1), is_indicator).ravel()
         is_open = is_gap.ravel() & has_on_each_side(minimum)
         count = _count_true(is_open, ends - lengths)
-        if minimum.min() < (least := self.cases.problem.settings.min_cases - TOLERANCE):
+        if minimum.min() < (least := problem.settings.min_cases - TOLERANCE):
             is_open &= has_on_each_side(least)
 
         is_scored = is_open.copy()
@@ -226,10 +217,11 @@ class _WeightedSweep:
         starts = scored.searchsorted(ends - lengths)
         lengths = run_lengths(starts, len(scored))
 
-        saved = _class_terms(sums[scored], classes[scored], lengths, self.cases.problem.n_classes)
+        saved = _class_terms(sums[scored], classes[scored], lengths, problem.n_classes)
         saved -= _cut_terms(sums[scored], lengths)
         saved *= is_open[scored]
-        most, best = _first_maxima(saved, starts, lengths, TOLERANCE * totals)
+        tolerance = np.tile(TOLERANCE * self.cases.totals, len(ranks))
+        most, best = _first_maxima(saved, starts, lengths, tolerance)
         best = scored[best]
         return Cuts(most, count, sums[best] - before, known, *_ranks_at(ranks, best))
 
@@ -270,13 +262,6 @@ def _unit_sides(lengths: Ints) -> tuple[Ints, Ints]:
     """Return how many elements of its run are up to and including each one, and after it."""
     left = np.arange(1, lengths.sum() + 1) - starts_of(lengths).repeat(lengths)
     return left, lengths.repeat(lengths) - left
-
-
-def _for_each_feature(cases: Cases, n_features: int) -> tuple[Ints, Floats | Ints]:
-    """Return the length and the weight of each table, when the features lie end to end."""
-    lengths = cases.lengths[np.newaxis].repeat(n_features, axis=0)
-    totals = cases.totals[np.newaxis].repeat(n_features, axis=0)
-    return lengths.ravel(), totals.ravel()
 
 
 def _count_true(flags: Bools, starts: Ints) -> Ints:

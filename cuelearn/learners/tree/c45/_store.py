@@ -180,9 +180,8 @@ class Tests(_Arrays):
         self._problem, self._codes = problem, problem.codes.ravel()
         self.routes: _Buffer[np.integer[Any]] = _Buffer(np.intp)
         # A branch for each value that the root knows of; any other value is unknown to it.
-        self._plain_offsets = np.full(
-            problem.n_values.shape, self.routes.extend(np.arange(-1, 2)) + 1
-        )
+        first = self.routes.extend(np.arange(-1, 2)) + 1
+        self._plain_offsets = np.full(problem.n_values.shape, first)
         if problem.is_whole:
             self.routes.extend(np.arange(2, problem.widths[~problem.is_numeric].max(initial=0)))
             return
@@ -194,16 +193,13 @@ class Tests(_Arrays):
     def add(self, offers: FeatureOffers, sites: Ints, features: Ints, roots: Ints) -> Ints:
         """Add the tests that these features offer at these sites, which belong to these roots."""
         problem = self._problem
-        offsets, n_branches = (
-            self._plain_offsets[roots, features],
-            problem.n_values[roots, features],
-        )
+        offsets = self._plain_offsets[roots, features]
+        n_branches = problem.n_values[roots, features]
         cuts = np.full(len(sites), NO_CUT)
         if len(numeric := problem.is_numeric[features].nonzero()[0]):
-            where = features[numeric], sites[numeric]
-            cuts[numeric] = self._snap(
-                offers.low[where], offers.high[where], where[0], roots[numeric]
-            )
+            own, at = features[numeric], sites[numeric]
+            low, high = offers.low[own, at], offers.high[own, at]
+            cuts[numeric] = self._threshold_ranks(low, high, own, roots[numeric])
             n_branches[numeric] = 2
         is_grouped = problem.is_grouped[roots, features]
         if len(grouped := is_grouped.nonzero()[0]):
@@ -233,7 +229,7 @@ class Tests(_Arrays):
         branches = self.branches(tests.repeat(cases.lengths), cases.rows)
         return cases.split(branches, self.n_branches[tests])
 
-    def _snap(self, low: Ints, high: Ints, features: Ints, roots: Ints) -> Ints:
+    def _threshold_ranks(self, low: Ints, high: Ints, features: Ints, roots: Ints) -> Ints:
         """Return the rank of the root's largest value that is at most midway from low to high."""
         apart = high > low + 1
         for feature in set(features[apart].tolist()):
