@@ -41,7 +41,7 @@ def trees(shared: Path) -> Iterator[Table]:
         j48 = weka.fit_seconds(weka.J48, data, rounds=3 if len(data) < 1000 else 1)
         ratios = ratio(peer, seconds), ratio(j48, seconds)
         memory = megabytes(peak_bytes(ours)), megabytes(peer_memory)
-        rows.append([name, f"{learner.model_.size:,}", duration(seconds), *ratios, *memory])
+        rows.append([name, f"{learner.model_.n_nodes:,}", duration(seconds), *ratios, *memory])
     yield rows
 
 

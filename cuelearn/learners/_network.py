@@ -84,7 +84,7 @@ class NetworkClassifier(Learner[NetworkModel]):
         )
         weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.max()
         usual, rows = _usual_inputs(inputs, data), np.arange(len(data))
-        x = _joined([_negated(block, usual) for block in vectors(inputs, data, rows)])
+        x = _joined([_negated(block, usual).narrowed() for block in vectors(inputs, data, rows)])
         examples = _Examples(x, data.class_codes, weights / weights.mean(), rows)
         trainer = _Trainer(
             is_ngram=np.array([isinstance(own, NgramInputs) for own in inputs], bool).repeat(sizes),
@@ -157,14 +157,14 @@ def _joined(blocks: Sequence[SparseRows]) -> SparseRows:
 
 
 def _negated(x: SparseRows, marked: Bools) -> SparseRows:
-    """Return the table with 1 − x in the marked columns, which hold only 0 and 1, in 32 bits."""
+    """Return the table with 1 − x in the marked columns, which hold only 0 and 1."""
     columns = marked.nonzero()[0]
     ones, others = x.keep(marked[x.columns]), x.keep(~marked[x.columns])
     is_zero = np.ones((len(x), len(columns)), dtype=bool)
     is_zero[ones.rows, columns.searchsorted(ones.columns)] = False
     rows, places = is_zero.nonzero()
-    numbers = np.append(others.columns, columns[places]).astype(np.int32)
-    values = np.append(others.values, np.ones(len(rows))).astype(np.float32)
+    numbers = np.append(others.columns, columns[places])
+    values = np.append(others.values, np.ones(len(rows)))
     return SparseRows.of((np.append(others.rows, rows), numbers, values), len(x))
 
 

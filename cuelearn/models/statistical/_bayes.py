@@ -72,21 +72,23 @@ class BayesModel(BlockwiseModel):
         """
         sample = np.random.default_rng(0).permutation(len(data))[:_MOST_LEFT_OUT]
         weights = np.ones(len(sample)) if data.weights is None else data.weights[sample]
-        models = [evolve(self, smoothing=smoothing) for smoothing in smoothings]
-        correct, start = np.zeros(len(models)), 0
+        blocks, start = [], 0
         for terms in vectors(self._inputs, data, sample):
             block = slice(start, start := start + len(terms))
             classes, removed = data.class_codes[sample[block]], np.minimum(weights[block], 1.0)
             # A term that no other row has would be unknown.
             taken = terms.values * removed[terms.rows] * (1 + TOLERANCE)
             known = self._term_totals[terms.columns] > taken
-            own_scores = self._own_scores(terms, known, classes, removed, smoothings)
-            terms = terms.keep(known)
-            for trial, (model, own) in enumerate(zip(models, own_scores, strict=True)):
-                for rows, scores in model._scores(terms):
+            own_scores = list(self._own_scores(terms, known, classes, removed, smoothings))
+            blocks.append((terms.keep(known).narrowed(), classes, weights[block], own_scores))
+        correct = np.zeros(len(smoothings))
+        for trial, smoothing in enumerate(smoothings):
+            model = evolve(self, smoothing=smoothing)
+            for terms, classes, own_weights, own_scores in blocks:
+                for rows, scores in model._scores(evolve(terms)):  # a copy takes what is cached
                     scores[np.arange(len(rows)), classes[rows]] = -np.inf
-                    wins = own[rows] > scores.max(axis=1) + TOLERANCE
-                    correct[trial] += weights[block][rows][wins].sum()
+                    wins = own_scores[trial][rows] > scores.max(axis=1) + TOLERANCE
+                    correct[trial] += own_weights[rows][wins].sum()
         return correct / float(weights.sum())
 
     def _own_scores(

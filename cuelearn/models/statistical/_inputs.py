@@ -61,6 +61,11 @@ class SparseRows:
         offsets = np.append(0, lengths.cumsum())
         return SparseRows(offsets, self.columns[entries], self.values[entries])
 
+    def narrowed(self) -> SparseRows:
+        """Return a copy of half the size, for a table that is kept while a model is trained."""
+        columns, values = self.columns.astype(np.int32), self.values.astype(np.float32)
+        return SparseRows(self.offsets, columns, values)
+
     def keep(self, entries: Bools) -> SparseRows:
         offsets = np.append(0, entries.cumsum())[self.offsets]
         return SparseRows(offsets, self.columns[entries], self.values[entries])
