@@ -17,6 +17,7 @@ from cuelearn._errors import (
     NotFittedError,
     Option,
     SettingError,
+    Wording,
     listed,
     quoted,
     suggestion,
@@ -153,11 +154,11 @@ def _arguments_of(cls: Any) -> dict[str, tuple[str, Any]]:
     return settings
 
 
-def refuse_text(features: Iterable[Feature], owner: str, reader: Option) -> None:
+def refuse_text(features: Iterable[Feature], owner: str | Wording, reader: Option) -> None:
     """Refuse the text features of a learner that cannot read them, and name one that can."""
     if names := [feature.name for feature in features if feature.kind == "text"]:
         raise DataError(
-            f"{owner} cannot read the words of {listed(names)}. Use ", reader, ", or read the ",
+            owner, f" cannot read the words of {listed(names)}. Use ", reader, ", or read the ",
             "data with ", Option("ignore", names), " to leave the text out, or with ",
             Option("nominal", names), " to take each whole text as one value.", column=names[0],
         )  # fmt: skip

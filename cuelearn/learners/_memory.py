@@ -9,7 +9,7 @@ import numpy as np
 from attrs import define, evolve
 
 from cuelearn._arrays import Ints, information, sum_by_key, totals
-from cuelearn._errors import Option
+from cuelearn._errors import Option, Wording
 from cuelearn._settings import Allowed, integer, one_of
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
 from cuelearn.learners._estimator import refuse_text
@@ -55,7 +55,8 @@ class MemoryClassifier(Learner[MemoryModel]):
     }
 
     def learn(self, data: Dataset) -> MemoryModel:
-        refuse_text(data.schema.features, "The memory-based learner", _READER_OF_TEXT)
+        owner = Wording("MemoryClassifier", "--learner memory")
+        refuse_text(data.schema.features, owner, _READER_OF_TEXT)
         weights = tuple(self._weigh(column, data) for column in data.encoded)
         examples = evolve(data, grouping=None, metadata=())
         # A missing value is a value here, so one that training never saw must not pass for it.
