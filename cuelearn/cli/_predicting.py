@@ -17,7 +17,6 @@ from cuelearn.cli._parsing import (
     add_exact,
     add_names,
     add_output,
-    given,
     input_path,
     output,
     pair,
@@ -111,8 +110,7 @@ def _explain(arguments: Arguments) -> None:
         if arguments.row is not None:
             raise SettingError("--row is for a table, not for a typed record.")
         pairs = map(pair, arguments.record)
-        record = read_record(pairs, model.schema, **given(arguments, "decimal", "missing"))
-        print(model.explain(record))
+        print(model.explain(read_record(pairs, model.schema, **layout(arguments))))
         return
     number = 0
     with open_source(input_path(first), **layout(arguments)) as source:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from argparse import BooleanOptionalAction
 from typing import Any
 
 from cuelearn._errors import SettingError
@@ -29,7 +30,8 @@ from cuelearn.data import (
 )
 
 TABLE = "a CSV, TSV, Excel, ARFF or C4.5 file, or - for CSV on standard input"
-_LAYOUT = ("encoding", "skip_rows", "decimal", "delimiter", "missing", "quoting", "header", "sheet")
+_LAYOUT = ("encoding", "skip_rows", "delimiter", "quoting", "header", "sheet")
+_NOTATION = ("decimal", "date_order", "missing")
 _ROLES = ("target", "group", "nominal", "ignore", "metadata", "unlabelled")
 
 
@@ -86,16 +88,15 @@ def add_layout(parser: Parser) -> None:
         type=_delimiter,
         help="a character, 'tab' or 'space' (default: detected)",
     )
-    add_names(
-        group, "--missing", "marks for unknown, besides an empty cell (default: ?; '' for none)"
-    )
-    for name, purpose in (
-        ("quoting", "quotation marks are ordinary characters"),
-        ("header", "the first row is data, and the columns are x0, x1 and so on"),
+    purpose = "for dates such as 01/02/2022 that do not show it"
+    add_choice(group, "--date-order", ["dmy", "mdy", "ymd"], purpose)
+    purpose = "marks for unknown, besides an empty cell (default: ?, NA and the like; '' for none)"
+    add_names(group, "--missing", purpose)
+    for flag, purpose in (
+        ("--quoting", "whether quotation marks enclose values, or are ordinary characters"),
+        ("--header", "whether the first row has names; if not, the columns are x0, x1 and so on"),
     ):
-        group.add_argument(
-            f"--no-{name}", dest=name, action="store_const", const=False, help=purpose
-        )
+        group.add_argument(flag, action=BooleanOptionalAction, help=purpose)
     group.add_argument("--sheet", metavar="NAME", help="an Excel worksheet (default: the first)")
 
 
@@ -104,7 +105,7 @@ def _delimiter(text: str) -> str:
 
 
 def layout(arguments: Arguments) -> dict[str, Any]:
-    return given(arguments, *_LAYOUT)
+    return given(arguments, *_LAYOUT, *_NOTATION)
 
 
 def read_table(arguments: Arguments, path: PathLike, **roles: Any) -> Dataset:

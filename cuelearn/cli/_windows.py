@@ -19,15 +19,15 @@ from cuelearn.cli._parsing import (
 )
 from cuelearn.cli._tables import TABLE, add_layout, layout
 from cuelearn.data import (
+    decimal_mark,
     delimiter_for,
     find_name,
+    holds_amounts,
     name_list,
     read_cells,
     to_number,
-    warn_of_guarded,
     windows,
     write_columns,
-    write_header,
 )
 
 
@@ -51,10 +51,11 @@ def _windows(arguments: Arguments) -> None:
     With --no-header and --words x0, a .txt file is plain text with a sentence on each line.
     """
     options = layout(arguments)
-    is_plain = suffix_of(arguments.file) == ".txt" and "header" in options
+    is_plain = suffix_of(arguments.file) == ".txt" and options.get("header") is False
     if is_plain and arguments.words and not arguments.letters:
         options = {"delimiter": "\t", "quoting": False, **options}
-    names, cells, lines = read_cells(arguments.file, **options)
+    verbatim = [*name_list(arguments.letters), *name_list(arguments.words)]
+    names, cells, lines = read_cells(arguments.file, verbatim, **options)
     table = dict(zip(names, cells, strict=True))
     letters, words, chosen, group = (
         [_column(name, names, arguments.file) for name in name_list(getattr(arguments, flag))]
@@ -63,10 +64,11 @@ def _windows(arguments: Arguments) -> None:
     chosen = chosen or [*letters, *words][:1]
     if not chosen or (group and (letters or words)):
         raise SettingError("Pass --letters or --words, or else --columns and maybe --group.")
+    amounts = [name for name in names if name not in letters + words and holds_amounts(table[name])]
+    for name in amounts:  # as the output may have commas between its cells
+        if (arguments.decimal or decimal_mark([table[name]])) == ",":
+            table[name] = list(map(_with_point, table[name]))
     if letters or words:
-        if arguments.missing is None:  # only a ? that is cut out of a cell is a value
-            for name in set(names) - {*letters, *words}:
-                table[name] = ["" if cell == "?" else cell for cell in table[name]]
         cut = {name: list(map(list, table[name])) for name in letters}
         cut |= {name: list(map(str.split, table[name])) for name in words}
         lengths = _lengths(cut, arguments.file, lines)
@@ -80,17 +82,16 @@ def _windows(arguments: Arguments) -> None:
     columns: list[tuple[str, list[str]]] = []
     for name in names:
         width = given(arguments, "width") if name in chosen else {"width": 0}
-        is_numeric = name not in (*letters, *words) and _holds_numbers(table[name])
-        pad = "" if is_numeric else arguments.pad
+        pad = "" if name in amounts else arguments.pad
         columns += windows(sequences[name], pad=pad, name=name, **width).items()
     if len(dict(columns)) < len(columns):
         raise DataError("a column already has the name of a neighbour.", file=arguments.file)
-    delimiter = delimiter_for(arguments.output)
-    literals = ["?"] if letters or words or arguments.missing is not None else []
+    header, body = [[name] for name, _ in columns], [cells for _, cells in columns]
     with output(arguments) as file:
-        changed = write_header(file, dict(columns), delimiter, arguments.exact)
-        changed |= write_columns(file, dict(columns).values(), delimiter, arguments.exact, literals)
-    warn_of_guarded(changed, arguments.output)
+        for part in (header, body):
+            write_columns(
+                file, part, delimiter_for(arguments.output), arguments.exact, reads_back=True
+            )
 
 
 def _column(name: str, names: list[str], path: PathLike) -> str:
@@ -111,6 +112,5 @@ def _lengths(cut: dict[str, list[list[str]]], path: PathLike, lines: list[int]) 
     return lengths
 
 
-def _holds_numbers(cells: list[str]) -> bool:
-    texts = set(cells) - {"", "?"}
-    return bool(texts) and all(to_number(text.replace(",", ".")) is not None for text in texts)
+def _with_point(cell: str) -> str:
+    return cell if (number := to_number(cell, ",")) is None else repr(number)

@@ -1,5 +1,14 @@
 """Turn files and tables into a Dataset, and split its rows into folds."""
 
+from cuelearn.data._alignment import (
+    align as align,
+    cell_reader as cell_reader,
+    conform as conform,
+    encode_as as encode_as,
+    find_columns as find_columns,
+    match_record as match_record,
+    with_types_of as with_types_of,
+)
 from cuelearn.data._columns import (
     UNKNOWN as UNKNOWN,
     Column as Column,
@@ -14,6 +23,11 @@ from cuelearn.data._dataset import (
     labelled_dataset as labelled_dataset,
 )
 from cuelearn.data._dates import Date as Date, iso_date as iso_date
+from cuelearn.data._encoding import (
+    encode as encode,
+    factorize as factorize,
+    sorted_nominal as sorted_nominal,
+)
 from cuelearn.data._folds import (
     DEFAULT_FOLDS as DEFAULT_FOLDS,
     Folds as Folds,
@@ -22,13 +36,27 @@ from cuelearn.data._folds import (
     make_folds as make_folds,
     stratified_order as stratified_order,
 )
-from cuelearn.data._names import find_name as find_name, likeness as likeness
+from cuelearn.data._frames import (
+    absent_key as absent_key,
+    as_cells as as_cells,
+    as_table as as_table,
+    check_pairing as check_pairing,
+)
+from cuelearn.data._inference import as_numeric as as_numeric, holds_amounts as holds_amounts
 from cuelearn.data._schema import (
     DEFAULT_TARGET as DEFAULT_TARGET,
     Feature,
     Kind as Kind,
     Schema,
     positional_names as positional_names,
+)
+from cuelearn.data._spelling import (
+    decimal_mark as decimal_mark,
+    find_name as find_name,
+    likeness as likeness,
+    spell as spell,
+    to_number as to_number,
+    two_spellings as two_spellings,
 )
 from cuelearn.data._values import (
     PUNCTUATION as PUNCTUATION,
@@ -42,10 +70,15 @@ from cuelearn.data._values import (
     value_array as value_array,
     value_order as value_order,
 )
-from cuelearn.data.files._conversion import as_numeric as as_numeric
-from cuelearn.data.files._feature_sets import (
+from cuelearn.data._windows import windows
+from cuelearn.data.files._csv import (
     read_feature_sets as read_feature_sets,
     split_names as split_names,
+)
+from cuelearn.data.files._opening import (
+    NOT_TEXT as NOT_TEXT,
+    files_of as files_of,
+    open_source as open_source,
 )
 from cuelearn.data.files._reading import (
     read_cells as read_cells,
@@ -56,46 +89,14 @@ from cuelearn.data.files._test_sets import (
     read_chunks as read_chunks,
     read_record as read_record,
     read_test_set as read_test_set,
-    with_types_of as with_types_of,
 )
 from cuelearn.data.files._writing import (
+    as_text_cell as as_text_cell,
     delimiter_for as delimiter_for,
-    warn_of_guarded as warn_of_guarded,
     write_arff,
     write_columns as write_columns,
     write_csv as write_csv,
     write_header as write_header,
 )
-from cuelearn.data.formats._extensions import (
-    NOT_TEXT as NOT_TEXT,
-    files_of as files_of,
-    open_source as open_source,
-)
-from cuelearn.data.formats._spelling import (
-    decimal_mark as decimal_mark,
-    spell as spell,
-    to_number as to_number,
-)
-from cuelearn.data.formats._spreadsheet import as_text_cell as as_text_cell
-from cuelearn.data.tables._alignment import (
-    align as align,
-    cell_reader as cell_reader,
-    conform as conform,
-    encode_as as encode_as,
-    find_columns as find_columns,
-    match_record as match_record,
-)
-from cuelearn.data.tables._encoding import (
-    encode as encode,
-    factorize as factorize,
-    sorted_nominal as sorted_nominal,
-)
-from cuelearn.data.tables._frames import (
-    absent_key as absent_key,
-    as_cells as as_cells,
-    as_table as as_table,
-)
-from cuelearn.data.tables._roles import check_pairing as check_pairing
-from cuelearn.data.tables._windows import windows
 
 __all__ = ["Dataset", "Feature", "Schema", "read_dataset", "windows", "write_arff"]

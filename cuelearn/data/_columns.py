@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
+from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Floats, Ints, distinct, owners_of, ranges
 from cuelearn._pickling import Pickled
@@ -19,6 +20,9 @@ from cuelearn.data._values import Value
 
 UNKNOWN = -1
 """The code of a missing value. As an index it finds the last entry of a lookup table."""
+
+Written: TypeAlias = "NDArray[np.object_] | None"
+"""The strings that dates or text were inferred from, for a model that knows them as values."""
 
 
 @frozen(eq=False)
@@ -76,6 +80,7 @@ class NumericColumn(Pickled):
     numbers: Floats
     _origin: tuple[NumericColumn, Ints] | None = None
     width: Width | None = None
+    written: Written = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -96,7 +101,8 @@ class NumericColumn(Pickled):
 
     def take(self, rows: Ints) -> NumericColumn:
         origin = (self, rows) if self._origin is None else (self._origin[0], self._origin[1][rows])
-        return NumericColumn(self.feature, self.numbers.take(rows), origin, self.width)
+        written = None if self.written is None else self.written.take(rows)
+        return NumericColumn(self.feature, self.numbers.take(rows), origin, self.width, written)
 
     def upper_bound(self, cut: float) -> float:
         """Return the threshold for a learner that has parted the rows into <= cut and > cut.
@@ -142,11 +148,13 @@ class NumericColumn(Pickled):
         return self.width is not None and are_decimals(self.ranking.levels, self.width)
 
     def cells(self) -> list[Any]:
+        if self.feature.dated:
+            return list(self.numbers.astype("M8[ms]").tolist())
         return [None if number != number else number for number in self.numbers.tolist()]
 
     def __getstate__(self) -> dict[str, Any]:
         # A few rows must not carry their whole origin into a pickle.
-        return {"feature": self.feature, "numbers": self.numbers, "width": self.width}
+        return {name: getattr(self, name) for name in ("feature", "numbers", "width", "written")}
 
 
 @frozen(eq=False)
@@ -158,6 +166,7 @@ class TextColumn(Pickled):
     codes: Ints
     offsets: Ints
     missing: Bools
+    written: Written = None
 
     def __len__(self) -> int:
         return len(self.missing)
@@ -177,7 +186,8 @@ class TextColumn(Pickled):
         kept, codes = _compact(tokens, len(self.words))
         words = tuple(self.words[code] for code in kept.tolist())
         offsets = np.concatenate([[0], lengths.cumsum()])
-        return TextColumn(self.feature, words, codes, offsets, self.missing[rows])
+        written = None if self.written is None else self.written.take(rows)
+        return TextColumn(self.feature, words, codes, offsets, self.missing[rows], written)
 
     def cells(self) -> list[Any]:
         tokens = [self.words[code] for code in self.codes.tolist()]

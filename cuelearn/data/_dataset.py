@@ -15,17 +15,17 @@ from cuelearn._errors import DataError, quoted, suggestion, warn
 from cuelearn._pickling import Pickled
 from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
-from cuelearn.data._names import find_name
-from cuelearn.data._schema import DEFAULT_TARGET, Feature, Schema
-from cuelearn.data._values import Value, name_list, value_array
-from cuelearn.data.tables._encoding import encode_nominal
-from cuelearn.data.tables._roles import (
+from cuelearn.data._encoding import encode_nominal
+from cuelearn.data._frames import check_pairing
+from cuelearn.data._roles import (
     Roles,
     check_complete,
-    check_pairing,
     encode_weights,
     encode_y,
 )
+from cuelearn.data._schema import DEFAULT_TARGET, Feature, Schema
+from cuelearn.data._spelling import find_name
+from cuelearn.data._values import Value, name_list, value_array
 
 UNLABELLED = one_of("error", "skip")
 HEAVIEST = 1e100  # of a row, so that products of sums of weights stay finite
@@ -50,7 +50,7 @@ class Dataset(Pickled):
     _target: NominalColumn | None = None
     _grouping: NominalColumn | None = None
     _weights: Floats | None = None
-    _metadata: tuple[NominalColumn, ...] = ()
+    _metadata: tuple[Column, ...] = ()
     _file_rows: Ints | None = None
 
     def __init__(
@@ -60,7 +60,7 @@ class Dataset(Pickled):
         target: NominalColumn | None = None,
         grouping: NominalColumn | None = None,
         weights: Floats | None = None,
-        metadata: tuple[NominalColumn, ...] = (),
+        metadata: tuple[Column, ...] = (),
         file_rows: Ints | None = None,
         **_: object,
     ) -> None:
@@ -88,13 +88,15 @@ class Dataset(Pickled):
     ) -> Dataset:
         """Encode a table that is in memory.
 
+        Strings that are numbers, dates or sentences are read as such, as they are in a file.
+
         Args:
             X: A dict of columns, a list of dicts or of rows, a 2-D array, or a pandas, polars or
                 pyarrow table.
             y: One label for each row.
             target: The column of labels, in place of ``y``.
             group: A column, or one id for each row. Folds never split a group.
-            nominal: Columns to read as categories, even if they hold numbers.
+            nominal: Columns to read as categories, whatever they hold.
             text: Columns of running text.
             ignore: Columns to leave out.
             sample_weight: One weight for each row.
@@ -114,7 +116,8 @@ class Dataset(Pickled):
             check_complete(labels, "label")
         check_complete(grouping, "group", among=labels is None or ~labels.missing)
         weights = encode_weights(sample_weight, n_rows)
-        data = cls(roles.features(), n_rows, labels, grouping, weights, kept)
+        features, ids = roles.features()
+        data = cls(features, n_rows, labels, grouping, weights, (*kept, *ids))
         if labels is None or not labels.missing.any():
             return data
         warn(f"Skipped {labels.missing.sum():,} of {n_rows:,} rows, which have no label.")
@@ -235,7 +238,8 @@ class Dataset(Pickled):
         """List the rows.
 
         Returns:
-            Each row's features as a plain dict, with None for a missing value.
+            Each row's features as a plain dict, with None for a missing value. A date is a
+            ``datetime`` in UTC, without a zone.
         """
         names = self.feature_names
         cells = [column.cells() for column in self._columns]

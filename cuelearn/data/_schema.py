@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from cuelearn._errors import DataError, quoted, suggestion
 from cuelearn._pickling import Pickled
+from cuelearn.data._spelling import Matcher
 from cuelearn.data._values import Value
 
 Kind: TypeAlias = Literal["nominal", "numeric", "text"]
@@ -44,6 +45,10 @@ class Feature(Pickled):
     def codes(self) -> dict[Value, int]:
         """The place of each value in ``values``."""
         return {value: code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.values, is_whole_list=not self.open)
 
 
 @frozen

@@ -6,6 +6,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable
+from datetime import date
 from numbers import Number
 from typing import Any, TypeAlias
 
@@ -36,7 +37,8 @@ def is_null_type(kind: type) -> bool:
 
 
 def is_missing(cell: object) -> bool:
-    return is_null_type(type(cell)) or (isinstance(cell, Number) and bool(cell != cell))
+    has_nan = isinstance(cell, Number | np.datetime64)
+    return bool(cell != cell) if has_nan else is_null_type(type(cell))
 
 
 def as_number(cell: Any, feature: str) -> float:
@@ -62,8 +64,8 @@ def as_number(cell: Any, feature: str) -> float:
 
 def as_value(cell: object, column: str) -> Value:
     """Return a nominal cell as a plain Python value."""
-    if isinstance(cell, np.generic) and cell.dtype.kind not in "mM":  # a date's item is a number
-        cell = cell.item()
+    if isinstance(cell, np.generic) and cell.dtype.kind != "m":  # a duration's item is a number
+        cell = (cell.astype("M8[us]") if cell.dtype.kind == "M" else cell).item()
     if isinstance(cell, tuple):
         return tuple(as_value(part, column) for part in cell)
     if isinstance(cell, float) and not math.isfinite(cell):
@@ -73,6 +75,8 @@ def as_value(cell: object, column: str) -> Value:
         raise DataError(problem, column=column)
     if isinstance(cell, str | int | float):
         return cell
+    if isinstance(cell, date):
+        return str(cell).removesuffix(" 00:00:00")
     if type(cell).__name__ == "Interval":  # a bin of pandas' cut or qcut
         return bin_name(str(cell))
     raise DataError(

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from cuelearn._errors import quoted, warn
+from cuelearn._errors import DataError, quoted, warn
 from cuelearn.data import Value, likeness
 
 
+def refuse_look_alikes(classes: Sequence[Value], labels: Sequence[Value]) -> None:
+    """Refuse a test label that a model's class seems to stand for, but does not equal."""
+    for problem in _mismatches(classes, labels):
+        raise DataError(problem, " Spell them alike.")
+
+
 def warn_of_look_alikes(classes: Sequence[Value], labels: Sequence[Value]) -> None:
-    """Warn of each test label that a model's class seems to stand for, but does not equal."""
+    """Warn of each such label, where no result depends on it."""
+    for problem in _mismatches(classes, labels):
+        warn(problem)
+
+
+def _mismatches(classes: Sequence[Value], labels: Sequence[Value]) -> Iterator[str]:
     known = set(classes)
     strangers = (label for label in labels if label not in known)
     for label, twin in look_alikes(strangers, known.difference(labels)):
-        warn(f"The label {quoted(label)} is not the model's class {quoted(twin)}.")
+        yield f"The label {quoted(label)} is not the model's class {quoted(twin)}."
 
 
 def look_alikes(labels: Iterable[Value], others: Collection[Value]) -> list[tuple[Value, Value]]:

@@ -26,9 +26,10 @@ from cuelearn.data import (
     labelled_dataset,
     positional_names,
     value_array,
+    with_types_of,
 )
 from cuelearn.learners._estimator import Estimator, not_fitted
-from cuelearn.learners._labels import warn_of_look_alikes
+from cuelearn.learners._labels import refuse_look_alikes
 from cuelearn.learners._subclass_model import fitted_copy_model, overrides
 from cuelearn.learners._trials import Split, Trials, places_among
 from cuelearn.learners._weights import as_counts
@@ -182,8 +183,8 @@ class Learner(Estimator, ABC, Generic[ModelT]):
         predictions = self.predict(X)
         check_pairing(X, y=y)
         rows = X if isinstance(X, Dataset) else Dataset((), len(predictions))
-        truth = labelled_dataset(rows, y, sample_weight)
-        warn_of_look_alikes(self.model_.classes, truth.classes)
+        truth = with_types_of(self.model_.schema, labelled_dataset(rows, y, sample_weight))
+        refuse_look_alikes(self.model_.classes, truth.classes)
         correct = predictions.astype(object) == np.asarray(truth.labels, dtype=object)
         check_some_weight(truth)
         return float(np.average(correct, weights=truth.weights))

@@ -23,7 +23,7 @@ def test_a_last_column_of_comments_is_not_taken_for_lost_labels(fail, run):
     assert "name it as --target" in fail("fit", "coded.csv", "--ignore", "Nr")
     assert "--target" not in fail("fit", "coded.csv", "--ignore", "Nr,Kommentar")
     flags = "--ignore", "Nr", "--unlabelled", "skip", "--learner", "majority"
-    run("fit", "coded.csv", *flags, warning="name it as --target")
+    assert "name it as --target" in fail("fit", "coded.csv", *flags)
 
 
 def test_rows_keep_the_files_numbers_when_some_are_skipped(run):
@@ -53,10 +53,10 @@ def test_a_study_can_skip_uncoded_rows(run):
     assert "38 " in run("study", "cue-phrases", *READ, warning=SKIPPED)
 
 
-def test_a_typed_decimal_comma_gets_advice_that_works(run, fail, folder):
+def test_a_typed_decimal_comma_is_read_unless_it_may_separate_thousands(run, fail, folder):
     (folder / "model.txt").write_text("if Pause > 0.5 then DM\ndefault nonDM")
-    assert "--decimal ','" in fail("explain", "model.txt", "Pause=0,7")
-    assert run("explain", "model.txt", "Pause=0,7", "--decimal", ",").startswith("DM")
+    assert run("explain", "model.txt", "Pause=0,7").startswith("DM")
+    assert "--decimal ','" in fail("explain", "model.txt", "Pause=1,200")
 
 
 @pytest.mark.parametrize("output", ["-o table.docx", "-o table.pdf", "--report page.png"])

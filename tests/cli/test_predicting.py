@@ -9,7 +9,7 @@ import pytest
 import cuelearn as cl
 from cuelearn import export
 from cuelearn.cli import _predicting
-from cuelearn.data.formats import _rows
+from cuelearn.data.files import _rows
 
 RULES = "if length = 1 then discourse\nif accent = L* then discourse\ndefault sentential\n"
 
@@ -188,3 +188,19 @@ def test_a_tsv_file_gets_tabs_and_kept_columns_match_in_any_case(model, run):
 def test_a_typed_record_is_read_as_a_row_of_a_file_is(model, run):
     typed = run("explain", "m.json", "Length = 0,5", "--decimal", ",")
     assert typed == run("explain", "m.json", "length=0.5")
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ("x0,x1\n,\n0,1\n\n,\n3,1\n,\n", []),
+        (",\n0,1\n,\n3,1\n,\n", ["--no-header"]),
+        ('x0\n\n0\n""\n3\n""\n\n', []),
+    ],
+)
+def test_predictions_line_up_with_rows_whose_cells_are_all_empty(run, content, flags):
+    Path("m.txt").write_text("if x0 > 1 then high\nif x0 <= 1 then low\ndefault none")
+    Path("t.csv").write_text(content)
+    printed = run("predict", "m.txt", "t.csv", "--no-probabilities", *flags)
+    assert printed.split()[1:] == ["none", "low", "none", "high", "none"]
+    assert run("explain", "m.txt", "t.csv", "--row", "4", *flags).startswith("row 4: high")

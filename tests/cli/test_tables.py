@@ -28,9 +28,11 @@ def test_the_flags_reach_fitting_and_predicting(run):
 @pytest.mark.parametrize(
     ("content", "flag"),
     [
-        ('w\ty\n"So" he said\ta\n', "--no-quoting"),
+        ('w,y\n"So" he said,a\n', "--no-quoting"),
+        ("d,y\n01/02/2020,a\n", "--date-order 'dmy'"),
+        ("1.5,a\n2.5,a\n3.5,b\n", "--header"),
         ("x,y\n1,a\n2,\n", "--unlabelled 'skip'"),
-        ("x,y\n1,a\n-,a\n2,a\n", "--missing '-' --missing '?'"),
+        ("x,y\n1,a\n-,b\n2,a\n", "--missing '-' --missing '?'"),
         ("a,a,b\n1,2,3\n", "--no-header"),
     ],
 )
@@ -102,9 +104,14 @@ def test_windows_of_plain_text_read_back_with_their_punctuation(run):
     assert cl.read_dataset("t.csv.gz", schema=expected.schema).records() == expected.records()
 
 
-def test_windows_warn_of_a_cell_that_they_guard(run):
-    Path("t.csv").write_text("phones\n@U t\n")
-    run("windows", "t.csv", "--words", "phones", warning="--exact")
+def test_windows_read_back_with_their_signs_numbers_and_dates(run):
+    Path("t.csv").write_text("w;pause;day;y\n-ing;0,5;2020-01-31;a\nNA;n/a;2021-01-31;b\n@U;2;;a\n")
+    run("windows", "t.csv", "--columns", "w,pause,day", "--width", "1", "-o", "out.csv")
+    before, after = cl.read_dataset("t.csv"), cl.read_dataset("out.csv")
+    assert after.select(before.feature_names).records() == before.records()
+    for name, pad in (("w", "_"), ("pause", None), ("day", None)):
+        assert after.column(f"{name}_m1").cells() == [pad, *before.column(name).cells()[:2]]
+    assert columns(Path("out.csv").read_text())["w"] == ["'-ing", "", "'@U"]
 
 
 def test_every_file_that_a_command_names_is_an_input_or_an_output():
@@ -130,7 +137,7 @@ def test_a_name_ending_in_gz_is_written_compressed(run):
 def test_windows_of_rows_stop_at_each_group(run):
     Path("t.csv").write_text("s,w,pause,y\n1,so,0.5,a\n1,?,1,b\n2,no,2,a\n")
     table = columns(run("windows", "t.csv", "--group", "s", "--columns", "w,pause", "--width", "1"))
-    assert (table["w_p1"], table["pause_m1"]) == (["?", "_", "_"], ["", "0.5", ""])
+    assert (table["w_p1"], table["pause_m1"]) == (["", "_", "_"], ["", "0.5", ""])
 
 
 @pytest.mark.parametrize(
@@ -152,7 +159,7 @@ def test_windows_keeps_the_unknown_values_of_r_unknown(run):
     assert run("windows", "r.csv", "--columns", "w", "--width", "0") == "w,y\nso,\n,a\n"
 
 
-@pytest.mark.parametrize("mark", ["--undefined--", "--", "-inf", "-", "n, a"])
+@pytest.mark.parametrize("mark", ["--none--", "--", "-inf", "-", "n, a"])
 def test_the_flags_that_a_message_suggests_can_be_pasted(run, fail, mark):
     Path("t.csv").write_text(f'"f0, Hz",y\n1,a\n"{mark}",b\n2,a\n')
     advice = re.findall(r"pass (--.*?')\.", fail("convert", "t.csv", "t.arff"))

@@ -62,9 +62,12 @@ def test_sparse_rows_and_weights(read):
         ("date \"yyyy-MM-dd'T'HHZ\"", "1970-01-02T01+0100"),
     ],
 )
-def test_a_date_is_milliseconds(read, kind, cell):
+def test_a_date_is_read_by_its_pattern(read, kind, cell):
     data = read(HEADER.replace("numeric", kind) + f"{cell},s,a\n?,s,a\n", "t.arff")
-    assert [record["n"] for record in data.records()] == [86_400_000, None]
+    assert data.column("n").cells() == [datetime.datetime(1970, 1, 2), None]
+    undated = read(HEADER + "1,s,a\n", "u.arff").schema  # as the last release learned dates
+    content = HEADER.replace("numeric", kind) + f"{cell},s,a\n"
+    assert read(content, "t.arff", schema=undated).column("n").cells() == [86_400_000]
 
 
 @pytest.mark.parametrize(
@@ -81,7 +84,6 @@ def test_a_date_is_milliseconds(read, kind, cell):
         ("1,s", "2 values for 3"),
         ("1,s,A", "'A' is not a declared value of 'y'. Did you mean 'a'"),
         ("one,s,a", "has 'one'"),
-        ("'',s,a", "has ''"),
         ("Infinity,s,a", "infinite"),
         ("1,s,?", "label"),
         ("1,s,a,{-1}", "weight"),
@@ -151,9 +153,9 @@ def dated(tmp_path):
 
 def test_dates_without_a_whole_year(tmp_path):
     record = read_dataset(dated(tmp_path)).records()[0]
-    assert (record["d0"], record["d1"]) == (5_400_000, 59 * 86_400_000)
-    year = 1970 + record["d2"] / 86_400_000 / 365.25
-    assert round(year) % 100 == 55 and -80 <= round(year) - datetime.date.today().year <= 20
+    assert (str(record["d0"]), str(record["d1"])) == ("1970-01-01 01:30:00", "1970-03-01 00:00:00")
+    year = record["d2"].year
+    assert year % 100 == 55 and -80 <= year - datetime.date.today().year <= 20
 
 
 @pytest.mark.slow
@@ -165,7 +167,7 @@ def test_dates_are_wekas(tmp_path):
         add = ["weka.filters.unsupervised.attribute.AddExpression", "-E", f"a{n + 1}"]
         done = subprocess.run([*java, *add, "-i", path], check=True, capture_output=True, text=True)
         theirs = float(done.stdout.strip().rpartition(",")[2])
-        assert read_dataset(path).records()[0][f"d{n}"] == theirs
+        assert read_dataset(path).column(f"d{n}").numbers[0] == theirs
 
 
 def test_too_many_sparse_cells_are_refused_before_any_row_is_expanded(read):

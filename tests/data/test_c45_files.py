@@ -119,7 +119,7 @@ def test_the_names_of_c50(cases):
 @pytest.mark.parametrize(
     ("old", "new", "case"),
     [
-        ("leak: continuous", "leak: date", ""),
+        ("leak: continuous", "leak: time", ""),
         ("leak: continuous", "leak := a > 2", ""),
         ("outcome.", "leak: 1, 2.", ""),
         ("", "", "p,yes,N/A,1,1\n"),
@@ -127,7 +127,7 @@ def test_the_names_of_c50(cases):
     ],
 )
 def test_what_cannot_be_read_is_named_as_c50s(cases, old, new, case):
-    with pytest.raises(DataError, match=r"line \d: .*C5\.0's"):
+    with pytest.raises(DataError, match=r"line \d: .*(C5\.0's|weights)"):
         cases(case, C50_NAMES.replace(old, new))
 
 

@@ -2,16 +2,15 @@ import unicodedata
 
 import pytest
 
-from cuelearn import CuelearnWarning, DataError, Dataset, SettingError, read_dataset
-from cuelearn.data.formats._source import LONGEST_LINE, MOST_COLUMNS
+from cuelearn import DataError, Dataset, SettingError, read_dataset
 from tests.data.helpers import contents
 
 pytestmark = pytest.mark.filterwarnings("error::cuelearn.CuelearnWarning")
 
-CLEAN = "mot,durée,seul,usage\ndéjà,1.5,true,a\nNA,,false,b\n?,-2,,a\ndéjà,NA,true,b\n"
+CLEAN = "mot,durée,seul,usage\ndéjà,1.5,true,a\nna,,false,b\n?,-2,,a\ndéjà,NA,true,b\n"
 EXPECTED = Dataset.from_table(
     {
-        "mot": ["déjà", "NA", None, "déjà"],
+        "mot": ["déjà", "na", None, "déjà"],
         "durée": [1.5, None, -2, None],
         "seul": [True, False, None, True],
         "usage": list("abab"),
@@ -37,7 +36,7 @@ SAME = {
     "tabs after commas": CLEAN.replace(",", ",\t"),
     "tabs before quotes": each_cell('"{}"'.format).replace(",", ",\t"),
     "byte-order mark": "\ufeff" + CLEAN,
-    "joined files, each with a byte-order mark": "\ufeff" + CLEAN.replace("\nNA", "\n\ufeffNA"),
+    "joined files, each with a byte-order mark": "\ufeff" + CLEAN.replace("\nna", "\n\ufeffna"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "no final line end": CLEAN.rstrip(),
@@ -85,16 +84,17 @@ def test_a_message_names_the_option_that_reads_the_file(read, content, message, 
         ('x,y\n1,a\n"2,b\n3,c\n', "line 3: .*closing quote"),
         ("x,y\n1,a\nx,y\n2,b\n", "line 3: this repeats the header"),
         ("x,y\n1,a\n2,\n", "line 3: the label, 'y', is missing"),
-        ("x,y\n1,0\n2,NA\n", "line 3: the label is missing"),
+        ("x,y\n1,0\n2,NA\n", "line 3: the label, 'y', is missing"),
         ("x,y\n1,#REF!\n2,a\n", "line 2: .*spreadsheet"),
         ("x,y\nms,label\n1,a\n2,b\n", "line 2: .*'ms'.*units"),
-        ("x,y\n1,a\n#DIV/0!,b\n2,a\n", "line 3: .*spreadsheet's error"),
-        ("x,y\n1,a\n-inf,b\n", "line 3: .*infinite"),
+        ("x,y\n1,a\n#DIV/0!,b\n2,a\n", "line 3: .*'#DIV/0!'"),
+        ("x,y\nso,a\n#NAME?,b\n", "line 3: .*spreadsheet's error"),
+        ("x,y\n1,a\n-inf,b\n2,a\n", "line 3: .*infinite"),
         ("x,y\n1e999,a\n", "line 2: .*infinite"),
         ("x,y\n".encode("utf-16-le"), "NUL"),
         pytest.param("x,y\n" + "a" * 200_000 + ",b\n", "line 2: .*over 131,072", id="long cell"),
-        pytest.param("x,y\n" + "," * (LONGEST_LINE + 1), "line 2: .*longer", id="long line"),
-        pytest.param("x," * MOST_COLUMNS + "y\n", "100,000 columns", id="wide"),
+        pytest.param("x,y\n" + "," * (2**23 + 1), "line 2: .*longer", id="long line"),
+        pytest.param("x," * 100_000 + "y\n", "100,000 columns", id="wide"),
     ],
 )
 def test_faults_are_refused_with_their_line(read, content, message):
@@ -103,29 +103,9 @@ def test_faults_are_refused_with_their_line(read, content, message):
 
 
 @pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        (["1", "2", "-", "3"], r"line 4: 'x' holds numbers, but has '-'.*missing=\['-', '\?'\]"),
-        (["1_0", "2"], "has '1_0'"),
-        (['"1,234"', '"2,345.5"'], "thousands"),
-        (["1 234", "12"], "thousands"),
-        (["12%", "15%"], "plain number"),
-        (["$5", "$6"], "plain number"),
-        (["–1", "2"], "plain number"),
-        (["'1'", "'2.5'"], "plain number"),
-    ],
-)
-def test_a_column_that_is_nearly_numeric_is_refused_unless_it_is_nominal(read, cells, message):
-    content = "x,y\n" + "".join(f"{cell},a\n" for cell in cells)
-    with pytest.raises(DataError, match=message):
-        read(content)
-    assert read(content, nominal=["x"]).records() == [{"x": cell.strip('"')} for cell in cells]
-
-
-@pytest.mark.parametrize(
     "labels",
     [("yes", "Yes"), ("<=50K", "<=50K."), ("1", "1.0"), ("no", "ｎｏ"), ("0.5", "2"), ("0,5", "2"),
-     ("1", "+1"), ("no", "“no”")],
+     ("1", "+1"), ("no", "“no”"), ("nonDM", "non-DM")],
 )  # fmt: skip
 def test_doubtful_labels_are_refused_unless_they_are_nominal(read, labels):
     content = "x;y\n1;{}\n2;{}\n".format(*labels)
@@ -134,53 +114,114 @@ def test_doubtful_labels_are_refused_unless_they_are_nominal(read, labels):
     assert tuple(read(content, nominal="y").labels) == labels
 
 
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        (["007", "12"], "line 2: 'x' has '007', so it is read as codes"),
-        (["2", "3", "4", "more"] * 3, "'more', a word among numbers"),
-        (["none"] * 9 + ["0.5", "1.5"], "'none', a word among numbers"),
-        ([f"{n % 12}.5 ms" for n in range(24)], "'0.5 ms', a number with a unit"),
-        (["now", "now\u200b"], r"both 'now' and 'now\\u200b'"),
-        (["now", "Now"], "both 'now' and 'Now'"),
-        (["now", "#N/A"], "spreadsheet's error"),
-        (list("abcdefgh"), "unique value"),
-    ],
-)
-def test_doubtful_values_are_kept_with_a_warning_unless_they_are_nominal(read, cells, message):
-    content = "x,y\n" + "".join(f"{cell},a\n" for cell in cells)
-    with pytest.warns(CuelearnWarning, match=message) as caught:
-        data = read(content)
-    assert caught[0].filename.endswith("conftest.py")
-    assert data.records() == read(content, nominal="x").records() == [{"x": c} for c in cells]
+PAIRS = "a,1,a\nb,2,b\n" * 4
+THREES = "a,1,a\nb,2,b\nb,5,b\n" * 3
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("n,y\n" + "".join(f"{n},a\n" for n in range(9)), "'n' has a unique value"),
-        ("y,n\n" + "".join(f"a,{n}\n" for n in range(9)), "another column as the target"),
         ("w,x,y\na,1,0\nb,2,1\nTotal,3,1\n", "line 4: .*totals"),
         ("x,n,y\n" + "2,1,a\n3,,b\n" * 4 + "20,,8\n", "line 10: .*totals"),
-        ("w,n,y\n" + "a,1,a\nb,2,b\n" * 4 + "Summe,,Ende\n", "line 10: .*totals or a note"),
-        ("w,n,y\n" + "a,1,a\nb,2,b\nb,5,b\n" * 3 + ",2.7,Mittel\n", "line 11: .*totals"),
-        ("c,n,y\n" + "1,1,a\n1,2,b\n1,5,b\n" * 3 + "1,2.7,Mittel\n", "line 11: .*totals"),
-        ("w,n,y\n(word),,(use)\n" + "a,1,a\nb,2,b\n" * 4, "line 2: .*units"),
-        ("Cues,2024\n\nw,y\n" + "a,a\nb,b\n" * 4, "line 3: .*skip_rows=2"),
-        ("n;y\n250;a\n1.200;b\n", "line 3: .*'1.200', which is read as 1.2.*thousands"),
-        pytest.param(
-            "n;y\n" + "".join(f"{n * n % 9973:_};a\n".replace("_", ".") for n in range(3000)),
-            "thousands",
-            id="many thousands",
-        ),
-        ("1.5,now,a\n2.5,now,b\n3.5,so,a\n", "looks like data"),
-        ('w\ty\n"\ta\nso\tb\n"\ta\n', "line 2: quotes join 3 lines"),
-        ('w;y;\n";a;\nso;b;\n";a;\n', "line 2: quotes join 3 lines"),
+        (f"w,n,y\n{PAIRS}Summe,,Ende\n", "line 10: .*totals or a note"),
+        (f"w,n,y\n{PAIRS}a,77,Total\n", "line 10: .*totals"),
+        (f"w,n,y\n{THREES},2.7,Mittel\n", "line 11: .*totals"),
+        (f"w,n,y\n{PAIRS}all,12,both\nchecked,,by Jo\n", "line 11: .*totals"),
+        (f"w,n,y\n(word),,(use)\n{PAIRS}", "line 2: .*units"),
+        ("Cues,2024\n\nw,y\n" + "a,a\nb,b\n" * 2, "line 3: .*skip_rows=2"),
+        ("Cues,draft\nsaid,y\n" + "So it is.,a\nIs it so?,b\n" * 2, "line 2: .*skip_rows=1"),
+        ("w\ty\nd\td\n\tc\n" + "a\td\nb\ts\n" * 3, "line 3: .*types"),
     ],
 )
-def test_doubtful_rows_get_a_warning(read, content, message):
-    with pytest.warns(CuelearnWarning, match=message):
+def test_a_row_that_would_make_a_false_class_is_refused_unless_it_is_meant(read, content, message):
+    with pytest.raises(DataError, match=message) as caught:
         read(content)
+    n_rows = len(list(filter(None, content.splitlines()))) - 1
+    assert len(read(content, nominal=caught.value.options["nominal"])) == n_rows
+
+
+@pytest.mark.parametrize("flags", ["\t\tclass\tmeta", "\t\tc\tm"])
+def test_oranges_rows_give_the_kinds_and_the_roles(read, flags):
+    content = f"n\tcode\ty\tnote\ncontinuous\td\ta b\tstring\n{flags}\n1\t1\ta\tso\n2\t2\tb\t\n"
+    data = read(content, "t.tab")
+    assert data.records() == [{"n": 1, "code": "1"}, {"n": 2, "code": "2"}]
+    assert (data.classes, list(data.metadata)) == (("a", "b"), ["note"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5,now,a\n2.5,now,b\n3.5,so,a\n",
+        "5.1,3,rare\n" + "4.9,2,a\n6.2,4,b\n" * 9,
+        "well,H,a\n" + "now,H,a\nso,L,b\n" * 9,
+        "2020-01-31,a\n2021-01-31,b\n2022-01-31,b\n",
+        "Is it so?,ask\nIt is so.,tell\nIs it now?,ask\n",
+    ],
+)
+def test_a_first_row_of_data_is_not_lost(read, content):
+    with pytest.raises(DataError, match="header=False"):
+        read(content)
+    assert len(read(content, header=False)) == len(read(content, header=True)) + 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "2020,2021,y\n" + "1,5,a\n2,6,b\n" * 9,
+        "0,1,2\n" + "1,0,1\n0,1,2\n".replace("0,1,2", "1,1,2") * 9,
+        "word,cue\n" + "so,cue\nnow,plain\n" * 9,
+        "word,pause,cue\nword,1,cue\nnow,2,plain\n",
+    ],
+)
+def test_a_header_may_have_numbers_or_values(read, content):
+    assert len(read(content)) == content.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["checked"] * 8, "'checked' in every row"),
+        (["", "", "sure?"] * 3, "mostly empty"),
+        (list("abcdefgh"), "nearly every row"),
+        ([n % 150 for n in range(600)], "no regression"),
+    ],
+)
+def test_a_last_column_that_cannot_be_classes_is_no_default_target(read, cells, message):
+    content = "x,y,last\n" + "".join(f"1,{'ab'[n % 2]},{c}\n" for n, c in enumerate(cells))
+    with pytest.raises(DataError, match=f"{message}.* target"):
+        read(content, unlabelled="skip")
+    assert read(content, target="y", ignore="last").classes == ("a", "b")
+
+
+@pytest.mark.parametrize("content", ['w;y;\n";a;\nso;b;\n";a;\n', 'w,y\nso,a\n"Well,a\nno",b\n'])
+def test_quotes_that_join_rows_are_refused_until_it_is_said_what_they_are(read, content):
+    with pytest.raises(DataError, match="quotes join"):
+        read(content)
+    assert len(read(content, quoting=False, target="y")) == 3
+    assert len(read(content, quoting=True, target="y")) < 3
+
+
+def test_lines_of_prose_with_one_comma_each_are_one_cell(read):
+    assert len(read('w,y\nso,a\n"Well, yes\nand no",b\n')) == 2
+
+
+@pytest.mark.parametrize("at", [0, 1, 2])
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_tabbed_rows_are_rows_whatever_quotes_they_hold(read, at, gap):
+    tokens = ['"', "so", '"Well', 'no"', '"So" he said', '5"', "so", '"'] * 1200
+    rows = [["p", "q"[: n % 2] + "r"] for n in range(len(tokens))]
+    lines = (
+        "\t".join([*row[:at], token, *row[at:]]) for row, token in zip(rows, tokens, strict=True)
+    )
+    header = "\t".join([*["v", "y"][:at], "w", *["v", "y"][at:]])
+    data = read(f"\n{gap}".join([header, *lines]), target="y", nominal="w")
+    assert [record["w"] for record in data.records()] == tokens
+
+
+def test_tabbed_rows_may_still_quote_their_cells(read):
+    data = read('v\tw\ty\n"a\nb"\t""""\tp\n"c\td"\t"e"\t"q\n\nr"\n')
+    assert data.records() == [{"v": "a\nb", "w": '"'}, {"v": "c\td", "w": "e"}]
+    assert data.classes == ("p", "q\n\nr")
 
 
 @pytest.mark.parametrize(
@@ -194,7 +235,7 @@ def test_doubtful_rows_get_a_warning(read, content, message):
         "n,y\n" + "0,a\n" * 8 + "1,b\n" * 2,
     ],
 )
-def test_plain_decimals_rare_classes_and_sums_by_chance_get_no_warning(read, content):
+def test_plain_decimals_rare_classes_and_sums_by_chance_are_data(read, content):
     assert len(read(content)) == content.count("\n") - 1
 
 
@@ -206,13 +247,6 @@ def test_spaces_inside_quotes_are_kept(read):
 def test_a_cell_of_several_lines_is_kept_whole_among_padded_cells(read):
     data = read('v,w,y\n"a, "" ,\nb, "" ,\nc,c" , "d" ,x\n')
     assert data.records() == [{"v": 'a, " ,\nb, " ,\nc,c', "w": "d"}]
-
-
-def test_words_with_a_few_numerals_and_dates_are_nominal(read):
-    data = read("w,d,y\nso,01.02.2024,1\n2,01.02.2024,0\nTRUE,2024-01-02,1\nNA,2024-01-02,0\n")
-    assert data.schema.feature("w").values == ("2", "NA", "so", "true")
-    assert data.schema.feature("d").kind == "nominal"
-    assert data.classes == ("0", "1")
 
 
 @pytest.mark.parametrize("cell", ["oops", "007", "inf", "1_0"])
@@ -269,10 +303,9 @@ def test_rows_that_are_too_wide_are_not_blamed_on_a_title(read, row):
 
 
 @pytest.mark.parametrize("blank", ["", '""'])
-def test_a_blank_line_in_a_single_column_may_be_an_unknown_value(read, blank):
-    assert len(read("durée\n1\n2\n\n", schema=EXPECTED.schema)) == 2
-    with pytest.warns(CuelearnWarning, match="line 3: blank lines are skipped"):
-        read(f"durée\n1\n{blank}\n2\n", schema=EXPECTED.schema)
+def test_a_blank_line_in_a_single_column_is_an_unknown_value(read, blank):
+    data = read(f"durée\n1\n{blank}\n2\n\n", schema=EXPECTED.schema)
+    assert data.column("durée").cells() == [1, None, 2]
 
 
 @pytest.mark.filterwarnings("error")

@@ -62,11 +62,24 @@ def test_a_frame_equals_a_dict(name):
 
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
-def test_dates_are_refused_unless_ignored(make):
-    frame = make({"when": [datetime.datetime(2020, 1, 1)], "x": [1]})
-    assert Dataset.from_table(frame, ignore="when").records() == [{"x": 1.0}]
-    with pytest.raises(DataError, match="'when' holds"):
-        Dataset.from_table(frame)
+@pytest.mark.parametrize(
+    "day",
+    [
+        datetime.date(2020, 1, 2),
+        datetime.datetime(2020, 1, 2),
+        datetime.datetime(2020, 1, 2, 1, tzinfo=datetime.timezone(datetime.timedelta(hours=1))),
+    ],
+)
+def test_a_frames_own_dates_are_dates(make, day):
+    data = Dataset.from_table(make({"when": [day, None]}))
+    assert data.column("when").cells() == [datetime.datetime(2020, 1, 2), None]
+
+
+@pytest.mark.parametrize("nominal", [[], ["n"]])
+def test_large_whole_numbers_stay_apart(nominal):
+    cells = [2**60 + 1, 2**60 + 2, None]
+    for make in (dict, pl.DataFrame, pa.table, lambda table: pd.DataFrame(table, dtype="Int64")):
+        assert Dataset.from_table(make({"n": cells}), nominal=nominal).column("n").cells() == cells
 
 
 def test_repeated_names_and_lazy_frames_are_refused():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from cuelearn import DataError, Dataset
-from cuelearn.data.tables._encoding import factorize
+from cuelearn.data import factorize
 from tests.data.helpers import contents, tables
 
 
@@ -151,7 +151,7 @@ X = {"x": [1, 2]}
         ({"a": iter([1])}, {}, "iterator"),
         ({1: [1], "1": [2]}, {}, "Two columns"),
         ({"a": np.zeros((2, 2))}, {}, "one column"),
-        ({"a": [1, "two"]}, {}, "'two' in row 1"),
+        ({"a": [1, 2, "three"]}, {}, "has 'three'"),
         ({"a": [1, True]}, {}, "True in row 1"),
         ({"a": [1.0, np.inf]}, {}, "infinite"),
         ({"a": [10**400]}, {}, "infinite"),
@@ -160,8 +160,7 @@ X = {"x": [1, 2]}
         ({"a": [b"bytes"]}, {}, "bytes"),
         ({"a": [{}]}, {}, "dict"),
         ({"a": [["a"], [1]]}, {}, "list of strings"),
-        ({"a": np.array([1], dtype="datetime64[s]")}, {}, "dates"),
-        ({"a": [np.datetime64(1, "ns")]}, {}, "datetime64"),
+        ({"a": np.array([1], dtype="timedelta64[s]")}, {}, "durations"),
         ({"a": [np.timedelta64(1, "ns")]}, {}, "not a number"),
         (X, {"target": "X"}, "Did you mean 'x'"),
         (X, {"nominal": 3}, "nominal: there is no column 3"),

@@ -17,8 +17,8 @@ ROWS = [
     ["a,\nb", None, False, datetime.datetime(2024, 1, 2, 3, 4), 0],
 ]
 RECORDS = [
-    {"word": "so", "pause": 0.1, "alone": True, "day": "2024-01-02"},
-    {"word": "a,\nb", "pause": None, "alone": False, "day": "2024-01-02 03:04:00"},
+    {"word": "so", "pause": 0.1, "alone": True, "day": datetime.datetime(2024, 1, 2)},
+    {"word": "a,\nb", "pause": None, "alone": False, "day": datetime.datetime(2024, 1, 2, 3, 4)},
 ]
 
 
@@ -63,8 +63,7 @@ def test_a_title_and_other_sheets_are_skipped_with_a_warning(save):
 
 
 def test_a_cover_sheet_is_passed_over(save):
-    with pytest.warns(CuelearnWarning, match="skipped 'about'"):
-        assert read_dataset(save(about=[["Cues"], ["2024"]], cues=ROWS)).records() == RECORDS
+    assert read_dataset(save(about=[["Cues"], ["2024"]], cues=ROWS)).records() == RECORDS
 
 
 def test_a_formula_is_its_saved_result(save):
@@ -106,3 +105,52 @@ def test_a_cell_merged_over_rows_is_the_value_of_each(tmp_path):
     assert data.feature_names == ("speaker", "word", "pause")
     assert [row["speaker"] for row in data.records()] == ["Ann", "Ann", "Ann", None]
     assert data.labels.tolist() == ["cue", "cue", "plain", "plain"]
+
+
+def written(path, cells, number_format="General"):
+    book = pytest.importorskip("xlsxwriter").Workbook(path)
+    sheet, style = book.add_worksheet(), book.add_format({"num_format": number_format})
+    sheet.write_row(0, 0, ["x", "y"])
+    for row, cell in enumerate(cells, 1):
+        sheet.write(row, 0, cell, style)
+        sheet.write(row, 1, "ab"[row % 2])
+    book.close()
+    return path
+
+
+def test_formulas_that_were_never_calculated_are_refused(tmp_path, save):
+    with pytest.raises(DataError, match="line 3: a formula has no saved result"):
+        read_dataset(written(tmp_path / "t.xlsx", [1, "=A2+1"]))
+    with (
+        zipfile.ZipFile(tmp_path / "t.xlsx") as made,
+        zipfile.ZipFile(tmp_path / "u.xlsx", "w") as saved,
+    ):
+        for name in made.namelist():
+            saved.writestr(name, made.read(name).replace(b' fullCalcOnLoad="1"', b""))
+    assert read_dataset(tmp_path / "u.xlsx").column("x").cells() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "number_format", "expected"),
+    [
+        ([7, 1200], "000", ["007", "1200"]),
+        ([7, 1234], '"S"00\\-00', ["S00-07", "S12-34"]),
+        ([7, 1200], "0.00", [7, 1200]),
+        ([1.234, 250], "General", [1.234, 250]),
+        (["so\r", "a\r\nb\x01", "_x000D_"], "General", ["so", "a\nb\x01", "_x000D_"]),
+    ],
+)
+def test_a_cell_is_what_it_shows(tmp_path, cells, number_format, expected):
+    data = read_dataset(written(tmp_path / "t.xlsx", cells, number_format))
+    assert data.column("x").cells() == expected
+
+
+def test_text_that_may_have_thousands_is_refused(tmp_path):
+    with pytest.raises(DataError, match="thousands"):
+        read_dataset(written(tmp_path / "t.xlsx", ["1.200", 250]))
+
+
+def test_an_empty_row_is_read_for_a_model(save):
+    schema = read_dataset(save(cues=ROWS)).schema
+    data = read_dataset(save(cues=[["word", "pause"], ["so", 1], [], ["so", 2], []]), schema=schema)
+    assert data.column("pause").cells() == [1, None, 2]

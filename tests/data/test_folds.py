@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import cuelearn as cl
-from cuelearn.data._folds import make_folds
+from cuelearn.data import make_folds
 
 
 def labelled(labels, groups=None):

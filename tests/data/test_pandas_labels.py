@@ -3,7 +3,7 @@ import warnings
 
 import pytest
 
-from cuelearn import C45Classifier, CuelearnWarning, DataError, Dataset, crosstab
+from cuelearn import C45Classifier, CuelearnWarning, DataError, Dataset, TreeClassifier, crosstab
 
 pd = pytest.importorskip("pandas")
 pa = pytest.importorskip("pyarrow")
@@ -45,43 +45,28 @@ def test_names_match_in_any_case_unless_that_is_ambiguous():
 
 
 @pytest.mark.parametrize("argument", ["y", "group", "sample_weight"])
-def test_an_index_in_another_order_gets_a_warning(argument):
-    with pytest.warns(CuelearnWarning, match=f"'{argument}' and 'X' .* paired by position"):
+def test_an_index_in_another_order_is_refused(argument):
+    with pytest.raises(DataError, match=f"'{argument}' and 'X' .* reindex"):
         Dataset.from_table(FRAME, **{argument: FRAME[0].sort_values()})
 
 
-def test_scoring_warns_of_labels_in_another_order():
+def test_scoring_refuses_labels_in_another_order():
     X, y = pd.DataFrame({"x": [1, 2, 3, 4]}), pd.Series(list("aabb"))
-    with pytest.warns(CuelearnWarning, match="paired by position"):
+    with pytest.raises(DataError, match="reindex"):
         C45Classifier().fit(X, y).score(X, y[::-1])
 
 
 def test_series_in_a_dict_must_agree_too():
-    with pytest.warns(CuelearnWarning, match="paired by position"):
+    with pytest.raises(DataError, match="reindex"):
         Dataset.from_table({"a": FRAME[0], "b": FRAME[1][::-1]})
     part = FRAME.iloc[[5, 0, 2]]
     assert len(Dataset.from_table(part[[0]].reset_index(drop=True), part[2])) == 3
 
 
-def test_the_index_that_pyarrow_keeps_is_no_feature():
+def test_the_index_that_pyarrow_or_a_file_keeps_is_no_feature():
     frame = pd.DataFrame({"x": [1, 2, 3]}, index=[7, 3, 4])
-    with pytest.warns(CuelearnWarning, match="left out"):
-        assert Dataset.from_table(pa.table(frame)).feature_names == ("x",)
-    with pytest.warns(CuelearnWarning, match=r"ignore=\['id'\]"):
-        Dataset.from_table(pa.table(frame.rename_axis("id")))
-    with pytest.warns(CuelearnWarning, match="was the index"):
-        Dataset.from_table(pd.read_csv(io.StringIO(frame.to_csv())))
-
-
-@pytest.mark.parametrize("spelling", ["{}.5", "{}", "2024-01-{:02}", "12:{:02}", "{}%", "{} ms"])
-def test_ordered_things_as_strings_get_a_warning(spelling):
-    table = {"x": [*map(spelling.format, range(1, 13)), "n/a", None]}
-    with pytest.warns(CuelearnWarning, match="as strings") as caught:
-        Dataset.from_table(table)
-    assert caught[0].filename == __file__
-    Dataset.from_table(table, nominal="x")
-    Dataset.from_table(pd.DataFrame(table, dtype="category"))
-    Dataset.from_table({"x": table["x"][:2]})
+    for table in (pa.table(frame), pd.read_csv(io.StringIO(frame.to_csv()))):
+        assert Dataset.from_table(table).feature_names == ("x",)
 
 
 def test_hundreds_of_numbers_as_labels_get_a_warning():
@@ -107,37 +92,42 @@ def test_a_label_too_long_to_print_is_refused():
     with pytest.raises(DataError, match="digits"):
         Dataset.from_table({"x": [1]}, [10**5000])
     with pytest.raises(DataError, match="very long number"):
-        Dataset.from_table({"x": [10**5000, "a"]})
+        Dataset.from_table({"x": [10**5000, True]})
 
 
-def test_labels_that_are_left_among_the_features_get_a_warning():
+def test_labels_that_are_left_in_the_table_are_no_feature():
     frame = pd.DataFrame({"word": ["so", "now", "so"], "use": ["cue", "plain", "plain"]})
-    with pytest.warns(CuelearnWarning, match="also the feature 'use'"):
-        Dataset.from_table(frame, frame["use"])
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        Dataset.from_table(frame, frame["use"], ignore=["use"])
-        Dataset.from_table(frame, frame["use"].shift(-1, fill_value="cue"))  # the next row's
+    assert Dataset.from_table(frame, frame["use"]).feature_names == ("word",)
+    following = frame["use"].shift(-1, fill_value="cue")
+    assert Dataset.from_table(frame, following).feature_names == ("word", "use")
 
 
-def test_numbers_that_a_stray_word_turned_into_strings_get_a_warning():
-    pitches = ["--undefined--", *(f"{100 + n}.5" for n in range(19))]
-    with pytest.warns(CuelearnWarning, match="'f0' holds numbers as strings, such as '100.5'"):
-        Dataset.from_table({"f0": pitches}, list("ab" * 10))
+COLUMNS = {
+    "bins": pd.cut([1, 3, 7], [0, 2.5, 5, 10]),
+    "codes": pd.Categorical([1, 2, 3]),
+    "codes and a gap": [1, 2, None],
+    "digits": ["1", "2", "3"],
+    "decimals": ["0.5", "1.5", "2.50"],
+    "accents": ["la\u0300", "de\u0301ja\u0300", "so"],
+    "padded words": [" so", "now ", " well"],
+    "truth": ["True", "False", "maybe"],
+    "dates": pd.to_datetime(["2020-01-31 00:00", "2021-01-31 12:30", "2022-01-31 00:00"]),
+    "marks": ["?", ".", "!"],
+}
 
 
-def test_bins_that_pandas_saved_are_the_models_bins(read):
-    frame = pd.DataFrame({"bin": pd.cut([1, 3, 7], [0, 2.5, 5, 10])})
-    data = Dataset.from_table(frame, list("abc"))
-    assert read(frame.to_csv(index=False), schema=data.schema).records() == data.records()
-
-
-def test_bins_that_a_model_learned_from_a_file_are_not_silently_unseen(read):
-    frame = pd.DataFrame({"bin": pd.cut([1, 3, 7] * 4, [0, 2.5, 5, 10]), "y": list("abc") * 4})
-    tree = C45Classifier().fit(read(frame.to_csv(index=False)))
-    with pytest.warns(CuelearnWarning, match="Turn the bins into strings"):
-        tree.predict(frame)
-    assert tree.predict(frame.astype(str)).tolist() == list("abc") * 4
+@pytest.mark.parametrize("nominal", [[], ["x"]])
+@pytest.mark.parametrize("labels", [[0, 1, 2], [0.0, 1.0, 0.0], [True, False, True]])
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_frame_and_the_file_that_it_wrote_score_alike(read, name, labels, nominal):
+    frame = pd.concat([pd.DataFrame({"x": COLUMNS[name], "y": labels})] * 9, ignore_index=True)
+    content = frame.to_csv(index=False)
+    sources = read(content, nominal=nominal), Dataset.from_table(frame, target="y", nominal=nominal)
+    for data in sources:
+        tree = TreeClassifier().fit(data)
+        assert tree.score(data) > 0.6
+        assert {tree.score(other) for other in sources} == {tree.score(frame[["x"]], frame["y"])}
+        assert tree.score(read(content, schema=tree.model_.schema)) == tree.score(data)
 
 
 @pytest.mark.parametrize("labels", [[0, 1, 2], [2020, 2021, 2]])

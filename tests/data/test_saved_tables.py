@@ -31,24 +31,39 @@ SKIPPED = {
     "many notes": ("# a note\n" * 40 + CLEAN, "and 39 more above the header on line 41"),
     "named notes": ("Author,Jo\nYear,2024\n,,\n" + CLEAN, "skip_rows=3"),
     "a title over decimal commas": ("Cues, all\n" + GERMAN, "skip_rows=1"),
-    "Excel's delimiter": ("sep=;\n" + GERMAN, "skipped 'sep=;'"),
-    "an odd delimiter": ("sep=^\n" + CLEAN.replace(",", "^"), "names the delimiter"),
-    "pandas": (numbered(range(4)), r"ignore=\['column 1'\]"),
-    "pandas, joined frames": (numbered([7, 0, 7, 1]), "rows' numbers"),
-    "named rows": (numbered("pqrs"), "rows' numbers or names"),
-    "pyarrow's index": (numbered(range(4), "__index_level_0__,"), "'__index_level_0__'"),
-    "write.table": (FROM_R, "column 1"),
-    "write.table, tabs": (FROM_R.replace(" ", "\t"), "column 1"),
-    "write.table, no quotes": (FROM_R.replace('"', ""), "column 1"),
-    "write.table, commas": (numbered("1234", ""), "column 1"),
-    "write.table, filtered": (numbered([4, 9, 2, 11], ""), "column 1"),
-    "write.table, named rows": (numbered("pqrs", "", "\t"), "column 1"),
-    "write.csv": ('"",' + FROM_R.replace(" ", ","), "column 1"),
-    "write.csv2": ('"";' + FROM_R.replace(" ", ";").replace(".", ","), "column 1"),
-    "decimal commas and tabs": (GERMAN.replace(";", "\t"), "decimal=','"),
-    "n/a": (CLEAN.replace(",,", ",n/a,"), r"line 3: 'pause' has 'n/a' .*missing=\['\?', 'n/a'\]"),
-    "#N/A": (CLEAN.replace(",,", ",#N/A,"), "read as unknown"),
 }
+SAME = {
+    "Excel's delimiter": "sep=;\n" + GERMAN,
+    "an odd delimiter": "sep=^\n" + CLEAN.replace(",", "^"),
+    "pandas": numbered(range(4)),
+    "pandas, joined frames": numbered([7, 0, 7, 1]),
+    "named rows": numbered("pqrs"),
+    "pyarrow's index": numbered(range(4), "__index_level_0__,"),
+    "write.table": FROM_R,
+    "write.table, tabs": FROM_R.replace(" ", "\t"),
+    "write.table, no quotes": FROM_R.replace('"', ""),
+    "write.table, commas": numbered("1234", ""),
+    "write.table, filtered": numbered([4, 9, 2, 11], ""),
+    "write.table, named rows": numbered("pqrs", "", "\t"),
+    "write.csv": '"",' + FROM_R.replace(" ", ","),
+    "write.csv2": '"";' + FROM_R.replace(" ", ";").replace(".", ","),
+    "decimal commas and tabs": GERMAN.replace(";", "\t"),
+    "n/a": CLEAN.replace(",,", ",n/a,"),
+    "#N/A": CLEAN.replace(",,", ",#N/A,"),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_what_other_tools_write_is_read_without_a_word(read, form):
+    assert contents(read(SAME[form])) == contents(EXPECTED)
+
+
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "#NULL!", "--undefined--", "<NA>", "NaN", "?"])
+def test_their_marks_are_unknown_among_words_too(read, mark):
+    content = f"w,y\nso,a\n{mark},b\n"
+    assert read(content).records()[1] == {"w": None}
+    assert read(content, missing=[]).records()[1] == {"w": mark}
+    assert read(content.replace(mark, f'"{mark}"')).records()[1] == {"w": mark}
 
 
 @pytest.mark.parametrize("form", SKIPPED)
@@ -74,13 +89,12 @@ def test_decimal_commas_are_found_wherever_they_start(read):
     [
         ("x;y\n1,250;a\n3,000;b\n", {}, "decimal=','.*thousands"),
         ("x;z;y\n0,5;0.5;a\n", {}, "decimal=','"),
-        ("x;z;y\n0,5;1.200;a\n", {}, "'1.200'.*thousands"),
-        (GERMAN, {"decimal": "."}, "decimal=','"),
+        (GERMAN, {"decimal": "."}, "'0,5'.*decimal mark"),
         ("Cues\n" + CLEAN, {"skip_rows": 0}, "skip_rows=1"),
         ("Cues\n" + "\n".join(ROWS), {}, "line 2: the row has 3 cells"),
         ("x,y\nso,no,a\nnow,no,b\nso,yes,a\n", {}, "line 2: the row has 3 cells"),
         (",x,y\nso,1,a\nso,2,b\n", {}, "column 1 has no name"),
-        ('w\ty\n"Well" he said\ta\n', {}, "line 2: .*quoting=False"),
+        ('w,y\n"Well" he said,a\n', {}, "line 2: .*quoting=False"),
         ("x,y\n4,25,a\n9,5,b\n", {}, "decimal comma"),
         ("x,y\n1,a\n１２,b\n3,a\n", {}, "digits 0 to 9"),
         ("so,so,a\nno,no,b\n", {}, "header=False"),
@@ -93,8 +107,6 @@ def test_an_ambiguous_table_is_refused_with_the_cause(read, content, options, me
 
 def test_without_quoting_a_quotation_mark_is_a_character(read):
     content = 'w\ty\n"\ta\nso\tb\n"\ta\n'
-    with pytest.warns(CuelearnWarning, match="quoting=False"):
-        read(content)
     data = read(content + '"Well" he said\tb\n', quoting=False)
     assert [record["w"] for record in data.records()] == ['"', "so", '"', '"Well" he said']
 
@@ -129,14 +141,10 @@ def test_without_a_header_a_models_features_are_found_by_position(read):
 MARKS = "punct,n,y\n.,1,a\n?,?,b\n!,,a\n,2,b\n"
 
 
-def test_a_question_mark_can_be_a_value(read):
-    with pytest.warns(CuelearnWarning, match=r"line 3: 'punct' has '\?' beside '.'.*missing="):
-        assert read(MARKS).records()[1] == {"punct": None, "n": None}
+def test_a_question_mark_among_punctuation_is_a_value(read):
+    assert read(MARKS).records()[1] == {"punct": "?", "n": None}
     assert read(MARKS, missing="?").records()[1]["punct"] is None
-    with pytest.warns(CuelearnWarning, match="among numbers"):
-        data = read(MARKS, missing=[])
-    assert [record["punct"] for record in data.records()] == [".", "?", "!", None]
-    assert read(MARKS.replace("\n?", '\n"?"')).records() == data.records()
+    assert read(MARKS, missing=[]).records() == read(MARKS).records()
 
 
 def test_a_mark_that_the_model_knows_is_that_value(read):
@@ -182,13 +190,10 @@ def test_rows_without_a_label_are_refused_or_skipped_and_counted(read, content, 
     assert (data.records(), data.classes) == ([{"x": 1}, {"x": 3}], ("no", "yes"))
 
 
-@pytest.mark.parametrize("word", ["so", "true"])
-def test_a_bare_na_among_words_stays_a_value_with_a_warning(read, word):
-    content = f"w,y\n{word},a\n" + "NA,b\n" * 3
-    with pytest.warns(CuelearnWarning, match=r"line 3: .* missing=\['\?', 'NA'\]"):
-        assert read(content).records()[1] == {"w": "NA"}
-    assert read(content, missing=["?", "NA"]).records()[1] == {"w": None}
-    assert read(content, missing="?").records()[1] == {"w": "NA"}
+def test_na_is_a_value_among_codes_of_two_capitals_or_in_a_nominal_column(read):
+    assert read("w,y\nEU,a\nNA,b\n").records()[1] == {"w": "NA"}
+    assert read("w,y\nso,a\nNA,b\n", nominal="w").records()[1] == {"w": "NA"}
+    assert read("w,y\n1,a\nNA,b\n2,a\n", nominal="w").records()[1] == {"w": None}
 
 
 def test_a_true_minus_sign_is_read(read):
@@ -203,16 +208,9 @@ def test_one_column_of_full_names_is_not_cut_at_spaces(read):
 
 
 def test_na_can_be_a_class(read):
-    with pytest.warns(CuelearnWarning, match="read as a class"):
-        assert read("x,y\n1,EU\n2,NA\n").classes == ("EU", "NA")
+    with pytest.raises(DataError, match=r"missing=\[''\]"):
+        read("x,y\n1,EU\n2,NA\n")
     assert read("x,y\n1,yes\n2,NA\n", missing=[]).classes == ("NA", "yes")
-
-
-def test_many_numbers_as_labels_and_dates_as_values_get_a_warning(read):
-    with pytest.warns(CuelearnWarning, match="no regression"):
-        read("x,y\n" + "".join(f"1,{n % 150}\n" for n in range(600)))
-    with pytest.warns(CuelearnWarning, match="'x' holds dates or times"):
-        read("x,y\n" + "".join(f"2024-01-{10 + n % 20},a\n" for n in range(60)))
 
 
 def test_any_format_may_be_compressed(read, tmp_path):
@@ -246,8 +244,7 @@ def test_letting_a_question_mark_be_a_value_keeps_the_unknown_values_of_r(read):
 
 
 def test_the_index_that_pyarrow_writes_last_is_not_the_target(read):
-    with pytest.warns(CuelearnWarning, match="skipped '__index_level_0__'"):
-        data = read("x,y,__index_level_0__\n1,a,4\n2,b,0\n")
+    data = read("x,y,__index_level_0__\n1,a,4\n2,b,0\n")
     assert (data.feature_names, data.classes) == (("x",), ("a", "b"))
 
 

@@ -1,3 +1,4 @@
+import csv
 import shutil
 import subprocess
 from unicodedata import is_normalized
@@ -73,9 +74,28 @@ def test_labels_and_a_feature_cannot_share_a_name(tmp_path):
 
 def test_csv_has_plain_numbers_and_no_formulas(tmp_path):
     table = {"=x": [-1.0, 0.1, None], "w": ["=1+1", "a,b", None], "y": [True, False, True]}
-    with pytest.warns(CuelearnWarning, match=r"as text: '=1\+1', '=x'"):
-        write_csv(Dataset.from_table(table, target="y"), tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text() == "'=x,w,y\n-1,'=1+1,true\n0.1,\"a,b\",false\n,,true\n"
+    write_csv(Dataset.from_table(table, target="y"), tmp_path / "t.csv")
+    rows = list(csv.reader((tmp_path / "t.csv").read_text().splitlines()))
+    assert rows == [
+        ["'=x", "w", "y"],
+        ["-1", "'=1+1", "true"],
+        ["0.1", "a,b", "false"],
+        ["", "", "true"],
+    ]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv"])
+def test_csv_reads_back_the_same(tmp_path, name):
+    words = ["-ing", "'-ing", "'=a,b", "''@U", "@U", "@", "?", "NA", "#N/A", " ", '"', "a\nb", None]
+    table = {"-w": words * 2, "n": [1.234, 250] * 13, "said": ["So, it is.", "Is It so?"] * 13}
+    data = Dataset.from_table(table, ["=yes", "NA"] * 13)
+    write_csv(data, tmp_path / name)
+    assert contents(read_dataset(tmp_path / name, nominal="-w")) == contents(data)
+
+
+def test_an_apostrophe_that_another_tool_wrote_is_part_of_the_value(read):
+    for content in ("w,y\n'@U,a\n", '"w","y"\n"\'@U","a"\n'):
+        assert read(content).records() == [{"w": "'@U"}]
 
 
 @pytest.mark.parametrize(

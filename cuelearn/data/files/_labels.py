@@ -1,103 +1,204 @@
-"""Make the labels of a file's column, and find the rows that have none."""
+"""Check a file's labels, and refuse a row or a column that would make false classes."""
 
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Collection, Iterable
 
+import numpy as np
 from attrs import evolve
 
+from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn._errors import DataError, Option, Part, listed, quoted, warn
-from cuelearn.data._columns import NominalColumn
-from cuelearn.data.checks._columns import are_codes, check_for_ids, check_labels
-from cuelearn.data.checks._quantities import check_for_regression
-from cuelearn.data.files._cells import Texts
-from cuelearn.data.files._conversion import nominal_column, nominal_column_like
-from cuelearn.data.files._roles import Plan
-from cuelearn.data.formats._spelling import spell
+from cuelearn.data._columns import Column, NominalColumn, NumericColumn, TextColumn
+from cuelearn.data._dataset import Dataset
+from cuelearn.data._dates import date_readings
+from cuelearn.data._inference import FEW, SPREADSHEET_ERRORS, Strings, are_amounts, warn_of_amounts
+from cuelearn.data._spelling import MARKS, spell, to_number, two_spellings
+from cuelearn.data._values import Value
+from cuelearn.data.files._cells import encoded, without
+from cuelearn.data.files._plan import Plan
+from cuelearn.data.files._source import Source
 
-_NO_LABEL = ("NA", "NaN", "nan")  # as R and Python write it
-
-
-def without_false_labels(cells: Texts, plan: Plan) -> Texts:
-    """Return the labels with R's NA and the like read as missing, unless they may be classes."""
-    if cells.field.values is not None:
-        return cells
-    known = set(map(spell, plan.schema.classes)) if plan.schema else set()
-    pairs = list(zip(cells.texts, cells.numbers, strict=True))
-    unknown = [text for text, number in pairs if number is not None and math.isnan(number)]
-    is_numeric = None not in cells.numbers and len(unknown) < len(pairs)
-    marks = [text for text in unknown if is_numeric or text in _NO_LABEL]
-    marks = [text for text in marks if text not in known and text not in cells.literals]
-    is_stated = cells.source.layout.missing is not None or plan.target in plan.accepted
-    if is_stated or (cells.source.is_typed and not is_numeric):
-        return cells
-    if marks and are_codes(cells.texts) and not known and not plan.skips_unlabelled:
-        advice = "has 'NA', which is read as a class. If it marks rows without a label, pass "
-        cells.warn("NA", "NA", advice, Option("missing", ["?", "NA"]), ".")
-        return cells
-    return cells.without(marks)
+_FEWEST_ROWS = 8  # for a pattern to be more than chance
+_ROUNDING = 0.05  # how far a mean, as shown, may be from the true one, in standard deviations
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
 
-def warn_of_skipped(cells: Texts, plan: Plan) -> None:
-    count, marks = int((cells.codes < 0).sum()), sorted(set(cells.marks) - {""})
-    if count == len(cells.codes):
-        raise cells.fault(
-            None, f"no row has a label in {quoted(cells.field.name)}.", *_other_target(cells, plan)
-        )
-    warn(
-        f"skipped {count:,} of {len(cells.codes):,} rows, which have no label"
-        + f" ({listed(marks)})" * bool(marks)
-        + f". The first is on line {cells.line_of(None)}.",
-        *_other_target(cells, plan),
-        file=cells.source.path,
-        column=cells.field.name,
-    )
+def labelled_rows(source: Source, plan: Plan, cells: Strings) -> tuple[Strings, Bools]:
+    """Return the labels and which rows have one. Refuse a row without, unless told to skip it."""
+    name = quoted(cells.name)
+    if source.layout.missing is None and not source.is_typed and plan.target not in plan.accepted:
+        # Unlike a feature's NA, this one would make a class, so it must be plainly meant.
+        meant = {*cells.literals, *(plan.schema.classes if plan.schema else ())}
+        cells = without(cells, np.isin(cells.texts, list({"NA", "nan"} - meant)))
+    has_label = cells.codes >= 0
+    if (
+        plan.is_target_assumed
+        and not source.is_typed
+        and 2 * np.count_nonzero(has_label) < len(has_label)
+    ):
+        raise _no_target(source, cells.name, "is mostly empty")
+    if has_label.all() or not (cells.texts or plan.needs_labels):
+        return cells, has_label
+    if not cells.texts:
+        raise cells.fault(None, f"no row has a label in {name}.")
+    if plan.skips_unlabelled:
+        problem = f"skipped {(~has_label).sum():,} of {len(has_label):,} rows, which have no label."
+        warn(cells.fault(None, problem, " This is the first."))
+        return cells, has_label
+    advice: list[Part] = [" To leave out such rows, pass ", Option("unlabelled", "skip"), "."]
+    if source.is_from_r:
+        advice.append(" If NA is a class, put it in quotes as the other words are.")
+    elif source.layout.missing is None and not source.is_typed:
+        advice += [" If a mark such as ? or NA is a class, pass ", Option("missing", [""]), "."]
+    if plan.needs_labels:
+        raise cells.fault(None, f"the label, {name}, is missing.", *advice)
+    warn(cells.fault(None, f"the label, {name}, is missing, so no labels are read.", *advice))
+    return cells, has_label
 
 
-def label_column(cells: Texts, plan: Plan) -> NominalColumn | None:
-    name = cells.field.name
-    if (cells.codes < 0).any():
-        if plan.needs_labels:
-            advice = _other_target(cells, plan) or [" Remove any row of units, totals or notes."]
-            raise _no_label(cells, ".", *advice)
-        if cells.texts:
-            warn(_no_label(cells, ", so no labels are read."))
-        return None
-    is_checked = plan.target not in plan.accepted and cells.field.values is None
-    if plan.schema is not None:
-        if is_checked:
-            check_labels(cells, known=map(spell, plan.schema.classes))
-        return nominal_column_like(evolve(plan.schema.target, name=name), cells)
-    labels = nominal_column(name, cells)
-    if is_checked:
-        check_labels(cells)
-        if not check_for_ids(labels, cells.source.path, is_target=True):
-            check_for_regression(labels, cells.source.path)
+def label_column(source: Source, plan: Plan, cells: Strings) -> NominalColumn:
+    assert plan.target is not None
+    field, like = source.fields[plan.target], plan.schema.target if plan.schema else None
+    labels = encoded(source, plan.target, cells, "nominal", like and evolve(like, name=field.name))
+    assert isinstance(labels, NominalColumn)
+    if field.values is None and plan.target not in plan.accepted:
+        classes, known = map(spell, labels.feature.values), map(spell, like.values if like else ())
+        _check_labels(cells, classes, list(known), field.kind == "numeric")
+        if not like and (source.is_typed or not plan.is_target_assumed):
+            warn_of_amounts(labels, source.path)
     return labels
 
 
-def _other_target(cells: Texts, plan: Plan) -> list[Part]:
-    """Return advice for a last column that is mostly empty, as one of comments is."""
-    if not plan.is_target_assumed or (cells.codes < 0).mean() <= 0.5:
-        return []
-    lead = f" {quoted(cells.field.name)} is the target because it comes last, but is mostly empty."
-    return [lead, " If another column has the labels, name it as ", Option("target"), "."]
+def check_default_target(data: Dataset, source: Source, plan: Plan) -> None:
+    """Refuse a last column that is like remarks, ids or measurements, and not like classes."""
+    name, classes = data.schema.target.name, data.classes
+    if len(classes) == 1 < len(data):
+        raise _no_target(source, name, f"is {quoted(classes[0])} in every row")
+    if len(classes) >= max(_FEWEST_ROWS, 0.95 * len(data)):
+        raise _no_target(source, name, "has another value in nearly every row")
+    if plan.target not in plan.accepted and are_amounts(data.schema.target, len(data)):
+        raise _no_target(source, name, "holds amounts, and cuelearn does no regression")
 
 
-def _no_label(cells: Texts, *consequence: Part) -> DataError:
-    name, line = quoted(cells.field.name), cells.line_of(None)
-    mark = next((text for text, first in cells.marks.items() if first == line), "")
-    parts: list[Part] = [
-        f"the label is missing: {name} has {quoted(mark)}"
-        if mark
-        else f"the label, {name}, is missing",
-        *consequence,
-        " To leave out the rows without one, pass ",
-        Option("unlabelled", "skip"),
-        ".",
-    ]
-    if mark == "NA" and cells.source.is_from_r:
-        parts.append(" If 'NA' is a class, put it in quotes as the other words are.")
-    elif mark and cells.source.layout.missing is None:
-        parts += [f" If {quoted(mark)} is a class, pass ", Option("missing", [""]), "."]
-    return cells.fault(None, *parts)
+def _no_target(source: Source, name: str, flaw: str) -> DataError:
+    problem = f"the last column, {quoted(name)}, {flaw}, so it may not hold the labels. "
+    advice = "If it does, or another does, name it as ", Option("target"), "."
+    return DataError(problem, *advice, file=source.path, column=name)
+
+
+def _check_labels(
+    cells: Strings, classes: Iterable[str], known: list[str], is_numeric: bool
+) -> None:
+    """Refuse labels that are measurements, or slips for one another or for ``known`` classes."""
+    advice = cells.as_it_stands()
+    if pair := two_spellings(filter(set(classes).__contains__, cells.texts), known):
+        problem = f"the labels {quoted(pair[0])} and {quoted(pair[1])} differ only in spelling."
+        raise cells.fault(pair[1], problem, " Spell them alike.", *advice)
+    for text in sorted(SPREADSHEET_ERRORS.intersection(cells.texts).difference(known)):
+        raise cells.fault(text, f"the label {quoted(text)} is a spreadsheet's error.")
+    numbers = {text: _number(text) for text in cells.texts if text not in MARKS}
+    for text, number in numbers.items() if not known and None not in numbers.values() else ():
+        if is_numeric or not (number or 0.0).is_integer():
+            problem = f"the target {quoted(cells.name)} holds numbers, such as {text[:20]}, not "
+            raise cells.fault(text, problem, "classes. Name another column as the target.", *advice)
+
+
+def _number(text: str) -> float | None:
+    return to_number(text.replace(",", "."))
+
+
+def check_header(data: Dataset, path: object) -> None:
+    """Refuse column names that look more like one more row than like names."""
+    columns = [*data.encoded, NominalColumn(data.schema.target, data.class_codes)]
+    if len(columns) > 2 and [c.feature.name for c in columns] == list(
+        map(str, range(len(columns)))
+    ):
+        return  # as pandas names them
+    if sum(map(_votes_for_data, columns)) > 0:
+        raise DataError(
+            f"the first row looks like data, not like names: {listed(data.feature_names)}. Pass ",
+            Option("header", False),
+            " if it is data, or else ",
+            Option("header", True),
+            ".",
+            file=path,
+        )
+
+
+def _votes_for_data(column: Column) -> float:
+    """Return how far a column's name is like its cells (above 0), or unlike them (below 0)."""
+    name, values = column.feature.name, column.feature.values
+    if isinstance(column, NominalColumn):
+        if len(values) <= FEW**2 and name.lower() in (spell(value).lower() for value in values):
+            return 1
+        n_single = np.count_nonzero(np.bincount(column.codes + 1, minlength=1)[1:] == 1)
+        return -1 if FEW * n_single < len(column) else 0  # would a new value be a surprise?
+    if not isinstance(column, NumericColumn) or name in MARKS or column.missing.all():
+        return 0
+    if column.feature.dated:
+        return 1 if date_readings(name) else -math.inf
+    if (number := _number(name)) is None:
+        return -math.inf
+    low, high = float(np.nanmin(column.numbers)), float(np.nanmax(column.numbers))
+    return not number.is_integer() or 2 * low - high <= number <= 2 * high - low
+
+
+def check_edge_rows(data: Dataset, source: Source, lines: Ints, known: Collection[Value]) -> None:
+    """Refuse a first or last row that holds a header, units, totals or a note."""
+    counts = np.bincount(data.class_codes) + [label in known for label in data.classes]
+    is_apart = counts.take(data.class_codes) == 1
+    if np.count_nonzero(counts > 1) < 2 or not (is_apart[:2].any() or is_apart[-1]):
+        is_apart[:] = False
+    for column in data.encoded if is_apart.any() else ():
+        is_apart &= _says_nothing(column)
+    if np.count_nonzero(is_apart) > 3:  # such rows are usual here
+        is_apart[:] = False
+    last = data.take([-1])
+    cells = [*last.records()[0].values(), *last.classes]
+    says_total = any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in cells)
+    has_numbers = any(isinstance(column, NumericColumn) for column in data.encoded)
+    if is_apart[:2].any():
+        line = int(lines[is_apart.argmax()])
+        problem: list[Part] = ["the row shares no value with the others. If it holds units or "]
+        problem += ["types, remove it. If it is the header, pass ", Option("skip_rows", line - 1)]
+    elif (
+        (is_apart[-1] and (has_numbers or None in cells))
+        or (says_total and counts[data.class_codes[-1]] == 1 < counts.max())
+        or _ends_with_sums(data, 2 if says_total else _FEWEST_ROWS)
+    ):
+        line, problem = int(lines[-1]), ["the last row looks like totals or a note. Remove it"]
+    else:
+        return
+    advice = ". If it is data, pass ", Option("nominal", [data.schema.target.name]), "."
+    raise DataError(*problem, *advice, file=source.path, line=line)
+
+
+def _says_nothing(column: Column) -> Bools:
+    """Say which rows have no value, one that no other has, no sentence, or the mean or the sum."""
+    found = column.missing.copy()
+    if isinstance(column, NominalColumn):
+        found |= np.bincount(column.codes + 1).take(column.codes + 1) == 1
+    elif isinstance(column, TextColumn):
+        found |= np.diff(column.offsets) < 3
+    elif not found[-1]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            distance = abs(column.numbers[-1] - np.nanmean(column.numbers))
+            found[-1] = distance <= _ROUNDING * np.nanstd(column.numbers) or _is_sum(column.numbers)
+    return found
+
+
+def _is_sum(numbers: Floats) -> bool:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return math.isclose(np.nansum(numbers[:-1]), numbers[-1], rel_tol=1e-6)
+
+
+def _ends_with_sums(data: Dataset, fewest: int) -> bool:
+    """Say whether each number in the last row is the sum of those above, and not just by chance."""
+    columns = [c.numbers for c in data.encoded if isinstance(c, NumericColumn)]
+    columns = [numbers for numbers in columns if not math.isnan(numbers[-1])]
+    return all(map(_is_sum, columns)) and any(
+        numbers[-1] and np.count_nonzero(np.abs(numbers) > 0) >= fewest for numbers in columns
+    )

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
+from itertools import compress, islice
 from typing import Any, Literal
 
 import numpy as np
 
 from cuelearn._arrays import Floats, Ints
-from cuelearn._errors import DataError, Option, SettingError, quoted, warn
+from cuelearn._errors import DataError, Option, SettingError, listed, quoted, warn
 from cuelearn._files import PathLike
-from cuelearn.data._columns import Column, NominalColumn
+from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
-from cuelearn.data._names import is_pandas_index
+from cuelearn.data._encoding import encode_nominal
+from cuelearn.data._inference import FEW, Strings, numbers_rows
 from cuelearn.data._schema import Kind, Schema
-from cuelearn.data.checks import _columns as validation
-from cuelearn.data.checks._edge_rows import check_edge_rows
-from cuelearn.data.checks._numerals import check_for_thousands, is_numeric, not_a_number
-from cuelearn.data.checks._quantities import check_for_quantities
-from cuelearn.data.checks._unseen_values import UnseenValues
-from cuelearn.data.files._cells import NotANumberError, Numbers, Texts, gather
-from cuelearn.data.files._conversion import (
-    nominal_column,
-    nominal_column_like,
-    numeric_column,
-    text_column,
+from cuelearn.data._spelling import WORD_MARKS, find_name, spell, two_spellings
+from cuelearn.data.files._cells import Gathered, Gatherer, encoded, gather, take_rows
+from cuelearn.data.files._labels import (
+    check_default_target,
+    check_edge_rows,
+    check_header,
+    label_column,
+    labelled_rows,
 )
-from cuelearn.data.files._labels import label_column, warn_of_skipped, without_false_labels
-from cuelearn.data.files._roles import Plan, make_plan
-from cuelearn.data.formats._extensions import open_source
-from cuelearn.data.formats._source import Batch, Cell, Source
+from cuelearn.data.files._opening import open_source
+from cuelearn.data.files._plan import Plan, make_plan
+from cuelearn.data.files._source import Batch, Source
+
+_MOST_COMPARED = FEW**2  # among more values, as among words, "Now" and "now" are both meant
 
 
 def read_dataset(
@@ -46,11 +47,12 @@ def read_dataset(
     decimal: str | None = None,
     delimiter: str | None = None,
     missing: Iterable[str] | None = None,
-    quoting: bool = True,
-    header: bool = True,
+    quoting: bool | None = None,
+    header: bool | None = None,
     unlabelled: Literal["error", "skip"] = "error",
     metadata: Iterable[str] = (),
     sheet: str | None = None,
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
 ) -> Dataset:
     """Read a CSV, TSV, Excel or ARFF file, or C4.5's ``.names``, ``.data`` or ``.test``.
 
@@ -67,12 +69,16 @@ def read_dataset(
         skip_rows: The number of lines above the header; by default it is detected.
         decimal: ``"."`` or ``","``; by default it is detected.
         delimiter: The character between cells; by default it is detected.
-        missing: The marks for an unknown value, in place of ``?``. An empty cell is always one.
-        quoting: False if quotation marks are ordinary characters.
-        header: False if the first row is data. The columns are then ``x0``, ``x1`` and so on.
+        missing: The marks for an unknown value, in place of ``?``, ``NA`` and the like. An empty
+            cell is always one.
+        quoting: False if quotation marks are ordinary characters; True if they never are.
+        header: False if the first row is data, and the columns are ``x0``, ``x1`` and so on; True
+            if it is the header, even though it looks like data.
         unlabelled: ``"skip"`` leaves out the rows without a label, and warns of how many.
         metadata: Columns to keep for grouping and error analysis, but not as features.
         sheet: The name of an Excel worksheet; by default the first that holds a table.
+        date_order: The order of day, month and year in dates such as 01/02/2022, if they do not
+            show it.
 
     Returns:
         The file's rows as a :class:`Dataset`.
@@ -94,6 +100,7 @@ def read_dataset(
         quoting=quoting,
         header=header,
         sheet=sheet,
+        date_order=date_order,
     ) as source:
         return read_source(
             source,
@@ -117,40 +124,64 @@ def read_source(source: Source, schema: Schema | None = None, **roles: Any) -> D
     return read_whole(source, make_plan(source, schema, **roles))
 
 
-def read_cells(path: PathLike, **layout: Any) -> tuple[list[str], list[list[str]], list[int]]:
-    """Return a table's names, its columns as text, and each row's line. Only "" is unknown."""
+def read_cells(
+    path: PathLike, verbatim: Iterable[str] | None = None, **layout: Any
+) -> tuple[list[str], list[list[str]], list[int]]:
+    """Return a table's names, its columns as text, and each row's line. Only "" is unknown.
+
+    Marks such as ``?`` stay as they are in the ``verbatim`` columns; by default, in all.
+    """
     with open_source(path, **layout) as source:
-        batches, marks = list(source.batches), source.layout.missing or ()
-
-    def text_of(cell: Cell) -> str:
-        if cell is None or (source.is_from_r and cell == "NA"):
-            return ""
-        return "" if (text := source.text(cell)) in marks else text
-
-    columns = [
-        [text_of(cell) for batch in batches for cell in batch.columns[at]]
-        for at in range(len(source.fields))
-    ]
-    return source.names, columns, [line for batch in batches for line in batch.lines.tolist()]
+        places = range(len(source.fields))
+        exact = places if verbatim is None else [find_name(name, source.names) for name in verbatim]
+        marks = {at: None if at in exact else WORD_MARKS for at in places}
+        gatherers = {at: Gatherer(source, at, "nominal", marks[at]) for at in places}
+        columns, lines, _ = gather(source.batches, gatherers)
+    strings = map(_strings, columns.values())
+    cells = [np.array([*c.texts, ""], dtype=object).take(c.codes).tolist() for c in strings]
+    return source.names, cells, lines.tolist()
 
 
 def read_whole(source: Source, plan: Plan) -> Dataset:
+    source.keeps_empty_rows = plan.schema is not None and plan.target is None
     data = read_rows(source, source.batches, plan)
     if plan.schema is not None:
-        unseen = UnseenValues(plan.schema, source.path)
+        unseen = UnseenValues(plan.schema)
         unseen.add(data)
-        unseen.report()
+        unseen.report(source.path)
     return data
 
 
 def read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
-    try:
-        return _read_rows(source, batches, plan)
-    except NotANumberError as found:
-        raise not_a_number(source, found, is_inferred=plan.schema is None) from None
+    columns, lines, weights = gather(batches, _gatherers(source, plan))
+    if len(lines) == 0:
+        raise DataError("there are no rows of data.", file=source.path)
+    labels = file_rows = None
+    if plan.target is not None:
+        columns[plan.target], rows = labelled_rows(source, plan, _strings(columns[plan.target]))
+        if plan.skips_unlabelled and rows.any() and not rows.all():
+            columns = {at: take_rows(cells, rows) for at, cells in columns.items()}
+            lines, file_rows = lines[rows], rows.nonzero()[0]
+            weights = None if weights is None else weights[rows]
+        if rows.all() or file_rows is not None:
+            labels = label_column(source, plan, _strings(columns[plan.target]))
+    if plan.weight is not None:
+        weights = _weights(source, plan.weight, columns[plan.weight], lines)
+    groups = None if plan.group is None else _groups(source, plan.group, columns[plan.group])
+    metadata = [encoded(source, at, columns[at], "nominal") for at in plan.metadata]
+    features, ids = _features(source, plan, columns)
+    data = Dataset(features, len(lines), labels, groups, weights, (*metadata, *ids), file_rows)
+    if labels is not None and not source.is_typed:
+        if plan.is_target_assumed and source.layout.header is None:
+            check_header(data, source.path)
+        if plan.target not in plan.accepted:
+            check_edge_rows(data, source, lines, plan.schema.classes if plan.schema else ())
+        if plan.is_target_assumed:
+            check_default_target(data, source, plan)
+    return data
 
 
-def _read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
+def _gatherers(source: Source, plan: Plan) -> dict[int, Gatherer]:
     ids = [at for at in (plan.target, plan.group, *plan.metadata) if at is not None]
     kinds: dict[int, Kind | None] = {**plan.kinds, **dict.fromkeys(ids, "nominal")}
     like = dict(plan.like)
@@ -158,101 +189,115 @@ def _read_rows(source: Source, batches: Iterable[Batch], plan: Plan) -> Dataset:
         kinds[plan.weight] = "numeric"
     if plan.schema is not None and plan.target is not None:
         like[plan.target] = plan.schema.target
-    rows = gather(source, batches, kinds, like)
-    if len(rows.lines) == 0:
-        raise DataError("there are no rows of data.", file=source.path)
-
-    def texts(at: int) -> Texts:
-        column = rows.columns[at]
-        assert isinstance(column, Texts)
-        return column
-
-    file_rows = None
-    if plan.target is not None:
-        rows.columns[plan.target] = cells = without_false_labels(texts(plan.target), plan)
-        if plan.skips_unlabelled and (cells.codes < 0).any():
-            warn_of_skipped(cells, plan)
-            file_rows = (cells.codes >= 0).nonzero()[0]
-            rows = rows.take(cells.codes >= 0)
-    features = [_feature(source, plan, at, rows.columns.pop(at)) for at in plan.kinds]
-    data = Dataset(
-        tuple(column for column in features if column is not None),
-        len(rows.lines),
-        None if plan.target is None else label_column(texts(plan.target), plan),
-        None if plan.group is None else _groups(texts(plan.group)),
-        rows.weights if plan.weight is None else _weights(rows.columns[plan.weight], rows.lines),
-        tuple(nominal_column(source.fields[at].name, texts(at)) for at in plan.metadata),
-        file_rows,
-    )
-    if plan.schema is None and plan.target is not None and not source.is_typed:
-        check_edge_rows(data, source, rows.lines)
-    return data
+    marks = dict.fromkeys(plan.accepted, frozenset(["?"]))
+    return {
+        at: Gatherer(source, at, kind, marks.get(at, WORD_MARKS), like.get(at))
+        for at, kind in kinds.items()
+    }
 
 
-def _feature(source: Source, plan: Plan, at: int, cells: Texts | Numbers) -> Column | None:
-    """Return the column at a position, or None for one that is left out."""
-    field, kind = source.fields[at], plan.kinds[at]
-    name = plan.like[at].name if plan.like else field.name
-    is_checked = not plan.like and at not in plan.accepted
-    if is_checked and kind != "text" and (field.is_unnamed or is_pandas_index(name)):
-        _leave_out(source, at, cells)
-        return None
-    column: Column
-    if kind is None and isinstance(cells, Texts) and is_numeric(cells):
-        cells = Numbers(cells.as_numbers(), cells)
-    if isinstance(cells, Numbers):
-        if not source.is_typed and at not in plan.accepted:
-            check_for_thousands(cells.sample)
-        column = numeric_column(name, cells)
-    elif kind == "text":
-        column = text_column(name, cells)
-    elif plan.like:
-        column = nominal_column_like(plan.like[at], cells)
-    else:
-        validation.check_for_question_marks(cells)
-        if kind is None:
-            cells = validation.without_logical_na(cells)
-            validation.check_for_na(cells)
-            validation.check_values(cells)
-        column = nominal_column(name, cells)
-    has_ids = is_checked and validation.check_for_ids(column, source.path)
-    if kind is None and not has_ids and not source.has_warned("kind", name):
-        check_for_quantities(column.feature, source.path)
+def _strings(cells: Gathered) -> Strings:
+    assert isinstance(cells, Strings)
+    return cells
+
+
+def _features(
+    source: Source, plan: Plan, columns: dict[int, Gathered]
+) -> tuple[tuple[Column, ...], list[Column]]:
+    """Return the features, and the named columns that only number the rows."""
+    features, ids = list[Column](), list[Column]()
+    for at, kind in plan.kinds.items():
+        field, cells = source.fields[at], columns.pop(at)
+        column = encoded(source, at, cells, kind, plan.like.get(at))
+        if plan.like or at in plan.accepted or kind == "text":
+            features.append(column)
+        elif field.is_unnamed:
+            _check_unnamed(source, at, column)
+        elif plan.target is None:  # a table of counts or of coders has only numbers and words
+            written = getattr(column, "written", None)
+            features.append(
+                column if written is None else encode_nominal(field.name, list(written))
+            )
+        elif kind != "nominal" and numbers_rows(column, source.path):
+            ids.append(column)
+        else:
+            _warn_of_slips(column, cells, source)
+            features.append(column)
+    return tuple(features), ids
+
+
+def _check_unnamed(source: Source, at: int, column: Column) -> None:
+    """Accept a column without a name only if it is empty, or names the rows as pandas and R do."""
+    name = column.feature.name
+    if not column.missing.all() and not (at == 0 and numbers_rows(column, is_unnamed=True)):
+        advice = Option("ignore", [name]), ", or skip a title with ", Option("skip_rows"), "."
+        problem = f"{name} has no name in the header. Name it, pass "
+        raise DataError(problem, *advice, file=source.path, column=name)
+
+
+def _warn_of_slips(column: Column, cells: Gathered, source: Source) -> None:
+    """Point out a feature that is read as it stands, but may be an id or have a slip."""
+    name, values = column.feature.name, column.feature.values
+    counts_up = isinstance(column, NumericColumn) and (np.diff(column.numbers) == 1).all()
+    is_compared = not source.is_typed and 1 < len(values) <= _MOST_COMPARED
+    if len(column) > FEW and (counts_up or len(values) == len(column)):
+        problem = f"{quoted(name)} has a unique value in every row. If it is an id, pass "
+        warn(problem, Option("ignore", [name]), ".", file=source.path, column=name)
+    elif is_compared and (pair := two_spellings(_strings(cells).texts)):
+        problem = f"{quoted(name)} has both {quoted(pair[0])} and {quoted(pair[1])}, which are"
+        parts = " different values. If that is right, pass ", Option("nominal", [name]), "."
+        warn(_strings(cells).fault(pair[1], problem, *parts))
+
+
+def _groups(source: Source, at: int, cells: Gathered) -> NominalColumn:
+    column = encoded(source, at, cells, "nominal")
+    assert isinstance(column, NominalColumn)
+    if column.missing.any():
+        raise _strings(cells).fault(None, f"the group id, {quoted(source.names[at])}, is missing.")
     return column
 
 
-def _leave_out(source: Source, at: int, cells: Texts | Numbers) -> None:
-    """Accept a column without a name only if it is empty, or names the rows as pandas and R do."""
-    name, ignore = source.fields[at].name, Option("ignore", [source.fields[at].name])
-    if isinstance(cells, Texts) and not cells.texts:
-        return
-    sample = cells if isinstance(cells, Texts) else cells.sample
-    names_rows = len(sample.texts) == len(sample.codes) or all(map(str.isdecimal, sample.texts))
-    if source.fields[at].is_unnamed and not (at == 0 and names_rows):
-        raise DataError(
-            f"{name} has no name in the header. Name it, pass ",
-            ignore,
-            ", or skip a title with ",
-            Option("skip_rows"),
-            ".",
-            file=source.path,
-            column=name,
-        )
-    what = f"{name}, which has no name" if source.fields[at].is_unnamed else quoted(name)
-    problem = f"skipped {what}, as the rows' numbers or names. If that is right, pass "
-    warn(problem, ignore, ".", file=source.path, column=name)
+def _weights(source: Source, at: int, cells: Gathered, lines: Ints) -> Floats | None:
+    column, name = encoded(source, at, cells, "numeric"), source.names[at]
+    assert isinstance(column, NumericColumn)
+    if not (is_valid := column.numbers >= 0).all():
+        problem = f"{quoted(name)} holds the rows' weights, so it must be a number, 0 or more."
+        raise DataError(problem, file=source.path, line=int(lines[is_valid.argmin()]), column=name)
+    return None if np.all(column.numbers == 1) else column.numbers
 
 
-def _groups(cells: Texts) -> NominalColumn:
-    if (cells.codes < 0).any():
-        raise cells.fault(None, f"the group id, {quoted(cells.field.name)}, is missing.")
-    return nominal_column(cells.field.name, cells)
+class UnseenValues:
+    """Counts, over the chunks of a file, the values that a model is known not to have seen."""
 
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._n_rows, self._n_unseen = Counter[str](), Counter[str]()
+        self._examples: dict[str, str] = {}
+        self._problems: dict[str, str] = {}
 
-def _weights(cells: Texts | Numbers, lines: Ints) -> Floats | None:
-    assert isinstance(cells, Numbers)
-    if not (is_valid := cells.numbers >= 0).all():
-        name, path = cells.sample.field.name, cells.sample.source.path
-        problem = f"{quoted(name)} holds C5.0's weights, so it must be a number, 0 or more."
-        raise DataError(problem, file=path, line=int(lines[is_valid.argmin()]), column=name)
-    return None if np.all(cells.numbers == 1) else cells.numbers
+    def add(self, data: Dataset) -> None:
+        for column in data.encoded:
+            feature = self._schema.feature(name := column.feature.name)
+            if not isinstance(column, NominalColumn) or feature.open:
+                continue
+            is_unseen = [value not in feature.codes for value in column.feature.values]
+            self._n_rows[name] += int((~column.missing).sum())
+            self._n_unseen[name] += int(np.array([*is_unseen, False]).take(column.codes).sum())
+            for text in map(spell, islice(compress(column.feature.values, is_unseen), FEW)):
+                self._examples.setdefault(name, text)
+                known = map(spell, feature.values if len(feature.values) <= _MOST_COMPARED else ())
+                if pair := two_spellings([text], known):
+                    problem = f"{quoted(text)}, an unseen value, where the model knows "
+                    self._problems.setdefault(name, f"{problem}{quoted(pair[0])}.")
+
+    def report(self, path: PathLike) -> None:
+        for name, example in self._examples.items():
+            if 2 * self._n_unseen[name] > self._n_rows[name]:
+                self._problems.setdefault(
+                    name,
+                    f"mostly unseen values ({self._n_unseen[name]:,} of {self._n_rows[name]:,}), "
+                    f"such as {quoted(example)}, which count as unknown. The model knows "
+                    f"{listed(self._schema.feature(name).values)}.",
+                )
+        for name, problem in self._problems.items():
+            warn(f"{quoted(name)} has {problem}", file=path, column=name)

@@ -5,26 +5,32 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 
-from cuelearn._errors import DataError, Option, listed, quoted, warn
+from cuelearn._errors import DataError, quoted, warn
 from cuelearn._files import PathLike, suffix_of, writing
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dataset import Dataset
+from cuelearn.data._encoding import encode_nominal
+from cuelearn.data._inference import may_be_thousands
+from cuelearn.data._spelling import booleans_or_words, composed, spell
 from cuelearn.data._values import as_tokens
-from cuelearn.data.formats._arff import NOTE
-from cuelearn.data.formats._source import Cell, composed, rows_per_batch
-from cuelearn.data.formats._spelling import booleans_or_words, spell
-from cuelearn.data.formats._spreadsheet import as_text_cell
+from cuelearn.data.files._arff import NOTE
+from cuelearn.data.files._source import GUARDED, LITERALS, Cell, in_quotes, rows_per_batch
 
 _NEEDS_QUOTES = re.compile(r"""[\s\x00-\x1f\ufeff,'"%\\{}]|\A\??\Z""")
 _ESCAPES = str.maketrans(
     {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", "'": r"\'", '"': r"\"", "%": r"\%"}
 )
+
+_DATE_PATTERN = "yyyy-MM-dd HH:mm:ss.SSS"
+_DAY = 86_400_000  # milliseconds
 
 _Speller = Callable[[Any], str]
 
@@ -55,31 +61,36 @@ def write_arff(data: Dataset, path: PathLike) -> None:
 def write_csv(data: Dataset, path: PathLike, exact: bool = False) -> None:
     """Write a data set for a spreadsheet, with tabs if the name ends in .tsv."""
     columns = _columns_of(data)
-    if data.weights is not None:
-        warn("CSV has no place for the rows' weights, so they are left out.", file=path)
-    for column in columns:
-        if "" in column.feature.values:
-            problem = f"the value '' of {quoted(column.feature.name)} will read as unknown."
-            warn(f"{problem} ARFF keeps every value as it is.", file=path)
-    spellers: list[_Speller] = [" ".join if isinstance(c, TextColumn) else spell for c in columns]
+    lost = [f"the value '' of {quoted(c.feature.name)}" for c in columns if "" in c.feature.values]
+    if lost := lost if data.weights is None else ["the rows' weights", *lost]:
+        warn(f"CSV has no place for {', or '.join(lost)}. ARFF keeps everything.", file=path)
+    for at, column in enumerate(columns):
+        if isinstance(column, TextColumn) and column.written is not None:
+            columns[at] = encode_nominal(column.feature.name, column.written.tolist())
     with writing(path) as file:
-        delimiter = delimiter_for(path)
-        changed = write_header(file, [column.feature.name for column in columns], delimiter, exact)
-        for batch in _batches(columns, spellers, ""):
-            changed |= write_columns(file, batch, delimiter, exact, literals=("?", "NA"))
-    warn_of_guarded(changed, path)
+        names = [[column.feature.name] for column in columns]
+        for batch in chain([names], _batches(columns, list(map(_csv_speller, columns)), "")):
+            write_columns(file, batch, delimiter_for(path), exact, reads_back=True)
 
 
-def warn_of_guarded(changed: Collection[str], path: PathLike | None) -> None:
-    """Warn that a table which will be read again does not hold these cells as they were."""
-    if changed:
-        warn(
-            "some cells are changed so that a spreadsheet shows them as text: "
-            f"{listed(sorted(changed))}. To keep them as they are, pass ",
-            Option("exact", True),
-            ".",
-            file=path,
-        )
+def _csv_speller(column: Column) -> _Speller:
+    if not isinstance(column, NumericColumn):
+        return " ".join if isinstance(column, TextColumn) else spell
+    if column.feature.dated:
+        return _date_speller(column)
+    # 1.234 beside 250.0 cannot be taken for thousands, as it can beside 250.
+    levels = column.ranking.levels
+    is_small = np.abs(levels).max(initial=0) < 1000 and (levels.round(3) == levels).all()
+    return repr if is_small and may_be_thousands(list(map(spell, levels.tolist()))) else spell
+
+
+def _date_speller(column: NumericColumn) -> _Speller:
+    """Return what spells all of a column's dates alike, as ISO 8601 does."""
+    known = column.numbers[~column.missing]
+    if not (known % _DAY).any():
+        return lambda moment: str(moment.date())
+    unit = "milliseconds" if (known % 1000).any() else "seconds"
+    return lambda moment: str(moment.isoformat(" ", unit))
 
 
 def delimiter_for(path: PathLike | None) -> str:
@@ -88,8 +99,8 @@ def delimiter_for(path: PathLike | None) -> str:
 
 def write_header(
     file: TextIO, names: Iterable[str], delimiter: str = ",", exact: bool = False
-) -> set[str]:
-    return write_columns(file, [[name] for name in names], delimiter, exact)
+) -> None:
+    write_columns(file, [[name] for name in names], delimiter, exact)
 
 
 def write_columns(
@@ -97,26 +108,25 @@ def write_columns(
     columns: Iterable[Sequence[Cell]],
     delimiter: str = ",",
     exact: bool = False,
-    literals: Collection[str] = (),
-) -> set[str]:
-    """Write some rows of CSV, and return the cells that were changed so as not to be formulas.
+    reads_back: bool = False,
+) -> None:
+    """Write some rows of CSV, with an apostrophe before any formula unless ``exact``.
 
-    ``literals`` get quotes, which the ``csv`` module cannot give to chosen cells.
+    With ``reads_back``, quotes tell our reader that such an apostrophe is no part of the value,
+    and that a ``?`` is a value. The ``csv`` module cannot give quotes to chosen cells.
     """
-    changed: set[str] = set()
     needs_quotes = re.compile(f'[{re.escape(delimiter)}"\r\n]').search
 
     def written(cell: Cell) -> str:
-        text = plain = "" if cell is None else str(cell)
-        if not exact and (text := as_text_cell(cell).replace("\r", "\n")) != plain:
-            changed.add(plain)
-        return (
-            '"' + text.replace('"', '""') + '"' if text in literals or needs_quotes(text) else text
-        )
+        plain = "" if cell is None else str(cell)
+        text = plain if exact else as_text_cell(plain).replace("\r", "\n")
+        if not needs_quotes(text) and not (reads_back and (text != plain or text in LITERALS)):
+            return text
+        looks_guarded = reads_back and plain.startswith("'") and GUARDED.match(plain)
+        return in_quotes(f"'{text}" if looks_guarded and not exact else text)
 
     texts = [map({cell: written(cell) for cell in set(cells)}.get, cells) for cells in columns]
     file.writelines((delimiter.join(row) or '""') + "\n" for row in zip(*texts, strict=True))
-    return changed
 
 
 def _columns_of(data: Dataset) -> list[Column]:
@@ -140,7 +150,10 @@ def _declare(file: TextIO, column: Column, data: Dataset) -> _Speller:
     )
     notes = {"group": column is data.grouping, "metadata": is_kept and column is not data._target}
     speller: _Speller
-    if isinstance(column, NumericColumn):
+    if isinstance(column, NumericColumn) and column.feature.dated:
+        notes["iso"], speller = True, _quoting(spell_date := _date_speller(column))
+        kind = f"date {_quote(_DATE_PATTERN[: len(spell_date(datetime.min))])}"
+    elif isinstance(column, NumericColumn):
         kind, speller = "numeric", spell
     elif isinstance(column, NominalColumn):
         values = column.feature.values
@@ -179,3 +192,17 @@ def _batches(
             [missing if cell is None else speller(cell) for cell in column.take(rows).cells()]
             for column, speller in zip(columns, spellers, strict=True)
         ]
+
+
+# A number is no formula, and neither are signs with nothing that they could call or refer to.
+_HARMLESS = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?%?|=|[-+@][-+@:;,.~^*/\\`_?]*")
+
+
+def as_text_cell(cell: object) -> str:
+    """Return a cell for CSV, with an apostrophe before what a spreadsheet would run.
+
+    None is an empty cell. A number such as ``-1.5`` and a sign such as ``@`` are kept.
+    """
+    text = "" if cell is None else str(cell)
+    is_formula = GUARDED.match(text) and text[0] != "'" and not _HARMLESS.fullmatch(text)
+    return f"'{text}" if is_formula else text

@@ -10,18 +10,18 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 from numpy.typing import NDArray
 
-from cuelearn._errors import DataError, Option, quoted, suggestion, warn
+from cuelearn._errors import DataError, Option, quoted, suggestion
 from cuelearn.data._columns import Column, NominalColumn
-from cuelearn.data._names import find_name
+from cuelearn.data._encoding import Cells, encode, in_order
 from cuelearn.data._schema import Kind, positional_names
+from cuelearn.data._spelling import find_name
 from cuelearn.data._values import UNKNOWN_MARK, is_missing
-from cuelearn.data.tables._encoding import Cells, encode, in_order
 
 _CATEGORICAL_TYPE = re.compile("categor|enum|dictionary", re.IGNORECASE)
-_NUMERIC_TYPE = re.compile(r"(u?int|float)\d*|double", re.IGNORECASE)
+_NUMERIC_TYPE = re.compile(r"(u?int|float)\d*|double|datetime64\[\w+\]", re.IGNORECASE)
 _NARROW_TYPE = re.compile(r"(?:(float|float32)|float16|halffloat)(?:\[pyarrow\])?", re.IGNORECASE)
 _RESHAPE = "Reshape your data so that it has one row for each case and one column for each feature."
 
@@ -37,8 +37,6 @@ class Table:
     """False if the names are made up, as an array's are."""
     is_labelled: bool = True
     """The columns have labels of their own, if only 0, 1, 2 and so on."""
-    index_names: Sequence[object] = ()
-    """The columns that pyarrow has made of a pandas index."""
 
     def position(self, name: object, argument: str) -> int:
         """Return where the column is that an argument names."""
@@ -83,10 +81,7 @@ def as_table(table: Any) -> Table:
     # pyarrow's `columns` are the arrays themselves, so its names come first.
     for attribute in ("column_names", "columns"):
         if hasattr(type(table), attribute):
-            columns = _from_columns(table, getattr(table, attribute), len(table))
-            schema = table.schema if attribute == "column_names" and hasattr(table, "schema") else 0
-            from_pandas = getattr(schema, "pandas_metadata", None) or {}
-            return evolve(columns, index_names=from_pandas.get("index_columns", ()))
+            return _from_columns(table, getattr(table, attribute), len(table))
     if hasattr(table, "__array__"):
         return _from_array(table if isinstance(table, np.ma.MaskedArray) else np.asarray(table))
     if not isinstance(table, Iterable):
@@ -113,16 +108,21 @@ def as_cells(column: Any, name: str) -> Cells:
                 return list(getattr(column, method)())
         if not hasattr(column, "__array__"):
             return list(column)
-        column = np.asarray(column)
+        given, column = column, np.asarray(column)
+        is_widened = column.dtype.kind == "f" and "int" in _type_name(given).lower()  # by a null
+        if is_widened and (np.abs(column) >= 2**53).any():
+            return list(given.to_pylist() if hasattr(given, "to_pylist") else given.to_list())
     if column.ndim != 1:
         raise DataError(f"{quoted(name)} must be one column, but its shape is {column.shape}.")
     if column.dtype.kind == "c":
         raise DataError(f"Complex data not supported, in {quoted(name)}.")
-    if column.dtype.kind in "mM":
-        raise DataError(f"{quoted(name)} holds dates or times. Convert them to numbers or strings.")
+    if column.dtype.kind == "m":
+        raise DataError(f"{quoted(name)} holds durations. Convert them to numbers.")
+    if column.dtype.kind == "M":
+        column = column.astype("M8[us]")  # in a finer unit, its items would be numbers
     if isinstance(column, np.ma.MaskedArray) and column.dtype.kind == "f":
         column = np.asarray(column.filled(np.nan))
-    is_plain = type(column) is np.ndarray and column.dtype.kind in "biufU" and column.itemsize > 0
+    is_plain = type(column) is np.ndarray and column.dtype.kind in "biufMU" and column.itemsize > 0
     cells: Cells = column if is_plain else column.tolist()
     return cells
 
@@ -135,11 +135,14 @@ def _narrow_cells(column: Any, width: type[Any]) -> NDArray[Any]:
     return cells.astype(width, copy=False)
 
 
-def check_row_labels(columns: Iterable[tuple[object, Any]]) -> None:
-    """Warn if the indexes of pandas objects disagree, as their rows are paired by position."""
+def check_pairing(X: Any, metadata: Any = None, **columns: Any) -> None:
+    """Refuse pandas objects whose indexes would pair their rows otherwise than positions do."""
+    tables = X if isinstance(X, Mapping) else {"X": X}, columns, metadata
     indexes = [
         (name, column.index)
-        for name, column in columns
+        for table in tables
+        if isinstance(table, Mapping)
+        for name, column in table.items()
         if hasattr(type(column), "iloc") and hasattr(column.index, "is_monotonic_increasing")
     ]
     for (first, one), (name, other) in pairwise(indexes):
@@ -148,12 +151,11 @@ def check_row_labels(columns: Iterable[tuple[object, Any]]) -> None:
         # An index that was reset says nothing, unless the other has the same labels.
         is_reset = list(range(len(one))) in (one.tolist(), other.tolist())
         if one.isin(other).all() or (not is_reset and one.isin(other).any()):
-            warn(
-                f"{quoted(name)} and {quoted(first)} have their index labels in different places, "
-                "but rows are paired by position. To pair them by label, reindex one like the "
-                "other; to keep them as they are, call reset_index(drop=True) on both."
+            raise DataError(
+                f"{quoted(name)} and {quoted(first)} have their index labels in different places. "
+                "To pair their rows by label, reindex one like the other; to pair them by "
+                "position, call reset_index(drop=True) on both."
             )
-            return
 
 
 def _type_name(column: Any) -> str:

@@ -12,13 +12,11 @@ from attrs import evolve
 
 from cuelearn._errors import DataError, Option, SettingError, quoted
 from cuelearn._files import PathLike, exists, reading, reading_bytes, suffix_of
-from cuelearn._settings import BOOLEAN, NONE, STRING, Allowed, integer, one_of
-from cuelearn.data._values import name_list
-from cuelearn.data.formats import _c45, _excel
-from cuelearn.data.formats._arff import open_arff
-from cuelearn.data.formats._csv import open_csv
-from cuelearn.data.formats._source import Layout, Source, composed
-from cuelearn.data.formats._spelling import spell
+from cuelearn._settings import Allowed
+from cuelearn.data.files import _c45, _excel
+from cuelearn.data.files._arff import open_arff
+from cuelearn.data.files._csv import open_csv
+from cuelearn.data.files._source import Layout, Source, make_layout
 
 _UNREADABLE = (".xls", ".ods", ".numbers", ".parquet", ".bz2", ".xz", ".zip")
 NOT_TEXT = (*_excel.SUFFIXES, *_UNREADABLE)
@@ -27,33 +25,7 @@ _PATH = Allowed(
     "a file's path (Dataset.from_table takes tables)",
     lambda value: isinstance(value, str | OsPathLike),
 )
-_DELIMITER = Allowed(
-    "one character other than a quote or a line end",
-    lambda value: isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0',
-)
-_MARKS = Allowed(
-    "a list of strings or numbers",
-    lambda marks: all(isinstance(mark, str | int | float) for mark in marks),
-)
-_OPTIONS = {
-    "skip_rows": integer(at_least=0) | NONE,
-    "decimal": one_of(".", ",") | NONE,
-    "delimiter": _DELIMITER | NONE,
-    "quoting": BOOLEAN,
-    "header": BOOLEAN,
-    "sheet": STRING | NONE,
-}
 _FOR_TABLES = ("skip_rows", "decimal", "delimiter", "quoting", "header")
-
-
-def make_layout(missing: Any = None, **options: Any) -> Layout:
-    layout = Layout(**options)
-    for name, allowed in _OPTIONS.items():
-        allowed.check(getattr(layout, name), name, "read_dataset")
-    if missing is None:
-        return layout
-    _MARKS.check(marks := name_list(missing), "missing", "read_dataset")
-    return evolve(layout, missing=frozenset(composed(spell(mark).strip()) for mark in marks))
 
 
 @contextmanager
@@ -73,7 +45,7 @@ def open_source(path: PathLike, **options: Any) -> Iterator[Source]:
         _refuse(layout, path, _FOR_TABLES, "CSV files")
         with reading(path, layout.encoding) as file:
             yield open_arff(file, path, layout)
-    elif suffix == ".names" or (suffix in _c45.SUFFIXES and layout.header):
+    elif suffix == ".names" or (suffix in _c45.SUFFIXES and layout.has_header):
         names, cases = files_of(path)
         if exists(path) and not exists(names):
             raise DataError(
@@ -105,8 +77,8 @@ def files_of(path: PathLike) -> list[PathLike]:
 
 
 def _refuse(layout: Layout, path: PathLike, names: Any, formats: str) -> None:
-    harmless = {"skip_rows": 0, "decimal": "."}
+    harmless = {"skip_rows": 0, "decimal": ".", "quoting": True, "header": True}
     for name in names:
-        if getattr(layout, name) not in (getattr(Layout(), name), harmless.get(name)):
+        if getattr(layout, name) not in (None, harmless.get(name)):
             given = Option(name, getattr(layout, name))
             raise SettingError(given, f" is for {formats}, not for {quoted(str(path))}.")

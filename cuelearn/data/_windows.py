@@ -13,7 +13,7 @@ import numpy as np
 from cuelearn._arrays import owners_of
 from cuelearn._errors import DataError, Option, SettingError, quoted, suggestion
 from cuelearn._settings import STRING, integer
-from cuelearn.data.tables._frames import absent_key
+from cuelearn.data._frames import absent_key
 
 WIDEST = 1000
 

@@ -6,6 +6,7 @@ import math
 import re
 from collections import deque
 from collections.abc import Iterator
+from datetime import datetime, timezone
 from itertools import islice
 from pathlib import Path
 from typing import TextIO, TypeAlias
@@ -14,8 +15,9 @@ from attrs import define, evolve, field
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike, reading
-from cuelearn.data.formats._dates import ISO_DATE, date_format, milliseconds
-from cuelearn.data.formats._source import (
+from cuelearn.data._dates import Date
+from cuelearn.data._spelling import composed, to_number
+from cuelearn.data.files._source import (
     Cell,
     Field,
     Layout,
@@ -25,10 +27,8 @@ from cuelearn.data.formats._source import (
     Source,
     batched,
     check_width,
-    composed,
     fault,
 )
-from cuelearn.data.formats._spelling import to_number
 
 NOTE = "% cuelearn:"
 """Starts a comment that says what ARFF cannot about the next attribute."""
@@ -130,8 +130,10 @@ def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None
     elif kind == "string" and not rest:
         attribute = Field(name, "text" if "text" in notes else "nominal")
     elif kind == "date" and len(rest) <= 1:
-        attribute = Field(name, "numeric")
-        header.date_formats[len(header.fields)] = date_format(_text(*rest) if rest else ISO_DATE)
+        attribute = Field(name, "numeric", dated=True)
+        if "iso" not in notes:
+            pattern = _text(*rest) if rest else _ISO_DATE
+            header.date_formats[len(header.fields)] = _date_format(pattern)
     elif kind == "relational":
         raise DataError(f"{quoted(name)} is relational, and only flat tables can be read.")
     else:
@@ -146,8 +148,10 @@ def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None
 def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterator[Row]:
     width = len(header.fields)
     omitted = [
-        "0" if field.kind == "numeric" else next(iter(field.values or ()), None)
-        for field in header.fields
+        ("1970-01-01" if f.dated else "0")
+        if f.kind == "numeric"
+        else next(iter(f.values or ()), None)
+        for f in header.fields
     ]
     for number, line in lines:
         if _PLAIN_ROW.fullmatch(line) and not header.date_formats:  # most rows need no tokeniser
@@ -188,7 +192,7 @@ def _dense_cells(tokens: list[str], header: _Header) -> list[Cell]:
             "Separate them by commas, and write ? for an unknown one."
         )
     for position, form in header.date_formats.items():
-        cells[position] = _milliseconds(cells[position], form)
+        cells[position] = _iso_date(cells[position], form)
     return cells
 
 
@@ -206,17 +210,13 @@ def _sparse_cells(tokens: list[str], header: _Header, omitted: list[Cell]) -> li
         given.add(position)
         cells[position] = _cell(token)
         if position in header.date_formats:
-            cells[position] = _milliseconds(cells[position], header.date_formats[position])
+            cells[position] = _iso_date(cells[position], header.date_formats[position])
     if None in omitted:
         for position, default in enumerate(omitted):
             if default is None and position not in given:
                 name = quoted(header.fields[position].name)
                 raise DataError(f"the sparse row omits {name}, which has no first value.")
     return cells
-
-
-def _milliseconds(cell: Cell, form: str) -> Cell:
-    return None if cell is None else repr(milliseconds(cell, form))
 
 
 def _tokens(line: str) -> list[str]:
@@ -269,3 +269,61 @@ def _unescape(match: re.Match[str]) -> str:
     if code not in _ESCAPED:
         raise DataError(f"\\{code} is not an escape. Write a backslash as \\\\.")
     return _ESCAPED[code]
+
+
+_ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"
+
+_PARTS = {
+    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
+    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p", "mm": "%M", "m": "%M",
+    "ss": "%S", "s": "%S", "SSS": "%f", "Z": "%z", "X": "%z", "XX": "%z", "XXX": "%z",
+}  # fmt: skip
+_FIRST_GREGORIAN_DAY = (1582, 10, 15)
+_DAY = 86_400  # seconds
+
+
+def _date_format(pattern: str) -> str:
+    """Translate one of Java's date patterns for ``strptime``."""
+
+    def translate(match: re.Match[str]) -> str:
+        part = match[0]
+        if part[0] in "'%":
+            return (part.strip("'") or "'").replace("%", "%%")
+        if part not in _PARTS:
+            raise DataError(
+                f"the date pattern {quoted(pattern)} has {quoted(part)}; "
+                f"only {', '.join(_PARTS)} can be read."
+            )
+        return _PARTS[part]
+
+    return re.sub(r"'[^']*'|%|([A-Za-z])\1*", translate, pattern)
+
+
+def _iso_date(text: Cell, form: str) -> Cell:
+    """Return the moment that Weka makes of a date, in UTC unless it has a zone."""
+    if text is None:
+        return None
+    parts = re.findall("%.", form)
+    try:
+        if "%Y" in parts or "%y" in parts:
+            moment = datetime.strptime(text, form)
+        else:
+            moment = datetime.strptime(f"{text}|1970", f"{form}|%Y")
+        moment = moment.replace(tzinfo=moment.tzinfo or timezone.utc)
+        if "%y" in parts:
+            moment = _near_today(moment)
+    except (ValueError, re.error):
+        raise DataError(f"{quoted(text)} is not a date of the declared pattern.") from None
+    seconds = moment.timestamp()
+    if moment.timetuple()[:3] < _FIRST_GREGORIAN_DAY:  # Java takes it for a Julian date
+        centuries = (moment.year - (moment.month <= 2)) // 100
+        seconds += (centuries - centuries // 4 - 2) * _DAY
+    return repr(Date(seconds * 1000))
+
+
+def _near_today(moment: datetime) -> datetime:
+    """Put a date with a two-digit year in the century that began 80 years ago, as Java does."""
+    today = datetime.now(timezone.utc)
+    year = today.year - 80 + (moment.year - today.year + 80) % 100
+    is_too_early = year == today.year - 80 and moment.timetuple()[1:6] < today.timetuple()[1:6]
+    return moment.replace(year=year + 100 if is_too_early else year)

@@ -8,10 +8,11 @@ from attrs import frozen
 
 from cuelearn._errors import DataError, Option, Part, quoted, suggestion
 from cuelearn.data._dataset import UNLABELLED
-from cuelearn.data._names import find_name, is_pandas_index, match_names
+from cuelearn.data._inference import is_index_name
 from cuelearn.data._schema import Feature, Kind, Schema
+from cuelearn.data._spelling import composed, find_name, match_names
 from cuelearn.data._values import name_list
-from cuelearn.data.formats._source import Role, Source, composed
+from cuelearn.data.files._source import Role, Source
 
 Name = str | int
 
@@ -112,7 +113,7 @@ def _last_column(source: Source, free: Sequence[int]) -> int:
             ".",
             file=source.path,
         )
-    named = [at for at in free if not is_pandas_index(source.fields[at].name)]
+    named = [at for at in free if not is_index_name(source.fields[at].name)]
     if not named:
         raise DataError("no column is left to be the target.", file=source.path)
     return named[-1]
@@ -146,7 +147,7 @@ def match_schema(
     by_name = {places[found[f.name]]: f for f in features if f.name in found}
     lacks_only_labels = schema.target.name == f"x{len(source.fields)}"
     is_like_training = len(by_name) == len(features) and (has_labels or lacks_only_labels)
-    if source.layout.header or schema.hand_written or is_like_training:
+    if source.layout.has_header or schema.hand_written or is_like_training:
         return by_name, [places[found[schema.target.name]]] if has_labels else []
     if len(places) - len(features) not in (0, 1):
         raise DataError(

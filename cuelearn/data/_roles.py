@@ -10,20 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cuelearn._arrays import Bools, Floats
-from cuelearn._errors import DataConversionWarning, DataError, Option, Wording, quoted, warn
+from cuelearn._errors import DataConversionWarning, DataError, Wording, quoted, warn
 from cuelearn.data._columns import Column, NominalColumn
-from cuelearn.data._names import is_pandas_index
-from cuelearn.data._schema import DEFAULT_TARGET, Kind
-from cuelearn.data._values import name_list
-from cuelearn.data.checks._quantities import check_for_quantities, check_for_regression
-from cuelearn.data.tables._encoding import (
+from cuelearn.data._encoding import (
     Cells,
     encode_nominal,
     encode_numeric,
     factorize,
     sorted_nominal,
 )
-from cuelearn.data.tables._frames import Table, as_cells, as_table, check_row_labels
+from cuelearn.data._frames import as_cells, as_table
+from cuelearn.data._inference import infer_cells, numbers_rows, warn_of_amounts
+from cuelearn.data._schema import DEFAULT_TARGET, Kind
+from cuelearn.data._values import name_list
 
 
 class Roles:
@@ -41,7 +40,7 @@ class Roles:
 
     def labels(self, y: Any, target: str | int | None) -> NominalColumn | None:
         if target is None:
-            self._warn_of_labels_among_features(y)
+            self._set_labels_aside(y)
             return None if y is None else encode_y(DEFAULT_TARGET, y, self.table.n_rows)
         if y is not None:
             raise DataError("Give the labels either as y or as target, not both.")
@@ -66,25 +65,26 @@ class Roles:
         at = self._set_aside(group, "group")
         return _encode_ids(self.table.names[at], self.table.cells(at))
 
-    def features(self) -> tuple[Column, ...]:
-        table, columns = self.table, []
+    def features(self) -> tuple[tuple[Column, ...], tuple[Column, ...]]:
+        """Return the features, and the columns that only number the rows."""
+        features, ids, table = list[Column](), list[Column](), self.table
         for at, name in enumerate(table.names):
-            if at in self._aside or (at not in self._kinds and _is_left_out(table, name)):
+            if at in self._aside:
                 continue
-            columns.append(table.encoded(at, self._kinds.get(at)))
-            if at not in self._kinds and not table.is_categorical(at):
-                check_for_quantities(columns[-1].feature)
-        return tuple(columns)
+            if at in self._kinds or table.is_categorical(at):
+                features.append(table.encoded(at, self._kinds.get(at)))
+            else:
+                column = infer_cells(name, table.cells(at))
+                (ids if numbers_rows(column) else features).append(column)
+        return tuple(features), tuple(ids)
 
-    def _warn_of_labels_among_features(self, y: Any) -> None:
+    def _set_labels_aside(self, y: Any) -> None:
         """Catch ``fit(frame, frame["usage"])``, whose model would only copy its answer."""
         name, names = getattr(y, "name", None), self.table.names
-        if not isinstance(name, str) or name not in names or names.index(name) in self._aside:
-            return
-        pairs = zip(self.table.cells(names.index(name)), as_cells(y, "y"), strict=False)
-        if all(str(cell) == str(label) for cell, label in pairs):
-            problem = f"The labels are also the feature {quoted(name)}, so a model can copy them."
-            warn(problem, " Drop that column from X.", column=name)
+        if isinstance(name, str) and name in names:
+            pairs = zip(self.table.cells(names.index(name)), as_cells(y, "y"), strict=False)
+            if all(str(cell) == str(label) for cell, label in pairs):
+                self._aside.add(names.index(name))
 
     def _places(self, names: Iterable[str], argument: str) -> list[int]:
         return [self.table.position(name, argument) for name in name_list(names)]
@@ -99,30 +99,6 @@ class Roles:
             what = "group ids" if name == "group" else f"values of {quoted(name)}"
             raise DataError(f"There are {self.table.n_rows} rows but {len(cells)} {what}.")
         return cells
-
-
-def check_pairing(X: Any, metadata: Any = None, **columns: Any) -> None:
-    """Warn if pandas' row labels would pair these columns otherwise than their positions do."""
-    tables = [dict(X) if isinstance(X, Mapping) else {"X": X}, columns]
-    tables.append(dict(metadata) if isinstance(metadata, Mapping) else {})
-    check_row_labels(pair for table in tables for pair in table.items())
-
-
-def _is_left_out(table: Table, name: str) -> bool:
-    """Say whether a column is the unnamed index of a pandas frame. Warn of any index."""
-    if is_pandas_index(name):
-        warn(f"{quoted(name)} is the index of a pandas frame, so it is left out.", column=name)
-        return True
-    if name in table.index_names or name == "Unnamed: 0":  # as pandas reads its own CSV
-        warn(
-            f"{quoted(name)} was the index of a pandas frame, and is now a feature. If it is an "
-            "id, pass ",
-            Option("ignore", [name]),
-            Wording(" to Dataset.from_table"),
-            ".",
-            column=name,
-        )
-    return False
 
 
 def encode_y(name: str, y: Any, n_rows: int) -> NominalColumn:
@@ -154,7 +130,7 @@ def _encode_labels(name: str, cells: Cells, is_nominal: bool) -> NominalColumn:
                 "Labels must be classes; convert them to strings if that is what they are.",
                 column=name,
             )
-    check_for_regression(column)
+    warn_of_amounts(column)
     return column
 
 

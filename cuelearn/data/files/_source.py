@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
-from typing import Literal, TextIO, TypeAlias
+from typing import Any, Literal, TextIO, TypeAlias
 
 import numpy as np
-from attrs import define, field, frozen
+from attrs import define, evolve, frozen
 
 from cuelearn._arrays import Ints
-from cuelearn._errors import DataError, Option, Part, warn
+from cuelearn._errors import DataError, Part
 from cuelearn._files import PathLike
-from cuelearn.data._schema import Feature, Kind
+from cuelearn._settings import BOOLEAN, NONE, STRING, Allowed, integer, one_of
+from cuelearn.data._dates import DATE_ORDERS
+from cuelearn.data._inference import Notation
+from cuelearn.data._schema import Kind
+from cuelearn.data._spelling import WORD_MARKS, composed, spell
+from cuelearn.data._values import name_list
 
 LONGEST_LINE = 2**23
 """Characters. A longer line is refused before it is all in memory."""
@@ -21,10 +27,16 @@ LONGEST_LINE = 2**23
 MOST_COLUMNS = 100_000
 
 LITERAL = "\x1f"
-"""Ends a cell whose quotes show that it is a value, though its text could mark an unknown one.
+"""Ends a cell that is meant just as it stands, as quotes show of one that looks like a mark.
 
 It is white space to ``str.strip``.
 """
+
+LITERALS = WORD_MARKS | {" ", "nan"}
+"""The values that need quotes, so as not to be read as unknown."""
+
+GUARDED = re.compile(r"'*(?:[\t\r\n]|\s*[-+=@＋－＝＠])")
+"""The start of a formula, and any apostrophes that keep a spreadsheet from running it."""
 
 _CELLS_PER_BATCH = 2**16
 
@@ -44,18 +56,47 @@ class Layout:
     decimal: str | None = None
     delimiter: str | None = None
     missing: frozenset[str] | None = None
-    quoting: bool = True
-    header: bool = True
+    quoting: bool | None = None
+    header: bool | None = None
     sheet: str | None = None
+    date_order: str | None = None
 
-    def marks(self, feature: Feature | None = None) -> frozenset[str]:
-        """Return the texts that are unknown in a table's column, which a model may know."""
-        usual = {"", "?"} if self.missing is None else {""}
-        if feature is not None and feature.values:
-            if self.missing is None and not any(isinstance(v, str) for v in feature.values):
-                usual.add("NA")
-            usual = {mark for mark in usual if mark not in feature.codes}
-        return frozenset(usual.union(self.missing or ()))
+    @property
+    def has_quotes(self) -> bool:
+        return self.quoting is not False
+
+    @property
+    def has_header(self) -> bool:
+        return self.header is not False
+
+
+_DELIMITER = Allowed(
+    "one character other than a quote or a line end",
+    lambda value: isinstance(value, str) and len(value) == 1 and value not in '"\r\n\0',
+)
+_MARKS = Allowed(
+    "a list of strings or numbers",
+    lambda marks: all(isinstance(mark, str | int | float) for mark in marks),
+)
+_OPTIONS = {
+    "skip_rows": integer(at_least=0),
+    "decimal": one_of(".", ","),
+    "delimiter": _DELIMITER,
+    "quoting": BOOLEAN,
+    "header": BOOLEAN,
+    "sheet": STRING,
+    "date_order": one_of(*DATE_ORDERS),
+}
+
+
+def make_layout(missing: Any = None, **options: Any) -> Layout:
+    layout = Layout(**options)
+    for name, allowed in _OPTIONS.items():
+        (allowed | NONE).check(getattr(layout, name), name, "read_dataset")
+    if missing is None:
+        return layout
+    _MARKS.check(marks := name_list(missing), "missing", "read_dataset")
+    return evolve(layout, missing=frozenset(composed(spell(mark).strip()) for mark in marks))
 
 
 @frozen
@@ -74,6 +115,7 @@ class Field:
     as_json: bool = False
     roles: frozenset[Role] = frozenset()
     is_unnamed: bool = False
+    dated: bool = False
 
 
 @frozen(eq=False)
@@ -98,44 +140,32 @@ class Source:
     delimiter: str | None = None
     is_from_r: bool = False
     """Every word is in quotes, so a bare NA is unknown."""
-    decimal: str = "."
-    seeks_decimal: bool = False
-    """The decimal mark may still turn out to be a comma."""
-    _warned: set[tuple[Hashable, str | None]] = field(factory=set, init=False)
+    keeps_empty_rows: bool = False
+    """Rows whose cells are all empty are read too, so that predictions line up with the file."""
+
+    @cached_property
+    def notation(self) -> Notation:
+        layout, has_commas = self.layout, self.delimiter in (",", None)
+        decimal = "." if self.is_typed else layout.decimal  # such a file has only plain numbers
+        return Notation(self.path, decimal, layout.date_order, layout.missing, has_commas)
 
     @property
     def names(self) -> list[str]:
         return [field.name for field in self.fields]
 
-    def marks(self, feature: Feature | None = None) -> frozenset[str]:
-        """Return the texts that stand for an unknown value, besides the format's own."""
-        if self.is_typed:
-            return self.layout.missing or frozenset()
-        return self.layout.marks(feature).union(["NA"] * self.is_from_r)
-
-    def with_mark(self, text: str) -> Option:
-        """Return the option that makes this text one more mark for an unknown value."""
-        marks = self.marks() if self.is_typed else self.layout.marks()  # R's NA needs no mention
-        return Option("missing", sorted({text, *marks} - {""}))
+    def marks(self) -> frozenset[str]:
+        """Return the texts that stand for an unknown value in every column."""
+        own = () if self.is_typed else ("", "NA") if self.is_from_r else ("",)
+        return frozenset(own).union(self.layout.missing or ())
 
     def text(self, cell: str) -> str:
-        return composed(cell if self.is_typed else cell.strip())
-
-    def warn_once(
-        self, topic: Hashable, *parts: Part, line: int, column: str | None = None
-    ) -> None:
-        """Warn, unless an earlier part of the file has had a warning on this topic and column."""
-        if (topic, column) not in self._warned:
-            self._warned.add((topic, column))
-            warn(*parts, file=self.path, line=line, column=column)
-
-    def has_warned(self, topic: Hashable, column: str) -> bool:
-        return (topic, column) in self._warned
+        if self.is_typed:
+            return composed(cell)
+        return composed(cell[:-1] if cell.endswith(LITERAL) else cell.strip())
 
 
-def composed(text: str) -> str:
-    """Return a text with accents in their composed form, so that equal words compare equal."""
-    return unicodedata.normalize("NFC", text)
+def in_quotes(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def fault(path: PathLike, line: int, *parts: Part) -> DataError:

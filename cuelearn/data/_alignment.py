@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -10,14 +11,22 @@ import numpy as np
 from attrs import evolve
 
 from cuelearn._errors import DataError, listed, quoted, suggestion, warn
-from cuelearn.data._columns import UNKNOWN, Column, NominalColumn
+from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
-from cuelearn.data._dates import as_date
-from cuelearn.data._names import column_number, match_names
+from cuelearn.data._dates import as_date, iso_date
+from cuelearn.data._encoding import Cells, encode
+from cuelearn.data._frames import Table, as_table, check_pairing
+from cuelearn.data._inference import is_unique, read_dates, read_numbers, strings_of
 from cuelearn.data._schema import Feature, Schema, positional_names
-from cuelearn.data._values import as_number, as_tokens, as_value, bin_name, is_missing, type_name
-from cuelearn.data.tables._encoding import encode
-from cuelearn.data.tables._frames import Table, as_table, check_row_labels
+from cuelearn.data._spelling import column_number, match_names, to_number
+from cuelearn.data._values import (
+    Value,
+    as_number,
+    as_tokens,
+    as_value,
+    is_missing,
+    type_name,
+)
 
 
 def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model") -> Dataset:
@@ -26,7 +35,6 @@ def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model
     columns, n_rows = find_columns(X, schema, features, owner)
     for column, feature in zip(columns, features, strict=True):
         _check_types(column.feature, feature, owner)
-        _check_bins(column.feature, feature, owner)
     return Dataset(tuple(map(conform, columns, features)), n_rows)
 
 
@@ -39,16 +47,19 @@ def find_columns(
 ) -> tuple[list[Column], int]:
     """Return the columns of ``X`` for these features, in their kinds, and the number of rows.
 
-    Nominal columns still have their own values. ``user_of`` gives the part of a model that needs a
-    column, for the message if it is absent.
+    Nominal columns list the values that they have, spelled as the feature spells them. ``user_of``
+    gives the part of a model that needs a column, for the message if it is absent.
     """
+    needed = [feature.name for feature in features]
     if isinstance(X, Dataset):
-        table = Table(X.feature_names, len(X), X.encoded.__getitem__)
+        # A column may only number these rows, though it did not those that the model saw.
+        kept = {c.feature.name: c for c in X._metadata if c.feature.name not in X.schema.positions}
+        own = [*X.encoded, *(kept[n] for n in needed if n in kept and is_unique(kept[n]))]
+        table = Table(tuple(column.feature.name for column in own), len(X), own.__getitem__)
     else:
         table = as_table(X)
     if table.n_rows == 0:
-        return [encode(feature.name, [], feature.kind) for feature in features], 0
-    needed = [feature.name for feature in features]
+        return [encode_as(feature, []) for feature in features], 0
     places = _match_columns(table, schema, needed, owner)
     for name in needed:
         if name not in places:
@@ -59,10 +70,9 @@ def find_columns(
                 column=name,
             )
     if isinstance(X, Dataset):
-        own = ((X.encoded[places[f.name]], f) for f in features)
-        return [c if c.feature.kind == f.kind else encode_as(f, c.cells()) for c, f in own], len(X)
+        return [_recast(own[places[f.name]], f) for f in features], len(X)
     if isinstance(X, Mapping):
-        check_row_labels((name, table.fetch(places[name])) for name in needed)
+        check_pairing({name: table.fetch(places[name]) for name in needed})
     return [encode_as(f, table.cells(places[f.name])) for f in features], table.n_rows
 
 
@@ -81,31 +91,79 @@ def cell_reader(feature: Feature) -> Callable[[Any], Any]:
     It gives a number or NaN, a list of tokens or None, or a nominal value or None. A value that
     the feature lists comes in the feature's own spelling.
     """
-    name, known = feature.name, feature.codes
+    name, codes, values = feature.name, feature.codes, feature.values
+
+    def read_number(cell: Any) -> float:
+        if type(cell) is float or type(cell) is int:
+            return as_number(cell, name)
+        if not isinstance(cell, str):
+            return as_date(cell, name)
+        number = iso_date(cell) if feature.dated else to_number(cell)
+        is_plain = number is not None and math.isfinite(number)
+        return float(number or 0) if is_plain else _read_strings(feature, [cell]).numbers.item()
+
+    def read_value(cell: Any) -> Value | None:
+        try:
+            code = codes.get(cell)
+        except TypeError:  # as_value names what cannot be hashed
+            code = None
+        if code is not None:
+            return values[code]
+        return None if is_missing(cell) else feature._matcher(as_value(cell, name))
+
     if feature.kind == "text":
         return partial(as_tokens, feature=name)
-    if feature.kind == "numeric":
-        read = as_date if feature.dated else as_number
-        return lambda cell: read(cell, name)
-    return lambda cell: (
-        cell if cell in known else None if is_missing(cell) else as_value(cell, name)
+    return read_number if feature.kind == "numeric" else read_value
+
+
+def encode_as(feature: Feature, cells: Cells) -> Column:
+    """Return cells as a column of this feature's kind. A nominal one lists the values it has."""
+    if feature.kind != "numeric":
+        return _recast(encode(feature.name, cells, feature.kind), feature)
+    is_array = isinstance(cells, np.ndarray) and cells.dtype.kind != "U"
+    if is_array or not any(issubclass(kind, str) for kind in set(map(type, cells))):
+        return _recast(encode(feature.name, cells, "numeric"), feature)
+    return _read_strings(feature, cells)
+
+
+def _read_strings(feature: Feature, cells: Cells) -> NumericColumn:
+    return (read_dates if feature.dated else read_numbers)(strings_of(feature.name, cells))
+
+
+def _recast(column: Column, feature: Feature) -> Column:
+    """Return a column in a feature's kind, with the feature's spelling of its values."""
+    if column.feature.kind != feature.kind:
+        written = None if isinstance(column, NominalColumn) else column.written
+        return encode_as(feature, column.cells() if written is None else written.tolist())
+    if isinstance(column, NominalColumn):
+        return _respelled(column, feature)
+    is_same = column.feature.dated == feature.dated
+    return (
+        column if is_same else evolve(column, feature=evolve(column.feature, dated=feature.dated))
     )
 
 
-def encode_as(feature: Feature, cells: Any) -> Column:
-    """Return cells as a column of this feature's kind. A nominal one has its own values."""
-    if feature.dated:
-        cells = [as_date(cell, feature.name) for cell in cells]
-    return encode(feature.name, cells, feature.kind)
+def _respelled(column: NominalColumn, feature: Feature) -> NominalColumn:
+    own, known = column.feature.values, feature.codes
+    values = tuple(value if value in known else feature._matcher(value) for value in own)
+    if values == own:
+        return column
+    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    lookup = np.array([*map(places.get, values), len(places), UNKNOWN], dtype=np.int32)
+    return NominalColumn(evolve(column.feature, values=tuple(places)), lookup.take(column.codes))
+
+
+def with_types_of(schema: Schema, data: Dataset) -> Dataset:
+    """Return a data set whose labels are spelled as a model's classes: ``1`` for ``"1"``."""
+    labels = None if data._target is None else _respelled(data._target, schema.target)
+    return evolve(data, target=labels)
 
 
 def conform(column: Column, feature: Feature) -> Column:
     """Return a column as this feature: of its name and kind and, if nominal, in its codes."""
     if column.feature == feature:
         return column
-    if column.feature.kind != feature.kind:
-        column = encode_as(feature, column.cells())
-    if not isinstance(column, NominalColumn):
+    if not isinstance(column := _recast(column, feature), NominalColumn):
         return evolve(column, feature=feature)
     other = len(feature.values) if feature.open else UNKNOWN
     codes = [feature.codes.get(value, other) for value in column.feature.values]
@@ -114,7 +172,7 @@ def conform(column: Column, feature: Feature) -> Column:
 
 
 def _check_types(given: Feature, known: Feature, owner: str) -> None:
-    """Warn if no value can be known, because each has another type, as ``1`` has for ``"1"``."""
+    """Warn if no value can be known, as numbers cannot be where the model knows words."""
     if not given.values or not known.codes.keys().isdisjoint(given.values):
         return
     types = set(map(type_name, known.values))
@@ -124,19 +182,6 @@ def _check_types(given: Feature, known: Feature, owner: str) -> None:
             f"{listed(known.values)}, of another type, so every value counts as unseen.",
             column=known.name,
         )
-
-
-def _check_bins(given: Feature, known: Feature, owner: str) -> None:
-    """Warn if a frame's bins meet a model that learned them, spelled otherwise, from a file."""
-    may_be_bins = given.values and ", " in str(given.values[0])
-    for value in known.values if may_be_bins else ():
-        if (name := bin_name(str(value))) in given.codes and name not in known.codes:
-            warn(
-                f"{quoted(known.name)} holds the bin {quoted(name)}, which {owner} knows as "
-                f"{quoted(value)}, so it counts as unseen. Turn the bins into strings.",
-                column=known.name,
-            )
-            return
 
 
 def _match_columns(table: Table, schema: Schema, needed: list[str], owner: str) -> dict[str, int]:

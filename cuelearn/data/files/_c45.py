@@ -12,7 +12,8 @@ from attrs import evolve
 from cuelearn._errors import DataError, quoted, suggestion
 from cuelearn._files import PathLike, exists, is_gzip
 from cuelearn.data._schema import DEFAULT_TARGET
-from cuelearn.data.formats._source import (
+from cuelearn.data._spelling import composed
+from cuelearn.data.files._source import (
     Cell,
     Field,
     Layout,
@@ -21,7 +22,6 @@ from cuelearn.data.formats._source import (
     Source,
     batched,
     check_width,
-    composed,
     fault,
 )
 
@@ -84,7 +84,9 @@ def _field(name: str, values: tuple[str, ...]) -> Field:
         if int(discrete[1] or 0) < 2:
             raise DataError("write discrete with a number of values, at least 2.")
         return Field(name, "nominal", most_values=int(discrete[1]))
-    if kind in ("date", "time", "timestamp"):
+    if kind in ("date", "timestamp"):
+        return Field(name, "numeric", dated=True)
+    if kind == "time":
         raise DataError(
             f"{quoted(name)} is of C5.0's type {kind}, which cannot be read. Declare it as ignore, "
             "or write it as a number and declare it as continuous."
@@ -116,9 +118,8 @@ def _values(names: Iterator[_Name], path: PathLike, what: str) -> tuple[str, ...
     values: dict[str, None] = {}
     for line, name, end in names:
         if end == ":":
-            hint = " C5.0's thresholds on a numeric target cannot be read." * (
-                what == "the classes"
-            )
+            hint = " C5.0's thresholds on a numeric target cannot be read."
+            hint = hint if what == "the classes" else ""
             raise fault(path, line, f"expected {what}, not {quoted(name + end)}.{hint}")
         if name in values:
             raise fault(path, line, f"{quoted(name)} is twice among {what}.")
@@ -131,14 +132,17 @@ def _values(names: Iterator[_Name], path: PathLike, what: str) -> tuple[str, ...
 def _cases(file: TextIO, path: PathLike, fields: tuple[Field, ...]) -> Iterator[Row]:
     """Yield each case. It goes on to the next line only after a comma, so a short row is found."""
     cells: list[Cell] = []
-    first, width = 0, len(fields)
+    first, width, start = 0, len(fields), ""
     for line, name, end in _names(file, path):
         if end == ":":
-            if len(cells) < width and "ignored" in fields[len(cells)].roles:
-                continue  # part of one of C5.0's times
+            field = fields[min(len(cells), width - 1)]
+            if field.dated or "ignored" in field.roles:
+                start += name + end  # of one of C5.0's times
+                continue
             raise fault(path, line, rf"there is a colon after {quoted(name)}. Write it as \:.")
         first = first if cells else line
-        cells.append(None if name == "?" else name)
+        cells.append(None if name == "?" else start + name)
+        start = ""
         if len(cells) == width and end != ",":
             yield first, cells, 1.0
             cells = []

@@ -1,1 +1,0 @@
-"""Warnings and errors for tables that were probably misread."""

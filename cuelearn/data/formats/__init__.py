@@ -1,1 +1,0 @@
-"""The file formats: each hands over column names and rows of text."""

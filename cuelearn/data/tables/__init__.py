@@ -1,1 +1,0 @@
-"""Tables in memory: dicts, records, arrays and dataframes."""
