@@ -75,12 +75,10 @@ from cuelearn.data.files._csv import (
     read_feature_sets as read_feature_sets,
     split_names as split_names,
 )
-from cuelearn.data.files._opening import (
+from cuelearn.data.files._reading import (
     NOT_TEXT as NOT_TEXT,
     files_of as files_of,
     open_source as open_source,
-)
-from cuelearn.data.files._reading import (
     read_cells as read_cells,
     read_dataset,
     read_source as read_source,

@@ -16,10 +16,10 @@ from cuelearn._pickling import Pickled
 from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._encoding import encode_nominal
-from cuelearn.data._frames import check_pairing
-from cuelearn.data._roles import (
+from cuelearn.data._frames import (
     Roles,
     check_complete,
+    check_pairing,
     encode_weights,
     encode_y,
 )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from datetime import date
-from itertools import chain, count
+from itertools import count
 from numbers import Number
 from typing import Any, TypeAlias
 
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Floats, Ints, distinct, gather
-from cuelearn._errors import DataError, Option, Wording, quoted
+from cuelearn._errors import DataError, quoted
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dates import as_date
 from cuelearn.data._schema import Feature, Kind
@@ -37,21 +38,14 @@ _WORDS = {str, type(None)}
 _SAMPLED_CELLS = 10
 
 
-def encode(name: str, cells: Cells, kind: Kind | None = None, mixes: bool = False) -> Column:
-    """Encode cells as a feature of this kind, or of the kind that their types show.
-
-    With ``mixes``, numbers among strings are nominal too.
-    """
+def encode(name: str, cells: Cells, kind: Kind | None = None) -> Column:
+    """Encode cells as a feature of this kind, or of the kind that their types show."""
     if kind is None and (words := _encode_if_words(name, cells)) is not None:
         return words
-    if kind is None:
-        kind = _kind_of_types(name, cells, mixes)
-        if kind == "numeric":
-            numbers = encode_numeric(name, cells)
-            return encode_nominal(name, cells) if _merges(cells, numbers.numbers) else numbers
-    if kind == "numeric":
-        return encode_numeric(name, cells)
-    return encode_text(name, cells) if kind == "text" else encode_nominal(name, cells)
+    if (found := kind or _kind_of_types(name, cells)) != "numeric":
+        return encode_text(name, cells) if found == "text" else encode_nominal(name, cells)
+    column = encode_numeric(name, cells)
+    return column if kind or not _merges(cells, column.numbers) else encode_nominal(name, cells)
 
 
 def _merges(cells: Cells, numbers: Floats) -> bool:
@@ -129,15 +123,16 @@ def _is_date_type(kind: type) -> bool:
 
 
 def encode_text(name: str, cells: Cells) -> TextColumn:
-    texts = [as_tokens(cell, name) for cell in cells]
-    tokens = sorted_nominal(name, *factorize(name, list(chain.from_iterable(filter(None, texts)))))
-    return TextColumn(
-        Feature(name, "text"),
-        words=tuple(map(str, tokens.feature.values)),
-        codes=tokens.codes,
-        offsets=np.cumsum([0, *(len(text or ()) for text in texts)]),
-        missing=np.array([text is None for text in texts], dtype=bool),
-    )
+    places: dict[str, int] = defaultdict(count().__next__)
+    codes, lengths = array("i"), array("i")
+    for cell in cells:  # one at a time, so that only the different words are held as strings
+        tokens = as_tokens(cell, name)
+        codes.extend(map(places.__getitem__, tokens or ()))
+        lengths.append(UNKNOWN if tokens is None else len(tokens))
+    words = sorted_nominal(name, list(places), np.array(codes))
+    offsets = np.concatenate([[0], np.maximum(lengths, 0).cumsum()])
+    spelled = tuple(map(str, words.feature.values))
+    return TextColumn(Feature(name, "text"), spelled, words.codes, offsets, np.array(lengths) < 0)
 
 
 def sorted_nominal(name: str, found: Sequence[Any], codes: Ints) -> NominalColumn:
@@ -168,29 +163,20 @@ def factorize(name: str, cells: Cells) -> tuple[list[Any], Ints]:
         )
 
 
-def _kind_of_types(name: str, cells: Cells, mixes: bool) -> Kind:
+def _kind_of_types(name: str, cells: Cells) -> Kind:
     if isinstance(cells, np.ndarray):
         return "numeric" if cells.dtype.kind in "iufM" else "nominal"
     types = {kind for kind in set(map(type, cells)) if not is_null_type(kind)}
     if any(issubclass(kind, TOKEN_CONTAINERS) for kind in types):
         return "text"
-    dates = set(filter(_is_date_type, types))
     numeric = {kind for kind in types - {bool} if issubclass(kind, Number)}
-    if types and types in (numeric, dates):
-        return "numeric"
-    found = (cell for cell in cells if type(cell) in numeric and cell == cell)
-    if not numeric or (mixes and str in types) or (number := next(found, None)) is None:
-        return "numeric" if dates and types == dates | numeric else "nominal"
-    row = next(row for row, cell in enumerate(cells) if type(cell) in types - numeric)
-    raise DataError(
-        f"{quoted(name)} holds numbers, such as {quoted(number)}, and also {quoted(cells[row])} in "
-        f"row {row}. Write ",
-        UNKNOWN_MARK,
-        " for a missing value, or pass ",
-        Option("nominal", [name]),
-        Wording(" to Dataset.from_table"),
-        " if all of these are categories.",
-        column=name,
+    if numeric and numeric != types and all(c != c for c in cells if type(c) in numeric):
+        types, numeric = types - numeric, set()  # these are only NaN
+    if numeric and not types.isdisjoint((bool, np.bool_)):
+        problem = f"{quoted(name)} holds both numbers and booleans. Convert one to the other."
+        raise DataError(problem, column=name)
+    return (
+        "numeric" if types and (types == numeric or all(map(_is_date_type, types))) else "nominal"
     )
 
 

@@ -11,6 +11,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from attrs import Factory, define, evolve, frozen
@@ -111,12 +112,15 @@ class Strings:
 
 def infer_cells(name: str, cells: Cells) -> Column:
     """Return a column in memory as what it is. Only its strings need more than their type."""
-    column = encode(name, cells, mixes=True)
-    values = column.feature.values
-    if (types := set(map(type, values))) == {str}:
-        assert isinstance(column, NominalColumn)
-        return infer(Strings(name, values, column.codes), is_typed=True) or column  # type: ignore[arg-type]
-    return (infer(strings_of(name, cells)) or column) if str in types else column
+    column = encode(name, cells)
+    values: Sequence[Any] = column.feature.values
+    if not isinstance(column, NominalColumn) or str not in (types := set(map(type, values))):
+        return column
+    if len(types) > 1:
+        return infer(strings_of(name, cells)) or column
+    if all(map(str.isidentifier, values)):  # plain words, the usual case
+        return column
+    return infer(Strings(name, values, column.codes), is_typed=True) or column
 
 
 def strings_of(name: str, cells: Cells) -> Strings:
@@ -137,11 +141,11 @@ def infer(cells: Strings, is_typed: bool = False) -> Column | None:
             column = read_dates(cells)
         elif holds_numbers(cells, is_typed):
             return read_numbers(cells, is_inferred=True)
-        elif _holds_sentences(cells):
-            column = read_text(cells.name, cells.texts, cells.codes)
         else:
             _check_words(cells)
-            return None
+            if not _holds_sentences(cells):
+                return None
+            column = read_text(cells.name, cells.texts, cells.codes)
     except DataError as error:
         raise DataError(error, *cells.as_it_stands()) from None
     return evolve(column, written=np.array([*cells.texts, None], dtype=object).take(cells.codes))
@@ -360,13 +364,14 @@ def _holds_whole_numbers(column: Column) -> bool:
 
 
 def numbers_rows(column: Column, file: object = None, is_unnamed: bool = False) -> bool:
-    """Say whether a column only tells the rows apart, as its name and its values both show."""
+    """Say whether a column only numbers the rows, as its name and its values both show."""
     name = column.feature.name
     if is_unnamed or is_index_name(name):  # frames that were joined repeat their numbers
         return _holds_whole_numbers(column) or is_unique(column)
-    if len(column) < _FEWEST_ROWS_FOR_IDS or not _ID_NAME.fullmatch(name) or not is_unique(column):
+    may_be_ids = isinstance(column, NumericColumn) and len(column) >= _FEWEST_ROWS_FOR_IDS
+    if not (may_be_ids and _ID_NAME.fullmatch(name) and is_unique(column)):
         return False
-    problem = f"{quoted(name)} only tells the rows apart, so it is metadata and not a feature."
+    problem = f"{quoted(name)} only numbers the rows, so it is metadata and not a feature."
     advice = " If that is right, pass ", Option("metadata", [name]), "."
     warn(problem, *advice, file=file, column=name)
     return True

@@ -37,7 +37,6 @@ _MINUS = "\u2212"  # as spreadsheets write it in Nordic locales
 _MARKED = re.compile(r"[-+−]?[0-9.,'’\s]*([.,])[0-9]+(?:[eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}([.,'’\s])[0-9]{3}(?:\1[0-9]{3})*(?:[.,][0-9]+)?")
 _MAY_HOLD_A_CODE = re.compile(r"\n[^\S\n]*0[0-9]")
-_BELOW_A_THOUSAND = re.compile(r"\n[-+−\s]*[1-9][0-9]{0,2}\s*$", re.MULTILINE)
 _AS_NAN: dict[Any, Any] = dict.fromkeys([None, *MARKS], "nan")
 _SIGNS = PUNCTUATION + "@'`"  # in SAMPA, ? is a phone beside @
 _SAMPLED = 100
@@ -72,7 +71,7 @@ def to_numbers(cells: Sequence[str | None], decimal: str) -> Floats | None:
         numbers = np.fromiter(_floats(texts, joined, decimal), np.float64, len(texts))
     except ValueError:
         return None
-    may_be_thousands = not decimal and "." in joined and _BELOW_A_THOUSAND.search(joined)
+    may_be_thousands = not decimal and 0 < joined.count(".") < len(texts) - joined.count("nan")
     may_be_codes = (np.abs(numbers) >= 2**53).any() or _MAY_HOLD_A_CODE.search(joined)
     return None if may_be_thousands or may_be_codes else numbers
 
@@ -169,7 +168,8 @@ class Matcher:
 
 
 def _as_read(value: Value) -> str:
-    text = composed(spell(value)).strip()
+    text = composed(spell(value))
+    text = text.strip() or text
     if text.isalpha():
         return text.lower() if text.lower() in BOOLEANS else text
     return bin_name(text) if (date := iso_date(text)) is None else repr(date)

@@ -154,7 +154,7 @@ def test_oranges_rows_give_the_kinds_and_the_roles(read, flags):
         "1.5,now,a\n2.5,now,b\n3.5,so,a\n",
         "5.1,3,rare\n" + "4.9,2,a\n6.2,4,b\n" * 9,
         "well,H,a\n" + "now,H,a\nso,L,b\n" * 9,
-        "2020-01-31,a\n2021-01-31,b\n2022-01-31,b\n",
+        "2020-01-31,a\n2021-01-31,b\n2022-01-31,b\n2022-02-28,a\n",
         "Is it so?,ask\nIt is so.,tell\nIs it now?,ask\n",
     ],
 )

@@ -152,7 +152,7 @@ X = {"x": [1, 2]}
         ({1: [1], "1": [2]}, {}, "Two columns"),
         ({"a": np.zeros((2, 2))}, {}, "one column"),
         ({"a": [1, 2, "three"]}, {}, "has 'three'"),
-        ({"a": [1, True]}, {}, "True in row 1"),
+        ({"a": [1, True]}, {}, "numbers and booleans"),
         ({"a": [1.0, np.inf]}, {}, "infinite"),
         ({"a": [10**400]}, {}, "infinite"),
         ({"a": [1j]}, {}, "not a number"),

@@ -92,7 +92,7 @@ def test_a_label_too_long_to_print_is_refused():
     with pytest.raises(DataError, match="digits"):
         Dataset.from_table({"x": [1]}, [10**5000])
     with pytest.raises(DataError, match="very long number"):
-        Dataset.from_table({"x": [10**5000, True]})
+        Dataset.from_table({"x": [10**5000]}, text="x")
 
 
 def test_labels_that_are_left_in_the_table_are_no_feature():

@@ -48,7 +48,10 @@ Gathered: TypeAlias = "Strings | Floats"
 
 
 class Gatherer:
-    """Takes one column's cells, a batch at a time. With no kind, they will decide it."""
+    """Takes one column's cells, a batch at a time. With no kind, they will decide it.
+
+    ``word_marks`` may mean unknown among its words, unless the model's feature ``like`` has them.
+    """
 
     def __init__(
         self,

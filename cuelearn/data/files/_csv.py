@@ -137,7 +137,7 @@ class _Tokeniser:
             if not self._layout.has_quotes or '"' not in block:
                 return StringIO(block)
             block = _QUOTED_MARK.sub(self._as_literal, block) if self.literals else block
-            block = self._guard.sub('"', block) if self.quotes_rarely else block
+            block = self._guard.sub('"', block) if self.quotes_rarely and "'" in block else block
             is_odd = (self._n_tabs and _STRAY_QUOTE.search(block)) or self._padding.search(block)
             return mended(block, following) if is_odd else StringIO(block)
 

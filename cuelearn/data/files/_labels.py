@@ -139,11 +139,12 @@ def _votes_for_data(column: Column) -> float:
     if not isinstance(column, NumericColumn) or name in MARKS or column.missing.all():
         return 0
     if column.feature.dated:
-        return 1 if date_readings(name) else -math.inf
+        return 2 if date_readings(name) else -math.inf
     if (number := _number(name)) is None:
         return -math.inf
     low, high = float(np.nanmin(column.numbers)), float(np.nanmax(column.numbers))
-    return not number.is_integer() or 2 * low - high <= number <= 2 * high - low
+    is_near = 2 * low - high <= number <= 2 * high - low
+    return int(is_near) if number.is_integer() else 2
 
 
 def check_edge_rows(data: Dataset, source: Source, lines: Ints, known: Collection[Value]) -> None:
