@@ -199,9 +199,9 @@ def _match_columns(table: Table, schema: Schema, needed: list[str], owner: str) 
         if len(numbered) == len(known):
             return numbered
         if any(schema.position(name) != place for name, place in numbered.items()):
-            warn(
-                f"The columns are labelled {listed(names)}, but {owner} knows {listed(known)}, so "
-                "they are matched by position."
+            raise DataError(
+                f"The columns are labelled {listed(names)}, but {owner} knows {listed(known)}. "
+                "Rename them or, to match them by position, pass an array."
             )
         return schema.positions
     # An array's numbers may be those of other columns, unless the labels came from this table.

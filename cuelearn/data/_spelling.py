@@ -168,7 +168,7 @@ class Matcher:
 
 
 def _as_read(value: Value) -> str:
-    text = composed(spell(value))
+    text = composed(spell(value)).replace("\xa0", " ")
     text = text.strip() or text
     if text.isalpha():
         return text.lower() if text.lower() in BOOLEANS else text

@@ -239,6 +239,10 @@ def test_plain_decimals_rare_classes_and_sums_by_chance_are_data(read, content):
     assert len(read(content)) == content.count("\n") - 1
 
 
+def test_a_space_that_does_not_break_is_a_space(read):
+    assert read("w,y\nof\xa0course,a\n").records() == [{"w": "of course"}]
+
+
 def test_spaces_inside_quotes_are_kept(read):
     data = read('v,w,y\n"a,","b ,"" ,c" ,"x"\n')
     assert data.records() == [{"v": "a,", "w": 'b ," ,c'}]

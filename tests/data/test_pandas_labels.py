@@ -30,10 +30,10 @@ def test_integer_labels_are_followed(trained, asked):
     assert tree.predict(FRAME[asked]).tolist() == LABELS
 
 
-def test_other_integer_labels_are_matched_by_position_with_a_warning():
+def test_other_integer_labels_are_refused():
     tree = C45Classifier().fit(FRAME[[0, 1]].to_numpy(), LABELS)
-    with pytest.warns(CuelearnWarning, match="matched by position"):
-        assert tree.predict(FRAME[[0, 1]].set_axis([1, 2], axis=1)).tolist() == LABELS
+    with pytest.raises(DataError, match="pass an array"):
+        tree.predict(FRAME[[0, 1]].set_axis([1, 2], axis=1))
 
 
 def test_names_match_in_any_case_unless_that_is_ambiguous():

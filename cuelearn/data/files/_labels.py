@@ -48,7 +48,11 @@ def labelled_rows(source: Source, plan: Plan, cells: Strings) -> tuple[Strings, 
         problem = f"skipped {(~has_label).sum():,} of {len(has_label):,} rows, which have no label."
         warn(cells.fault(None, problem, " This is the first."))
         return cells, has_label
-    advice: list[Part] = [" To leave out such rows, pass ", Option("unlabelled", "skip"), "."]
+    advice: list[Part] = [
+        " To leave out such rows, or one of totals, pass ",
+        Option("unlabelled", "skip"),
+        ".",
+    ]
     if source.is_from_r:
         advice.append(" If NA is a class, put it in quotes as the other words are.")
     elif source.layout.missing is None and not source.is_typed:

@@ -161,7 +161,7 @@ class Source:
     def text(self, cell: str) -> str:
         if self.is_typed:
             return composed(cell)
-        return composed(cell[:-1] if cell.endswith(LITERAL) else cell.strip())
+        return composed(cell[:-1] if cell.endswith(LITERAL) else cell.strip().replace("\xa0", " "))
 
 
 def in_quotes(text: str) -> str:
