@@ -119,6 +119,8 @@ def as_cells(column: Any, name: str) -> Cells:
                 f"{quoted(name)} must be a sequence with a value for each row, "
                 f"not {quoted(column)}. For a single record, use predict_one."
             )
+        if _type_name(column).startswith("period["):  # pandas' months or years
+            column = np.asarray(column.array.to_timestamp())
         if narrow := _NARROW_TYPE.fullmatch(_type_name(column)):
             return _narrow_cells(column, np.float32 if narrow[1] else np.float16)
         # np.asarray would turn the nulls of a dictionary column into one of its values.

@@ -368,8 +368,9 @@ def numbers_rows(column: Column, file: object = None, is_unnamed: bool = False) 
     name = column.feature.name
     if is_unnamed or is_index_name(name):  # frames that were joined repeat their numbers
         return _holds_whole_numbers(column) or is_unique(column)
-    may_be_ids = isinstance(column, NumericColumn) and len(column) >= _FEWEST_ROWS_FOR_IDS
-    if not (may_be_ids and _ID_NAME.fullmatch(name) and is_unique(column)):
+    may_be_ids = len(column) >= _FEWEST_ROWS_FOR_IDS and _ID_NAME.fullmatch(name)
+    are_digits = (str(value).isdecimal() for value in column.feature.values)
+    if not (may_be_ids and is_unique(column) and all(are_digits)):
         return False
     problem = f"{quoted(name)} only numbers the rows, so it is metadata and not a feature."
     advice = " If that is right, pass ", Option("metadata", [name]), "."

@@ -125,6 +125,8 @@ THREES = "a,1,a\nb,2,b\nb,5,b\n" * 3
         ("x,n,y\n" + "2,1,a\n3,,b\n" * 4 + "20,,8\n", "line 10: .*totals"),
         (f"w,n,y\n{PAIRS}Summe,,Ende\n", "line 10: .*totals or a note"),
         (f"w,n,y\n{PAIRS}a,77,Total\n", "line 10: .*totals"),
+        ("w,y\n" + "a,a\nb,b\n" * 4 + "Summe,8\n", "line 10: .*totals"),
+        ("w,n,y\n" + f"{PAIRS}a,12,Subtotal\n" * 2, "line 19: .*totals"),
         (f"w,n,y\n{THREES},2.7,Mittel\n", "line 11: .*totals"),
         (f"w,n,y\n{PAIRS}all,12,both\nchecked,,by Jo\n", "line 11: .*totals"),
         (f"w,n,y\n(word),,(use)\n{PAIRS}", "line 2: .*units"),

@@ -123,3 +123,8 @@ def test_bins_are_ordered_values_or_labels():
     assert data.schema.feature("x").ordered
     assert data.classes == ("(0.999, 12.5]", "(12.5, 200]")
     assert C45Classifier().fit(data).predict(frame)[:3].tolist() == data.labels[:3].tolist()
+
+
+def test_a_period_is_its_first_day():
+    data = Dataset.from_table({"when": pd.period_range("2020-02", periods=1, freq="M")})
+    assert data.records() == [{"when": datetime.datetime(2020, 2, 1)}]

@@ -137,8 +137,9 @@ def test_thousands_are_noticed_anywhere_in_a_long_file(read, cut, step):
 
 
 @pytest.mark.parametrize("name", ["ID", "speaker_id", "RowID", "No.", "#", "index", "Case number"])
-def test_a_column_that_only_numbers_the_rows_is_metadata(load, name):
-    cells = [str(n * 7 % 13) for n in MANY]
+@pytest.mark.parametrize("form", ["{}", "{:03}"])
+def test_a_column_that_only_numbers_the_rows_is_metadata(load, name, form):
+    cells = [form.format(n * 7 % 13) for n in MANY]
     with pytest.warns(CuelearnWarning, match="only numbers the rows"):
         data = load(cells, name)
     assert (data.feature_names, list(data.metadata)) == ((), [name])

@@ -22,6 +22,7 @@ from cuelearn.data.files._plan import Plan
 from cuelearn.data.files._source import Source
 
 _FEWEST_ROWS = 8  # for a pattern to be more than chance
+_MOST_APART = 3  # rows, as a title or some totals have
 _ROUNDING = 0.05  # how far a mean, as shown, may be from the true one, in standard deviations
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
@@ -153,32 +154,45 @@ def _votes_for_data(column: Column) -> float:
 
 def check_edge_rows(data: Dataset, source: Source, lines: Ints, known: Collection[Value]) -> None:
     """Refuse a first or last row that holds a header, units, totals or a note."""
-    counts = np.bincount(data.class_codes) + [label in known for label in data.classes]
-    is_apart = counts.take(data.class_codes) == 1
-    if np.count_nonzero(counts > 1) < 2 or not (is_apart[:2].any() or is_apart[-1]):
-        is_apart[:] = False
-    for column in data.encoded if is_apart.any() else ():
-        is_apart &= _says_nothing(column)
-    if np.count_nonzero(is_apart) > 3:  # such rows are usual here
-        is_apart[:] = False
-    last = data.take([-1])
-    cells = [*last.records()[0].values(), *last.classes]
-    says_total = any(isinstance(cell, str) and _TOTAL.fullmatch(cell) for cell in cells)
-    has_numbers = any(isinstance(column, NumericColumn) for column in data.encoded)
+    counts = np.bincount(data.class_codes).astype(float)
+    counts[[label in known for label in data.classes]] = math.inf
+    is_apart = _rows_apart(data, counts)
     if is_apart[:2].any():
         line = int(lines[is_apart.argmax()])
         problem: list[Part] = ["the row shares no value with the others. If it holds units or "]
         problem += ["types, remove it. If it is the header, pass ", Option("skip_rows", line - 1)]
-    elif (
-        (is_apart[-1] and (has_numbers or None in cells))
-        or (says_total and counts[data.class_codes[-1]] == 1 < counts.max())
-        or _ends_with_sums(data, 2 if says_total else _FEWEST_ROWS)
-    ):
+    elif _ends_with_totals(data, counts, is_apart[-1]):
         line, problem = int(lines[-1]), ["the last row looks like totals or a note. Remove it"]
     else:
         return
     advice = ". If it is data, pass ", Option("nominal", [data.schema.target.name]), "."
     raise DataError(*problem, *advice, file=source.path, line=line)
+
+
+def _rows_apart(data: Dataset, counts: Floats) -> Bools:
+    """Say which rows share neither their label nor a value with others, if that is unusual."""
+    is_apart: Bools = (counts == 1).take(data.class_codes) & (np.count_nonzero(counts > 1) > 1)
+    for column in data.encoded if is_apart[:2].any() or is_apart[-1] else ():
+        is_apart &= _says_nothing(column)
+    return is_apart if np.count_nonzero(is_apart) <= _MOST_APART else np.zeros_like(is_apart)
+
+
+def _ends_with_totals(data: Dataset, counts: Floats, is_apart: bool) -> bool:
+    label, n_alike = str(data.classes[data.class_codes[-1]]), counts[data.class_codes[-1]]
+    (record,) = data.take([-1]).records()
+    numbers = [column.numbers for column in data.encoded if isinstance(column, NumericColumn)]
+    if is_apart and (numbers or None in record.values() or _number(label) is not None):
+        return True
+    says_total = any(_TOTAL.fullmatch(str(cell)) for cell in (label, *record.values()))
+    is_rare = n_alike == 1 or (_TOTAL.fullmatch(label) and 3 * n_alike < counts.max())
+    if says_total and is_rare and counts.max() > 1:
+        return True
+    # Each number is the sum of those above, and not just by chance.
+    numbers = [column for column in numbers if not math.isnan(column[-1])]
+    fewest = 3 if says_total else _FEWEST_ROWS
+    return all(map(_is_sum, numbers)) and any(
+        column[-1] and np.count_nonzero(np.abs(column) > 0) >= fewest for column in numbers
+    )
 
 
 def _says_nothing(column: Column) -> Bools:
@@ -198,12 +212,3 @@ def _says_nothing(column: Column) -> Bools:
 def _is_sum(numbers: Floats) -> bool:
     with np.errstate(over="ignore", invalid="ignore"):
         return math.isclose(np.nansum(numbers[:-1]), numbers[-1], rel_tol=1e-6)
-
-
-def _ends_with_sums(data: Dataset, fewest: int) -> bool:
-    """Say whether each number in the last row is the sum of those above, and not just by chance."""
-    columns = [c.numbers for c in data.encoded if isinstance(c, NumericColumn)]
-    columns = [numbers for numbers in columns if not math.isnan(numbers[-1])]
-    return all(map(_is_sum, columns)) and any(
-        numbers[-1] and np.count_nonzero(np.abs(numbers) > 0) >= fewest for numbers in columns
-    )
