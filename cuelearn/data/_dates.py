@@ -82,6 +82,8 @@ def iso_dates(texts: Sequence[str]) -> list[float] | None:
 
 def date_readings(text: str) -> dict[str, float]:
     """Return the date that a text spells in each order of day, month and year that gives one."""
+    if text.isalnum() and text.isascii():  # as most codes and numbers are
+        return {}
     text, time = text.lower(), timedelta()
     if found := _TIME.search(text):
         hour, minute, second, fraction, half, sign, *zone = found.groups("0")

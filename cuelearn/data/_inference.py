@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -39,7 +39,7 @@ SPREADSHEET_ERRORS = frozenset(["#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"
 
 _SAMPLED = 100
 _FEWEST_ROWS_FOR_IDS = 8
-_MAY_BE_A_DATE = re.compile(r"[0-9][-/.年 ,]|[-/. ][0-9]")
+_DIGIT = re.compile(r"\d")
 # Also with a separator, a sign or quotes that keep it from being read.
 _NUMERAL = re.compile(
     r"[-+−–('‘“]?\s?[$€£¥]?\s?[-−]?[.,]?\d+([,.'’_\s]\d{3}|,\d\d(?=,))*([.,]\d+|\.)?([eE][-+]?\d+)?"
@@ -93,6 +93,15 @@ class Strings:
         some = self.texts[:: len(self.texts) // _SAMPLED + 1]
         return [text for text in map(str.strip, some) if text not in MARKS]
 
+    def are_mostly(self, test: Callable[[str], object]) -> bool:
+        """Say whether most of the known texts have a digit and pass this test."""
+        half = len(self.sample) // 2
+        return len(self._with_digits) > half and sum(map(bool, map(test, self._with_digits))) > half
+
+    @cached_property
+    def _with_digits(self) -> list[str]:
+        return list(filter(_DIGIT.search, self.sample))
+
     def line_of(self, text: str | None) -> int | None:
         if self.lines is None:
             return None
@@ -137,7 +146,7 @@ def infer(cells: Strings, is_typed: bool = False) -> Column | None:
     """
     column: NumericColumn | TextColumn
     try:
-        if _holds_dates(cells):
+        if cells.are_mostly(date_readings):
             column = read_dates(cells)
         elif holds_numbers(cells, is_typed):
             return read_numbers(cells, is_inferred=True)
@@ -154,17 +163,12 @@ def infer(cells: Strings, is_typed: bool = False) -> Column | None:
 def holds_amounts(cells: list[str]) -> bool:
     """Say whether the cells of a file's column would be read as numbers or as dates."""
     strings = strings_of("", cells)
-    return _holds_dates(strings) or holds_numbers(strings)
-
-
-def _holds_dates(cells: Strings) -> bool:
-    dates = filter(date_readings, filter(_MAY_BE_A_DATE.search, cells.sample))
-    return 2 * len(list(dates)) > len(cells.sample)
+    return strings.are_mostly(date_readings) or holds_numbers(strings)
 
 
 def holds_numbers(cells: Strings, is_typed: bool = False) -> bool:
     """Say whether most of the different texts are numerals, and these are not codes."""
-    if 2 * len(list(filter(_NUMERAL.fullmatch, cells.sample))) <= len(cells.sample):
+    if not cells.are_mostly(_NUMERAL.fullmatch):
         return False
     if all(map(WHOLE.fullmatch, filter(_NUMERAL.fullmatch, cells.known))):
         return not _are_codes(cells, is_typed)
@@ -209,10 +213,10 @@ def _check_words(cells: Strings) -> None:
     for text in sorted(SPREADSHEET_ERRORS.intersection(cells.texts)):
         problem = f"{name} has {quoted(text)}, a spreadsheet's error."
         raise cells.fault(text, problem, *_if_unknown(cells, text))
-    found = list(filter(_MEASUREMENT.fullmatch, cells.texts[:_SAMPLED]))
-    if len(found) > FEW and 2 * len(found) > len(cells.texts[:_SAMPLED]):
-        problem = f"{name} holds amounts, times or dates that cannot be read: {quoted(found[0])}."
-        raise cells.fault(found[0], problem, " Write plain numbers, or dates like 2022-01-31.")
+    if len(cells.sample) > FEW and cells.are_mostly(_MEASUREMENT.fullmatch):
+        text = next(text for text in cells.texts if _MEASUREMENT.fullmatch(text.strip()))
+        problem = f"{name} holds amounts, times or dates that cannot be read: {quoted(text)}."
+        raise cells.fault(text, problem, " Write plain numbers, or dates like 2022-01-31.")
 
 
 def read_numbers(cells: Strings, is_inferred: bool = False) -> NumericColumn:
@@ -264,10 +268,11 @@ def _decimal(cells: Strings, is_inferred: bool) -> str:
 
 def may_be_thousands(texts: Collection[str]) -> bool:
     """Say whether numbers are like 250 and 1.200: with three places, or else whole and small."""
-    if not all(TWO_WAYS.fullmatch(text) or WHOLE.fullmatch(text) for text in texts):
+    whole = set(filter(WHOLE.fullmatch, texts))
+    marked = set(texts) - whole
+    if not whole or not all(map(TWO_WAYS.fullmatch, marked)):
         return False
-    marked = list(filter(TWO_WAYS.fullmatch, texts))
-    largest = max((len(text.lstrip("-+−0")) for text in filter(WHOLE.fullmatch, texts)), default=0)
+    largest = max(len(text.lstrip("-+−0")) for text in whole)
     # Decimals are written with a fixed number of places, or else without zeros at the end.
     is_padded = any(text.endswith("0") for text in marked)
     return bool(marked) and (largest in (2, 3) or (largest == 1 and is_padded))

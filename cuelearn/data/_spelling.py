@@ -7,7 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 from numbers import Integral
 from typing import Any
 
@@ -90,7 +90,7 @@ def decimal_mark(columns: Iterable[Iterable[str]]) -> str:
     """Return the decimal mark that columns of numbers show, or "". ``1,200`` shows nothing."""
     shown: set[str] = set()
     for texts in columns:
-        marked = (text for text in filter(_MARKED.fullmatch, texts) if not TWO_WAYS.fullmatch(text))
+        marked = filter(_MARKED.fullmatch, filterfalse(TWO_WAYS.fullmatch, texts))
         for text in islice(marked, _SAMPLED):
             shown.update(mark for mark in ".," if to_number(text, mark) is not None)
     return max(shown, default="")  # a comma beside points is no number
