@@ -93,6 +93,11 @@ class Strings:
         some = self.texts[:: len(self.texts) // _SAMPLED + 1]
         return [text for text in map(str.strip, some) if text not in MARKS]
 
+    @cached_property
+    def marked(self) -> list[str]:
+        """The texts that have a point or a comma."""
+        return [text.strip() for text in self.texts if "." in text or "," in text]
+
     def are_mostly(self, test: Callable[[str], object]) -> bool:
         """Say whether most of the known texts have a digit and pass this test."""
         half = len(self.sample) // 2
@@ -232,7 +237,7 @@ def read_numbers(cells: Strings, is_inferred: bool = False) -> NumericColumn:
 def find_decimal(cells: Strings) -> str:
     """Return the decimal mark that is stated, or that this column has shown so far, or ""."""
     notation = cells.notation
-    shown = notation.decimal or notation.decimals.get(cells.name) or decimal_mark([cells.known])
+    shown = notation.decimal or notation.decimals.get(cells.name) or decimal_mark([cells.marked])
     if shown:
         notation.decimals[cells.name] = shown
     return shown
@@ -241,7 +246,7 @@ def find_decimal(cells: Strings) -> str:
 def _decimal(cells: Strings, is_inferred: bool) -> str:
     """Return a column's decimal mark, and refuse numbers that could be read in two ways."""
     notation, shown = cells.notation, find_decimal(cells)
-    if notation.decimal or shown == ".":
+    if notation.decimal or shown == "." or not cells.marked:
         return shown
     in_file = max(notation.decimals.values(), default="")
     doubtful = [t for t in cells.texts if TWO_WAYS.fullmatch(t.strip()) and t not in cells.literals]

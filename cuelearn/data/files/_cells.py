@@ -31,7 +31,6 @@ from cuelearn.data._schema import Feature, Kind
 from cuelearn.data._spelling import (
     BOOLEANS,
     MARKS,
-    TWO_WAYS,
     booleans_or_words,
     spell,
     to_number,
@@ -86,10 +85,8 @@ class Gatherer:
             so_far = self._strings(np.concatenate(lines))
             decimal = find_decimal(so_far)
             # Whether 1.200 is 1200 may be shown only by another column, at the end.
-            may_be_grouped = not decimal and not self._source.notation.lists_with_commas
-            self._may_be_numeric = to_numbers(so_far.texts, decimal) is not None and not (
-                may_be_grouped and any(map(TWO_WAYS.fullmatch, so_far.texts))
-            )
+            is_unclear = so_far.marked and not (decimal or so_far.notation.lists_with_commas)
+            self._may_be_numeric = not is_unclear and to_numbers(so_far.texts, decimal) is not None
             if self._may_be_numeric:
                 self._convert(so_far)
 
