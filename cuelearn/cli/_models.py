@@ -181,7 +181,7 @@ def read_model(path: str) -> Model:
 def readable(model: Model, user: str) -> ReadableModel:
     if not isinstance(model, ReadableModel):
         raise ModelError(
-            f"{user} needs a tree or a rule set or a scorecard, not a {type(model).__name__}."
+            f"{user} needs a tree, a rule set or a scorecard, not a {type(model).__name__}."
         )
     return model
 

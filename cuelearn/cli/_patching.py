@@ -21,6 +21,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("file", metavar="RULES", type=input_path, help="a file of rules, or -")
     parser.add_argument("--save", metavar="MODEL", help="save the patched model as JSON")
     parser.add_argument("--new-classes", action="store_true", help="allow classes that it lacks")
+    parser.add_argument(
+        "--new-values", action="store_true", help="allow values that look like slips for its own"
+    )
 
     parser = add_command(commands, "recount", _recount)
     add_model(parser)
@@ -47,7 +50,7 @@ def _patch(arguments: Arguments) -> None:
     """Put hand-written rules in front of a model, and print or save the result."""
     model, rules = read_model(arguments.model), read_text(arguments.file, most=MAX_CHARACTERS)
     try:
-        patched = patch_model(model, rules, new_classes=arguments.new_classes)
+        patched = patch_model(model, rules, **given(arguments, "new_classes", "new_values"))
     except ModelError as error:
         raise ModelError(error, file=arguments.file if error.line else arguments.model) from None
     _print_or_save(arguments, patched)

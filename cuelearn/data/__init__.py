@@ -49,6 +49,7 @@ from cuelearn.data._schema import (
     Kind as Kind,
     Schema,
     positional_names as positional_names,
+    with_fewer_values as with_fewer_values,
 )
 from cuelearn.data._spelling import (
     decimal_mark as decimal_mark,

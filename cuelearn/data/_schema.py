@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -9,7 +10,7 @@ from attrs import field, frozen
 
 from cuelearn._errors import DataError, quoted, suggestion
 from cuelearn._pickling import Pickled
-from cuelearn.data._spelling import Matcher
+from cuelearn.data._spelling import MARKS, Matcher
 from cuelearn.data._values import Value
 
 Kind: TypeAlias = Literal["nominal", "numeric", "text"]
@@ -110,3 +111,15 @@ class Schema(Pickled):
 def positional_names(count: int) -> tuple[str, ...]:
     """Return the names given to the columns of a table that has none."""
     return tuple(f"x{position}" for position in range(count))
+
+
+def with_fewer_values(feature: Feature, needed: Collection[Value]) -> Feature:
+    """Return an open feature that lists these values, and those that could be misread unlisted."""
+    kept = set(needed)
+    if kept.issuperset(feature.values):
+        return feature
+    if kept:
+        match = Matcher([value for value in feature.values if value in kept], is_whole_list=False)
+        kept |= {value for value in feature.values if value in MARKS or match(value) in kept}
+    values = tuple(value for value in feature.values if value in kept)
+    return Feature(feature.name, "nominal", values, open=True)

@@ -176,7 +176,7 @@ def applied(transforms: Sequence[Transform], data: Dataset, drop: Iterable[str] 
     derived = [
         column
         for transform in transforms
-        for column in transform._derive(
+        for column in transform.derive(
             conformed(columns, transform.inputs, len(data)),
             {feature.name for feature in transform.outputs},
         )

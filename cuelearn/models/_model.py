@@ -32,6 +32,7 @@ from cuelearn.data import (
     name_list,
     value_array,
     value_order,
+    with_fewer_values,
 )
 from cuelearn.models._json_reader import JsonReader
 
@@ -327,15 +328,8 @@ def signed(model: ModelT, made_by: str) -> ModelT:
 
 def listing_only(schema: Schema, needed: Mapping[str, Collection[Value]]) -> Schema:
     """Return a schema without the other values of its features, which then count as unseen."""
-
-    def trimmed(feature: Feature) -> Feature:
-        kept = set(needed.get(feature.name, ()))
-        if kept.issuperset(feature.values):
-            return feature
-        values = tuple(value for value in feature.values if value in kept)
-        return Feature(feature.name, "nominal", values, open=True)
-
-    return evolve(schema, features=tuple(map(trimmed, schema.features)))
+    features = (with_fewer_values(each, needed.get(each.name, ())) for each in schema.features)
+    return evolve(schema, features=tuple(features))
 
 
 def values_read(features: Iterable[Feature]) -> dict[str, set[Value]]:

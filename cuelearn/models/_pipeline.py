@@ -132,7 +132,7 @@ class PipelineModel(Model):
     def _columns(self, data: Dataset) -> dict[str, Column]:
         columns = dict(zip(data.feature_names, data.encoded, strict=True))
         for transform, wanted in self._plan[0]:
-            derived = transform._derive(conformed(columns, transform.inputs, len(data)), wanted)
+            derived = transform.derive(conformed(columns, transform.inputs, len(data)), wanted)
             columns.update({column.feature.name: column for column in derived})
         return columns
 
@@ -187,7 +187,7 @@ class Transform(Pickled, ABC):
         """The features that it makes."""
 
     @abstractmethod
-    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterable[Column]:
+    def derive(self, data: Dataset, wanted: Collection[str]) -> Iterable[Column]:
         """Return at least the wanted outputs, for data aligned to the inputs."""
 
     def _trimmed(self, is_used: bool) -> Transform:
@@ -225,7 +225,7 @@ class Lookup(Transform):
     def outputs(self) -> tuple[Feature, ...]:
         return (self.output,)
 
-    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
+    def derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
         (column,) = data.encoded
         assert isinstance(column, NominalColumn)
         results = self._results
@@ -290,7 +290,7 @@ class WordPresence(Transform):
             for word in self.words
         )
 
-    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
+    def derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
         (text,) = data.encoded
         assert isinstance(text, TextColumn)
         absent = np.where(text.missing, UNKNOWN, 0).astype(np.int32)
@@ -332,7 +332,7 @@ class Probabilities(Transform):
     def outputs(self) -> tuple[Feature, ...]:
         return tuple(Feature(name, "numeric") for name in self.names)
 
-    def _derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
+    def derive(self, data: Dataset, wanted: Collection[str]) -> Iterator[Column]:
         return self.columns(self.model._probabilities(data))
 
     def columns(self, probabilities: Floats) -> Iterator[Column]:

@@ -114,7 +114,7 @@ def test_a_model_is_saved_though_standard_output_is_closed(folder, monkeypatch):
 
 
 def test_advice_names_flags_and_not_python(run, fail, folder):
-    run("fit", "cues.csv", "--text", "token", "--learner", "c45", warning="--learner rules or")
+    assert "--learner 'tree'" in fail("fit", "cues.csv", "--text", "token", "--learner", "c45")
     assert "--learner 'stacked'" in fail(
         "fit", "cues.csv", "--text", "token", "--learner", "memory"
     )

@@ -20,6 +20,9 @@ def test_a_patch_is_saved_and_a_diff_can_fail_the_build(run, fail, folder, capsy
     (folder / "patch.txt").write_text("if token = now then other")
     assert "patch.txt: line 1" in (line := fail("patch", "old.json", "patch.txt"))
     assert line.endswith("--new-classes.")
+    (folder / "patch.txt").write_text('if accent = "h*" then sentential')
+    assert "--new-values" in fail("patch", "old.json", "patch.txt")
+    assert "accent = h*" in run("patch", "old.json", "patch.txt", "--new-values")
 
 
 def test_a_model_for_each_key(run, fail):

@@ -130,12 +130,10 @@ def test_marks_for_unknown_are_text_in_a_context_and_commas_may_be_decimal(tmp_p
     ]
 
 
-def test_quotation_marks_in_plain_tsv_are_text_on_request(tmp_path):
+def test_quotation_marks_in_plain_tsv_are_text(tmp_path):
     path = tmp_path / "lines.tsv"
     path.write_text('left\tkwic\tright\tUse\n"Well" he said\tso\twe left\tDM\n')
-    with pytest.raises(cl.CuelearnError, match="quoting=False"):
-        read_concordance(path, **COLUMNS)
-    (line,) = read_concordance(path, **COLUMNS, quoting=False)
+    (line,) = read_concordance(path, **COLUMNS)
     assert str(line) == '" Well " he said so we left'
 
 

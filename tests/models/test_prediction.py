@@ -161,7 +161,7 @@ class TestOneRecord:
         [
             ([2, "n"], "must be a dict"),
             (None, "must be a dict"),
-            ({"x": "2", "pos": "n"}, "'2' is not a number"),
+            ({"x": "two", "pos": "n"}, "'two' is not a number"),
             ({"x": math.inf, "pos": "n"}, "infinite"),
             ({"x": 10**400, "pos": "n"}, "infinite"),
             ({"x": 2, "pos": ["n"]}, "a list"),

@@ -228,9 +228,9 @@ def test_a_schema_catches_typos_at_once(condition, label, message):
     ("condition", "kind", "message"),
     [
         ("pso = first", cl.DataError, "'pso'.*Did you mean 'pos'"),
-        ("code = 1", cl.DataError, "'1' is not a number"),
+        ("pos = 1", cl.DataError, "'first' is not a number"),
         ("code = true", cl.DataError, "another type"),
-        ('n != "1"', cl.DataError, "another type"),
+        ('n != "one"', cl.DataError, "another type"),
         ("pos = frist", cl.CuelearnWarning, "'frist'.*Did you mean 'first'"),
         ("pos != First", cl.CuelearnWarning, "Did you mean 'first'"),
         ("words has Now", cl.CuelearnWarning, "Did you mean 'now'"),

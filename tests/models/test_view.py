@@ -142,6 +142,15 @@ def test_nothing_saved_holds_values_that_the_model_can_spare(learner, tmp_path):
     assert not [text for text in saved if "example.org" in text or ("rare1" in text and not is_c45)]
 
 
+def test_a_value_that_resembles_a_tested_one_stays_apart_when_saved(tmp_path):
+    words = ["true", "TRUE", *(f"word{n}" for n in range(300))]
+    rows = {"word": words + ["true"] * 200}
+    model = cl.TreeClassifier().fit(rows, [word == "true" for word in rows["word"]]).model_
+    cl.save_model(model, tmp_path / "m.json")
+    assert "word7" not in (tmp_path / "m.json").read_text()
+    assert (cl.load_model(tmp_path / "m.json").predict(rows) == model.predict(rows)).all()
+
+
 def test_a_model_says_what_made_it(tmp_path):
     model = cl.TreeClassifier(max_leaves=4).fit(kinds.data()).model_
     cl.save_model(cl.patch_model(model, "if token = x then cue"), tmp_path / "m.json")

@@ -14,7 +14,15 @@ from attrs import evolve
 from cuelearn._errors import DataError, Option, Part, SettingError, listed, quoted, suggestion, warn
 from cuelearn._files import STANDARD_INPUT
 from cuelearn._settings import BOOLEAN, NONE, STRING
-from cuelearn.data import as_table, decimal_mark, is_missing, likeness, name_list, read_cells, spell
+from cuelearn.data import (
+    as_table,
+    decimal_mark,
+    is_missing,
+    name_list,
+    read_cells,
+    spell,
+    two_spellings,
+)
 from cuelearn.discourse._passages import Passage, Token
 from cuelearn.discourse._sources import corpus_files, with_suffix
 from cuelearn.discourse._tokenizer import ENCLOSING, folded, is_word, mark_kind, tokenize
@@ -157,14 +165,11 @@ def _text(cell: Any) -> str:
 
 def _check_spellings(sheet: _Sheet, place: int, marks: Collection[str]) -> None:
     """Refuse two spellings of one label, as :func:`cuelearn.read_dataset` does."""
-    spellings: dict[str, str] = {}
-    for cell in dict.fromkeys(cells := sheet.columns[place]):
-        if cell not in marks and (first := spellings.setdefault(likeness(cell), cell)) != cell:
-            problem = f"the labels {quoted(first)} and {quoted(cell)} differ only in spelling."
-            option = Option("nominal", [sheet.names[place]])
-            raise sheet.fault(
-                cells.index(cell), problem, " Spell them alike, or pass ", option, "."
-            )
+    cells = sheet.columns[place]
+    if pair := two_spellings(cell for cell in dict.fromkeys(cells) if cell not in marks):
+        problem = f"the labels {quoted(pair[0])} and {quoted(pair[1])} differ only in spelling."
+        advice = " Spell them alike, or pass ", Option("nominal", [sheet.names[place]]), "."
+        raise sheet.fault(cells.index(pair[1]), problem, *advice)
 
 
 def _labels(sheet: _Sheet, places: dict[str, int], marks: Collection[str]) -> list[str | None]:
