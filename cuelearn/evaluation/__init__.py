@@ -1,77 +1,72 @@
 """Error estimates, significance, experiments and feature selection."""
 
 from cuelearn._migrations import former_modules as _former_modules
-from cuelearn.evaluation._differences import ModelDiff, diff_models
-from cuelearn.evaluation._tables import (
-    Block as Block,
-    Grid as Grid,
-    Table as Table,
-    Tabular as Tabular,
-    amount as amount,
-    as_html as as_html,
-    blocks_of as blocks_of,
-    counted as counted,
-    percent as percent,
-    shortened as shortened,
-)
-from cuelearn.evaluation.analysis._errors_by import ErrorsBy
-from cuelearn.evaluation.analysis._mistakes import Mistakes
-from cuelearn.evaluation.analysis._stability import Stability
-from cuelearn.evaluation.estimates._estimate import OPTIMISTIC as OPTIMISTIC, Estimate
-from cuelearn.evaluation.estimates._exam import INTERVALS as INTERVALS
-from cuelearn.evaluation.estimates._measures import METRICS as METRICS, Measures
-from cuelearn.evaluation.estimates._validation import cross_validate, evaluate
-from cuelearn.evaluation.experiments._compare import compare
-from cuelearn.evaluation.experiments._comparison import (
-    Comparison,
-    PairwiseTests,
+from cuelearn.evaluation._comparison import (
+    Comparison as Comparison,
+    RankedComparison as RankedComparison,
     cell_names as cell_names,
 )
-from cuelearn.evaluation.experiments._coverage import LabelCoverage, label_coverage
-from cuelearn.evaluation.experiments._curves import LearningCurve, learning_curve
-from cuelearn.evaluation.experiments._feature_sets import plus_feature, single_feature_sets
-from cuelearn.evaluation.experiments._ranks import RankedComparison
-from cuelearn.evaluation.experiments._size_curve import SizeCurve, size_curve
-from cuelearn.evaluation.selection._forward import ForwardSearch, forward_search
-from cuelearn.evaluation.selection._learners import ForwardSearchClassifier, SubsetSearchClassifier
-from cuelearn.evaluation.selection._ranking import FeatureRanking, rank_features
-from cuelearn.evaluation.selection._results import Selection as Selection, features_by_level
-from cuelearn.evaluation.selection._subset_results import SubsetSearch
-from cuelearn.evaluation.selection._subsets import search_subsets
-from cuelearn.evaluation.statistics._agreement import Agreement, coder_agreement, merge_judgments
-from cuelearn.evaluation.statistics._crosstab import Crosstab, crosstab
-from cuelearn.evaluation.statistics._significance import (
-    METHODS as METHODS,
-    Significance,
-    holm_correction,
-    significance,
+from cuelearn.evaluation._curves import (
+    Curve as Curve,
+    LearningCurve as LearningCurve,
+    SizeCurve as SizeCurve,
+    learning_curve,
+    size_curve,
+)
+from cuelearn.evaluation._description import crosstab, describe
+from cuelearn.evaluation._differences import diff_models
+from cuelearn.evaluation._estimate import OPTIMISTIC as OPTIMISTIC, Estimate
+from cuelearn.evaluation._experiments import compare, cross_validate, evaluate
+from cuelearn.evaluation._held_out import INTERVALS as INTERVALS
+from cuelearn.evaluation._inputs import plus_feature, single_feature_sets
+from cuelearn.evaluation._labels import (
+    LabelCoverage as LabelCoverage,
+    coder_agreement,
+    label_coverage,
+    merge_judgments,
+)
+from cuelearn.evaluation._markup import (
+    Block as Block,
+    Grid as Grid,
+    as_html as as_html,
+    as_text as as_text,
+    shortened as shortened,
+)
+from cuelearn.evaluation._measures import METRICS as METRICS
+from cuelearn.evaluation._ranking import rank_features
+from cuelearn.evaluation._selection import (
+    ForwardSearch as ForwardSearch,
+    ForwardSearchClassifier,
+    features_by_level,
+    forward_search,
+)
+from cuelearn.evaluation._significance import METHODS as METHODS, holm_correction, significance
+from cuelearn.evaluation._subsets import (
+    SubsetSearch as SubsetSearch,
+    SubsetSearchClassifier,
+    search_subsets,
+)
+from cuelearn.evaluation._tables import (
+    Table,
+    Tabular as Tabular,
+    amount as amount,
+    blocks_of as blocks_of,
+    cell_text as cell_text,
+    counted as counted,
+    on_screen as on_screen,
+    percent as percent,
 )
 
 __all__ = [
-    "Agreement",
-    "Comparison",
-    "Crosstab",
-    "ErrorsBy",
     "Estimate",
-    "FeatureRanking",
-    "ForwardSearch",
     "ForwardSearchClassifier",
-    "LabelCoverage",
-    "LearningCurve",
-    "Measures",
-    "Mistakes",
-    "ModelDiff",
-    "PairwiseTests",
-    "RankedComparison",
-    "Significance",
-    "SizeCurve",
-    "Stability",
-    "SubsetSearch",
     "SubsetSearchClassifier",
+    "Table",
     "coder_agreement",
     "compare",
     "cross_validate",
     "crosstab",
+    "describe",
     "diff_models",
     "evaluate",
     "features_by_level",

@@ -2,90 +2,25 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn._errors import ModelError
-from cuelearn.data import Dataset, Value, labelled_dataset
-from cuelearn.evaluation._tables import Block, Grid, Tabular, counted, percent
-from cuelearn.learners import warn_of_look_alikes
-from cuelearn.models import (
-    Model,
-    answers_from,
-    as_model,
-    literal,
-    records_for,
-)
+from cuelearn.data import Dataset, labelled_dataset
+from cuelearn.evaluation._analysis import deciding_rules
+from cuelearn.evaluation._inputs import as_labels
+from cuelearn.evaluation._markup import Grid
+from cuelearn.evaluation._tables import Table, counted, percent
+from cuelearn.models import Model, answers_from, as_model, literal, records_for
 
 _MOST_ON_SCREEN = 20
+_KEYS = ("row", "old", "new", "true", "effect", "old_rule", "new_rule")
 
 
-@frozen(eq=False, repr=False)
-class ModelDiff(Tabular):
-    """The rows to which two models give different classes. Get one from :func:`diff_models`.
-
-    It prints them grouped by the old and the new rule that decided, the most harmful first.
-
-    Attributes:
-        n_rows: The number of rows that were compared.
-        rows: The numbers of the changed rows, from 0.
-    """
-
-    n_rows: int
-    rows: Ints
-    _changes: tuple[dict[str, Any], ...]
-    _is_labelled: bool
-
-    @property
-    def n_changed(self) -> int:
-        """The number of rows whose class has changed."""
-        return len(self.rows)
-
-    @property
-    def n_mended(self) -> int | None:
-        """The number of rows that only the new model gets right; None without labels."""
-        return _count(self._changes, "mended") if self._is_labelled else None
-
-    @property
-    def n_broken(self) -> int | None:
-        """The number of rows that only the old model gets right; None without labels."""
-        return _count(self._changes, "broken") if self._is_labelled else None
-
-    def to_records(self) -> list[dict[str, Any]]:
-        """Return each changed row's number, old, new and true class, effect, and the two rules."""
-        return [dict(change) for change in self._changes]
-
-    def _blocks(self) -> list[Block]:
-        share = percent(self.n_changed / self.n_rows)
-        headline = f"{self.n_changed:,} of {counted(self.n_rows, 'row')} changed ({share})"
-        if not self._changes:
-            return [f"{headline}."]
-        if self._is_labelled:
-            headline += f": {self.n_mended:,} mended, {self.n_broken:,} broken"
-        groups: defaultdict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
-        for change in self._changes:
-            old, new = (change[f"{side}_rule"] or literal(change[side]) for side in ("old", "new"))
-            groups[old, new].append(change)
-        ranked = sorted(groups.items(), key=lambda g: (-_count(g[1], "broken"), -len(g[1])))
-        effects = ["mended", "broken"] * self._is_labelled
-        rows = []
-        for (old, new), changes in ranked:
-            counts = len(changes), *(_count(changes, effect) for effect in effects)
-            rows += [
-                [*(f"{n:,}" for n in counts), f"old: {old}"],
-                [*[""] * len(counts), f"new: {new}"],
-            ]
-        header = ["rows", *effects, "decided by"]
-        table = Grid(header, rows, n_labels=0, most_on_screen=_MOST_ON_SCREEN, n_notes=1)
-        return [f"{headline}.", table]
-
-
-def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
+def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> Table:
     """Return the rows whose class differs between two models, and the rules responsible.
 
     Where only one of two keyed models knows a row's key, the other's class is None.
@@ -96,6 +31,12 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
         data: A :class:`Dataset` or a table. Each row counts once, whatever its weight.
         y: The true labels, to tell mended rows from broken ones. A labelled ``Dataset`` needs none.
 
+    Returns:
+        Each changed ``row`` with its ``old``, ``new`` and ``true`` class, the ``effect``, and the
+        ``old_rule`` and ``new_rule``. They print grouped by rule, the most harmful first. The table
+        has the ``rows``, ``n_rows`` and ``n_changed``. With labels, ``n_mended`` counts the rows
+        that only the new model gets right, and ``n_broken`` those that only the old one does.
+
     Example:
         >>> import cuelearn as cl
         >>> old = cl.parse_model("if length <= 1 then cue\\ndefault plain")
@@ -105,59 +46,71 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> ModelDiff:
         (1, 1, 0)
     """
     models = as_model(old), as_model(new)
-    before, after = (answers_from(model, data) for model in models)
-    if len(unknown := (_lacking(before) & _lacking(after)).nonzero()[0]):
+    answers = [answers_from(model, data) for model in models]
+    if len(unknown := (_lacking(answers[0]) & _lacking(answers[1])).nonzero()[0]):
         models[1].predict_one(
             records_for(models[1], data, unknown[:1])[0]
         )  # raises, naming the key
-    table = data if isinstance(data, Dataset) else Dataset((), len(before))
-    labels = labelled_dataset(table, y).labels if y is not None or not len(table) else table.labels
-    warn_of_look_alikes(models[0].classes, models[1].classes)
-    if labels is not None:
-        warn_of_look_alikes(models[1].classes, tuple(dict.fromkeys(labels.tolist())))
+    table = data if isinstance(data, Dataset) else Dataset((), len(answers[0]))
+    if y is not None or not len(table):
+        table = labelled_dataset(table, y)
+    labels = table.labels
+    # Both models' classes are put in the same terms: those of the labels, or else the new model's.
+    terms = as_labels(models[1].classes, table.classes, must_meet=False)
+    known = tuple(dict.fromkeys([*table.classes, *terms.values()]))
+    before, after = (
+        np.array(list(map(own.get, found.tolist())), dtype=object)
+        for own, found in zip(
+            (as_labels(models[0].classes, known, must_meet=False), terms), answers, strict=True
+        )
+    )
     rows = (before != after).nonzero()[0]
     truths = [None] * len(rows) if labels is None else labels[rows].tolist()
-    reasons = _reasons(models[0], data, rows, before), _reasons(models[1], data, rows, after)
-    columns = rows.tolist(), before[rows].tolist(), after[rows].tolist(), truths, *reasons
-    changes = tuple(_change(*cells) for cells in zip(*columns, strict=True))
-    return ModelDiff(len(before), rows, changes, labels is not None)
+    classes = before[rows].tolist(), after[rows].tolist(), truths
+    reasons = (_reasons(model, data, rows, own) for model, own in zip(models, answers, strict=True))
+    columns = rows.tolist(), *classes, map(_effect, *classes), *reasons
+    records = [dict(zip(_KEYS, cells, strict=True)) for cells in zip(*columns, strict=True)]
+
+    effects, tally = (
+        () if labels is None else ("mended", "broken"),
+        Counter(r["effect"] for r in records),
+    )
+    facts = {"rows": rows, "n_rows": len(table), "n_changed": len(rows), "n_mended": None}
+    facts |= {"n_broken": None} | {f"n_{effect}": tally[effect] for effect in effects}
+    headline = (
+        f"{len(rows):,} of {counted(len(table), 'row')} changed ({percent(len(rows) / len(table))})"
+    )
+    if not records:
+        return Table(records, [f"{headline}."], facts, _KEYS)
+    if effects:
+        headline += f": {tally['mended']:,} mended, {tally['broken']:,} broken"
+    return Table(records, [f"{headline}.", _by_rule(records, effects)], facts)
 
 
 def _lacking(answers: NDArray[np.object_]) -> Bools:
     return np.array([answer is None for answer in answers.tolist()], dtype=bool)
 
 
-def _reasons(model: Model, data: Any, rows: Ints, answers: NDArray[np.object_]) -> list[str]:
+def _effect(old: Any, new: Any, true: Any) -> str | None:
+    if true is None:
+        return None
+    return "mended" if new == true else "broken" if old == true else "still wrong"
+
+
+def _reasons(model: Model, data: Any, rows: Ints, answers: NDArray[np.object_]) -> list[str | None]:
     is_refused = _lacking(answers[rows])
-    rules = iter(_deciding_rules(model, data, rows[~is_refused]))
+    answered = rows[~is_refused]
+    rules = iter(deciding_rules(model, data, answered, answers[answered].tolist(), counts=False))
     return ["no model for this key" if refused else next(rules) for refused in is_refused]
 
 
-def _change(
-    row: int, old: Value | None, new: Value | None, true: Value | None, old_rule: str, new_rule: str
-) -> dict[str, Any]:
-    effect = "mended" if new == true else "broken" if old == true else "still wrong"
-    return {
-        "row": row,
-        "old": old,
-        "new": new,
-        "true": true,
-        "effect": None if true is None else effect,
-        "old_rule": old_rule or None,
-        "new_rule": new_rule or None,
-    }
-
-
-def _deciding_rules(model: Model, data: Any, rows: Ints) -> list[str]:
-    """Return the rule or path that decides each of the rows; nothing if the model has none."""
-    if not hasattr(model, "explain"):
-        return [""] * len(rows)
-    try:
-        rules = [model.explain(record).rules[0] for record in records_for(model, data, rows)]
-    except ModelError:  # it ends in a model that cannot explain
-        return [""] * len(rows)
-    return [str(evolve(rule, counts=None)) for rule in rules]
-
-
-def _count(changes: Any, effect: str) -> int:
-    return int(np.sum([change["effect"] == effect for change in changes]))
+def _by_rule(records: list[dict[str, Any]], effects: tuple[str, ...]) -> Grid:
+    groups: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for record in records:
+        rules = tuple(record[f"{side}_rule"] or literal(record[side]) for side in ("old", "new"))
+        groups[rules][record["effect"]] += 1
+    rows = []
+    for (old, new), tally in sorted(groups.items(), key=lambda g: (-g[1]["broken"], -g[1].total())):
+        counts = [f"{n:,}" for n in (tally.total(), *(tally[effect] for effect in effects))]
+        rows += [[*counts, f"old: {old}"], [*[""] * len(counts), f"new: {new}"]]
+    return Grid(["rows", *effects, "decided by"], rows, 0, _MOST_ON_SCREEN, n_notes=1)

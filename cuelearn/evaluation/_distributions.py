@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from cuelearn._arrays import Ints
+from cuelearn._arrays import TOLERANCE, Floats
 
 NORMAL_95 = 1.959963984540054
 """A standard normal variable is within this distance of 0 with probability 0.95."""
 
+_MOST_TOSSES = 1e8
 _MOST_SIGNS_FLIPPED = 1000
+_FINEST_SCALE = 100_000
 _PRECISION = 1e-15
 _NEARLY_ZERO = 1e-300
 
@@ -36,22 +39,25 @@ def sign_test(wins: int, losses: int) -> float:
     """Return the probability that a fair coin gives a result at least as lopsided as this."""
     if wins == losses:
         return 1.0
+    if wins + losses > _MOST_TOSSES:
+        return math.erfc((abs(wins - losses) - 1) / math.sqrt(2 * (wins + losses)))
     return min(1.0, 2 * _incomplete_beta(0.5, max(wins, losses), min(wins, losses) + 1))
 
 
-def sign_flip_test(differences: Ints) -> float:
+def sign_flip_test(differences: Floats) -> float:
     """Return the probability of a sum this far from 0, if each difference's sign is a coin toss.
 
-    It is exact, and for differences of ±1 the sign test. Only very many make it the normal tail.
+    It is exact for small whole numbers; others are rounded to a fine scale. Only very many make it
+    the normal tail.
     """
-    sizes = abs(differences[differences != 0])
-    total, observed = int(sizes.sum()), abs(int(differences.sum()))
-    if total == len(sizes):
-        return sign_test((total + observed) // 2, (total - observed) // 2)
-    if len(sizes) > _MOST_SIGNS_FLIPPED:
-        return math.erfc(observed / math.sqrt(2 * (sizes.astype(float) ** 2).sum()))
+    differences = differences[abs(differences) > TOLERANCE]
+    if len(differences) > _MOST_SIGNS_FLIPPED:
+        return math.erfc(abs(differences.sum()) / math.sqrt(2 * (differences**2).sum()))
+    if (reach := abs(differences).sum()) > _FINEST_SCALE or (differences % 1).any():
+        differences = np.rint(differences * (_FINEST_SCALE / reach))
+    sizes = abs(differences[differences != 0]).astype(np.intp)
     # chances[s] is the probability that the negative differences add up to −s.
-    chances = np.zeros((total - observed) // 2 + 1)
+    chances = np.zeros(int(sizes.sum() - abs(differences.sum())) // 2 + 1)
     chances[0] = 1.0
     for size in sizes.tolist():
         chances[size:] += chances[:-size].copy()
@@ -59,12 +65,12 @@ def sign_flip_test(differences: Ints) -> float:
     return min(1.0, 2 * float(chances.sum()))
 
 
-def wilson_interval(rate: float, rows: float, z: float) -> tuple[float, float]:
-    """Return the rates p for which |rate − p| ≤ z·√(p(1 − p) / rows)."""
-    pull = z * z / rows
-    centre = (rate + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * rate * (1 - rate) + pull * pull / 4) / (1 + pull)
-    return (centre - half if rate > 0 else 0.0), (centre + half if rate < 1 else 1.0)
+def wilson_interval(rates: Any, rows: Any, z: Any) -> tuple[Floats, Floats]:
+    """Return the least and the greatest p for which |rate − p| ≤ z·√(p(1 − p) / rows)."""
+    pull, rates = z * z / rows, np.clip(rates, 0, 1)
+    centre = (rates + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * rates * (1 - rates) + pull * pull / 4) / (1 + pull)
+    return np.where(rates == 0, 0.0, centre - half), np.where(rates == 1, 1.0, centre + half)
 
 
 def f_tail(value: float, above: float, below: float) -> float:

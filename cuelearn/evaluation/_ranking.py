@@ -2,56 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from attrs import frozen
 
 from cuelearn._arrays import TOLERANCE, Floats, Ints, first_maximum, run_starts, sum_by_key, xlogx
 from cuelearn._settings import one_of
 from cuelearn.data import UNKNOWN, Column, Dataset, NominalColumn, NumericColumn, labelled_dataset
-from cuelearn.evaluation._tables import Block, Grid, Tabular
+from cuelearn.evaluation._markup import Grid
+from cuelearn.evaluation._tables import Table
 from cuelearn.learners import check_some_weight, mutual_information
 
 Merit: TypeAlias = Literal["gain", "gain_ratio"]
 MERIT = one_of("gain", "gain_ratio")
 
 
-@frozen(eq=False, repr=False)
-class FeatureRanking(Tabular):
-    """Each feature's information gain, in bits, and its gain ratio, in order of rank.
-
-    Attributes:
-        gain: The gain of each feature.
-        gain_ratio: Its gain ratio.
-    """
-
-    gain: Mapping[str, float]
-    gain_ratio: Mapping[str, float]
-
-    @property
-    def features(self) -> tuple[str, ...]:
-        """The features, best first, and in column order on ties."""
-        return tuple(self.gain)
-
-    def to_records(self) -> list[dict[str, Any]]:
-        """Return a record for each feature, best first."""
-        return [
-            {"feature": name, "gain": self.gain[name], "gain_ratio": self.gain_ratio[name]}
-            for name in self.features
-        ]
-
-    def _led_by(self, first: tuple[str, ...]) -> FeatureRanking:
-        order = dict.fromkeys([*first, *self.features])
-        return FeatureRanking(*({n: of[n] for n in order} for of in (self.gain, self.gain_ratio)))
-
-    def _blocks(self) -> list[Block]:
-        rows = [[n, f"{self.gain[n]:.4f}", f"{self.gain_ratio[n]:.4f}"] for n in self.features]
-        return [Grid(["feature", "gain", "gain ratio"], rows, most_on_screen=60)]
-
-
-def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> FeatureRanking:
+def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> Table:
     """Rank the features by information gain or by gain ratio.
 
     A nominal feature splits the rows by value, a numeric one at its most informative threshold,
@@ -64,7 +30,8 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> FeatureRan
         by: ``"gain"`` or ``"gain_ratio"``.
 
     Returns:
-        Both figures for each feature, best first.
+        Each ``feature``, best first, with its ``gain`` in bits and its ``gain_ratio``. The table has
+        the ``features`` in that order, and both figures as dicts.
     """
     MERIT.check(by, "by", "rank_features")
     data = labelled_dataset(data, y)
@@ -80,7 +47,11 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> FeatureRan
         ratios[name] = gains[name] / split_information if gains[name] else 0.0
     merits = gains if by == "gain" else ratios
     order = sorted(merits, key=lambda name: -round(merits[name] / TOLERANCE))
-    return FeatureRanking({n: gains[n] for n in order}, {n: ratios[n] for n in order})
+    records = [{"feature": name, "gain": gains[name], "gain_ratio": ratios[name]} for name in order]
+    rows = [[name, f"{gains[name]:.4f}", f"{ratios[name]:.4f}"] for name in order]
+    facts = {"gain": {n: gains[n] for n in order}, "gain_ratio": {n: ratios[n] for n in order}}
+    table = Grid(["feature", "gain", "gain ratio"], rows, most_on_screen=60)
+    return Table(records, [table], facts | {"features": tuple(order)})
 
 
 def _information(counts: Floats | Ints) -> float:

@@ -1,1 +1,0 @@
-"""Show where a model goes wrong, and how much it varies from fold to fold."""

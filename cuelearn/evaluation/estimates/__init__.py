@@ -1,1 +1,0 @@
-"""Train and test a learner, and say how well it did."""

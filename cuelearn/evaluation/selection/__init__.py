@@ -1,1 +1,0 @@
-"""Rank features, and search for the best set of them."""

@@ -1,1 +1,0 @@
-"""Intervals, significance tests and agreement between coders."""
