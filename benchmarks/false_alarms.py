@@ -1,9 +1,8 @@
-"""How often each significance test finds a difference between two that are equally good."""
+"""On simulated data: how often intervals miss, and tests find a difference, rightly or wrongly."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,76 +12,191 @@ import numpy as np
 import cuelearn as cl
 from benchmarks.report import Table
 
-Pair: TypeAlias = tuple[cl.Estimate, cl.Estimate]
+Rivals: TypeAlias = Callable[[Any], list[cl.Estimate]]
+"""Given an ``interval``, it returns two estimates that are equally good, and then a worse one."""
 
 TRUE_ERROR = 0.25
-MODELS = tuple(cl.parse_model(f"if {name} > 0.5 then 1\nelse 0") for name in "ab")
-_METHODS: tuple[Any, ...] = ("intervals", "corrected_t", "paired_t", "mcnemar")
+MODELS = tuple(cl.parse_model(f"if {name} > 0.5 then 1\nelse 0") for name in "abc")
+LEARNERS: dict[str, Any] = {
+    "C4.5": cl.C45Classifier(),
+    "Tree": cl.TreeClassifier(),
+    "Bayes": cl.BayesClassifier(),
+    "Memory": cl.MemoryClassifier(),
+}
+_FOLDS: dict[str, dict[str, Any]] = {
+    "10 folds": {},
+    "10 folds of 20 speakers": {"n_speakers": 20},
+    "3 × 10 folds": {"repeats": 3},
+    "5 × 2 folds": {"folds": 2, "repeats": 5},
+    "3 × 5 folds of 12 speakers": {"n_speakers": 12, "folds": 5, "repeats": 3},
+}
 _RUNS = 500
 
 
 def tables(shared: Path) -> Iterator[Table]:
-    cases: dict[str, Callable[[np.random.Generator], Pair]] = {
-        "Models, a test set": two_models,
-        "Models, a test set of 15 speakers": partial(two_models, n_speakers=15),
-        "Models, 10 folds of 20 speakers": partial(two_models, n_speakers=20, folds=10),
-        "Learners, 10 folds": two_learners,
-        "Learners, 10 folds of 20 speakers": partial(two_learners, n_speakers=20),
-        "Learners, 5 × 2 folds": partial(two_learners, folds=2, repeats=5),
-        "Learners, 3 × 10 folds": partial(two_learners, repeats=3),
+    cases: dict[str, Callable[[np.random.Generator], Rivals]] = {
+        "Models, a test set": models,
+        "Models, a test set with weights": partial(models, is_weighted=True),
+        "Models, a test set of 6 speakers": partial(models, n_speakers=6),
+        "Models, a test set of 15 speakers": partial(models, n_speakers=15),
+        "Models, 10 folds of 20 speakers": partial(models, n_speakers=20, folds=10),
     }
-    header = ["Two equally good", *(f"`{method}`" for method in _METHODS), "Interval misses"]
-    yield [header, *([name, *_rates(case)] for name, case in cases.items())]
+    for name, learner in LEARNERS.items():
+        for folds, options in list(_FOLDS.items())[: None if name == "C4.5" else 3]:
+            cases[f"{name}, {folds}"] = partial(learners, learner=learner, **options)
+    header = [
+        "Default (papers' formulas)",
+        "Interval covers",
+        "False alarms",
+        "Real difference found",
+    ]
+    yield [header, *([name, *_both_ways(case)] for name, case in cases.items())]
+
+    intervals: dict[str, Callable[[np.random.Generator], Mapping[str, Any]]] = {
+        "A model that is 99% right": partial(measures, share=0.5, distance=4.65),
+        "A model, with a class of 3%": partial(measures, share=0.03, distance=2.5),
+        "Bayes, with a class of 10%": partial(measures, share=0.1, distance=2, learns=True),
+    }
+    found = {name: coverage(case) for name, case in intervals.items()}
+    names = list(next(iter(found.values())))
+    yield [
+        ["Interval covers", *(f"`{name}`" for name in names)],
+        *([name, *(f"{rates[n]:.1%}" for n in names)] for name, rates in found.items()),
+    ]
+
+    header = ["Interval covers", "Importance, real", "Importance, none", "Effect"]
+    rows = [header]
+    for name in ("Tree", "Bayes"):
+        for n_speakers, where in ((0, "rows"), (20, "speakers")):
+            rates = coverage(partial(factors, learner=LEARNERS[name], n_speakers=n_speakers), 200)
+            rows.append([f"{name}, folds of {where}", *(f"{r:.1%}" for r in rates.values())])
+    yield rows
 
 
-def equally_good(
-    rng: np.random.Generator, n_speakers: int = 0, n_rows: int = 300, advantage: float = 0.0
-) -> cl.Dataset:
-    """Return rows on which both models err alike, though each has a rate for each speaker."""
-    speakers, rates = None, np.full((2, n_rows), TRUE_ERROR)
+def models(
+    rng: np.random.Generator, n_speakers: int = 0, folds: Any = None, is_weighted: bool = False
+) -> Rivals:
+    """Return three models on 300 rows. Each has its own error for each speaker."""
+    speakers, rates = None, np.full((3, 300), TRUE_ERROR)
     if n_speakers:
-        sizes = rng.lognormal(0, 0.6, n_speakers)
-        speakers = rng.choice(n_speakers, n_rows, p=sizes / sizes.sum())
-        rates = rng.beta(1.5, 4.5, (2, n_speakers))[:, speakers]
-    rates[0] *= 1 - advantage
-    labels = rng.integers(2, size=n_rows)
-    a, b = labels ^ (rng.random((2, n_rows)) < rates)
-    return cl.Dataset.from_table({"a": a, "b": b}, labels, group=speakers)
-
-
-def two_models(rng: np.random.Generator, n_speakers: int = 0, folds: int | None = None) -> Pair:
-    data = equally_good(rng, n_speakers)
+        speakers = _speakers(rng, n_speakers, 300)
+        rates = rng.beta(1.5, 4.5, (3, n_speakers))[:, speakers]
+    rates[2] += 0.2 if n_speakers else 0.1
+    labels = rng.integers(2, size=300)
+    table = dict(zip("abc", labels ^ (rng.random((3, 300)) < rates), strict=True))
+    weights = rng.lognormal(size=300) if is_weighted else None
+    data = cl.Dataset.from_table(table, labels, group=speakers, sample_weight=weights)
     test: Any = cl.evaluate if folds is None else partial(cl.cross_validate, folds=folds)
-    return test(MODELS[0], data), test(MODELS[1], data)
+    return lambda interval: [test(model, data, interval=interval) for model in MODELS]
 
 
-def two_learners(rng: np.random.Generator, n_speakers: int = 0, **resampling: Any) -> Pair:
-    """Return C4.5's estimates with two sets of three features, each with two that matter."""
-    labels, speakers, strengths = rng.integers(2, size=200), None, np.full((2, 200), 0.8)
+def learners(rng: np.random.Generator, learner: Any, n_speakers: int = 0, **options: Any) -> Rivals:
+    """Return a learner on 200 rows with three sets of three features, each with two that matter."""
+    labels, speakers, strengths = rng.integers(2, size=200), None, np.full((3, 200), 1.0)
     if n_speakers:
-        speakers = rng.integers(n_speakers, size=200)
-        strengths = rng.gamma(2, 0.4, (2, n_speakers))[:, speakers]
-    sets = {name: [f"{name}{number}" for number in range(3)] for name in "ab"}
+        speakers = _speakers(rng, n_speakers, 200)
+        strengths = rng.gamma(2, 0.5, (3, n_speakers))[:, speakers]
+    strengths[2] *= 0.4
+    sets = {name: [f"{name}{number}" for number in range(3)] for name in "abc"}
     columns = {
-        name: (rng.normal(size=200) + labels * strength * (number < 2)).round(1)
+        name: (rng.normal(size=200) + (labels * strength if number < 2 else 0)).round(1)
         for names, strength in zip(sets.values(), strengths, strict=True)
         for number, name in enumerate(names)
     }
     data = cl.Dataset.from_table(columns, labels, group=speakers)
-    result = cl.compare({"tree": cl.C45Classifier()}, data, feature_sets=sets, **resampling)
-    return result["tree", "a"], result["tree", "b"]
+    compare = partial(cl.compare, learner, data, feature_sets=sets, **options)
+    return lambda interval: list(compare(interval=interval).estimates.values())
 
 
-def _rates(case: Callable[[np.random.Generator], Pair]) -> Iterator[str]:
+def rates(runs: list[list[cl.Estimate]], method: Any = None) -> tuple[float, float, float]:
+    """Return how often the interval covers the mean error, and the two kinds of verdict."""
+    errors, low, high = np.array([(e.error, *e.interval) for run in runs for e in run[:2]]).T
+    alike, unlike = (
+        [cl.significance(run[0], run[other], method=method).verdict for run in runs]
+        for other in (1, 2)
+    )
+    covers = float(np.mean((low <= errors.mean()) & (errors.mean() <= high)))
+    return (
+        covers,
+        1 - alike.count("indistinguishable") / len(runs),
+        unlike.count("better") / len(runs),
+    )
+
+
+def measures(
+    rng: np.random.Generator, share: float, distance: float, learns: bool = False
+) -> dict[str, tuple[float, ...]]:
+    """Return each measure with its interval, on 200 rows of two classes so far apart."""
+    labels = rng.permutation(np.arange(200) < max(2, rng.binomial(200, share)))
+    table = {"x": rng.normal(size=200) + distance * labels}
+    if learns:
+        estimate = cl.cross_validate(cl.BayesClassifier(), table, labels)
+    else:
+        estimate = cl.evaluate(_Ideal(share, distance), table["x"][:, np.newaxis], labels)
+    return {
+        r["measure"]: (r["value"], r["low"], r["high"]) for r in estimate.measures().to_records()
+    }
+
+
+def factors(rng: np.random.Generator, learner: Any, n_speakers: int = 0) -> dict[str, Any]:
+    """Return two importances and an effect on 600 rows. Speakers differ in how far they follow."""
+    speakers, strength = None, 1.5
+    if n_speakers:
+        speakers = _speakers(rng, n_speakers, 600)
+        strength = rng.normal(1.5, 1, n_speakers)[speakers]  # type: ignore[assignment]
+    real, other, none = rng.integers(2, size=(3, 600))
+    labels = rng.logistic(size=600) < strength * (real - 0.5) + other - 0.5
+    table = {"real": real, "other": other, "none": none}
+    data = cl.Dataset.from_table(table, labels, group=speakers, nominal=list(table))
+    estimate = cl.cross_validate(learner, data)
+    found = {
+        r["feature"]: (r["importance"], r["low"], r["high"])
+        for r in estimate.importance().to_records()
+    }
+    effect = estimate.effects("real").to_records()[-1]
+    return {
+        "real": found["real"],
+        "none": (0.0, *found["none"][1:]),
+        "effect": (effect["probability"], effect["low"], effect["high"]),
+    }
+
+
+def coverage(case: Callable[[np.random.Generator], Any], n_runs: int = _RUNS) -> dict[str, float]:
+    """Return, for each of a case's (value, low, high), how often it covers the mean value."""
     rng = np.random.default_rng(0)
-    pairs = [case(rng) for _ in range(_RUNS)]
-    for method in _METHODS:
-        if method.endswith("_t") and len(pairs[0][0].fold_errors) == 1:
-            yield "-"
-            continue
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", cl.CuelearnWarning)  # the paired t-test with repeats
-            verdicts = [cl.significance(*pair, method=method).verdict for pair in pairs]
-        yield f"{1 - verdicts.count('indistinguishable') / _RUNS:.1%}"
-    errors, low, high = np.array([(e.error, *e.interval) for pair in pairs for e in pair]).T
-    yield f"{((errors.mean() < low) | (high < errors.mean())).mean():.1%}"
+    runs = [case(rng) for _ in range(n_runs)]
+    found = {name: np.array([run[name] for run in runs]).T for name in runs[0]}
+    return {
+        name: float(np.mean((low <= values.mean()) & (values.mean() <= high)))
+        for name, (values, low, high) in found.items()
+    }
+
+
+class _Ideal:
+    """The true probabilities of two normal classes, as a fitted scikit-learn classifier."""
+
+    classes_ = np.array([False, True])
+
+    def __init__(self, share: float, distance: float) -> None:
+        self.slope, self.start = distance, np.log(share / (1 - share)) - distance**2 / 2
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        second = 1 / (1 + np.exp(-self.start - self.slope * X[:, 0]))
+        return np.column_stack([1 - second, second])
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.predict_proba(X)[:, 1] > 0.5
+
+
+def _speakers(rng: np.random.Generator, count: int, n_rows: int) -> np.ndarray:
+    """Return each row's speaker. Some say several times as much as others."""
+    sizes = rng.lognormal(0, 0.6, count)
+    return np.r_[np.arange(count), rng.choice(count, n_rows - count, p=sizes / sizes.sum())]
+
+
+def _both_ways(case: Callable[[np.random.Generator], Rivals]) -> Iterator[str]:
+    rng = np.random.default_rng(0)
+    runs = [case(rng) for _ in range(_RUNS)]
+    ours = rates([run(None) for run in runs])
+    papers = rates([run("wilson") for run in runs], "intervals")
+    return (f"{new:.1%} ({old:.1%})" for new, old in zip(ours, papers, strict=True))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from cuelearn._errors import CuelearnWarning
 from cuelearn._version import __version__
 from cuelearn.cli import (
-    _curves,
+    _analysis,
     _dialogue,
     _discourse,
     _experiments,
@@ -17,8 +17,7 @@ from cuelearn.cli import (
     _models,
     _patching,
     _predicting,
-    _selecting,
-    _statistics,
+    _reports,
     _tables,
     _windows,
 )
@@ -58,10 +57,9 @@ def _parser() -> Parser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in (
         _fitting,
+        _analysis,
         _experiments,
-        _selecting,
-        _curves,
-        _statistics,
+        _reports,
         _predicting,
         _models,
         _patching,

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from cuelearn._errors import ModelError, SettingError
 from cuelearn._files import read_text
+from cuelearn.cli._messages import flag
 from cuelearn.cli._models import MODEL_HELP, add_model, described, read_model, readable
 from cuelearn.cli._parsing import Arguments, CheckFailed, Commands, add_command, given, input_path
 from cuelearn.cli._reports import add_report, print_report
@@ -13,6 +14,8 @@ from cuelearn.cli._tables import add_layout, add_unlabelled, layout
 from cuelearn.data import Dataset, Feature, open_source, read_dataset, read_test_set
 from cuelearn.evaluation import diff_models
 from cuelearn.models import MAX_CHARACTERS, Model, patch_model, save_model
+
+_GATES = {"broken": "broken", "net-broken": "broken beyond those mended", "changed": "changed"}
 
 
 def add_commands(commands: Commands) -> None:
@@ -38,8 +41,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("model", metavar="NEW", help="another one")
     parser.add_argument("file", metavar="FILE", type=input_path, help="a table, labelled or not")
     parser.add_argument("--target", metavar="NAME", help="the labels (default: as the model says)")
-    for kind in ("broken", "changed"):
-        purpose = f"end with status 1 if more rows than this are {kind}"
+    for kind, words in _GATES.items():
+        purpose = f"end with status 1 if more than N rows are {words}"
         parser.add_argument(f"--max-{kind}", metavar="N", type=int, help=purpose)
     add_unlabelled(parser)
     add_report(parser)
@@ -75,12 +78,14 @@ def _diff(arguments: Arguments) -> None:
     """Say which rows two models classify differently, and by which rules."""
     old, new = read_model(arguments.baseline), read_model(arguments.model)
     result = diff_models(old, new, _read_for_both(arguments, old, new))
-    if arguments.max_broken is not None and result.n_broken is None:
-        raise SettingError("--max-broken needs labels. Name their column with --target.")
+    if (gates := given(arguments, "max_broken", "max_net_broken")) and result.n_broken is None:
+        raise SettingError(f"{flag(min(gates))} needs labels. Name their column with --target.")
     print_report(arguments, result)
-    for kind, count in (("broken", result.n_broken), ("changed", result.n_changed)):
-        if (most := getattr(arguments, f"max_{kind}")) is not None and count > most:
-            raise CheckFailed(f"{count:,} {kind}, which is more than --max-{kind} {most}.")
+    counts = result.n_broken, (result.n_broken or 0) - (result.n_mended or 0), result.n_changed
+    for (kind, words), count in zip(_GATES.items(), counts, strict=True):
+        most = getattr(arguments, f"max_{kind}".replace("-", "_"))
+        if most is not None and count > most:
+            raise CheckFailed(f"{count:,} {words}, which is more than --max-{kind} {most}.")
 
 
 def _read_for_both(arguments: Arguments, old: Model, new: Model) -> Dataset:

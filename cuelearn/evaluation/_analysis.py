@@ -20,17 +20,7 @@ from cuelearn.evaluation._inputs import columns_for
 from cuelearn.evaluation._markup import Block, Grid
 from cuelearn.evaluation._measures import ERROR, METRICS, Score
 from cuelearn.evaluation._tables import Table, amount, cell_text, counted, defined, percent
-from cuelearn.models import (
-    Condition,
-    Model,
-    PatchedModel,
-    PerKeyModel,
-    PipelineModel,
-    Rule,
-    RuleSet,
-    Tree,
-    records_for,
-)
+from cuelearn.models import Condition, Model, Split, conditions_in, parts_in, records_for, rules_in
 
 if TYPE_CHECKING:
     from cuelearn.evaluation._estimate import Estimate
@@ -62,7 +52,7 @@ def measures(estimate: Estimate) -> Table:
 def confusions(estimate: Estimate) -> Table:
     outcomes, weights, classes = estimate._outcomes, estimate._held_out.weights, estimate.classes
     wrong = estimate._wrong & (estimate._held_out.counts > 0)
-    cells = (outcomes.truth * len(classes) + outcomes.predicted)[wrong]
+    cells: Ints = (outcomes.truth * len(classes) + outcomes.predicted)[wrong]
     cells, totals = sum_by_key(
         cells, None if weights is None else weights[wrong], len(classes) ** 2
     )
@@ -194,7 +184,7 @@ def mistakes(estimate: Estimate, limit: int | None, file_rows: bool) -> Table:
     for tests, found in estimate._probabilities_of(np.sort(wrong)):
         confidences[tests] = found[np.arange(len(tests)), estimate._outcomes.predicted[tests]]
     tests = wrong[np.argsort(-confidences[wrong], kind="stable")[:limit]]
-    numbers = np.arange(len(data))
+    numbers: Ints = np.arange(len(data))
     if file_rows:
         numbers = 1 + (numbers if data.file_rows is None else data.file_rows)
 
@@ -233,7 +223,7 @@ class _Lazy(Sequence[Any]):
 def _mistake_records(
     estimate: Estimate, columns: dict[str, Column], numbers: Ints, confidences: Floats, tests: Ints
 ) -> list[dict[str, Any]]:
-    rows, rules = estimate._held_out.rows, {}
+    rows, rules = estimate._held_out.rows, dict[int, str | None]()
     for model, own in estimate._by_fold(np.sort(tests)):
         if isinstance(model := _beneath(model), Model):
             labels = dict(
@@ -290,11 +280,13 @@ def deciding_rules(
             return None
         if explanation.label != label:  # something else had the last word
             return None
-        # With an unknown value a tree follows several paths; the heaviest for this class is shown.
-        rule = next((r for r in explanation.rules if r.label == label), explanation.rules[0])
-        text = str((rule if counts else evolve(rule, counts=None))._text("default"))
-        n_rules = len(explanation.rules)
-        return f"{text}, one of {n_rules:,}" if counts and n_rules > 1 else text
+        # This is a scorecard's strongest term, or the heaviest of a tree's paths to the label.
+        rules, is_sum = explanation.rules, explanation.rules[0].points is not None
+        rule = next((each for each in rules if is_sum or each.label == label), rules[0])
+        if not counts:
+            return str(evolve(rule, counts=None))
+        others = f", one of {len(rules):,} {'terms' if is_sum else 'paths'}"
+        return f"{rule}{others}" if len(rules) > 1 else str(rule)
 
     if not hasattr(model, "explain"):
         return [None] * len(rows)
@@ -335,31 +327,30 @@ def stability(models: Iterable[Any]) -> Table:
 
 
 def _tests_and_rules(model: Any) -> Iterator[tuple[str, Hashable, str]]:
-    if isinstance(model, PipelineModel):
-        yield from _tests_and_rules(_beneath(model.final))
-    elif isinstance(model, PerKeyModel):
-        parts = {str(Condition(model.key, "=", key)): part for key, part in model.models.items()}
-        for where, part in (parts | {f"other {model.key}": model.fallback}).items():
-            for kind, identity, text in _tests_and_rules(_beneath(part)):
-                yield kind, (where, identity), f"{where}: {text}"
-    elif isinstance(model, PatchedModel):
-        yield from _of_rules(model.patches)
-        yield from _tests_and_rules(model.model)
-    elif isinstance(model, RuleSet):
-        yield from _of_rules(model.rules)
-    elif isinstance(model, Tree):
-        yield from map(_test, model._all_conditions())
-
-
-def _of_rules(rules: Iterable[Rule]) -> Iterator[tuple[str, Hashable, str]]:
-    for rule in rules:
-        yield from map(_test, rule.conditions)
-        conditions = frozenset(map(_identity, rule.conditions))
-        yield "rule", (conditions, rule.label), str(evolve(rule, counts=None))
-
-
-def _test(condition: Condition) -> tuple[str, Hashable, str]:
-    return "test", frozenset(map(_identity, (condition, condition.opposite()))), str(condition)
+    """Yield the kind, the identity and the text of each piece of a model's view, if it has one."""
+    while hasattr(model, "final"):  # a pipeline shows the model of its derived features
+        model = _beneath(model.final)
+    try:
+        pending = [("", model.view)]
+    except (AttributeError, ModelError):
+        return
+    while pending:
+        where, part = pending.pop()
+        if isinstance(part, Split) and part.is_key:
+            below = [(f"{where}{key}: ", own) for key, own in part.branches]
+            if part.otherwise is not None:
+                below.append((f"{where}other {part.feature}: ", part.otherwise))
+            pending += reversed(below)
+            continue
+        pending += [(where, own) for own in reversed(parts_in(part))]
+        for condition in conditions_in(part):
+            both = frozenset(map(_identity, (condition, condition.opposite())))
+            yield "test", (where, both), f"{where}{condition}"
+        for rule in rules_in(part):
+            if rule.conditions:  # a term is the same while its points keep their sign
+                sign = "" if rule.points is None else " +" if rule.points > 0 else " -"
+                identity = where, frozenset(map(_identity, rule.conditions)), rule.label, sign
+                yield "rule", identity, f"{where}{evolve(rule, counts=None, points=None)}{sign}"
 
 
 def _identity(condition: Condition) -> Hashable:

@@ -186,7 +186,7 @@ def learning_curve(
     set_names, masks = named_masks(feature_sets, data, plan.owner)
     whole = plan.held_out(data)
     sizes = row_counts(sizes, max(len(train) for train, _ in whole.folds), plan.owner)
-    same = asdict(whole.folds, recurse=False) | {"turns": _turns(data, plan.seed)}
+    same: dict[str, Any] = asdict(whole.folds, recurse=False) | {"turns": _turns(data, plan.seed)}
     samples = [evolve(whole, folds=_Thinned(**same, size=size)) for size in sizes]
     tasks = [
         Task(learner, held_out, masks | needed_features(learner, data), measure)

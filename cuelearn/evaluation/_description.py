@@ -51,9 +51,9 @@ def describe(data: Any) -> Table:
         data: A :class:`Dataset`, or any table.
 
     Returns:
-        Each ``column`` with its ``role`` and ``kind``, its rows that are ``missing``, and the number
-        of its ``values`` or words. Words have the ``commonest`` and its ``share``, and numbers
-        their ``mean``, ``sd``, ``min``, ``median`` and ``max``.
+        Each ``column`` with its ``role`` and ``kind``, its rows that are ``missing``, and the
+        number of its ``values`` or words. Words have the ``commonest`` and its ``share``, and
+        numbers their ``mean``, ``sd``, ``min``, ``median`` and ``max``.
 
     Example:
         >>> import cuelearn as cl

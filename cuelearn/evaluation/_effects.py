@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _MOST_ON_SCREEN = 60
 _MOST_VALUES = 30
 _N_QUANTILES = 10
-_MOST_ROWS_AVERAGED = 2000
+_MOST_ROWS_AVERAGED = 10_000
 _MOST_ROWS_AT_ONCE = 100_000
 _N_BLOCKS = 10
 
@@ -66,7 +66,7 @@ def importance(
                 rises = (after.reshape(shuffles, -1) - before).mean(axis=0)
                 total += np.bincount(parts[tests], rises * held_out.counts[tests], len(total))
 
-    records = []
+    records: list[dict[str, Any]] = []
     for name, means in zip(sets, sums / np.bincount(parts, held_out.counts), strict=True):
         value = float(np.average(means[parts], weights=held_out.counts))
         spread, degrees = held_out.spread(held_out.jackknife_of_mean(means[parts], parts))
@@ -88,7 +88,7 @@ def importance(
 def _shuffled_sets(together: Any, data: Dataset) -> dict[str, tuple[str, ...]]:
     """Return the features that are shuffled as one, and then each other one alone, by name."""
     lists = together.values() if isinstance(together, Mapping) else together
-    given = list(lists) if isinstance(lists, Iterable) else [None]
+    given: list[Any] = list(lists) if isinstance(lists, Iterable) else [None]
     if not all(isinstance(each, Iterable) and not isinstance(each, str) for each in given):
         raise SettingError(
             caller("importance"),
@@ -152,7 +152,7 @@ def effects(estimate: Estimate, name: str, values: Iterable[Any] | None) -> Tabl
     )
 
     # The jackknife that leaves out d of n rows has the variance (n − d) / d · mean (θᵢ − θ)².
-    n_samples, sums, squares = 0, 0.0, 0.0
+    n_samples, (sums, squares) = 0, np.zeros((2, len(tried), len(estimate.classes)))
     for model, rows in _training_samples(estimate):
         means = np.array(
             [

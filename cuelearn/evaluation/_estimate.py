@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -160,12 +161,10 @@ class Estimate(Tabular):
     @property
     def made_by(self) -> str | None:
         """The learner with its settings, and the version; None for a model that does not say."""
-        maker = self._models.maker
-        if isinstance(maker, Model):
-            return getattr(maker, "made_by", None)
-        return (
-            f"{' '.join(repr(getattr(maker, 'estimator', maker)).split())}, cuelearn {__version__}"
-        )
+        if isinstance(maker := self._models.maker, Model):
+            return maker.made_by
+        settings = re.sub(r" at 0x\w+", "", repr(getattr(maker, "estimator", maker)))
+        return f"{' '.join(settings.split())} in cuelearn {__version__}"
 
     @cached_property
     def classes(self) -> tuple[Value, ...]:
@@ -216,7 +215,7 @@ class Estimate(Tabular):
         return self._scores[name]
 
     def measures(self) -> Table:
-        """Return a table of each ``measure`` with its ``value``, ``margin``, ``low`` and ``high``."""
+        """Return each ``measure`` with its ``value``, ``margin``, ``low`` and ``high``."""
         return _analysis.measures(self)
 
     def confusions(self) -> Table:
@@ -362,7 +361,7 @@ class Estimate(Tabular):
             )
 
     def _probabilities_of(self, tests: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """Yield some of these ascending tests at a time, with their (tests, classes) probabilities."""
+        """Yield some of these ascending tests at a time, with their probabilities by class."""
         predicted, is_repeatable = self._outcomes.predicted, True
         if self._known_probabilities is not None:
             yield tests, self._known_probabilities[tests][:, self._places.argsort()]

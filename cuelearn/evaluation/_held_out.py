@@ -83,7 +83,7 @@ class HeldOut:
 
     @cached_property
     def counts(self) -> Floats:
-        """The tests' weights as a learner takes them: whole ones count rows, others are relative."""
+        """The tests' weights as for a learner: whole ones count rows, and others are relative."""
         weights = self.data.weights
         return np.ones(len(self.rows)) if weights is None else as_row_counts(weights)[self.rows]
 
@@ -172,7 +172,7 @@ class HeldOut:
         whole, count = measure(np.ones(len(parts))), int(parts.max()) + 1
         if count == 1:
             return np.array([whole])
-        without = np.array([measure(1.0 * (parts != part)) for part in range(count)])
+        without: Floats = np.array([measure(1.0 * (parts != part)) for part in range(count)])
         return count * whole - (count - 1) * without
 
     def jackknife_of_mean(self, values: Floats | Bools, parts: Ints) -> Floats:

@@ -41,7 +41,7 @@ _LATEX_PIECES = re.compile(
     rf"[^ -~][\u0300-\u036f]*|.[\u0300-\u036f]+|(?<=-)-|(?<=,),|{_LOST_SPACE}"
     r"""|[][&%$#_{}*\\~^<>|'`"]"""
 )
-_NEEDS_A_FONT = re.compile(r"[^ -\u017f\u2013\u2014\u2018\u2019\u201c\u201d\u2026€]")
+_NEEDS_A_FONT = re.compile(r"[^\n -\u017f\u2013\u2014\u2018\u2019\u201c\u201d\u2026€]")
 # \cueipa{letter}{the same in the tipa font} takes the first where the document's font has an esh.
 _IPA_MACROS = r"""\DeclareFontFamily{U}{cueipa}{}\DeclareFontShape{U}{cueipa}{m}{n}{<->tipa10}{}
 \protected\def\cueipa#1#2{\ifnum0\ifdefined\Umathcode\iffontchar\font643 1\fi\fi>0 #1\else
@@ -169,7 +169,7 @@ def _width(text: str) -> int:
 
 
 def _aligned(table: Grid, rows: list[list[str]]) -> list[list[str]]:
-    """Return the table's header and rows, given as written, with each column padded to one width."""
+    """Return a table's written header and rows, with each column padded to one width."""
     for column in range(len(table.header)):
         width = max(_width(row[column]) for row in rows)
         for row in rows:
@@ -248,7 +248,7 @@ def _latex(text: str) -> str:
 
 def _latex_letter(letter: str) -> str:
     """Return a sign, or a letter with its diacritics, as LaTeX."""
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     is_usual = len(letter) == 1 and letter < "\u0180" and "\u0328" not in marks  # an ogonek is not
     if (is_usual and base not in "ðþŋħđ") or (drawn := _in_tipa(base, marks)) is None:
         return _LATEX_SIGNS.get(letter[0], letter[0]) + letter[1:]

@@ -67,7 +67,8 @@ class Outcomes:
 
         Tests are ranked by their model, and then by its probability of the class.
         """
-        classes, ranks, n_tests = np.unique(self.truth).tolist(), {}, len(self.truth)
+        classes, n_tests = np.unique(self.truth).tolist(), len(self.truth)
+        ranks: dict[int, tuple[Ints, Ints]] = {}
         for code in classes[1:] if len(classes) == 2 else classes:
             keys = np.unique(self.probabilities()[:, code], return_inverse=True)[1]
             if self.sources is not None:
@@ -80,7 +81,8 @@ class Outcomes:
 def surprises(probabilities: Floats, truth: Ints) -> Floats:
     """Return −ln p(true class) for each row of (rows, classes) probabilities."""
     shares = probabilities[np.arange(len(truth)), truth]
-    return -np.log(shares.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+    losses: Floats = -np.log(shares.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+    return losses
 
 
 @frozen(eq=False)
@@ -126,7 +128,7 @@ def _error(outcomes: Outcomes, w: Floats, v: Floats) -> Rates:
 
 
 def _macro_f1(outcomes: Outcomes, w: Floats, v: Floats) -> Rates:
-    """F1 = 2J / (1 + J), where J is the share of right ones among a class's rows and predictions."""
+    """F1 = 2J / (1 + J), with J the share of right ones among a class's rows and predictions."""
     actual, predicted, correct = outcomes.totals(w)
     either = actual + predicted - correct
     variances = np.dot([1, 1, -1], outcomes.totals(v))
@@ -156,8 +158,8 @@ def _log_loss(outcomes: Outcomes, w: Floats, v: Floats) -> Rates:
 
     A loss is taken to be at least that of a mistake at the mean confidence, though none occurred.
     """
-    mean = np.average(outcomes.surprises, weights=w)
-    size = max(np.average(outcomes.surprises**2, weights=w) / mean, -math.log(mean), mean)
+    mean, square = (float(np.average(outcomes.surprises**n, weights=w)) for n in (1, 2))
+    size = max(square / mean, -math.log(mean), mean)
     return Rates(np.array([mean / size]), w.sum() ** 2 / v.sum(), lambda rate: rate * size)
 
 

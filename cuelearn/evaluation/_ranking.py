@@ -6,7 +6,17 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from cuelearn._arrays import TOLERANCE, Floats, Ints, first_maximum, run_starts, sum_by_key, xlogx
+from cuelearn._arrays import (
+    TOLERANCE,
+    Floats,
+    Ints,
+    first_maximum,
+    information,
+    run_starts,
+    sum_by_key,
+    totals,
+    xlogx,
+)
 from cuelearn._settings import one_of
 from cuelearn.data import UNKNOWN, Column, Dataset, NominalColumn, NumericColumn, labelled_dataset
 from cuelearn.evaluation._markup import Grid
@@ -30,8 +40,8 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> Table:
         by: ``"gain"`` or ``"gain_ratio"``.
 
     Returns:
-        Each ``feature``, best first, with its ``gain`` in bits and its ``gain_ratio``. The table has
-        the ``features`` in that order, and both figures as dicts.
+        Each ``feature``, best first, with its ``gain`` in bits and its ``gain_ratio``. The table
+        has the ``features`` in that order, and both figures as dicts.
     """
     MERIT.check(by, "by", "rank_features")
     data = labelled_dataset(data, y)
@@ -43,7 +53,7 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> Table:
     for name, column in zip(data.feature_names, data.encoded, strict=True):
         parts = _best_split(column, data, weights)
         gains[name] = _gain(parts, data.class_codes, weights)
-        split_information = _information(np.bincount(parts + 1, weights)) / float(weights.sum())
+        split_information = float(information(totals(parts + 1, weights)) / weights.sum())
         ratios[name] = gains[name] / split_information if gains[name] else 0.0
     merits = gains if by == "gain" else ratios
     order = sorted(merits, key=lambda name: -round(merits[name] / TOLERANCE))
@@ -54,11 +64,6 @@ def rank_features(data: Any, y: Any = None, *, by: Merit = "gain") -> Table:
     return Table(records, [table], facts | {"features": tuple(order)})
 
 
-def _information(counts: Floats | Ints) -> float:
-    """Return the total count times the entropy of its shares."""
-    return float(xlogx(counts.sum(keepdims=True))[0] - xlogx(counts).sum())
-
-
 def _gain(parts: Ints, classes: Ints, weights: Floats) -> float:
     """Return H(part) + H(class) − H(part, class) over the known rows, times their share."""
     total, known = float(weights.sum()), parts != UNKNOWN
@@ -67,8 +72,8 @@ def _gain(parts: Ints, classes: Ints, weights: Floats) -> float:
         return 0.0
     n_classes = int(classes.max()) + 1
     _, joint = sum_by_key(parts * n_classes + classes, weights, (int(parts.max()) + 1) * n_classes)
-    apart = _information(np.bincount(parts, weights)) + _information(np.bincount(classes, weights))
-    gain = (apart - _information(joint)) / total
+    apart = information(totals(parts, weights)) + information(totals(classes, weights))
+    gain = float(apart - information(joint)) / total
     return gain if gain > TOLERANCE else 0.0
 
 
@@ -109,5 +114,5 @@ def _running_information(classes: Ints, weights: Floats) -> Floats:
     own_class = np.empty(len(order))
     own_class[order] = running - earlier_classes
     changes = xlogx(own_class) - xlogx((own_class - weights).clip(0))
-    information: Floats = xlogx(weights.cumsum()) - changes.cumsum()
-    return information
+    bits: Floats = xlogx(weights.cumsum()) - changes.cumsum()
+    return bits

@@ -102,7 +102,7 @@ class Results:
 
     @classmethod
     def of_models(cls, task: Task, models: Iterable[Model]) -> Results:
-        """Return the results of models that come, perhaps as they are learned, for a single fold."""
+        """Return the results of one fold's models, which may come as they are learned."""
         held_out, started = task.held_out, time.perf_counter()
         possible = possible_classes(task.learner, held_out.data)
         n_columns = len(possible) if task.metric.needs_probabilities else 0

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from attrs import evolve, frozen
 
-from cuelearn._arrays import TOLERANCE, Floats, Ints
+from cuelearn._arrays import TOLERANCE, Floats, Ints, totals
 from cuelearn._errors import Option, SettingError, caller, quoted
 from cuelearn._settings import NONE, one_of
 from cuelearn.evaluation._distributions import (
@@ -241,7 +241,7 @@ class _Pair:
         held_out, once = self.held_out, self.held_out.first_tests  # a repeat brings no new rows
         extra = (self._extra_mistakes * held_out.counts)[once]
         if held_out.groups is not None:
-            p_value = sign_flip_test(np.bincount(held_out.groups[once], extra))
+            p_value = sign_flip_test(totals(held_out.groups[once], extra))
         elif held_out.is_relative:
             p_value = sign_flip_test(extra)
         else:

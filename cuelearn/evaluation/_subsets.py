@@ -122,10 +122,10 @@ def search_subsets(
     lacks_root = np.zeros(len(roots)) if root is None else roots != root
     levels = np.rint(losses[equivalent] / TOLERANCE)
     order = np.lexsort((levels, np.nan_to_num(sizes), masks[equivalent].sum(axis=1), lacks_root))
-    again = nested(SubsetSearchClassifier, task, plan, **settings)
+    search, runner = nested(SubsetSearchClassifier, task, plan, **settings)
     ranked = equivalent[order], sizes[order], roots[order]
     best = names_in(data, masks[equivalent[order[0]]])
-    return SubsetSearch(best, task, *again, results, scores, *ranked, prefer_root)
+    return SubsetSearch(best, task, search, runner, results, scores, *ranked, prefer_root)
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)

@@ -8,6 +8,8 @@ from cuelearn.export.figures._dot import to_dot
 from cuelearn.export.figures._plots import (
     plot_confusion,
     plot_coverage,
+    plot_effects,
+    plot_importance,
     plot_intervals,
     plot_learning_curve,
     plot_size_curve,
@@ -20,6 +22,8 @@ from cuelearn.export.html._report import to_report
 __all__ = [
     "plot_confusion",
     "plot_coverage",
+    "plot_effects",
+    "plot_importance",
     "plot_intervals",
     "plot_learning_curve",
     "plot_rules",

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import cuelearn as cl
-from cuelearn.evaluation.estimates import _scores
+from cuelearn.evaluation import _resampling
 from tests.evaluation.tables import HAND_WRITTEN, cue_columns, cues, untimed
 
 SETS = {"both": ["accent", "position"], "token": ["token"], "three": ["pause", "token", "accent"]}
@@ -34,8 +34,8 @@ def test_every_cell_is_what_cross_validate_gives_alone(comparison):
 
 
 def test_the_division_into_jobs_changes_nothing(comparison, monkeypatch):
-    monkeypatch.setattr(_scores, "MOST_ROWS_IN_A_JOB", 1)
-    monkeypatch.setattr(_scores, "_FEWEST_SETS_IN_A_JOB", 2)
+    monkeypatch.setattr(_resampling, "MOST_ROWS_IN_A_JOB", 1)
+    monkeypatch.setattr(_resampling, "_FEWEST_SETS_IN_A_JOB", 2)
     divided = cl.compare(LEARNERS, cues(missing=0.1), feature_sets=SETS, folds=5, random_state=3)
     assert untimed(divided) == untimed(comparison)
 

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from cuelearn.evaluation.statistics._distributions import (
+from cuelearn.evaluation._distributions import (
     NORMAL_95,
     chi_squared_tail,
     sign_test,

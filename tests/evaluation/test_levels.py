@@ -5,7 +5,7 @@ import pytest
 
 import cuelearn as cl
 from benchmarks.false_alarms import MODELS, TRUE_ERROR, equally_good, two_learners
-from cuelearn.evaluation.statistics._significance import friedman
+from cuelearn.evaluation._significance import friedman
 
 pytestmark = pytest.mark.slow
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 import cuelearn as cl
-from cuelearn.evaluation.estimates import _jobs
-from cuelearn.evaluation.estimates._jobs import Runner
+from cuelearn.evaluation import _jobs
+from cuelearn.evaluation._jobs import Runner
 from tests.evaluation.tables import HAND_WRITTEN, cues, untimed
 
 SLOW_RUN = """

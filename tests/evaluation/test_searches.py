@@ -7,7 +7,7 @@ from scipy import stats
 
 import cuelearn as cl
 from benchmarks import workloads
-from cuelearn.evaluation.selection import _sweep
+from cuelearn.evaluation import _subsets
 from tests.evaluation.tables import HAND_WRITTEN, cues, noise
 from tests.learners.tree.tables import random_data, random_settings
 
@@ -107,7 +107,7 @@ def test_a_signal_planted_in_155_rows_is_selected_and_noise_is_not(seed):
 
 def test_estimates_that_were_not_kept_are_made_again(monkeypatch):
     kept = cl.search_subsets(TREE, cues(), max_features=2)
-    monkeypatch.setattr(_sweep, "_MOST_ANSWERS_KEPT", 0)
+    monkeypatch.setattr(_subsets, "_MOST_ANSWERS_KEPT", 0)
     remade = cl.search_subsets(TREE, cues(), max_features=2)
     assert len(remade.estimates) == 10
     assert remade.to_records() == kept.to_records()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.evaluation._tables import Grid, Tabular
+from cuelearn.evaluation import Grid, Tabular
 from tests.evaluation.tables import cues
 
 TREE = cl.C45Classifier()

@@ -67,7 +67,7 @@ def label_text(name: str) -> str:
 def rates_along(axis: Any, label: str) -> None:
     axis.get_major_locator().set_params(steps=[1, 2, 5, 10])
     axis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
-    axis.set_label_text(label)
+    axis.set_label_text(label, **PLAIN_TEXT)
 
 
 def counts_along(axis: Any, label: str) -> None:

@@ -9,7 +9,17 @@ from typing import Any
 
 from cuelearn._errors import SettingError, quoted
 from cuelearn._extras import require
-from cuelearn.evaluation import Block, Grid, Tabular, as_html, blocks_of
+from cuelearn._version import __version__
+from cuelearn.evaluation import (
+    Block,
+    Comparison,
+    Grid,
+    LearningCurve,
+    RankedComparison,
+    Tabular,
+    as_html,
+    blocks_of,
+)
 from cuelearn.export._common import is_exportable
 from cuelearn.export.html._models import model_html
 from cuelearn.export.html._page import escape, page
@@ -19,6 +29,7 @@ _STYLE = """\
 .cuelearn h2 { font-size: 1.2em; margin: 1.8em 0 0.4em; }
 .cuelearn img { display: block; max-width: 100%; margin: 1em 0; border-radius: 4px; }
 .cuelearn .cl-part { overflow: auto; }
+.cuelearn footer { margin-top: 3em; opacity: 0.7; overflow-wrap: anywhere; }
 .cuelearn .cl-record { padding: 0.5em 0; border-bottom: 1px solid #8884; overflow-wrap: anywhere; }
 .cuelearn .cl-record > span { display: inline-block; margin-right: 1.2em; }
 @media screen {
@@ -35,6 +46,8 @@ _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "cuelearn"}
 
 def to_report(title: str, sections: Mapping[str, Any]) -> str:
     """Gather results, models and figures on one HTML page, which loads nothing and has no script.
+
+    Its foot names the learners, settings and version that made the models and the estimates.
 
     Args:
         title: The page's title.
@@ -55,11 +68,26 @@ def to_report(title: str, sections: Mapping[str, Any]) -> str:
             f"to_report: sections must be a dict from a heading to its parts, "
             f"not {quoted(sections)}."
         )
-    lines = []
-    for heading, parts in sections.items():
-        lines.append(f"<h2>{escape(heading)}</h2>")
-        lines += map(_part_html, parts if isinstance(parts, list | tuple) else [parts])
+    lines, makers = [], []
+    for heading, given in sections.items():
+        parts = given if isinstance(given, list | tuple) else [given]
+        lines += [f"<h2>{escape(heading)}</h2>", *map(_part_html, parts)]
+        makers += [maker for part in parts for maker in _makers(part) if maker]
+    notes = [f"Made by {maker}." for maker in dict.fromkeys(makers)]
+    notes.append(f"This page was written by cuelearn {__version__}.")
+    lines.append(f"<footer>{as_html(notes)}</footer>")
     return page(title, "\n".join(lines), _STYLE)
+
+
+def _makers(part: Any) -> list[str | None]:
+    """Return the learners behind a model, an estimate or a larger result."""
+    if isinstance(part, RankedComparison):
+        part = next(iter(part.comparisons.values()))
+    if isinstance(part, Comparison):
+        return [estimate.made_by for estimate in part.estimates.values()]
+    if isinstance(part, LearningCurve):
+        return [curve[0].made_by for curve in part.curves.values()]
+    return [getattr(getattr(part, "model_", part), "made_by", None)]
 
 
 def _part_html(part: Any) -> str:
