@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from attrs import evolve
 
 import cuelearn as cl
 from benchmarks.report import Table
 
-Rivals: TypeAlias = Callable[[Any], list[cl.Estimate]]
-"""Given an ``interval``, it returns two estimates that are equally good, and then a worse one."""
+Rivals: TypeAlias = list[cl.Estimate]
+"""Two estimates that are equally good, an unrelated worse one, and a worse version of the first."""
 
 TRUE_ERROR = 0.25
-MODELS = tuple(cl.parse_model(f"if {name} > 0.5 then 1\nelse 0") for name in "abc")
+MODELS = tuple(cl.parse_model(f"if {name} > 0.5 then 1\nelse 0") for name in "abcd")
 LEARNERS: dict[str, Any] = {
     "C4.5": cl.C45Classifier(),
     "Tree": cl.TreeClassifier(),
@@ -44,18 +45,14 @@ def tables(shared: Path) -> Iterator[Table]:
     for name, learner in LEARNERS.items():
         for folds, options in list(_FOLDS.items())[: None if name == "C4.5" else 3]:
             cases[f"{name}, {folds}"] = partial(learners, learner=learner, **options)
-    header = [
-        "Default (papers' formulas)",
-        "Interval covers",
-        "False alarms",
-        "Real difference found",
-    ]
-    yield [header, *([name, *_both_ways(case)] for name, case in cases.items())]
+    header = ["Compared", "Interval covers", "False alarms", "Beats a rival", "Beats a variant"]
+    yield [header, *([name, *_both_ways(case, name)] for name, case in cases.items())]
 
     intervals: dict[str, Callable[[np.random.Generator], Mapping[str, Any]]] = {
         "A model that is 99% right": partial(measures, share=0.5, distance=4.65),
         "A model, with a class of 3%": partial(measures, share=0.03, distance=2.5),
-        "Bayes, with a class of 10%": partial(measures, share=0.1, distance=2, learns=True),
+        "C4.5, with a class of 10%": partial(measures, share=0.1, distance=2, learner="C4.5"),
+        "Bayes, with a class of 10%": partial(measures, share=0.1, distance=2, learner="Bayes"),
     }
     found = {name: coverage(case) for name, case in intervals.items()}
     names = list(next(iter(found.values())))
@@ -76,7 +73,7 @@ def tables(shared: Path) -> Iterator[Table]:
 def models(
     rng: np.random.Generator, n_speakers: int = 0, folds: Any = None, is_weighted: bool = False
 ) -> Rivals:
-    """Return three models on 300 rows. Each has its own error for each speaker."""
+    """Return four models on 300 rows. Each has its own error for each speaker."""
     speakers, rates = None, np.full((3, 300), TRUE_ERROR)
     if n_speakers:
         speakers = _speakers(rng, n_speakers, 300)
@@ -84,10 +81,11 @@ def models(
     rates[2] += 0.2 if n_speakers else 0.1
     labels = rng.integers(2, size=300)
     table = dict(zip("abc", labels ^ (rng.random((3, 300)) < rates), strict=True))
+    table["d"] = table["a"] ^ (rng.random(300) < 0.1)
     weights = rng.lognormal(size=300) if is_weighted else None
     data = cl.Dataset.from_table(table, labels, group=speakers, sample_weight=weights)
     test: Any = cl.evaluate if folds is None else partial(cl.cross_validate, folds=folds)
-    return lambda interval: [test(model, data, interval=interval) for model in MODELS]
+    return [test(model, data) for model in MODELS]
 
 
 def learners(rng: np.random.Generator, learner: Any, n_speakers: int = 0, **options: Any) -> Rivals:
@@ -104,33 +102,29 @@ def learners(rng: np.random.Generator, learner: Any, n_speakers: int = 0, **opti
         for number, name in enumerate(names)
     }
     data = cl.Dataset.from_table(columns, labels, group=speakers)
-    compare = partial(cl.compare, learner, data, feature_sets=sets, **options)
-    return lambda interval: list(compare(interval=interval).estimates.values())
+    sets["d"] = sets["a"][1:]
+    return list(cl.compare(learner, data, feature_sets=sets, **options).estimates.values())
 
 
-def rates(runs: list[list[cl.Estimate]], method: Any = None) -> tuple[float, float, float]:
-    """Return how often the interval covers the mean error, and the two kinds of verdict."""
+def rates(runs: list[Rivals], method: Any = None) -> list[float]:
+    """Return how often the interval covers the mean error, and each verdict is given."""
     errors, low, high = np.array([(e.error, *e.interval) for run in runs for e in run[:2]]).T
-    alike, unlike = (
-        [cl.significance(run[0], run[other], method=method).verdict for run in runs]
-        for other in (1, 2)
-    )
-    covers = float(np.mean((low <= errors.mean()) & (errors.mean() <= high)))
-    return (
-        covers,
-        1 - alike.count("indistinguishable") / len(runs),
-        unlike.count("better") / len(runs),
-    )
+    covers = (low <= errors.mean()) & (errors.mean() <= high)
+    verdicts = np.array(
+        [[cl.significance(run[0], e, method=method).verdict for e in run[1:]] for run in runs]
+    ).T
+    events = covers, verdicts[0] != "indistinguishable", *(verdicts[1:] == "better")
+    return [float(np.mean(event)) for event in events]
 
 
 def measures(
-    rng: np.random.Generator, share: float, distance: float, learns: bool = False
+    rng: np.random.Generator, share: float, distance: float, learner: str | None = None
 ) -> dict[str, tuple[float, ...]]:
     """Return each measure with its interval, on 200 rows of two classes so far apart."""
     labels = rng.permutation(np.arange(200) < max(2, rng.binomial(200, share)))
     table = {"x": rng.normal(size=200) + distance * labels}
-    if learns:
-        estimate = cl.cross_validate(cl.BayesClassifier(), table, labels)
+    if learner is not None:
+        estimate = cl.cross_validate(LEARNERS[learner], table, labels)
     else:
         estimate = cl.evaluate(_Ideal(share, distance), table["x"][:, np.newaxis], labels)
     return {
@@ -194,9 +188,11 @@ def _speakers(rng: np.random.Generator, count: int, n_rows: int) -> np.ndarray:
     return np.r_[np.arange(count), rng.choice(count, n_rows - count, p=sizes / sizes.sum())]
 
 
-def _both_ways(case: Callable[[np.random.Generator], Rivals]) -> Iterator[str]:
+def _both_ways(case: Callable[[np.random.Generator], Rivals], name: str) -> Iterator[str]:
+    """Yield each rate by default, and in brackets by Student's intervals and their overlap."""
     rng = np.random.default_rng(0)
-    runs = [case(rng) for _ in range(_RUNS)]
-    ours = rates([run(None) for run in runs])
-    papers = rates([run("wilson") for run in runs], "intervals")
-    return (f"{new:.1%} ({old:.1%})" for new, old in zip(ours, papers, strict=True))
+    runs = [case(rng) for _ in range(_RUNS if name.startswith(("Models", "C4.5")) else _RUNS // 2)]
+    # The same predictions under the other interval, without fitting everything twice.
+    again = [[evolve(e, held_out=evolve(e._held_out, interval="wilson")) for e in r] for r in runs]
+    pairs = zip(rates(runs), rates(again, "intervals"), strict=True)
+    return (f"{ours:.1%} ({papers:.1%})" for ours, papers in pairs)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -70,7 +71,9 @@ def importance(
     for name, means in zip(sets, sums / np.bincount(parts, held_out.counts), strict=True):
         value = float(np.average(means[parts], weights=held_out.counts))
         spread, degrees = held_out.spread(held_out.jackknife_of_mean(means[parts], parts))
-        margin = float(t_95(degrees) * spread)
+        # Rows in which a feature happens to work both teach the models to lean on it and reward
+        # them for it. That doubles the standard error, and the spread has only √2 of that.
+        margin = float(t_95(degrees) * spread) * (1 if held_out.has_one_model else math.sqrt(2))
         records.append(
             {"feature": name, "importance": value, "low": value - margin, "high": value + margin}
         )
