@@ -137,14 +137,11 @@ def errors_by(estimate: Estimate, name: Any, bins: int | None) -> Table:
 
 
 def _errors_by_blocks(name: str, records: list[dict[str, Any]]) -> list[Block]:
-    shown = {
-        name: ("value", cell_text),
-        "majority class": ("majority", str),
-        "rows": ("rows", amount),
-        "error": ("error", percent),
-        "majority's error": ("majority_error", percent),
-    }
-    rows = [[text(record[key]) for key, text in shown.values()] for record in records]  # type: ignore[operator]
+    header = [name, "majority class", "rows", "error", "majority's error"]
+    rows = [
+        [cell_text(value), str(majority), amount(n), percent(error), percent(majoritys)]
+        for value, n, error, majority, majoritys in map(dict.values, records)
+    ]
     gains = np.array([record["majority_error"] - record["error"] for record in records])
     better, worse = int((gains > TOLERANCE).sum()), int((gains < -TOLERANCE).sum())
     summary = (
@@ -152,7 +149,7 @@ def _errors_by_blocks(name: str, records: list[dict[str, Any]]) -> list[Block]:
         f"{counted(len(rows), 'value')}, ties for {len(rows) - better - worse:,} "
         f"and loses for {worse:,}."
     )
-    return [Grid(list(shown), rows, 2, 2 * _MOST_SHOWN), summary]
+    return [Grid(header, rows, 2, 2 * _MOST_SHOWN), summary]
 
 
 def _memberships(column: Column, bins: int | None) -> tuple[list[Any], Ints, Ints]:
@@ -226,9 +223,8 @@ def _mistake_records(
     rows, rules = estimate._held_out.rows, dict[int, str | None]()
     for model, own in estimate._by_fold(np.sort(tests)):
         if isinstance(model := _beneath(model), Model):
-            labels = dict(
-                zip(estimate._models.places(model).tolist(), model.schema.classes, strict=True)
-            )
+            places = estimate._models.places(model).tolist()
+            labels = dict(zip(places, model.schema.classes, strict=True))
             predicted = [labels.get(code) for code in estimate._answers[own].tolist()]
             found = deciding_rules(model, columns_for(model, estimate.data), rows[own], predicted)
             rules |= dict(zip(own.tolist(), found, strict=True))
@@ -246,10 +242,8 @@ def _mistake_records(
 
 def _mistake_grid(estimate: Estimate, columns: dict[str, Column], records: _Lazy) -> Grid:
     """Return a table with a few columns: first those that the models use, then any metadata."""
-    models = (
-        _beneath(model) for model, _ in estimate._by_fold(np.sort(records.keys[:_MOST_SHOWN]))
-    )
-    used = {name for model in models for name in getattr(model, "features_used", ())}
+    shown = estimate._by_fold(np.sort(records.keys[:_MOST_SHOWN]))
+    used = {name for model, _ in shown for name in getattr(_beneath(model), "features_used", ())}
     features = set(estimate.data.feature_names)
     useful = sorted(columns, key=lambda name: (name not in used, name in features))
     keys = [*_MISTAKE_KEYS[:4], *(name for name in columns if name in useful[:_MOST_COLUMNS_SHOWN])]
@@ -262,10 +256,10 @@ def _mistake_grid(estimate: Estimate, columns: dict[str, Column], records: _Lazy
 
 
 def _mistake_rows(make: Callable[[Ints], list[Any]], keys: list[str], tests: Ints) -> list[Any]:
-    shown = (
-        r | {"confidence": percent(r["confidence"]), "rule": r["rule"] or "-"} for r in make(tests)
-    )
-    return [[cell_text(record[key]) for key in keys] for record in shown]
+    records = make(tests)
+    for record in records:
+        record.update(confidence=percent(record["confidence"]), rule=record["rule"] or "-")
+    return [[cell_text(record[key]) for key in keys] for record in records]
 
 
 def deciding_rules(

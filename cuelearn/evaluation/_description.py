@@ -28,6 +28,7 @@ from cuelearn.data import (
 from cuelearn.evaluation._distributions import chi_squared_tail, f_tail
 from cuelearn.evaluation._markup import Grid, shortened
 from cuelearn.evaluation._tables import Table, amount, cell_text, counted, p_phrase, percent
+from cuelearn.learners import worth_of
 
 BINS = integer(at_least=2) | NONE
 MOST_UNCUT = 12
@@ -106,7 +107,7 @@ def _summary(column: Column, weights: NDArray[Any]) -> tuple[dict[str, Any], str
             for n in order
         ]
         if figures["values"] > len(named):
-            named.append(f"and {figures['values'] - len(named):,} more")
+            named.append("...")
         figures |= {"commonest": values[order[0]], "share": float(counts[order[0]] / total)}
         return figures, ", ".join(named)
     numbers, counts = column.ranking.levels[counts > 0], counts[counts > 0]
@@ -268,12 +269,14 @@ def _design_effect(counts: NDArray[Any], cells: Ints, weights: NDArray[Any]) -> 
     """Return by how much relative weights inflate χ²; 1 for whole ones, which count rows.
 
     With p and q the shares of its two values, a row of weight w adds w²·(1/p − 1)(1/q − 1) / total
-    to the mean of χ² under independence. As w rows it would add w times that.
+    to the mean of χ² under independence. As w rows it would add w times that. The rows are never
+    worth more than they are to a learner.
     """
     if (weights == np.rint(weights)).all():
         return 1.0
     odds = [counts.sum() / counts.sum(axis=axis) - 1 for axis in (1, 0)]
-    return float(np.average(weights, weights=weights * np.outer(*odds).ravel()[cells]))
+    effect = np.average(weights, weights=weights * np.outer(*odds).ravel()[cells])
+    return max(float(effect), 1 / worth_of(weights))
 
 
 def _grouped_p_value(

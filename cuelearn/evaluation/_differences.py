@@ -48,22 +48,16 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> Table:
     models = as_model(old), as_model(new)
     answers = [answers_from(model, data) for model in models]
     if len(unknown := (_lacking(answers[0]) & _lacking(answers[1])).nonzero()[0]):
-        models[1].predict_one(
-            records_for(models[1], data, unknown[:1])[0]
-        )  # raises, naming the key
+        (record,) = records_for(models[1], data, unknown[:1])
+        models[1].predict_one(record)  # raises, naming the key
     table = data if isinstance(data, Dataset) else Dataset((), len(answers[0]))
     if y is not None or not len(table):
         table = labelled_dataset(table, y)
-    labels = table.labels
     # Both models' classes are put in the same terms: those of the labels, or else the new model's.
-    terms = as_labels(models[1].classes, table.classes, must_meet=False)
-    known = tuple(dict.fromkeys([*table.classes, *terms.values()]))
-    before, after = (
-        np.array(list(map(own.get, found.tolist())), dtype=object)
-        for own, found in zip(
-            (as_labels(models[0].classes, known, must_meet=False), terms), answers, strict=True
-        )
-    )
+    news = as_labels(models[1].classes, table.classes, must_meet=False)
+    olds = as_labels(models[0].classes, [*table.classes, *news.values()], must_meet=False)
+    before = np.fromiter(map(olds.get, answers[0].tolist()), dtype=object)
+    after, labels = np.fromiter(map(news.get, answers[1].tolist()), dtype=object), table.labels
     rows = (before != after).nonzero()[0]
     truths = [None] * len(rows) if labels is None else labels[rows].tolist()
     classes = before[rows].tolist(), after[rows].tolist(), truths
@@ -71,15 +65,11 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> Table:
     columns = rows.tolist(), *classes, map(_effect, *classes), *reasons
     records = [dict(zip(_KEYS, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
-    effects, tally = (
-        () if labels is None else ("mended", "broken"),
-        Counter(r["effect"] for r in records),
-    )
-    facts = {"rows": rows, "n_rows": len(table), "n_changed": len(rows), "n_mended": None}
-    facts |= {"n_broken": None} | {f"n_{effect}": tally[effect] for effect in effects}
-    headline = (
-        f"{len(rows):,} of {counted(len(table), 'row')} changed ({percent(len(rows) / len(table))})"
-    )
+    effects = () if labels is None else ("mended", "broken")
+    tally, share = Counter(r["effect"] for r in records), percent(len(rows) / len(table))
+    facts = {"rows": rows, "n_rows": len(table), "n_changed": len(rows)}
+    facts |= {f"n_{name}": tally[name] if effects else None for name in ("mended", "broken")}
+    headline = f"{len(rows):,} of {counted(len(table), 'row')} changed ({share})"
     if not records:
         return Table(records, [f"{headline}."], facts, _KEYS)
     if effects:

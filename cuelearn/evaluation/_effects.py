@@ -40,32 +40,11 @@ def importance(
     SEED.check(random_state, "random_state", "importance")
     _check_models(estimate, "importance")
     held_out, sets = estimate._held_out, _shuffled_sets(together, estimate.data)
-    rng = np.random.default_rng(seed_of(random_state))
+    rng, parts = np.random.default_rng(seed_of(random_state)), held_out.parts
     donors = np.array([_donors(estimate.data, rng) for _ in range(shuffles)])
-    # Of each set and part, the sum of the rises in loss. A test's own would take too much room.
-    sums, parts = np.zeros((len(sets), held_out.parts.max() + 1)), held_out.parts
-    is_new = {
-        name: _is_new(estimate.data.column(name), held_out) for s in sets.values() for name in s
-    }
-    step = max(1, _MOST_ROWS_AT_ONCE // shuffles)
-    for model, own in estimate._by_fold(np.arange(len(parts))):
-        for tests in (own[start : start + step] for start in range(0, len(own), step)):
-            rows, truth = held_out.rows[tests], estimate._outcomes.truth[tests]
-            before = _losses(estimate, model, estimate.data.take(rows), truth)
-            given, rows = donors[:, rows].ravel(), np.tile(rows, shuffles)
-            copies = estimate.data.take(rows)
-            for total, names in zip(sums, sets.values(), strict=True):
-                if set(names).isdisjoint(model.features_used):
-                    continue
-                columns = [
-                    estimate.data.column(n).take(
-                        np.where(is_new[n][rows] & is_new[n][given], rows, given)
-                    )
-                    for n in names
-                ]
-                after = _losses(estimate, model, _with(copies, columns), np.tile(truth, shuffles))
-                rises = (after.reshape(shuffles, -1) - before).mean(axis=0)
-                total += np.bincount(parts[tests], rises * held_out.counts[tests], len(total))
+    sums = np.zeros((len(sets), parts.max() + 1))  # of the rises in loss, for each set and part
+    for number, tests, rises in _rises(estimate, list(sets.values()), donors):
+        sums[number] += np.bincount(parts[tests], rises * held_out.counts[tests], sums.shape[1])
 
     records: list[dict[str, Any]] = []
     for name, means in zip(sets, sums / np.bincount(parts, held_out.counts), strict=True):
@@ -88,6 +67,28 @@ def importance(
     return Table(records, [title, table], {}, ("feature", "importance", "low", "high"))
 
 
+def _rises(
+    estimate: Estimate, sets: list[tuple[str, ...]], donors: Ints
+) -> Iterator[tuple[int, Ints, Floats]]:
+    """Yield a set's number, some tests, and their mean rise in loss over the donors' shuffles."""
+    held_out, data, shuffles = estimate._held_out, estimate.data, len(donors)
+    is_new = {column.feature.name: _is_new(column, held_out) for column in data.encoded}
+    for model, own in estimate._by_fold(np.arange(len(held_out.rows))):
+        for tests in np.array_split(own, 1 + len(own) * shuffles // _MOST_ROWS_AT_ONCE):
+            rows, truth = held_out.rows[tests], estimate._outcomes.truth[tests]
+            before = _losses(estimate, model, data.take(rows), truth)
+            given, rows = donors[:, rows].ravel(), np.tile(rows, shuffles)
+            copies, truth = data.take(rows), np.tile(truth, shuffles)
+            for number, names in enumerate(sets):
+                if not set(names).isdisjoint(model.features_used):
+                    sources = (
+                        np.where(is_new[n][rows] & is_new[n][given], rows, given) for n in names
+                    )
+                    columns = (data.column(n).take(s) for n, s in zip(names, sources, strict=True))
+                    after = _losses(estimate, model, _with(copies, columns), truth)
+                    yield number, tests, (after.reshape(shuffles, -1) - before).mean(axis=0)
+
+
 def _shuffled_sets(together: Any, data: Dataset) -> dict[str, tuple[str, ...]]:
     """Return the features that are shuffled as one, and then each other one alone, by name."""
     lists = together.values() if isinstance(together, Mapping) else together
@@ -99,9 +100,7 @@ def _shuffled_sets(together: Any, data: Dataset) -> dict[str, tuple[str, ...]]:
             f" must hold lists of features, as in [['length', 'pause']], not {quoted(together)}.",
         )
     sets = [data.select(each).feature_names for each in given]
-    names = (
-        list(map(str, together)) if isinstance(together, Mapping) else list(map(" + ".join, sets))
-    )
+    names = list(map(str, together if isinstance(together, Mapping) else map(" + ".join, sets)))
     alone = [name for name in data.feature_names if not any(name in each for each in sets)]
     check_names([*names, *alone], "feature", "importance")
     return dict(zip(names, sets, strict=True)) | {name: (name,) for name in alone}
@@ -145,24 +144,14 @@ def effects(estimate: Estimate, name: str, values: Iterable[Any] | None) -> Tabl
     if not isinstance(column, NominalColumn | NumericColumn):
         raise DataError(caller("effects"), f"{quoted(name)} is a text, with no single value.")
     tried, nearest = _tried_values(column, values)
-    first = held_out.first_tests[nearest[held_out.rows[held_out.first_tests]] >= 0]
-    counts, variances = (
-        np.bincount(nearest[held_out.rows[first]], weights[first], len(tried))
-        for weights in (
-            held_out.counts,
-            held_out.variances * len(held_out.first_tests) / len(held_out.rows),
-        )
-    )
+    places, repeats = nearest[held_out.rows] + 1, len(held_out.rows) / len(held_out.first_tests)
+    counts = np.bincount(places, held_out.counts, len(tried) + 1)[1:]
+    variances = np.bincount(places, held_out.variances, len(tried) + 1)[1:]
 
     # The jackknife that leaves out d of n rows has the variance (n − d) / d · mean (θᵢ − θ)².
     n_samples, (sums, squares) = 0, np.zeros((2, len(tried), len(estimate.classes)))
     for model, rows in _training_samples(estimate):
-        means = np.array(
-            [
-                _mean_shares(estimate, model, rows, tried.take(np.full(len(rows), n)))
-                for n in range(len(tried))
-            ]
-        )
+        means = np.array(list(_mean_shares(estimate, model, data.take(rows), tried)))
         n_samples, sums, squares = n_samples + 1, sums + means, squares + means**2
     means = np.clip(sums / n_samples, 0, 1)
     factor = n_samples - 1 if held_out.has_one_model else 1 / held_out.test_to_training_ratio
@@ -174,7 +163,11 @@ def effects(estimate: Estimate, name: str, values: Iterable[Any] | None) -> Tabl
 
     records = [
         {"value": value, "class": label, "probability": float(means[n, code])}
-        | {"low": float(lows[n, code]), "high": float(highs[n, code]), "rows": float(counts[n])}
+        | {
+            "low": float(lows[n, code]),
+            "high": float(highs[n, code]),
+            "rows": float(counts[n] / repeats),
+        }
         for code, label in enumerate(estimate.classes)
         for n, value in enumerate(plain_cells(tried))
     ]
@@ -251,12 +244,14 @@ def _training_samples(estimate: Estimate) -> Iterator[tuple[Model, Ints]]:
         yield model, found if len(found := np.intersect1d(rows, sample)) else sample
 
 
-def _mean_shares(estimate: Estimate, model: Model, rows: Ints, column: Column) -> Floats:
-    data = _with(estimate.data.take(rows), [column])
-    weights = np.ones(len(rows)) if data.weights is None else data.weights
-    sums = [weights[own] @ shares for own, _, shares in estimate._asked(model, data)]
-    means: Floats = np.sum(sums, axis=0) / weights.sum()
-    return means
+def _mean_shares(
+    estimate: Estimate, model: Model, data: Dataset, tried: Column
+) -> Iterator[Floats]:
+    """Yield the classes' mean probabilities when every row has one of the tried values."""
+    weights = np.ones(len(data)) if data.weights is None else data.weights
+    for place in range(len(tried)):
+        found = estimate._asked(model, _with(data, [tried.take(np.full(len(data), place))]))
+        yield np.sum([weights[own] @ shares for own, _, shares in found], axis=0) / weights.sum()
 
 
 def _with(data: Dataset, columns: Iterable[Column]) -> Dataset:

@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 from cuelearn._arrays import TOLERANCE, Bools, Floats, Ints, owners_of, starts_of
 from cuelearn._errors import DataError, Option, caller
 from cuelearn._settings import NONE, one_of
-from cuelearn.data import Dataset, Folds, as_row_counts
+from cuelearn.data import Dataset, Folds, as_row_counts, count_units
 from cuelearn.evaluation._distributions import NORMAL_95, t_95, wilson_interval
 from cuelearn.evaluation._measures import Metric, Rates, Score
 from cuelearn.evaluation._tables import counted
@@ -260,9 +260,14 @@ class HeldOut:
                 repeats = 1
             text = f"{len(self.folds) // repeats:,} folds of {counted(n_rows, 'row')}"
             text = text if repeats == 1 else f"{repeats} × {text}"
-        if self.data.grouping is None or self.split_group is not None:
+        grouping = self.data.grouping
+        if (
+            grouping is None
+            or count_units(self.data) == len(self.data)
+            or self.split_group is not None
+        ):
             return text
-        return f"{text}, grouped by {self.data.grouping.feature.name}"
+        return f"{text}, grouped by {grouping.feature.name}"
 
     @cached_property
     def _lengths(self) -> Ints:

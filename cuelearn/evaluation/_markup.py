@@ -69,19 +69,19 @@ _IPA_LETTERS = _slots(
         195: "ʤɚ ɞɝ ʛɧʜɩ  ʟɮɷ   ɺ ɶ ʧ  ʡʢ",
         224: "ʙɓɗɖɠɢæçħɟʄɫɬɭɰɳɴɲʘɽɹɻʀœøʂʈʍʐʑþ",
     }
-) | {"g": 165, "ε": 69, "γ": 71, "ᵻ": 49}
+) | {"g": 165}
 _IPA_ABOVE = _slots(
     {0: "\u0300\u0301\u0302\u0303\u0308\u030b\u030a\u030c\u0306\u0304\u0307\u0327\u0328\u030f"}
 )
 _IPA_BELOW = _slots(
     {
         3: "\u0330\u0324 \u0325\u032c\u032e\u0320\u0323",
-        15: "\u033c\u032f\u032a\u033a\u033b\u0339\u031c",
+        16: "\u032f\u032a\u033a\u033b\u0339\u031c \u033c",
         27: "\u031f\u031d\u031e\u0318\u0319",
         34: "\u0329",
     }
 ) | {"\u0331": 9}
-_IPA_TIES = {"\u0361": 62, "\u035c": 60}
+_IPA_TIES = {"\u0361": r"\raise1.1ex\hbox{\char62}", "\u035c": r"\lower1ex\hbox{\char60}"}
 _IPA_TONES = "˩˨˧˦˥"
 
 
@@ -271,7 +271,7 @@ def _in_tipa(base: str, marks: list[str]) -> str | None:
         if mark in _IPA_BELOW:
             drawn = rf"\cuebelow{{{_IPA_BELOW[mark]}}}{{{drawn}}}"
         elif mark in _IPA_TIES:
-            drawn += rf"\makebox[0pt]{{\char{_IPA_TIES[mark]}}}"
+            drawn += rf"\makebox[0pt]{{{_IPA_TIES[mark]}}}"
         elif mark in _IPA_LETTERS:
             drawn += rf"\char{_IPA_LETTERS[mark]}"
         elif mark not in _IPA_ABOVE:

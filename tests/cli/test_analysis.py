@@ -24,9 +24,10 @@ def rows_of(text):
 
 def test_each_analysis_prints_what_python_gives(run, estimate):
     flags = "--measures --errors-by token,pause --bins 3 --stability --format markdown"
-    printed = run(*EVALUATE, *flags.split())
+    printed = run(*EVALUATE, *flags.split(), "--together", "accent,pause", "--effects", "length")
     by_token, by_pause = estimate.errors_by("token"), estimate.errors_by("pause", bins=3)
-    for result in (estimate.measures(), by_token, by_pause, estimate.stability()):
+    factors = estimate.importance([["accent", "pause"]]), estimate.effects("length")
+    for result in (estimate.measures(), by_token, by_pause, estimate.stability(), *factors):
         assert result.to_markdown() in printed
 
 
@@ -59,6 +60,9 @@ def test_a_report_has_the_model_the_measures_the_groups_and_the_mistakes(run):
     page = Path("page.html").read_text("utf-8")
     for part in ("the model", "log loss", "errors by token", "the worst mistakes", "&lt;b&gt;now"):
         assert part in page
+    for part in ("The data", "tree: importance", "effects of position", "Cramér", "<img"):
+        assert part in page
+    assert f"Made by TreeClassifier() in cuelearn {cl.__version__}." in page
     assert "<b>now" not in page
 
 
@@ -77,7 +81,7 @@ def test_a_distance_and_a_measure_have_their_own_flags(run, cues):
 
 
 def test_a_search_takes_a_metric(run, cues):
-    flags = "--method forward --learner tree --folds 3 --metric auc --format csv"
+    flags = "--method forward --learner tree --folds 3 --metric auc --format csv --no-nested"
     expected = cl.forward_search(TREE, cues, folds=3, metric="auc")
     found = rows_of(run("select", "cues.csv", *flags.split()))
     assert [float(row["auc"]) for row in found] == [step.auc for step in expected.steps.values()]
@@ -101,27 +105,34 @@ def test_the_curves(run, cues):
 
 
 @pytest.mark.slow
-def test_a_curve_is_drawn(run):
+@pytest.mark.parametrize(
+    "command",
+    ["size-curve", "compare", "evaluate", "evaluate --importance", "evaluate --effects pause"],
+)
+def test_a_result_is_drawn(run, command):
     pytest.importorskip("matplotlib")
-    run("size-curve", "cues.csv", "--folds", "2", "--plot", "curve.png")
-    assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
+    run(*command.split(), "cues.csv", "--learner", "tree", "--folds", "2", "--plot", "a.png")
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_crosstab(run, cues):
-    expected = cl.crosstab(cues, "token", "usage")
-    assert run("crosstab", "cues.csv", "token", "usage") == f"{expected}\n"
+def test_crosstab_and_describe(run, cues):
+    expected = cl.crosstab(cues, "pause", "usage", bins=3)
+    assert run("crosstab", "cues.csv", "pause", "usage", "--bins", "3") == f"{expected}\n"
+    assert run("describe", "cues.csv", "--target", "usage") == f"{cl.describe(cues)}\n"
+    assert len(rows_of(run("describe", "cues.csv", "--format", "csv"))) == 7
 
 
-def test_agreement_and_merging(run):
+def test_agreement_and_merging(run, fail):
     Path("c.csv").write_text(CODERS)
     printed = run("agreement", "c.csv", "--ignore", "item")
     assert "4      75.0%" in printed and "1 item" in printed
     merge = ("agreement", "c.csv", "--coders", "ann,bob", "--merge")
-    merged = rows_of(run(*merge, warning="--min-judges 1"))
+    assert "--min-judges 1" in fail(*merge)
+    merged = rows_of(run(*merge, "--min-judges", "2"))
     assert [row["label"] for row in merged] == ["a", "b", "unknown", "unknown", "odd"]
     merged = rows_of(run(*merge, "--min-judges", "1", "--unknown", "x", "--ambiguous", "odd"))
     assert [row["label"] for row in merged] == ["a", "b", "a", "x", "x"]
-    run("agreement", "c.csv", "--coders", "item,ann", warning="no label in common")
+    assert "no label in common" in fail("agreement", "c.csv")
 
 
 @pytest.mark.parametrize(
@@ -131,6 +142,10 @@ def test_agreement_and_merging(run):
         ("evaluate cues.csv --errors-by token --bins 3", "needs a numeric column"),
         ("evaluate cues.csv --mistakes -1", "--mistakes must be"),
         ("evaluate cues.csv --mistakes 1 --measures --format csv", "CSV holds one table"),
+        ("evaluate cues.csv --effects pase", "Did you mean 'pause'"),
+        ("evaluate cues.csv --plot a.png", "one picture"),
+        ("evaluate cues.csv -o a.html", "pass --report"),
+        ("describe cues.csv -o a.json", "pass --format"),
         ("evaluate cues.csv --caption x", "--format markdown or latex"),
         ("evaluate cues.csv --test cues.csv --significance paired-t", "--significance 'mcnemar'"),
         ("evaluate cues.csv --report cues.csv", "would replace"),

@@ -54,6 +54,8 @@ def test_compare_takes_feature_sets_a_baseline_and_a_test(run, cues):
     )
     printed = run("compare", "cues.csv", "--pairwise", *flags.split())
     assert printed == f"{expected}\n\n{expected.pairwise()}\n"
+    printed = run("compare", "cues.csv", "--pairwise", *flags.split(), "--format", "csv")
+    assert printed == expected.pairwise().to_csv()
 
 
 def test_compare_adds_single_features_and_tokenized_sets(run, cues):
@@ -74,17 +76,15 @@ def test_compare_ranks_over_several_files(run, cues, form):
 
 
 def test_select_reports_the_search_and_saves_its_model(run, cues):
-    search = cl.search_subsets(TREE["tree"], cues, prefer_root="position", max_features=3)
-    flags = "--prefer-root position --max-features 3 --save m.json"
-    report, _, advice = run("select", "cues.csv", *flags.split()).rpartition("\n\n")
-    assert report == str(search).rpartition("\n\n")[0]
-    assert "--nested" in advice and "Classifier" not in report
+    search = cl.search_subsets(TREE["tree"], cues, prefer_root="position", max_features=2, folds=3)
+    flags = "--prefer-root position --max-features 2 --folds 3 --save m.json --no-nested"
+    assert run("select", "cues.csv", *flags.split()) == str(search).rpartition("\n\n")[0] + "\n"
     assert str(cl.load_model("m.json")) == str(search.model)
 
 
 def test_select_gives_the_nested_estimate(run, cues):
-    nested = cl.cross_validate(cl.ForwardSearchClassifier(learner=TREE["tree"]), cues, folds=3)
-    printed = run("select", "cues.csv", "--method", "forward", "--nested", "--folds", "3")
+    nested = cl.forward_search(TREE["tree"], cues, folds=3).estimate
+    printed = run("select", "cues.csv", "--method", "forward", "--folds", "3")
     assert printed.endswith(f"inside each fold: {nested}.\n")
 
 
@@ -98,7 +98,9 @@ def test_select_works_within_each_feature_set(run, cues):
 
 
 def test_too_many_subsets_name_the_flags_that_help(fail):
-    Path("t.csv").write_text(",".join(f"x{n}" for n in range(31)) + "\n" + "a," * 30 + "b\n")
+    Path("t.csv").write_text(
+        ",".join(f"x{n}" for n in range(31)) + "\n" + ("a," * 30 + "b\n" + "b," * 30 + "a\n") * 2
+    )
     assert "--method forward, or set --max-features 4" in fail("select", "t.csv")
 
 

@@ -42,3 +42,16 @@ def test_a_typed_model_gets_counts(run, folder):
     assert run("recount", "m.txt", "cues.csv").endswith(f"\n{expected}\n")
     run("recount", "m.txt", "cues.csv", "--save", "m.json")
     assert str(cl.load_model("m.json")) == str(expected)
+
+
+def test_a_diff_can_be_judged_by_its_net_change(run, fail, folder, capsys):
+    (folder / "a.txt").write_text("always a")
+    (folder / "b.txt").write_text("if x > 0 then b\ndefault a")
+    (folder / "t.csv").write_text("x,y\n" + "1,b\n" * 5 + "1,a\n" * 2)
+    gate = "t.csv", "--target", "y", "--max-net-broken"
+    assert "5 mended, 2 broken" in run("diff", "a.txt", "b.txt", *gate, "-3")
+    assert main(["diff", "a.txt", "b.txt", *gate, "-4"]) == 1
+    assert main(["diff", "b.txt", "a.txt", *gate, "0"]) == 1
+    assert "3 broken beyond those mended, which is more than" in capsys.readouterr().err
+    (folder / "u.csv").write_text("x\n1\n")
+    assert "needs labels" in fail("diff", "a.txt", "b.txt", "u.csv", "--max-net-broken", "0")

@@ -49,9 +49,14 @@ def test_other_names_for_the_ambiguous_and_the_unknown():
     assert cl.merge_judgments(judges, ambiguous=()).tolist() == [1, "unknown", 9]
 
 
-def test_labels_that_differ_only_in_spelling_are_warned_of():
-    with pytest.warns(cl.CuelearnWarning, match="'Yes' and another's 'yes'"):
-        assert cl.coder_agreement(["yes", "no"], ["Yes", "no"]).agreement == 0.5
+@pytest.mark.parametrize("second", [["Yes", "no", 1], ["yes", "no", "1"]])
+def test_labels_that_differ_only_in_spelling_are_refused(second):
+    with pytest.raises(cl.DataError, match="would count as different"):
+        cl.coder_agreement(["yes", "no", 1], second)
+
+
+def test_a_coder_may_use_two_labels_that_look_alike():
+    assert cl.coder_agreement(list("eee"), list("eeE")).agreement == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize(
@@ -72,13 +77,14 @@ def test_a_blank_is_an_item_left_out():
     result = cl.coder_agreement(first, second)
     assert result.kappa == cl.coder_agreement(list("aba"), list("abb")).kappa
     assert result.n_single == 2 and "only one coder gave a label: 2 items" in str(result)
-    assert cl.coder_agreement(first, second, missing=()).to_records()[0]["items"] == 6
+    assert cl.coder_agreement(first[:4], second[:4], missing=()).to_records()[0]["items"] == 4
 
 
-def test_items_that_some_judges_left_out_are_counted_or_kept():
+def test_items_that_some_judges_left_out_need_a_choice():
     judges = ["a", "a", "", "a", None], ["a", "a", "b", "b", ""], ["a", None, None, None, None]
-    with pytest.warns(cl.CuelearnWarning, match="2 items became 'unknown'.*min_judges=1"):
-        assert cl.merge_judgments(*judges, unknown="unknown").tolist() == ["a", *["unknown"] * 4]
+    with pytest.raises(cl.DataError, match=r"labelled 2 items.*min_judges=1.*min_judges=3"):
+        cl.merge_judgments(*judges)
+    assert "".join(cl.merge_judgments(*judges, unknown="?", min_judges=3)) == "a????"
     assert "".join(cl.merge_judgments(*judges, unknown="?", min_judges=2)) == "aa???"
     assert "".join(cl.merge_judgments(*judges, unknown="?", min_judges=1)) == "aab??"
 

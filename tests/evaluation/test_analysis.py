@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -115,6 +116,26 @@ def test_a_screen_shows_the_first_mistakes_and_the_columns_that_matter():
     assert lines[2].split()[4:] == [*list(table)[:7], "x11", "decided", "by"]
     assert lines[-1].startswith("... and 9 more")
     assert str(estimate.mistakes(0)) == "29 mistakes on 30 test rows."
+
+
+def test_a_few_mistakes_among_many_classes_take_little_memory():
+    keys = np.arange(6000) % 1500
+    model = cl.MajorityClassifier()
+    estimate = cl.evaluate(model.fit({"x": keys}, keys), {"x": keys}, keys)
+    tracemalloc.start()
+    assert len(estimate.mistakes(5).to_records()) == 5
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6000 * 1500 * 8 / 3
+
+
+def test_a_scorecard_has_reasons_and_recurring_terms():
+    card = cl.parse_model("start with b +1\nif x > 0 then b -3\nif z > 0 then a +0.5")
+    estimate = cl.cross_validate(card, {"x": [1, 0], "z": [1, 0]}, ["b", "b"])
+    (record,) = estimate.mistakes().to_records()
+    assert record["rule"] == "if x > 0 then b -3, one of 3 terms"
+    rules = [r["name"] for r in estimate.stability().to_records() if r["kind"] == "rule"]
+    assert rules == ["if x > 0 then b -", "if z > 0 then a +"]
 
 
 def test_stability_counts_the_models_that_have_each_piece():

@@ -43,7 +43,8 @@ def test_the_division_into_jobs_changes_nothing(comparison, monkeypatch):
 def test_cells_are_marked_by_litmans_rule():
     sets = {"both": SETS["both"], "position": ["position"], "token": ["token"]}
     model = cl.parse_model(HAND_WRITTEN)
-    result = cl.compare({"tree": cl.C45Classifier()}, cues(600), feature_sets=sets, baseline=model)
+    papers = {"significance": "intervals", "interval": "normal", "baseline": model}
+    result = cl.compare({"tree": cl.C45Classifier()}, cues(600), feature_sets=sets, **papers)
     verdicts = [record["verdict"] for record in result.to_records()]
     assert verdicts == ["better", "indistinguishable", "worse"]
     assert result["tree", "both"].interval[1] < result.baseline.interval[0]
@@ -167,8 +168,21 @@ def test_a_comparison_is_not_taken_for_a_sequence():
         list(cl.compare(cl.MajorityClassifier(), cues()))
 
 
-@pytest.mark.parametrize("folds", [7, "leave_one_out"])
-def test_the_usual_baseline_has_the_auc_of_chance(folds):
-    result = cl.compare(cl.parse_model("always discourse"), cues(30), metric="auc", folds=folds)
+def test_the_usual_baseline_has_the_auc_of_chance():
+    result = cl.compare(cl.parse_model("always discourse"), cues(30), metric="auc", folds=7)
     assert result.baseline.auc == pytest.approx(0.5)
     assert result.to_records()[0]["verdict"] == "indistinguishable"
+
+
+def test_each_pair_gets_the_test_that_suits_it():
+    hand, guess = cl.parse_model(HAND_WRITTEN), cl.parse_model("always discourse")
+    result = cl.compare({"tree": cl.C45Classifier(), "hand": hand}, cues(), baseline=guess)
+    assert [r.method for r in result.against_baseline.values()] == ["corrected_t", "mcnemar"]
+    assert "t-test or, between finished models, McNemar's test with Holm's" in str(result)
+    tested = cl.compare(cl.C45Classifier(), cues(), test=cues(seed=1))
+    assert [r.method for r in tested.against_baseline.values()] == ["mcnemar"]
+
+
+def test_a_mistyped_argument_is_refused():
+    with pytest.raises(TypeError, match=r"compare.. got an unexpected keyword argument 'fold'"):
+        cl.compare(cl.C45Classifier(), cues(), fold=3)

@@ -23,22 +23,26 @@ def test_a_learning_curve_falls_and_ends_at_the_cross_validated_error():
 
 
 def test_samples_are_stratified_nested_and_apart_from_the_test_rows():
+    seen = []
+
+    class Watched(cl.MajorityClassifier):
+        def learn(self, data):
+            seen.append({row["x"] for row in data.records()})
+            return super().learn(data)
+
     data = cl.Dataset.from_table({"x": range(100)}, [0] * 75 + [1] * 25)
-    curve = cl.learning_curve(cl.MajorityClassifier(), data, sizes=[40, 8, 20], folds=5)
-    points = curve["MajorityClassifier"]
-    for size, point in zip((8, 20, 40), points, strict=True):
-        assert [model.root.covered for model in point.models] == [size] * 5
-        for train, test in point._exam.folds:
-            assert set(train).isdisjoint(test)
-            assert abs(data.labels[train].sum() - size / 4) <= 2
-    for smaller, larger in pairwise(points):
-        for (few, test), (many, same) in zip(smaller._exam.folds, larger._exam.folds, strict=True):
-            assert set(few) < set(many) and test.tolist() == same.tolist()
+    cl.learning_curve(Watched(), data, sizes=[40, 8, 20], folds=np.arange(100) % 5)
+    assert list(map(len, seen)) == [8] * 5 + [20] * 5 + [40] * 5
+    for fold in range(5):
+        assert all(few < many for few, many in pairwise(seen[fold::5]))
+        for rows in seen[fold::5]:
+            assert all(row % 5 != fold for row in rows)
+            assert abs(sum(row >= 75 for row in rows) - len(rows) / 4) <= 2
 
 
 @pytest.mark.parametrize(
     ("sizes", "message"),
-    [([0.5], "number of rows"), ([], "must list"), (5, "must list"), ([109], "only 108 rows")],
+    [([0.5], "whole numbers"), ([], "must list"), (5, "must list"), ([109], "only 108 rows")],
 )
 def test_impossible_sizes(sizes, message):
     with pytest.raises(cl.SettingError, match=message):
@@ -92,6 +96,20 @@ def test_a_tree_is_searched_once_for_each_fold(monkeypatch):
     )
     str(cl.size_curve(cl.TreeClassifier(), cues(), range(1, 9), folds=4))
     assert len(searches) == 4
+
+
+def test_a_limit_on_terms_is_found_by_its_name():
+    class Terms(cl.Learner):
+        def __init__(self, max_terms=None):
+            self.max_terms = max_terms
+
+        def learn(self, data):
+            terms = ["if position <= 1 then discourse +3", "if accent = L then discourse +3"]
+            text = "\n".join(["start with discourse -1", *terms[: self.max_terms]])
+            return cl.parse_model(text, data.schema)
+
+    curve = cl.size_curve(Terms(), cues(), folds=3)
+    assert (curve.unit, curve.smallest) == ("terms", 2)
 
 
 def test_the_smallest_size_within_a_standard_error_of_the_best_is_marked():

@@ -1,17 +1,18 @@
 """Seeded simulations: where there is no difference, each test finds one in about 5% of the runs."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import cuelearn as cl
-from benchmarks.false_alarms import MODELS, TRUE_ERROR, equally_good, two_learners
+from benchmarks import false_alarms
 from cuelearn.evaluation._significance import friedman
 
 pytestmark = pytest.mark.slow
 
 RUNS = 200
 MOST_ALARMS = 0.085  # a true 5% passes this in 99 of 100 sets of runs
-FIRST, SECOND = MODELS
 
 
 def rates(trial, runs=RUNS):
@@ -21,70 +22,31 @@ def rates(trial, runs=RUNS):
     return {name: np.mean([event[name] for event in events]) for name in events[0]}
 
 
-def differs(first, second, method, metric="error"):
-    return (
-        cl.significance(first, second, method=method, metric=metric).verdict != "indistinguishable"
-    )
+C45 = partial(false_alarms.learners, learner=cl.C45Classifier())
 
 
-def misses(estimate):
-    return not estimate.interval[0] <= TRUE_ERROR <= estimate.interval[1]
+@pytest.mark.parametrize(
+    "case",
+    [
+        false_alarms.models,
+        partial(false_alarms.models, is_weighted=True),
+        partial(false_alarms.models, n_speakers=6),
+        partial(false_alarms.models, n_speakers=15, folds=5),
+        C45,
+        partial(C45, n_speakers=20, folds=5, repeats=2),
+    ],
+)
+def test_the_defaults_hold_their_levels_and_find_real_differences(case):
+    rng = np.random.default_rng(0)
+    n_runs = 120 if getattr(case, "func", None) is false_alarms.learners else 500
+    covers, alarms, found, _ = false_alarms.rates([case(rng) for _ in range(n_runs)])
+    assert covers >= 1 - MOST_ALARMS and alarms <= MOST_ALARMS and found > 0.2
 
 
-@pytest.mark.parametrize("n_speakers", [0, 15])
-def test_on_a_test_set(n_speakers):
-    def trial(rng):
-        data = equally_good(rng, n_speakers)
-        pair = [cl.evaluate(model, data) for model in (FIRST, SECOND)]
-        alarms = {method: differs(*pair, method) for method in ("intervals", "mcnemar")}
-        return alarms | {"margin": misses(pair[0])}
-
-    found = rates(trial)
-    assert max(found.values()) <= MOST_ALARMS, found
-    assert found["mcnemar"] >= 0.015
-
-
-def test_ignoring_the_speakers_would_raise_false_alarms():
-    def trial(rng):
-        data = equally_good(rng, 15)
-        pair = [cl.evaluate(model, data, interval="normal") for model in (FIRST, SECOND)]
-        return {"mcnemar": differs(*pair, "mcnemar"), "margin": misses(pair[0])}
-
-    assert min(rates(trial, 80).values()) > 0.2
-
-
-def test_a_real_difference_is_still_found_among_speakers():
-    def trial(rng):
-        data = equally_good(rng, 30, advantage=0.7)
-        return {"found": differs(*(cl.evaluate(m, data) for m in (FIRST, SECOND)), "mcnemar")}
-
-    assert rates(trial, 40)["found"] > 0.8
-
-
-def test_over_folds_of_whole_speakers():
-    def trial(rng):
-        data = equally_good(rng, 15)
-        folds = np.unique(data.groups, return_inverse=True)[1] % 5
-        pair = [cl.cross_validate(model, data, folds=folds) for model in (FIRST, SECOND)]
-        methods = ("intervals", "paired_t", "corrected_t", "mcnemar")
-        alarms = {method: differs(*pair, method) for method in methods}
-        alarms |= {name: differs(*pair, "paired_t", name) for name in ("macro_f1", "auc")}
-        return alarms | {"margin": misses(pair[0])}
-
-    found = rates(trial)
-    assert max(found.values()) <= MOST_ALARMS, found
-
-
-def test_five_times_two_folds():
-    def trial(rng):
-        data = equally_good(rng, n_rows=120)
-        pair = [cl.cross_validate(m, data, folds=2, repeats=5) for m in (FIRST, SECOND)]
-        events = {"corrected_t": differs(*pair, "corrected_t"), "margin": misses(pair[0])}
-        return events | {"width": pair[0].margin}
-
-    found = rates(trial)
-    assert max(found["corrected_t"], found["margin"]) <= MOST_ALARMS, found
-    assert found["width"] < 0.12  # a binomial margin on 120 rows is 0.08
+@pytest.mark.parametrize(("share", "distance"), [(0.5, 4.65), (0.03, 2.5)])
+def test_every_measure_is_covered_near_perfection_and_with_a_rare_class(share, distance):
+    found = false_alarms.coverage(partial(false_alarms.measures, share=share, distance=distance))
+    assert min(found.values()) >= 0.92, found
 
 
 def test_chi_squared_among_speakers():
@@ -100,14 +62,13 @@ def test_chi_squared_among_speakers():
     assert max(found["grouped"], found["plain"]) <= MOST_ALARMS < found["naive"], found
 
 
-@pytest.mark.parametrize("options", [{"n_speakers": 20}, {"folds": 2, "repeats": 5}])
-def test_between_learners(options):
+def test_chi_squared_with_heavy_rows_of_a_rare_value():
     def trial(rng):
-        pair = two_learners(rng, **options)
-        return {method: differs(*pair, method) for method in ("intervals", "corrected_t")}
+        a, b = rng.random((2, 400)) < [[0.1], [0.4]]
+        data = cl.Dataset.from_table({"a": a, "b": b}, sample_weight=np.where(a, 10.5, 1))
+        return {"alarm": cl.crosstab(data, "a", "b").p_value < 0.05}
 
-    found = rates(trial)
-    assert max(found.values()) <= MOST_ALARMS, found
+    assert 0.01 < rates(trial, 500)["alarm"] <= MOST_ALARMS
 
 
 @pytest.mark.parametrize("shape", [(12, 2), (8, 3), (5, 6)])

@@ -15,15 +15,26 @@ NAMES = ["macro_f1", "balanced_accuracy", "kappa", "log_loss", "auc"]
 TREE = cl.C45Classifier()
 
 
-def scikit_learns(labels, predictions, probabilities, weights=None):
+def area_within_folds(labels, probabilities, folds, weights):
+    weights, areas = np.ones(len(labels)) if weights is None else weights, []
+    for code, label in enumerate(np.unique(labels)):
+        found, pairs = [], []
+        for own in (folds == fold for fold in np.unique(folds)):
+            is_it, w = labels[own] == label, weights[own]
+            found.append(metrics.roc_auc_score(is_it, probabilities[own, code], sample_weight=w))
+            pairs.append(w[is_it].sum() * w[~is_it].sum() / w.sum())
+        areas.append(np.average(found, weights=pairs))
+    return np.mean(areas[1:] if len(areas) == 2 else areas)
+
+
+def scikit_learns(labels, predictions, probabilities, folds, weights=None):
     options = {"sample_weight": weights}
-    scores = probabilities if probabilities.shape[1] > 2 else probabilities[:, 1]
     return [
         metrics.f1_score(labels, predictions, average="macro", **options),
         metrics.balanced_accuracy_score(labels, predictions, **options),
         metrics.cohen_kappa_score(labels, predictions, **options),
         metrics.log_loss(labels, probabilities, **options),
-        metrics.roc_auc_score(labels, scores, multi_class="ovr", **options),
+        area_within_folds(labels, probabilities, folds, weights),
     ]
 
 
@@ -39,8 +50,9 @@ def test_the_measures_are_scikit_learns(n_classes, weighted):
     labels = np.where(rng.random(150) < 0.4, rng.integers(n_classes, size=150), x)
     weights = rng.random(150) * 3 if weighted else None
     data = cl.Dataset.from_table({"x": x, "z": rng.random(150)}, labels, sample_weight=weights)
-    estimate = cl.cross_validate(TREE, data, folds=3)
-    expected = scikit_learns(labels, estimate.predictions, estimate.probabilities, weights)
+    folds = np.arange(150) % 5 // 2
+    estimate = cl.cross_validate(TREE, data, folds=folds)
+    expected = scikit_learns(labels, estimate.predictions, estimate.probabilities, folds, weights)
     assert ours(estimate) == pytest.approx(expected)
     assert [r["value"] for r in estimate.measures().to_records()[1:]] == pytest.approx(expected)
 
@@ -49,7 +61,17 @@ def test_a_weight_counts_as_so_many_copies_of_a_row():
     model, weights = cl.C45Classifier().fit(cues(seed=1)), np.arange(120) % 4
     weighted = cl.evaluate(model, cues(sample_weight=weights))
     copied = cl.evaluate(model, cues().take(np.arange(120).repeat(weights)))
-    assert ours(weighted) == pytest.approx(ours(copied))
+    for pair in zip(*(each.measures().to_records() for each in (weighted, copied)), strict=True):
+        assert pair[0] == pytest.approx(pair[1])
+
+
+def test_relative_weights_widen_an_interval_alike_at_any_scale():
+    model = cl.parse_model(HAND_WRITTEN)
+    plain = cl.evaluate(model, cues())
+    weights = np.where(plain.predictions == cues().labels, 0.5, 5.5)
+    small, large = (cl.evaluate(model, cues(sample_weight=weights * n)) for n in (1, 1001))
+    assert small.interval == pytest.approx(large.interval)
+    assert np.ptp(small.interval) > np.ptp(plain.interval)
 
 
 def test_repeats_are_measured_together():
@@ -60,8 +82,9 @@ def test_repeats_are_measured_together():
     both = cl.cross_validate(TREE, data, folds=[(halves[n ^ 1], halves[n]) for n in range(4)])
     assert both.probabilities.tolist() == first.probabilities.tolist()
     parts = [(data.labels, e.predictions, e.probabilities) for e in (first, second)]
+    folds = np.r_[np.arange(120) % 2, 2 + np.arange(120) // 60]
     assert ours(both) == pytest.approx(
-        scikit_learns(*map(np.concatenate, zip(*parts, strict=True)))
+        scikit_learns(*map(np.concatenate, zip(*parts, strict=True)), folds)
     )
 
 
@@ -146,20 +169,43 @@ def test_a_comparison_is_judged_by_its_metric(metric):
     assert ranked.mean_ranks == {"hand": 2, "Bayes": 1}
 
 
-def test_the_jackknife_of_a_mean_is_students_interval_over_the_folds():
-    numbers = np.arange(120) % 6
-    estimate = cl.cross_validate(cl.BayesClassifier(), cues(), folds=numbers)
-    true = (cues().labels == "sentential").astype(int)
-    losses = np.bincount(numbers, -np.log(estimate.probabilities[np.arange(120), true])) / 20
-    record = estimate.measures().to_records()[4]
-    expected = stats.t.interval(0.95, 5, losses.mean(), stats.sem(losses))
-    assert (record["low"], record["high"]) == pytest.approx(expected)
+@pytest.mark.parametrize("metric", ["macro_f1", "balanced_accuracy", "kappa", "auc"])
+def test_a_mistake_never_raises_a_lower_bound(metric):
+    model, labels = cl.parse_model("if x > 0 then 1\nelse 0"), np.arange(200) < 6
+    for start in (0, 6):
+        flipped = (np.isin(np.arange(200), range(start, start + n)) for n in range(5))
+        estimates = (
+            cl.evaluate(model, {"x": 1.0 * (labels ^ each)}, 1 * labels) for each in flipped
+        )
+        lows = [estimate.measure(metric).low for estimate in estimates]
+        assert lows == sorted(lows, reverse=True) and lows[0] < 0.95
 
 
-def test_measures_have_intervals_when_each_fold_is_one_row():
+def test_a_rare_class_bounds_balanced_accuracy_as_its_recall_does():
+    labels = 1 * (np.arange(5000) < 4)
+    estimate = cl.evaluate(cl.parse_model("if x > 0 then 1\nelse 0"), {"x": labels}, labels)
+    recall = stats.binomtest(4, 4).proportion_ci(method="wilson").low
+    assert estimate.measure("balanced_accuracy").low == pytest.approx((1 + recall) / 2, abs=1e-4)
+
+
+@pytest.mark.parametrize("learner", [cl.MajorityClassifier(), cl.TreeClassifier()], ids=repr)
+def test_knowing_nothing_of_speakers_who_differ_gives_an_auc_of_one_half(learner):
+    speakers = np.arange(400) // 40
+    labels = np.arange(400) % 40 < 4 + 3 * speakers
+    data = cl.Dataset.from_table({"x": speakers * 0}, labels, group=speakers)
+    assert cl.cross_validate(learner, data).auc == pytest.approx(0.5)
+
+
+def test_when_each_fold_is_one_row_only_a_finished_model_has_an_auc():
     estimate = cl.cross_validate(TREE, cues(40), folds="leave_one_out")
-    for record in estimate.measures().to_records():
-        assert record["low"] < record["value"] < record["high"]
+    *others, auc = estimate.measures().to_records()
+    assert all(record["low"] < record["value"] < record["high"] for record in others)
+    assert auc["value"] is None and "There is no AUC" in str(estimate.measures())
+    with pytest.raises(cl.DataError, match="no fold tests two classes"):
+        cl.compare(TREE, cues(40), folds="leave_one_out", metric="auc")
+    model = cl.parse_model(HAND_WRITTEN)
+    tested = cl.cross_validate(model, cues(40), folds="leave_one_out")
+    assert tested.auc == pytest.approx(cl.evaluate(model, cues(40)).auc)
 
 
 @pytest.mark.parametrize("search", [cl.search_subsets, cl.forward_search])
@@ -173,7 +219,7 @@ def test_a_search_by_probabilities_finds_what_the_error_cannot_see(search, metri
     assert len(search(cl.BayesClassifier(), columns, labels, folds=4).best) == 1
     result = search(cl.BayesClassifier(), columns, labels, metric=metric, folds=4)
     assert result.best == ("first", "second")
-    assert getattr(result.estimate, metric) in [record[metric] for record in result.to_records()]
+    assert all(0 < record[metric] < 1 for record in result.to_records())
     assert len({record["error"] for record in result.to_records()}) == 1
 
 

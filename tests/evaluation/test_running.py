@@ -182,7 +182,7 @@ def test_a_killed_worker_ends_in_a_clear_error():
 
 class Doubtful(cl.MajorityClassifier):
     def learn(self, data):
-        cl.merge_judgments(["a", "b"], ["a", None])
+        cl.cross_validate(cl.MajorityClassifier(), cues(group=[0, 1] * 60), folds=[0, 1, 2] * 40)
         return super().learn(data)
 
 
@@ -192,7 +192,7 @@ def test_the_workers_warnings_are_issued_once_at_the_callers_line():
     with pytest.warns(cl.CuelearnWarning) as caught:
         cl.cross_validate(Doubtful(), cues(), folds=3, n_jobs=2)
     (warning,) = (each for each in caught if each.category is cl.CuelearnWarning)
-    assert (warning.filename, warning.message.options) == (__file__, {"min_judges": 1})
+    assert warning.filename == __file__ and "group 0" in str(warning.message)
 
 
 @pytest.mark.parametrize(

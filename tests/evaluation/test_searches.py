@@ -111,7 +111,8 @@ def test_estimates_that_were_not_kept_are_made_again(monkeypatch):
     remade = cl.search_subsets(TREE, cues(), max_features=2)
     assert len(remade.estimates) == 10
     assert remade.to_records() == kept.to_records()
-    assert remade.estimate.predictions.tolist() == kept.estimate.predictions.tolist()
+    first, second = (search.estimates[kept.best].predictions for search in (remade, kept))
+    assert first.tolist() == second.tolist()
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_any_learner_can_be_searched(learner):
     data = cues().select(["token", "position"])
     search = cl.search_subsets(learner, data, folds=2)
     alone = cl.cross_validate(learner, data.select(search.best), folds=2)
-    assert f"It has {alone} (optimistic" in str(search)
+    assert str(search.estimates[search.best]).startswith(f"{alone} (optimistic")
 
 
 def test_features_are_reported_at_the_level_where_they_first_appear():
@@ -154,30 +155,21 @@ def test_forward_search_keeps_a_feature_if_the_error_falls(seed, rank_by):
         assert search.steps[name].error == error
         if error < lowest - 1e-9:
             kept, lowest = [*kept, name], error
-    assert (list(search.kept), search.estimate.error) == (kept, lowest)
+    assert list(search.kept) == kept
     assert [record["feature"] for record in search.to_records() if record["kept"]] == kept
 
 
 @pytest.mark.parametrize(
-    ("search", "nested", "n_features"),
-    [
-        (cl.search_subsets, cl.SubsetSearchClassifier, 7),
-        (cl.forward_search, cl.ForwardSearchClassifier, 10),
-    ],
+    ("search", "n_features"), [(cl.search_subsets, 6), (cl.forward_search, 10)]
 )
 @pytest.mark.slow
-def test_on_pure_noise_the_search_flatters_itself_and_the_nested_estimate_does_not(
-    search, nested, n_features
-):
+def test_on_pure_noise_a_search_estimates_chance_though_its_own_figures_flatter(search, n_features):
     own, honest = [], []
     for seed in range(10):
-        data = noise(60, n_features, seed)
-        result = search(TREE, data, folds=5)
-        estimate = cl.cross_validate(nested(learner=TREE, folds=5), data, folds=3)
-        assert "optimistic" in str(result) and "optimistic" in str(result.estimate)
-        assert "optimistic" not in str(estimate)
-        own.append(result.estimate.error)
-        honest.append(estimate.error)
+        result = search(TREE, noise(60, n_features, seed), folds=4)
+        assert "optimistic" in str(result) and "optimistic" not in str(result.estimate)
+        own.append(min(record["error"] for record in result.to_records()))
+        honest.append(result.estimate.error)
     assert np.mean(own) < 0.42
     assert np.mean(honest) == pytest.approx(0.5, abs=0.05)
 
@@ -193,6 +185,8 @@ def test_a_search_as_a_learner(search, kind, tmp_path):
     result = search(TREE, cues(), folds=4, random_state=2)
     fitted = kind(learner=TREE, folds=4, random_state=2).fit(cues())
     assert fitted.features_ == result.best
+    nested = cl.cross_validate(fitted, cues(), folds=4, random_state=2)
+    assert result.estimate.predictions.tolist() == nested.predictions.tolist()
     assert cl.features_by_level(fitted) == cl.features_by_level(result.model)
     cl.save_model(fitted.model_, tmp_path / "model.json")
     new = cues(seed=1).select(result.best)

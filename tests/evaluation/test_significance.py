@@ -18,7 +18,7 @@ def test_the_paired_t_test():
     expected = stats.ttest_rel(tree.fold_errors, hand.fold_errors)
     result = cl.significance(tree, hand, method="paired_t")
     assert (result.statistic, result.p_value) == pytest.approx(tuple(expected))
-    assert (result.verdict, result.difference) == ("better", tree.error - hand.error)
+    assert (result.verdict, result.difference) == ("better", pytest.approx(tree.error - hand.error))
     assert cl.significance(hand, tree, method="paired_t").verdict == "worse"
 
 
@@ -28,8 +28,31 @@ def test_the_corrected_resampled_t_test():
     t = differences.mean() / np.sqrt((1 / 15 + 1 / 4) * differences.var(ddof=1))
     result = cl.significance(tree, hand, method="corrected_t")
     assert (result.statistic, result.p_value) == pytest.approx((t, 2 * stats.t.sf(abs(t), 14)))
-    with pytest.warns(cl.CuelearnWarning, match="use method='corrected_t'"):
-        cl.significance(tree, hand, method="paired_t")
+    assert cl.significance(tree, hand).p_value > result.p_value  # repeats are no new evidence
+
+
+def test_by_default_learners_get_the_corrected_test_and_finished_models_mcnemars():
+    pair = two_estimates()
+    assert cl.significance(*pair).p_value == pytest.approx(
+        cl.significance(*pair, method="corrected_t").p_value
+    )
+    models = cl.parse_model(HAND_WRITTEN), cl.parse_model("always discourse")
+    for n_groups, method in ((120, "mcnemar"), (12, "mcnemar"), (5, "paired_t")):
+        pair = [cl.evaluate(model, cues(group=np.arange(120) % n_groups)) for model in models]
+        assert (cl.significance(*pair).method, cl.significance(*pair).verdict) == (method, "better")
+    assert cl.significance(*pair, metric="kappa").method == "paired_t"
+
+
+def test_mcnemars_test_takes_weights_as_a_learner_does():
+    models, weights = (HAND_WRITTEN, "always discourse"), np.arange(120) % 3
+
+    def p_value(data):
+        return cl.significance(*(cl.evaluate(cl.parse_model(m), data) for m in models)).p_value
+
+    copied = cues().take(np.arange(120).repeat(weights))
+    assert p_value(cues(sample_weight=weights)) == pytest.approx(p_value(copied))
+    relative = [p_value(cues(sample_weight=weights * scale)) for scale in (0.5, 1000.5)]
+    assert relative[0] == pytest.approx(relative[1]) and relative[0] > p_value(copied)
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
@@ -40,7 +63,7 @@ def test_mcnemars_test_counts_each_row_once(repeats):
     assert cl.significance(*estimates, method="mcnemar").p_value == pytest.approx(expected.pvalue)
 
 
-@pytest.mark.parametrize("method", ["intervals", "paired_t", "corrected_t", "mcnemar"])
+@pytest.mark.parametrize("method", [None, "intervals", "paired_t", "corrected_t", "mcnemar"])
 def test_estimates_without_variance(method):
     table, labels = {"x": [0, 1] * 20}, [0, 1] * 20
     perfect = cl.cross_validate(cl.C45Classifier(), table, labels)
@@ -67,8 +90,6 @@ def test_a_test_that_does_not_apply_is_refused():
     assert cl.significance(tree, reshuffled).verdict == "indistinguishable"
     with pytest.raises(cl.SettingError, match="same rows and folds"):
         cl.significance(tree, reshuffled, method="paired_t")
-    with pytest.raises(cl.SettingError, match="weights"):
-        cl.significance(*two_estimates(cues(sample_weight=[2] * 120)), method="mcnemar")
     with pytest.raises(cl.SettingError, match="expected two Estimates"):
         cl.significance(tree, 0.2)
 
@@ -115,7 +136,7 @@ def test_ten_rows_without_an_error_prove_little(test):
     guessing = cl.evaluate(cl.parse_model("always 0"), table, labels)
     assert str(perfect) == "error 0.0% ± 27.8"
     assert cl.significance(perfect, guessing).verdict == "indistinguishable"
-    assert perfect.measures().to_records()[1]["low"] == pytest.approx(1 - 0.278, abs=1e-3)
+    assert perfect.measure("macro_f1").low == pytest.approx(1 - 0.278, abs=1e-3)
 
 
 def test_two_folds_that_differ_alike_by_chance_prove_little():

@@ -1,7 +1,10 @@
 import csv
 import io
 import json
+import pickle
 import re
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
@@ -25,6 +28,10 @@ RESULTS = {
     "stability": lambda: cl.cross_validate(TREE, cues(), folds=2).stability(),
     "crosstab": lambda: cl.crosstab(cues(), "position", "class"),
     "sizes": lambda: cl.size_curve(TREE, cues(), [1, 2], folds=2, metric="auc"),
+    "confusions": lambda: cl.cross_validate(TREE, cues(sample_weight=[0.1] * 120)).confusions(),
+    "importance": lambda: cl.cross_validate(TREE, cues(), folds=2).importance(),
+    "effects": lambda: cl.cross_validate(TREE, cues(), folds=2).effects("pause"),
+    "description": lambda: cl.describe(cues()),
     "ranking": lambda: cl.rank_features(cues()),
     "curve": lambda: cl.learning_curve(TREE, cues(), sizes=[10, 50]),
     "coverage": lambda: cl.label_coverage(cues()),
@@ -50,7 +57,7 @@ def cells_of(html):
 
 @pytest.mark.parametrize("make", RESULTS.values(), ids=RESULTS)
 def test_every_result_has_every_form(make, tmp_path):
-    result = make()
+    result = pickle.loads(pickle.dumps(make()))
     records = result.to_records()
     assert {type(value) for record in records for value in record.values()} <= {
         str, int, float, bool, tuple, type(None)
@@ -141,8 +148,15 @@ def test_a_screen_shows_the_first_rows_and_a_document_all():
     [
         ("<script>&", r"\<script\>\&", r"\textless{}script\textgreater{}\&"),
         ("a|b", r"a\|b", r"a\textbar{}b"),
-        ("[x](y)", r"\[x\](y)", "{[}x](y)"),
+        ("[x](y)", r"\[x\](y)", "{[}x{]}(y)"),
         ("H*_$x$", r"H\*\_\$x\$", r"H{*}\_\$x\$"),
+        ("a--b", r"a-\-b", "a-{-}b"),
+        (
+            '"x^2^"',
+            r"\"x\^2\^\"",
+            r"\texttt{\char34}x\textasciicircum{}2\textasciicircum{}\texttt{\char34}",
+        ),
+        ("!`'", r"!\`\'", r"!\textasciigrave{}\textquotesingle{}"),
         ("trib_pos", "trib_pos", r"trib\_pos"),
         (r"\input{x}", r"\\input{x}", r"\textbackslash{}input\{x\}"),
     ],
@@ -165,3 +179,39 @@ def test_a_paragraph_does_not_become_a_markdown_list():
     sets = cl.single_feature_sets(cues())
     text = cl.compare(cl.MajorityClassifier(), cues(), feature_sets=sets, folds=2).to_markdown()
     assert "\n\n\\+ better than" in text
+
+
+def test_csv_has_every_key_and_a_header_even_without_rows():
+    assert cl.Table([{"a": 1}, {"b": True, "a": 2}], []).to_csv() == "a,b\n1,\n2,True\n"
+    model = cl.parse_model("always a")
+    assert cl.diff_models(model, model, {"x": [1]}).to_csv().startswith("row,old,new,")
+    assert cl.evaluate(model, {"x": [1]}, ["a"]).mistakes().to_csv().endswith("rule,x\n")
+
+
+def test_latex_draws_ipa_itself_and_says_what_other_scripts_need():
+    text = Sample("ʃɛ̃", "čé").to_latex()
+    assert r"\cueipa{ʃ}{\char83}\cueipa{ɛ̃}{\accent3\char69}" in text and "čé" in text
+    assert "tipa10" in text and "XeLaTeX" not in text
+    assert Sample("слово").to_latex().startswith("% This needs XeLaTeX")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
+def test_latex_with_ipa_compiles_without_a_package(engine, tmp_path):
+    if not shutil.which(engine) or subprocess.run(["kpsewhich", "tipa10.tfm"]).returncode:
+        pytest.skip(f"needs {engine} and tipa")
+    table = Sample("ˈt͡ʃʰã́ːŋ n̩ ma˥˩", '"--!`').to_latex(caption="[ʃ]")
+    (tmp_path / "t.tex").write_text(
+        rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}", "utf-8"
+    )
+    subprocess.run([engine, "-interaction=batchmode", "t"], cwd=tmp_path, check=True)
+    assert b"Missing character" not in (tmp_path / "t.log").read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("pandoc"), reason="needs pandoc")
+def test_pandoc_reads_values_back_as_they_were():
+    values = ["a---b", '"q"', "it's", "x^2^", "H~2~O", "a...", "1. a", "(a) b", "Table: x", "@c"]
+    text = cl.Table([], [*values, Grid(["value"], [[value] for value in values])]).to_markdown()
+    html = subprocess.check_output(["pandoc", "--wrap=none"], input=text, text=True)
+    page = ElementTree.fromstring(f"<div>{html}</div>")
+    assert [each.text for tag in ("p", "td") for each in page.iter(tag)] == values * 2

@@ -45,9 +45,34 @@ def test_a_test_rows_value_does_not_become_a_threshold():
     assert estimate.predictions.tolist() == [None] * 6 + ["b"]
 
 
-def test_the_margin_over_folds_is_students():
-    data = cues(123)
+def test_the_interval_over_folds_allows_for_their_shared_training_rows():
+    estimate = cl.cross_validate(cl.C45Classifier(), cues(seed=3))
+    variance = estimate.fold_errors.var(ddof=1) * (1 / 10 + 1 / 9)
+    for bound in estimate.interval:  # Wilson's, for a rate with that variance
+        scaled = variance * bound * (1 - bound) / (estimate.error * (1 - estimate.error))
+        assert abs(bound - estimate.error) == pytest.approx(stats.t.ppf(0.975, 9) * scaled**0.5)
+
+
+def test_folds_that_hardly_vary_are_no_surer_than_their_rows():
+    estimate = cl.cross_validate(cl.MajorityClassifier(), cues())
+    wilsons = stats.binomtest(round(120 * estimate.error), 120).proportion_ci(method="wilson")
+    assert estimate.interval == pytest.approx(tuple(wilsons))
+
+
+def test_every_row_counts_once_however_unequal_the_groups():
+    data = cues(seed=1, group=np.r_[np.zeros(80, int), 1 + np.arange(40) % 4])
     estimate = cl.cross_validate(cl.C45Classifier(), data)
+    assert estimate.error == pytest.approx(1 - estimate.confusion.trace() / 120)
+    assert abs(estimate.error - estimate.fold_errors.mean()) > 0.01
+    assert "on 5 folds of 120 rows, grouped by group" in estimate.report()
+    (record,) = cl.search_subsets(cl.C45Classifier(), data).to_records()[-1:]
+    assert (record["error"], record["margin"]) == pytest.approx((estimate.error, estimate.margin))
+
+
+@pytest.mark.parametrize("name", ["normal", "wilson"])
+def test_the_papers_figures_are_the_mean_of_the_folds_and_students_margin(name):
+    data = cues(123)
+    estimate = cl.cross_validate(cl.C45Classifier(), data, interval=name)
     errors = estimate.fold_errors
     interval = stats.t.interval(0.95, 9, errors.mean(), stats.sem(errors))
     assert estimate.interval == pytest.approx(interval)
@@ -57,7 +82,9 @@ def test_the_margin_over_folds_is_students():
 
 
 def test_repeats_do_not_narrow_the_margin():
-    once, often = (cl.cross_validate(cl.C45Classifier(), cues(), repeats=n) for n in (1, 5))
+    once, often = (
+        cl.cross_validate(cl.C45Classifier(), cues(), repeats=n, interval="normal") for n in (1, 5)
+    )
     assert often.fold_errors[:10].tolist() == once.fold_errors.tolist()
     assert often.predictions.tolist() == once.predictions.tolist()
     assert often.confusion.sum() == 600
@@ -68,7 +95,7 @@ def test_repeats_do_not_narrow_the_margin():
 
 def test_shuffled_splits_that_test_rows_again_do_not_narrow_the_margin():
     splits = ShuffleSplit(8, test_size=0.5, random_state=0).split(range(120))
-    estimate = cl.cross_validate(cl.C45Classifier(), cues(), folds=splits)
+    estimate = cl.cross_validate(cl.C45Classifier(), cues(), folds=splits, interval="normal")
     deviation = estimate.fold_errors.std(ddof=4)
     assert estimate.margin == pytest.approx(stats.t.ppf(0.975, 4) * deviation / 2**0.5)
     splits = ShuffleSplit(10, test_size=0.3, random_state=0).split(range(120))
@@ -110,7 +137,7 @@ def test_the_margin_on_a_test_set_is_binomial():
     assert estimate.interval == pytest.approx(tuple(wilsons))
     assert estimate.margin == pytest.approx(wilsons.high - error)
     assert estimate.models == (model,)
-    heavy = cl.Dataset.from_table(columns, labels, sample_weight=[1e200] * 200)
+    heavy = cl.Dataset.from_table(columns, labels, sample_weight=[1e12 + 0.5] * 200)
     assert cl.evaluate(model, heavy).margin == pytest.approx(estimate.margin)
     assert cl.cross_validate(model, columns, labels).pooled_error == pytest.approx(error)
 

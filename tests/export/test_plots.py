@@ -68,6 +68,28 @@ def test_curves():
     assert drawn == [coverage.coverage, coverage.n_classes]
 
 
+def test_importance_is_drawn_in_order_with_its_intervals():
+    importance = cl.cross_validate(TREE, cues(), folds=3).importance({AWKWARD: ["token"]})
+    (ax,), records = export.plot_importance(importance).axes, importance.to_records()
+    assert texts(ax.get_yticklabels()) == [record["feature"] for record in records]
+    assert list(ax.lines[0].get_xdata()) == [record["importance"] for record in records]
+    bars = [tuple(segment[:, 0]) for segment in ax.collections[0].get_segments()]
+    assert bars == [(record["low"], record["high"]) for record in records]
+
+
+def test_effects_are_dots_for_words_and_lines_that_differ_in_grey_for_numbers():
+    estimate = cl.cross_validate(TREE, cues(), folds=3)
+    effects = estimate.effects("accent")
+    (ax,) = export.plot_effects(effects).axes
+    assert list(ax.lines[0].get_xdata()) == [r["probability"] for r in effects.to_records()[3:]]
+    assert ax.get_xlabel().startswith("probability of sentential")
+    (ax,) = export.plot_effects(estimate.effects("position"), estimate.classes).axes
+    assert list(ax.lines[0].get_xdata()) == [1, 2, 3]
+    assert len({line.get_linestyle() for line in ax.lines}) == 2
+    with pytest.raises(cl.SettingError, match="must be among"):
+        export.plot_effects(effects, ["other"])
+
+
 def test_plots_follow_the_metric():
     comparison = cl.compare(TREE, cues(), metric="log_loss", folds=3)
     (ax,) = export.plot_intervals(comparison).axes
@@ -120,6 +142,7 @@ def test_a_report_holds_every_part_and_loads_nothing(comparison):
 
     page = report()
     assert page == report()
+    assert all(f"Made by {name}Classifier() in cuelearn" in page for name in ("C45", "Rule"))
     assert "<script" not in page and page.count("&lt;script&gt;") == 6
     assert f"{comparison['tree', 'one'].error:.1%}" in page and "no rule matches" in page
     (source,) = re.findall(r'(?:src|href)="([^"]*)"', page)
@@ -144,6 +167,7 @@ def test_a_report_has_room_for_the_rules_of_mistakes_in_a_wide_table_and_for_any
         (lambda c: export.plot_intervals(c, ax=Figure()), "one matplotlib Axes"),
         (lambda c: export.plot_confusion(c), "cross_validate or evaluate"),
         (lambda c: export.plot_learning_curve(c), "result of learning_curve"),
+        (lambda c: export.plot_effects(c.baseline.measures()), "result of Estimate.effects"),
         (lambda c: export.plot_coverage(c), "result of label_coverage"),
         (lambda c: export.to_report("title", [c]), "must be a dict"),
         (lambda c: export.to_report("title", {"a": 3}), "a part must be"),

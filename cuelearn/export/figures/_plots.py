@@ -344,7 +344,10 @@ def _lines(ax: Any, places: Any, series: Mapping[str, Floats]) -> _Drawn:
         style = series_style(number) | {"linestyle": _LINES[number % len(_LINES)]}
         (line,) = ax.plot(places, values, clip_on=False, **style)
         if len(series) <= _MOST_BANDS:
-            ax.fill_between(places, lows, highs, color=line.get_color(), alpha=0.15, lw=0)
+            ax.fill_between(places, lows, highs, color=line.get_color(), alpha=0.12, lw=0)
+        if 1 < len(series) <= _MOST_BANDS:  # in grey, only its edge tells whose band it is
+            edge = {"edgecolor": line.get_color(), "linestyle": style["linestyle"], "lw": 0.5}
+            ax.fill_between(places, lows, highs, facecolor="none", **edge)
         key.append((line, name))
     return figure, ax, key
 
