@@ -335,10 +335,9 @@ class Estimate(Tabular):
 
     def _value(self, metric: Metric, kept: Any = 1.0) -> float:
         """Return a measure over all tests, or over those that are kept."""
-        held_out = self._held_out
-        held_out.check_metric(metric)
-        weights = held_out.counts * kept, held_out.variances * kept
-        return float(metric.compute(self._outcomes, *weights).value)
+        self._held_out.check_metric(metric)
+        weights = self._held_out.counts * kept
+        return float(metric.compute(self._outcomes, weights, weights).value)
 
     def _by_part(self, metric: Metric, parts: Ints) -> Floats:
         return self._held_out.jackknife(lambda kept: self._value(metric, kept), parts)

@@ -85,7 +85,7 @@ def surprises(probabilities: Floats, truth: Ints) -> Floats:
     return losses
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Rates:
     """A measure as the mean of ``scale(rate)`` over the last axis; ``scale`` is monotone."""
 
@@ -96,23 +96,26 @@ class Rates:
     overlap: int = 1
     """In how many of the rates one mistake counts."""
 
-    @property
+    @cached_property
     def value(self) -> Any:
-        return self.scale(self.rates).mean(axis=-1)
+        return self.scale(self.rates).sum(axis=-1) / self.rates.shape[-1]
 
-    @property
+    @cached_property
     def standard_error(self) -> Any:
         """That of independent rows. A rate of 0 or 1 counts as half a row away from it."""
         variance = np.maximum(self.rates * (1 - self.rates), 0.5 / (self.trials + 1)) / self.trials
-        return self._together(self.scale(self.rates + np.sqrt(variance)) - self.scale(self.rates))
+        step = np.maximum(np.sqrt(variance), 1e-12)  # a smaller one would be rounded away
+        return self._together(self.scale(self.rates + step) - self.scale(self.rates))
 
     def interval(self, quantile: Any) -> tuple[Any, Any]:
         """Return the bounds that Wilson's intervals give, joined by their squared distances."""
         ends = wilson_interval(self.rates, self.trials, np.expand_dims(quantile, -1))
-        below, above = np.sort([self.scale(end) - self.scale(self.rates) for end in ends], axis=0)
+        below, above = np.sort(self.scale(np.array(ends)) - self.scale(self.rates), axis=0)
         return self.value - self._together(below), self.value + self._together(above)
 
     def _together(self, distances: Floats) -> Any:
+        if distances.shape[-1] == 1:
+            return abs(distances[..., 0])
         joint = np.sqrt(self.overlap * (distances**2).sum(axis=-1))
         return np.minimum(joint, abs(distances).sum(axis=-1)) / distances.shape[-1]
 
@@ -131,7 +134,7 @@ def _macro_f1(outcomes: Outcomes, w: Floats, v: Floats) -> Rates:
     """F1 = 2J / (1 + J), with J the share of right ones among a class's rows and predictions."""
     actual, predicted, correct = outcomes.totals(w)
     either = actual + predicted - correct
-    variances = np.dot([1, 1, -1], outcomes.totals(v))
+    variances = either if v is w else np.dot([1, 1, -1], outcomes.totals(v))
     correct, either, variances = (each[either > 0] for each in (correct, either, variances))
     return Rates(correct / either, either**2 / variances, lambda j: 2 * j / (1 + j), overlap=2)
 

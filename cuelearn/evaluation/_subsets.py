@@ -274,7 +274,9 @@ def _sweep(task: Task, runner: Runner) -> tuple[Task, Results, dict[str, Score]]
 
     # Other figures need the answers, so the sets are scored a batch at a time.
     step, batches = max(1, _MOST_ANSWERS_KEPT // room), []
-    found: dict[str, list[tuple[float, ...]]] = {"error": [], task.metric.name: []}
+    found: dict[str, list[tuple[float, ...]]] = {task.metric.name: []}
+    if held_out.has_one_model:
+        found["error"] = []
     with runner.started(task.n_fits, task.n_fits) as run:
         for start in range(0, n_sets, step):
             batch = evolve(task, masks=task.masks[start : start + step])
@@ -285,7 +287,12 @@ def _sweep(task: Task, runner: Runner) -> tuple[Task, Results, dict[str, Score]]
                     rows.append(astuple(estimate.measure(name)))
             batches.append(results if final.keep_answers else results.without_answers())
     scores = {name: Score(*np.array(rows).T) for name, rows in found.items()}
-    return final, Results.join(batches, axis=0), scores
+    results = Results.join(batches, axis=0)
+    return (
+        final,
+        results,
+        {"error": scores.get("error") or held_out.fold_score(results.errors)} | scores,
+    )
 
 
 def _all_subsets(needed: Bools, max_features: int | None) -> Bools:
