@@ -19,12 +19,7 @@ from cuelearn.evaluation._estimate import OPTIMISTIC as OPTIMISTIC, Estimate
 from cuelearn.evaluation._experiments import compare, cross_validate, evaluate
 from cuelearn.evaluation._held_out import INTERVALS as INTERVALS
 from cuelearn.evaluation._inputs import plus_feature, single_feature_sets
-from cuelearn.evaluation._labels import (
-    LabelCoverage as LabelCoverage,
-    coder_agreement,
-    label_coverage,
-    merge_judgments,
-)
+from cuelearn.evaluation._labels import coder_agreement, label_coverage, merge_judgments
 from cuelearn.evaluation._markup import (
     Block as Block,
     Grid as Grid,

@@ -66,9 +66,13 @@ def confusions(estimate: Estimate) -> Table:
         }
         for cell, n in zip(cells[order].tolist(), counts[order].tolist(), strict=True)
     ]
-    keys = ["true", "predicted", "rows"]
+    table = _confusions_grid(records)
+    return Table(records, [table], {}, table.header)
+
+
+def _confusions_grid(records: list[dict[str, Any]]) -> Grid:
     rows = [[str(r["true"]), str(r["predicted"]), amount(r["rows"])] for r in records]
-    return Table(records, [Grid(keys, rows, 2, _MOST_SHOWN)], {}, keys)
+    return Grid(["true", "predicted", "rows"], rows, 2, _MOST_SHOWN)
 
 
 def class_blocks(estimate: Estimate) -> list[Block]:
@@ -87,12 +91,8 @@ def class_blocks(estimate: Estimate) -> list[Block]:
     if width <= _WIDEST_MATRIX:
         lines = zip(names, estimate.confusion.tolist(), strict=True)
         blocks.append(Grid([corner, *names], [[name, *map(amount, row)] for name, row in lines]))
-    elif len(worst := confusions(estimate)):
-        table: Any = worst._shown[0]
-        blocks += [
-            "The commonest confusions:",
-            evolve(table, rows=table.rows[:_MOST_CONFUSIONS_SHOWN]),
-        ]
+    elif worst := confusions(estimate).to_records()[:_MOST_CONFUSIONS_SHOWN]:
+        blocks += ["The commonest confusions:", _confusions_grid(worst)]
     if len(estimate._held_out.rows) > len(estimate._held_out.first_tests):
         blocks.append("A row counts here each time that it is tested.")
     others = [m for m in METRICS.values() if m is not ERROR and not m.needs_probabilities]

@@ -187,7 +187,7 @@ def label_coverage(
     sizes: Iterable[int] | None = None,
     repeats: int = 10,
     random_state: RandomState = 0,
-) -> LabelCoverage:
+) -> Table:
     """Draw rows at random; count their classes, and the share of the other rows that has those.
 
     Args:
@@ -233,11 +233,7 @@ def label_coverage(
     )
     table = Grid(["rows seen", "classes seen", "other rows covered"], rows, n_labels=0)
     needed = partial(_classes_needed, covered)
-    return LabelCoverage(records, [table, summary], facts | {"classes_needed": needed})
-
-
-class LabelCoverage(Table):
-    """What :func:`label_coverage` returns."""
+    return Table(records, [table, summary], facts | {"classes_needed": needed})
 
 
 def _classes_needed(covered: Floats, share: float) -> int:

@@ -68,8 +68,8 @@ class Plan:
 
     @classmethod
     def of(cls, owner: str, given: Resampling) -> Plan:
-        for name in given.keys() - Resampling.__optional_keys__:
-            raise TypeError(f"{owner}() got an unexpected keyword argument {name!r}")
+        if unknown := given.keys() - Resampling.__optional_keys__:
+            raise TypeError(f"{owner}() got an unexpected keyword argument {min(unknown)!r}")
         runner = Runner(owner, given.get("n_jobs"), given.get("executor"), given.get("progress"))
         SEED.check(random_state := given.get("random_state", 0), "random_state", owner)
         folds, repeats = given.get("folds"), given.get("repeats", 1)

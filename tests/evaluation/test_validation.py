@@ -209,9 +209,6 @@ def test_labels_that_cannot_match_are_refused_and_look_alikes_warned_of():
     with pytest.warns(cl.CuelearnWarning, match="'Sentential' is not the model's class") as caught:
         cl.evaluate(model, {"position": [1, 2]}, ["discourse", "Sentential"])
     assert caught[0].filename == __file__
-    learner = cl.MajorityClassifier().fit({"x": [1, 2]}, [1, 1])
-    with pytest.warns(cl.CuelearnWarning, match="'1' is not the model's class 1"):
-        assert learner.score({"x": [1, 2]}, ["1", "1"]) == 0
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,6 @@ from cuelearn.evaluation import (
     Curve,
     Estimate,
     ForwardSearch,
-    LabelCoverage,
     LearningCurve,
     RankedComparison,
     SizeCurve,
@@ -208,7 +207,7 @@ def plot_size_curve(curve: SizeCurve, *, ax: Any = None) -> Figure:
     return figure
 
 
-def plot_coverage(coverage: LabelCoverage, *, ax: Any = None) -> Figure:
+def plot_coverage(coverage: Table, *, ax: Any = None) -> Figure:
     """Draw the share of new rows whose class has been seen, and the classes seen, as rows grow.
 
     Args:
@@ -224,7 +223,7 @@ def plot_coverage(coverage: LabelCoverage, *, ax: Any = None) -> Figure:
         >>> result = cl.label_coverage(data)
         >>> figure = cl.export.plot_coverage(result)
     """
-    _check_type(coverage, LabelCoverage, "plot_coverage", "label_coverage")
+    _records(coverage, "coverage", "plot_coverage", "label_coverage")
     figure, ax = axes(ax, _WIDTH, 4)
     right = ax.twinx()
     (shares,) = ax.plot(coverage.sizes, coverage.coverage, clip_on=False, **series_style(0))
