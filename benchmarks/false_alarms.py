@@ -27,9 +27,9 @@ LEARNERS: dict[str, Any] = {
 _FOLDS: dict[str, dict[str, Any]] = {
     "10 folds": {},
     "10 folds of 20 speakers": {"n_speakers": 20},
+    "3 × 5 folds of 12 speakers": {"n_speakers": 12, "folds": 5, "repeats": 3},
     "3 × 10 folds": {"repeats": 3},
     "5 × 2 folds": {"folds": 2, "repeats": 5},
-    "3 × 5 folds of 12 speakers": {"n_speakers": 12, "folds": 5, "repeats": 3},
 }
 _RUNS = 500
 
