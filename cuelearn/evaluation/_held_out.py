@@ -186,16 +186,16 @@ class HeldOut:
 
         Folds share training rows, so with n of them the variance s²/n becomes Nadeau and Bengio's
         s²·(1/n + test rows / training rows). Repeats bring no new rows: with k folds in each, it
-        stays at least 2·s²/k.
+        stays at least 2·s²/k, and they add degrees only as far as there are groups to deal.
         """
         if (count := by_part.shape[-1]) == 1:
             return np.zeros(by_part.shape[:-1]), 1
-        factor = 1 / count
+        factor, degrees = 1 / count, min(count, self._n_units) - 1
         if not self.has_one_model:
             factor += min(self.test_to_training_ratio, count - 1)
             factor = max(factor, 2 * self.folds.repeats / count)
-        degrees = min(count - 1, max(1, int(self._units.max())))
-        return by_part.std(axis=-1, ddof=1) * math.sqrt(factor), degrees
+            degrees = max(degrees, count // self.folds.repeats - 1)
+        return by_part.std(axis=-1, ddof=1) * math.sqrt(factor), max(1, degrees)
 
     def plain_spread(self, by_fold: Floats) -> tuple[Any, int]:
         """Return the same as the papers have them: s / √k, as if the folds were independent.
@@ -280,6 +280,14 @@ class HeldOut:
     @cached_property
     def _trials(self) -> float:
         return float(self.counts.sum() ** 2 / self.variances.sum())
+
+    @cached_property
+    def _n_units(self) -> int:
+        """How many groups or rows there are. By default, unequal groups count as (Σn)² / Σn²."""
+        sizes = np.bincount(self._units, self.counts)
+        if self.groups is None or self.interval is not None:
+            return len(sizes)
+        return round(float(sizes.sum() ** 2 / (sizes**2).sum()))
 
     @cached_property
     def _units(self) -> Ints:
