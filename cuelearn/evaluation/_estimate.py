@@ -210,7 +210,11 @@ class Estimate(Tabular):
                 score = held_out.error_score(self._wrong)
             else:
                 rates = metric.compute(self._outcomes, held_out.counts, held_out.variances)
-                score = held_out.score(rates, lambda: self._by_part(metric, held_out.parts))
+                # A few rows of a rare class sway both the models and these measures, and the folds
+                # are too small to show it.
+                score = held_out.score(
+                    rates, lambda: self._by_part(metric, held_out.parts), least=2
+                )
             self._scores[name] = Score(*map(float, astuple(score)))
         return self._scores[name]
 

@@ -186,15 +186,16 @@ class HeldOut:
 
         Folds share training rows, so with n of them the variance s²/n becomes Nadeau and Bengio's
         s²·(1/n + test rows / training rows). Repeats bring no new rows: with k folds in each, it
-        stays at least 2·s²/k, and they add degrees only as far as there are groups to deal.
+        stays at least 2·s²/k. With groups it stays that of one repeat, and only the degrees grow.
         """
         if (count := by_part.shape[-1]) == 1:
             return np.zeros(by_part.shape[:-1]), 1
-        factor, degrees = 1 / count, min(count, self._n_units) - 1
+        factor, degrees, repeats = 1 / count, min(count, self._n_units) - 1, self.folds.repeats
         if not self.has_one_model:
-            factor += min(self.test_to_training_ratio, count - 1)
-            factor = max(factor, 2 * self.folds.repeats / count)
-            degrees = max(degrees, count // self.folds.repeats - 1)
+            k, overlap = max(2, count // repeats), min(self.test_to_training_ratio, count - 1)
+            factor, degrees = max(1 / count + overlap, 2 / k), max(degrees, k - 1)
+            if self.groups is not None:  # s² has k − 1 degrees in each repeat
+                factor = (1 / k + overlap) * (count - 1) / (count - count / k)
         return by_part.std(axis=-1, ddof=1) * math.sqrt(factor), max(1, degrees)
 
     def plain_spread(self, by_fold: Floats) -> tuple[Any, int]:
@@ -212,12 +213,15 @@ class HeldOut:
             degrees = max(degrees, most)
         return by_fold.std(axis=-1, ddof=ddof) / np.sqrt(k), degrees
 
-    def score(self, rates: Rates, by_part: Callable[[], Floats]) -> Score:
-        """Return Wilson's interval, widened as far as the parts vary more than independent rows."""
+    def score(self, rates: Rates, by_part: Callable[[], Floats], least: float = 1.0) -> Score:
+        """Return Wilson's interval, widened as far as the parts vary more than independent rows.
+
+        A learner's has at least ``least`` times their variance.
+        """
         quantile, plain = NORMAL_95, rates.standard_error
         if not self.has_one_model:
             spread, degrees = self.spread(values := by_part())
-            quantile = np.fmax(NORMAL_95, t_95(degrees) * spread / plain)
+            quantile = np.fmax(NORMAL_95 * math.sqrt(least), t_95(degrees) * spread / plain)
             plain = self.plain_spread(values)[0]
         elif self.groups is not None or self.is_relative:
             spread, degrees = self.spread(by_part())
