@@ -7,12 +7,21 @@ from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import define
+from attrs import define, evolve
 
 from cuelearn._arrays import Bools, Floats, Ints
-from cuelearn._errors import DataError, SettingError, Wording, caller, listed, quoted
+from cuelearn._errors import DataError, SettingError, caller, listed, quoted
 from cuelearn._settings import SEED, Allowed, seed_of
-from cuelearn.data import Dataset, Value, as_table
+from cuelearn.data import (
+    DEFAULT_TARGET,
+    Dataset,
+    Feature,
+    NominalColumn,
+    Schema,
+    Value,
+    as_table,
+    with_types_of,
+)
 from cuelearn.learners import (
     Learner,
     Split,
@@ -20,9 +29,9 @@ from cuelearn.learners import (
     adapted,
     check_settings,
     for_parts_of,
+    look_alikes,
     needed_by,
     unfitted_copy,
-    warn_of_look_alikes,
 )
 from cuelearn.models import Model, codes_from, decisions_from
 
@@ -101,16 +110,20 @@ def as_labels(
     classes: Sequence[Value], labels: Sequence[Value], *, must_meet: bool = True
 ) -> dict[Value, Value]:
     """Return each of a model's classes as the labels have it. Only here are the two compared."""
-    if must_meet and set(classes).isdisjoint(labels):
+    own = NominalColumn(Feature(DEFAULT_TARGET, "nominal", tuple(classes)), np.arange(len(classes)))
+    wanted = Schema((), evolve(own.feature, values=tuple(labels)))
+    matched = with_types_of(wanted, Dataset((), len(classes), own)).column(DEFAULT_TARGET).cells()
+    known = set(matched)
+    strangers = (label for label in labels if label not in known)
+    for label, twin in look_alikes(strangers, known.difference(labels)):
+        problem = f"The label {quoted(label)} is not the model's class {quoted(twin)}."
+        raise DataError(problem, " Spell them alike.")
+    if must_meet and known.isdisjoint(labels):
         raise DataError(
             f"None of the labels ({listed(labels)}) is among the model's classes "
-            f"({listed(classes)}), so every prediction would be wrong. Check their type and "
-            "spelling",
-            Wording("; read_dataset(..., schema=model.schema) reads a file in the model's terms"),
-            ".",
+            f"({listed(classes)}), so every prediction would be wrong."
         )
-    warn_of_look_alikes(classes, labels)
-    return {label: label for label in classes}
+    return dict(zip(classes, matched, strict=True))
 
 
 def class_places(possible: Sequence[Value], labels: Mapping[Value, Value], model: Model) -> Ints:

@@ -202,13 +202,26 @@ def test_the_learner_is_neither_fitted_nor_followed_afterwards():
     assert list(map(str, later.models)) == list(map(str, estimate.models))
 
 
-def test_labels_that_cannot_match_are_refused_and_look_alikes_warned_of():
+def test_labels_that_cannot_match_or_only_look_alike_are_refused():
     model = cl.parse_model(HAND_WRITTEN)
     with pytest.raises(cl.DataError, match="every prediction would be wrong"):
         cl.evaluate(model, {"position": [1, 2]}, [0, 1])
-    with pytest.warns(cl.CuelearnWarning, match="'Sentential' is not the model's class") as caught:
+    with pytest.raises(cl.DataError, match="'Sentential' is not the model's class"):
         cl.evaluate(model, {"position": [1, 2]}, ["discourse", "Sentential"])
-    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(("known", "given"), [([1, 0], ["1", "0"]), (["1", "0"], [1, 0])])
+def test_a_label_is_its_class_whether_number_or_text(known, given):
+    table, labels = {"x": [0, 1] * 10}, given * 9 + given[::-1]
+    model = cl.C45Classifier().fit(table, known * 10).model_
+    tested = cl.compare(cl.C45Classifier(), table, known * 10, test=(table, labels))
+    estimates = cl.evaluate(model, table, labels), cl.cross_validate(model, table, labels)
+    for estimate in (*estimates, tested["C45Classifier"]):
+        assert (estimate.error, estimate.auc) == pytest.approx((0.1, 0.9))
+        assert estimate.classes == tuple(given[::-1])
+        assert all(record["rule"] for record in estimate.mistakes().to_records())
+    other = cl.C45Classifier().fit(table, given * 10)
+    assert cl.diff_models(model, other, table).n_changed == 0
 
 
 @pytest.mark.parametrize(
