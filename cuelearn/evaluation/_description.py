@@ -327,12 +327,13 @@ def categories(
 
 def plain_cells(column: Column) -> list[Any]:
     """Return a column's cells for records, in which a text and a date are strings."""
-    cells = column.cells()
-    if isinstance(column, TextColumn):
-        return [None if words is None else " ".join(words) for words in cells]
     if isinstance(column, NumericColumn):
-        return [None if number is None else _plain_number(number, column) for number in cells]
-    return cells
+        return [
+            None if math.isnan(x) else _plain_number(x, column) for x in column.numbers.tolist()
+        ]
+    if isinstance(column, TextColumn):
+        return [None if words is None else " ".join(words) for words in column.cells()]
+    return column.cells()
 
 
 def _plain_number(number: Any, column: NumericColumn) -> float | str:

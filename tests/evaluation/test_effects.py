@@ -95,6 +95,17 @@ def test_a_rare_value_has_a_wide_interval_though_the_models_ignore_it():
     assert common < 0.15 and rare > 0.7
 
 
+def test_dates_are_shown_as_dates():
+    table = {"day": np.datetime64("2020-01-01") + np.arange(60)}
+    labels = (np.arange(60) > 30) ^ (np.arange(60) == 5)
+    estimate = cl.cross_validate(cl.TreeClassifier(), table, labels, folds=3)
+    early, late = estimate.effects("day", ["2020-01-09", "2020-02-20"]).to_records()[2:]
+    assert early["value"] == "2020-01-09" and early["probability"] < 0.5 < late["probability"]
+    assert "2020-01-06" in [record["day"] for record in estimate.mistakes().to_records()]
+    assert cl.describe(table).to_records()[0]["max"] == "2020-02-29"
+    assert cl.crosstab(estimate.data, "day", "class").row_values[0] == "2020-01-01 to 2020-01-15"
+
+
 def test_of_many_values_the_commonest_are_tried():
     table = {"word": [f"w{n}" for n in range(50)] + ["w49"] * 10}
     effects = cl.cross_validate(BAYES, table, np.arange(60) % 2, folds=2).effects("word")
