@@ -26,10 +26,10 @@ from cuelearn.cli._parsing import (
 )
 from cuelearn.cli._reports import Report, add_report, chosen_format, print_report
 from cuelearn.cli._tables import add_table, read_table, read_test_table
-from cuelearn.data import Dataset, as_numeric, read_feature_sets, split_names
+from cuelearn.data import Dataset, as_numeric, read_feature_sets, split_names, with_types_of
 from cuelearn.evaluation import INTERVALS, METHODS, METRICS, Tabular, blocks_of
 from cuelearn.learners import MajorityClassifier, PerKeyClassifier
-from cuelearn.models import save_model
+from cuelearn.models import Model, save_model
 
 _SEARCHES: dict[str, Any] = {
     "subsets": evaluation.search_subsets,
@@ -305,6 +305,9 @@ def contest(arguments: Arguments, entrants: dict[str, Any], data: Any, sets: Any
             key=arguments.per_key, learner=majority, fallback=majority
         )
     if isinstance(data, Dataset):
+        for entrant in (*entrants.values(), options.get("baseline")):
+            if isinstance(entrant, Model):
+                data = with_types_of(entrant.schema, data)
         match_default_class(entrants, data)
         if arguments.test:
             options["test"] = read_test_table(arguments, arguments.test, data.schema)

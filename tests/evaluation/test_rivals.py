@@ -113,10 +113,12 @@ def picking(column):
     return make_pipeline(make_column_transformer((StandardScaler(), [column])), GaussianNB())
 
 
-def test_positions_that_the_encoding_has_moved_get_a_warning():
-    cl.cross_validate(picking(1), cues().select(["position", "pause"]), folds=2)
-    with pytest.warns(cl.CuelearnWarning, match="may pick the wrong columns"):
-        cl.cross_validate(picking(1), cues(), folds=2)
+@pytest.mark.parametrize("column", [1, "position"])
+def test_a_rival_that_picks_columns_gets_them_as_they_are(column):
+    alone = cl.cross_validate(GaussianNB(), cues().select(["position"]), folds=2)
+    picked = cl.cross_validate(picking(column), cues(), folds=2)
+    assert picked.predictions.tolist() == alone.predictions.tolist()
+    assert picked.importance().to_records()[0]["feature"] == "position"
 
 
 @pytest.mark.parametrize(
@@ -126,9 +128,9 @@ def test_positions_that_the_encoding_has_moved_get_a_warning():
         (KNeighborsClassifier(), [2] * 20, "could not be fitted to 18 weighted rows"),
         (make_pipeline(StandardScaler(), KNeighborsClassifier()), [2] * 20, "no sample_weight"),
         (VotingClassifier([("a", make_pipeline(SVC()))]), [2] * 20, "use data without weights"),
-        (picking("x"), None, "Leave out the steps that pick"),
+        (picking("z"), None, "could not be fitted"),
         (KMeans(2), None, "Only classifiers"),
-        (make_pipeline(CountVectorizer(), SVC()), None, "fitted to 18 rows of numbers"),
+        (make_pipeline(CountVectorizer(), SVC()), None, "needs one text feature"),
         (KNeighborsClassifier(50), None, "KNeighborsClassifier could not predict"),
     ],
 )
