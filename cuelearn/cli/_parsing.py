@@ -41,11 +41,7 @@ class Parser(argparse.ArgumentParser):
 
 def add_command(commands: Commands, name: str, run: Callable[[Arguments], None]) -> Parser:
     """Add a command whose help is its function's docstring."""
-    description = run.__doc__ or ""
-    summary = description.partition("\n")[0].removesuffix(".")
-    parser = commands.add_parser(
-        name, help=summary[:1].lower() + summary[1:], description=description
-    )
+    parser = commands.add_parser(name, description=run.__doc__)
     parser.set_defaults(run=run)
     return parser
 

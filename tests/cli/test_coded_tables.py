@@ -45,7 +45,7 @@ def test_columns_that_a_command_does_not_use_are_not_checked(run, fail, folder):
     with (folder / "coded.csv").open("a") as file:
         file.write("\nK41;initial;lang;DM;")
     assert "chi-squared" in run("crosstab", "coded.csv", "Position", "Funktion")
-    run("agreement", "coded.csv", "--coders", "Position,Funktion", warning="no label in common")
+    assert "no label in common" in fail("agreement", "coded.csv", "--coders", "Position,Funktion")
     assert "Did you mean 'Position'" in fail("crosstab", "coded.csv", "Positon", "Funktion")
 
 
@@ -64,8 +64,8 @@ def test_text_is_not_written_under_the_name_of_another_format(fail, output):
     assert "the output is text" in fail("evaluate", "cues.csv", *output.split())
 
 
-def test_plain_text_in_a_file_named_as_a_page_gets_a_warning(run):
-    run("evaluate", "cues.csv", "--learner", "tree", "-o", "page.html", warning="pass --report")
+def test_plain_text_is_not_written_to_a_file_named_as_a_page(fail):
+    assert "--report" in fail("evaluate", "cues.csv", "--learner", "tree", "-o", "page.html")
 
 
 @pytest.mark.parametrize("name", ["corpus/part/a.conllu", "corpus/new.txt", "link"])

@@ -148,7 +148,7 @@ def test_a_hand_written_model_exports(run, model):
         ("explain m.json length=two", "not a number"),
         ("explain m.json length=1 length=2", "twice"),
         ("explain m.json length=1 2", "NAME=VALUE"),
-        ("explain bayes.json cues.csv", "needs a tree or a rule set"),
+        ("explain bayes.json cues.csv", "a tree, a rule set or a scorecard"),
         ("export m.json", "Pass --format"),
         ("export m.json --format dot --title T", "--title needs --format html"),
     ],

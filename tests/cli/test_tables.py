@@ -172,3 +172,10 @@ def test_two_hyphens_can_be_the_value_of_a_flag(run):
     Path("t.csv").write_text("w\nso\n--\n")
     flags = ["--columns", "w", "--width", "1", "--missing=--", "--pad=--"]
     assert run("windows", "t.csv", *flags) == "w,w_m1,w_p1\nso,--,\n,so,--\n"
+
+
+def test_the_help_groups_the_commands_by_task(run):
+    groups = {part.partition(":")[0]: part.split() for part in run("--help").split("\n\n")}
+    assert {"fit", "compare"} <= set(groups["Learn and evaluate"])
+    assert {"predict", "export"} <= set(groups["Use, change and ship a model"])
+    assert run("fit", "--help").startswith("usage: cuelearn fit ")
