@@ -13,6 +13,7 @@ READABLE = [
     cl.RuleClassifier(conflict="first"),
     cl.C45RulesClassifier(),
     cl.TreeClassifier(),
+    cl.ScorecardClassifier(),
 ]
 LEARNERS = [
     *READABLE,

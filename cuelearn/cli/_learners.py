@@ -20,6 +20,7 @@ from cuelearn.learners import (
     NetworkClassifier,
     PerKeyClassifier,
     RuleClassifier,
+    ScorecardClassifier,
     StackedClassifier,
     TreeClassifier,
     check_settings,
@@ -31,6 +32,7 @@ Learners: TypeAlias = dict[str, Learner[Model]]
 LEARNERS: dict[str, Callable[[], Learner[Model]]] = {
     "tree": TreeClassifier,
     "rules": RuleClassifier,
+    "scorecard": ScorecardClassifier,
     "c45": C45Classifier,
     "c45rules": C45RulesClassifier,
     "memory": MemoryClassifier,
@@ -68,6 +70,7 @@ _SETTINGS: dict[str, tuple[Callable[[str], object] | str, str]] = {  # a type, o
     "negation": (bool, "allow !=, not in, lacks and has none of"),
     "max_conditions": (int, "the most conditions in a rule"),
     "max_rules": (int, "the most rules"),
+    "max_terms": (int, "the most terms"),
     "k": (int, "how many of the nearest distances vote"),
     "distance": ("overlap mvdm", "how nominal values are compared"),
     "weighting": ("gain_ratio gain none", "how features are weighted"),

@@ -57,6 +57,7 @@ from cuelearn.learners._weights import (
 from cuelearn.learners.rules._classifier import RuleClassifier
 from cuelearn.learners.rules._knowledge import Knowledge
 from cuelearn.learners.rules.c45rules._classifier import C45RulesClassifier
+from cuelearn.learners.scorecard._classifier import ScorecardClassifier
 from cuelearn.learners.tree.c45._classifier import C45Classifier
 from cuelearn.learners.tree.small._classifier import TreeClassifier
 
@@ -75,6 +76,7 @@ __all__ = [
     "PipelineClassifier",
     "PoolRareValues",
     "RuleClassifier",
+    "ScorecardClassifier",
     "StackedClassifier",
     "TreeClassifier",
 ]

@@ -6,7 +6,7 @@ import pytest
 import cuelearn as cl
 from cuelearn.learners._evidence import Clusters
 
-every_learner = pytest.mark.parametrize("kind", [cl.TreeClassifier])
+every_learner = pytest.mark.parametrize("kind", [cl.TreeClassifier, cl.ScorecardClassifier])
 pytestmark = pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 
 

@@ -69,6 +69,7 @@ LEARNERS = [
     cl.TreeClassifier(),
     cl.C45Classifier(grouping=True),
     cl.RuleClassifier(),
+    cl.ScorecardClassifier(),
     cl.PerKeyClassifier(key="key", learner=cl.TreeClassifier(), fallback=cl.RuleClassifier()),
     cl.PipelineClassifier(steps=[cl.PoolRareValues(min_cases=3)], final=cl.RuleClassifier()),
 ]
@@ -99,7 +100,8 @@ def test_every_way_of_asking_agrees_on_rows_with_other_values(
     assert [model.predict_one(record) for record in data.records()] == expected
     explanations = list(map(model.explain, data.records()))
     assert [explanation.label for explanation in explanations] == expected
-    assert all(e.label in {rule.label for rule in e.rules} for e in explanations)
+    if not isinstance(learner, cl.ScorecardClassifier):  # whose winner may have no points at all
+        assert all(e.label in {rule.label for rule in e.rules} for e in explanations)
     estimate = cl.evaluate(model, data)
     assert estimate.error == pytest.approx(len(wrong) / len(labels))
     assert sorted(row["row"] for row in estimate.mistakes().to_records()) == wrong

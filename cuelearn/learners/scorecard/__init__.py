@@ -1,0 +1,1 @@
+"""Rules whose points add up."""
