@@ -6,6 +6,8 @@ import sys
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple, TypeAlias
 
 _MOST_LISTED = 8
@@ -184,3 +186,15 @@ def warn(
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_CALLERS:
         frame, level = frame.f_back, level + 1
     warnings.warn(kind(*parts, file=file, line=line, column=column), stacklevel=level)
+
+
+def require(module: str, *, extra: str) -> ModuleType:
+    """Return an optional module, or say which extra installs it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise MissingExtraError(
+            f"This needs {package}: install cuelearn with its [{extra}] extra, "
+            f"or run 'pip install {package}'."
+        ) from error

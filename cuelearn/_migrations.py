@@ -70,8 +70,8 @@ def find_class(package: str, name: str) -> type:
 
 
 _FORMER_MODULES = {
-    "models": "_bayes _inputs _memory _network _node _rules _transforms _tree",
-    "learners": "_chained _stacked _steps",
+    "models": "_node _rules _transforms",
+    "learners": "_bayes _chained _majority _memory _stacked _steps _subclass_model",
     "learners.rules": "_c45_rules",
     "learners.tree": "_classifier",
     "evaluation": "_rivals _search_learners",

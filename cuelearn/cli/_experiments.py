@@ -7,8 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cuelearn import evaluation, export
-from cuelearn._errors import SettingError, quoted
-from cuelearn._extras import require
+from cuelearn._errors import SettingError, quoted, require
 from cuelearn._files import suffix_of
 from cuelearn.cli._learners import add_learners, chosen_learners, match_default_class, one_learner
 from cuelearn.cli._messages import flag

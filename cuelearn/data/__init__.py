@@ -81,12 +81,10 @@ from cuelearn.data.files._reading import (
     files_of as files_of,
     open_source as open_source,
     read_cells as read_cells,
-    read_dataset,
-    read_source as read_source,
-)
-from cuelearn.data.files._test_sets import (
     read_chunks as read_chunks,
+    read_dataset,
     read_record as read_record,
+    read_source as read_source,
     read_test_set as read_test_set,
 )
 from cuelearn.data.files._writing import (

@@ -1,8 +1,15 @@
-"""The three kinds of encoded column."""
+"""The three kinds of encoded column, and the thresholds that a numeric one gives.
+
+float32's 0.7 is 0.699999988 as a float64. So that a change of width moves no row, a threshold that
+is learned from narrow floats lies outside each one's range, and a narrow float is compared with a
+threshold at its own width.
+"""
 
 from __future__ import annotations
 
 import math
+from decimal import ROUND_CEILING, Context, Decimal
+from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -15,12 +22,12 @@ from cuelearn._arrays import Bools, Floats, Ints, distinct, owners_of, ranges
 from cuelearn._pickling import Pickled
 from cuelearn.data._dates import Date, round_date
 from cuelearn.data._schema import Feature
-from cuelearn.data._thresholds import Width, are_decimals, edges, narrowed, round_between, top_of
-from cuelearn.data._values import Value
+from cuelearn.data._values import Value, Width, narrowed
 
 UNKNOWN = -1
 """The code of a missing value. As an index it finds the last entry of a lookup table."""
 
+_SAMPLED = 32
 Written: TypeAlias = "NDArray[np.object_] | None"
 """The strings that dates or text were inferred from, for a model that knows them as values."""
 
@@ -119,7 +126,7 @@ class NumericColumn(Pickled):
         """Return a cut that is easy to read, for a lower or an upper bound in a gap."""
         if self.feature.dated:
             return round_date(low, high, is_lower)
-        return -round_between(-high, -low) if is_lower else round_between(low, high)
+        return -_round_between(-high, -low) if is_lower else _round_between(low, high)
 
     def comparable(self, threshold: float) -> float:
         """Return a model's threshold as these numbers are to be compared with it."""
@@ -127,7 +134,7 @@ class NumericColumn(Pickled):
 
     def lowest(self) -> Floats:
         """Return numbers that are <= t just where this column's are <= ``comparable(t)``."""
-        return self.numbers if self.width is None else edges(self.numbers, self.width, -math.inf)
+        return self.numbers if self.width is None else _edges(self.numbers, self.width, -math.inf)
 
     def _typed(self, threshold: float) -> float:
         return Date(threshold) if self.feature.dated else threshold + 0.0  # never -0.0
@@ -140,12 +147,12 @@ class NumericColumn(Pickled):
             return cut
         if sign * near > sign * cut:  # these rows are beyond the cut, but only at this width
             before = np.nextafter(self.width(near), self.width(-sign * math.inf))
-            return sign * top_of(sign * float(before), self.width, is_decimal=False) + 0.0
-        return sign * top_of(sign * near, self.width, self._has_decimals) + 0.0
+            return sign * _top_of(sign * float(before), self.width, is_decimal=False) + 0.0
+        return sign * _top_of(sign * near, self.width, self._has_decimals) + 0.0
 
     @cached_property
     def _has_decimals(self) -> bool:
-        return self.width is not None and are_decimals(self.ranking.levels, self.width)
+        return self.width is not None and _are_decimals(self.ranking.levels, self.width)
 
     def cells(self) -> list[Any]:
         if self.feature.dated:
@@ -220,3 +227,53 @@ def _rank(numbers: Floats) -> Ranking:
         return Ranking(found + lowest, places.astype(np.int32))
     levels, places = np.unique(numbers, return_inverse=True)
     return Ranking(levels, places.astype(np.int32))
+
+
+def _are_decimals(levels: Floats, width: Width) -> bool:
+    """Say whether a column's distinct numbers were whole, or had few digits, before narrowing."""
+    sample = levels[:: len(levels) // _SAMPLED + 1]
+    digits = np.finfo(width).precision
+    rounded = narrowed([float(f"{number:.{digits}g}") for number in sample.tolist()], width)
+    is_counted = (sample == np.rint(sample)) & (np.abs(sample) <= 2 ** np.finfo(width).nmant)
+    return bool(((rounded == sample) | is_counted).all())
+
+
+def _top_of(number: float, width: Width, is_decimal: bool) -> float:
+    """Return the highest float64 that a narrow float may have been made from, or may turn into."""
+    if is_decimal:
+        if (decimal := float(str(width(number)))) >= number:
+            return decimal
+        # 0.1 is 0.10000000149 as a float32, and the shortest decimal above both is 0.100000002.
+        exact = Decimal(number)
+        ceilings = (float(Context(digits, ROUND_CEILING).plus(exact)) for digits in range(1, 17))
+        return next((c for c in ceilings if narrowed(c, width) == number), number)
+    return float(_edges(np.array([number]), width, math.inf)[0])
+
+
+def _edges(numbers: Floats, width: Width, towards: float) -> Floats:
+    """Return the furthest float64, in one direction, that still rounds to each narrow float."""
+    with np.errstate(over="ignore"):
+        narrow = numbers.astype(width)
+        middles = (numbers + np.nextafter(narrow, width(towards))) / 2
+        np.copyto(middles, numbers, where=np.isinf(middles))
+        # A middle rounds to the even one of its two neighbours. Adding 1 to the bits of a float
+        # moves it away from zero.
+        inwards = np.where(np.signbit(middles) == (towards > 0), 1, -1)
+        inwards *= (middles.astype(width) != narrow) & (numbers == numbers)
+    moved: Floats = (middles.view(np.int64) + inwards).view(np.float64)
+    return moved
+
+
+def _round_between(low: float, high: float) -> float:
+    """Return a threshold with few digits that ``low`` is at most and ``high`` is above.
+
+    It is the roundest number in the middle half of the gap. Between whole numbers it is whole.
+    """
+    middle, reach = (Fraction(low) + Fraction(high)) / 2, (Fraction(high) - Fraction(low)) / 4
+    if low.is_integer() and high - low == 1:
+        return low + 0.0  # never -0.0
+    digits = -math.ceil(math.log10(max(abs(low), abs(high)))) - 1
+    while abs(round(middle, digits) - middle) > reach:
+        digits += 1
+    cut = float(round(middle, digits))
+    return cut if low <= cut < high else low

@@ -19,15 +19,17 @@ from cuelearn._errors import DataError, quoted
 from cuelearn.data._columns import UNKNOWN, Column, NominalColumn, NumericColumn, TextColumn
 from cuelearn.data._dates import as_date
 from cuelearn.data._schema import Feature, Kind
-from cuelearn.data._thresholds import NARROW, Width, narrowed
 from cuelearn.data._values import (
+    NARROW,
     TOKEN_CONTAINERS,
     UNKNOWN_MARK,
+    Width,
     as_number,
     as_tokens,
     as_value,
     is_missing,
     is_null_type,
+    narrowed,
     value_order,
 )
 

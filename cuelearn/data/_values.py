@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._errors import DataError, Wording, quoted
-from cuelearn.data._thresholds import NARROW, NarrowFloat
 
 Value: TypeAlias = "str | bool | int | float | tuple[Value, ...]"
 """A nominal value or a label. Tuples serve as labels with several parts."""
@@ -137,3 +136,40 @@ def value_array(values: Iterable[Value]) -> NDArray[Any]:
         if array.tolist() == values:
             return array
     return np.fromiter(values, dtype=object, count=len(values))
+
+
+Width: TypeAlias = "type[np.floating[Any]]"
+
+NARROW: tuple[Width, ...] = (np.float32, np.float16)
+
+
+def narrowed(numbers: Any, width: Width) -> Any:
+    """Return a number, or an array of them, rounded to a narrow width."""
+    with np.errstate(over="ignore"):
+        return np.asarray(numbers, dtype=np.float64).astype(width).astype(np.float64)[()]
+
+
+class NarrowFloat(float):
+    """One narrow float, which rounds a threshold to its own width before they are compared."""
+
+    width: Width
+
+    __hash__ = float.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, int | float) and self <= other and self >= other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __le__(self, other: float) -> bool:
+        return float(self) <= float(narrowed(other, self.width))
+
+    def __ge__(self, other: float) -> bool:
+        return float(self) >= float(narrowed(other, self.width))
+
+    def __lt__(self, other: float) -> bool:
+        return not self >= other
+
+    def __gt__(self, other: float) -> bool:
+        return not self <= other

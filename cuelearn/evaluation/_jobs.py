@@ -21,9 +21,9 @@ from cuelearn._errors import (
     Option,
     SettingError,
     Wording,
+    require,
     warn,
 )
-from cuelearn._extras import require
 from cuelearn._settings import BOOLEAN, NONE, Allowed, integer
 
 ResultT = TypeVar("ResultT", covariant=True)

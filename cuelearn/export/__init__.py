@@ -1,5 +1,6 @@
 """Models and results for other tools and for eyes."""
 
+from cuelearn.export._html import to_html, to_report
 from cuelearn.export.code._c import to_c
 from cuelearn.export.code._scripts import to_javascript, to_python
 from cuelearn.export.festival._cart import to_festival
@@ -16,8 +17,6 @@ from cuelearn.export.figures._plots import (
 )
 from cuelearn.export.figures._rules import plot_rules, to_table
 from cuelearn.export.figures._tree import plot_tree
-from cuelearn.export.html._models import to_html
-from cuelearn.export.html._report import to_report
 
 __all__ = [
     "plot_confusion",

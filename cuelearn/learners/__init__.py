@@ -1,13 +1,9 @@
 """Settings plus a search that turns a Dataset into a model."""
 
 from cuelearn._migrations import former_modules as _former_modules
-from cuelearn.learners._bayes import BayesClassifier
+from cuelearn.learners._baselines import BayesClassifier, MajorityClassifier, MemoryClassifier
 from cuelearn.learners._composite import ChainedClassifier, PerKeyClassifier, StackedClassifier
 from cuelearn.learners._evidence import worth_of as worth_of
-from cuelearn.learners._labels import (
-    look_alikes as look_alikes,
-    warn_of_look_alikes as warn_of_look_alikes,
-)
 from cuelearn.learners._learner import (
     Learner,
     check_settings as check_settings,
@@ -21,8 +17,6 @@ from cuelearn.learners._learner import (
     shares_work as shares_work,
     size_setting_of as size_setting_of,
 )
-from cuelearn.learners._majority import MajorityClassifier
-from cuelearn.learners._memory import MemoryClassifier
 from cuelearn.learners._network import NetworkClassifier
 from cuelearn.learners._pipeline import (
     BestWords,
@@ -43,12 +37,14 @@ from cuelearn.learners._scikit_learn import (
     check_classifier as check_classifier,
     unfitted_copy as unfitted_copy,
 )
-from cuelearn.learners._subclass_model import certain as certain
 from cuelearn.learners._trials import (
     Split as Split,
     Trials as Trials,
+    certain as certain,
     divisible as divisible,
+    look_alikes as look_alikes,
     places_among as places_among,
+    warn_of_look_alikes as warn_of_look_alikes,
 )
 from cuelearn.learners._weights import (
     as_counts as as_counts,

@@ -24,9 +24,8 @@ from cuelearn.data import (
     sorted_nominal,
     value_order,
 )
-from cuelearn.learners._bayes import BayesClassifier
+from cuelearn.learners._baselines import BayesClassifier, MemoryClassifier
 from cuelearn.learners._learner import Learner, fit_model
-from cuelearn.learners._memory import MemoryClassifier
 from cuelearn.learners._pipeline import (
     Learned,
     PipelineClassifier,

@@ -29,9 +29,14 @@ from cuelearn.data import (
     with_types_of,
 )
 from cuelearn.learners._estimator import Estimator, not_fitted
-from cuelearn.learners._labels import refuse_look_alikes
-from cuelearn.learners._subclass_model import fitted_copy_model, overrides
-from cuelearn.learners._trials import Split, Trials, places_among
+from cuelearn.learners._trials import (
+    Split,
+    Trials,
+    fitted_copy_model,
+    overrides,
+    places_among,
+    refuse_look_alikes,
+)
 from cuelearn.learners._weights import as_counts
 from cuelearn.models import (
     Model,

@@ -13,7 +13,7 @@ from attrs import define, evolve, frozen
 from cuelearn._arrays import Bools, Floats, Ints
 from cuelearn._settings import SEED, Allowed, RandomState, integer, seed_of
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn
-from cuelearn.learners._bayes import NGRAMS, vocabulary
+from cuelearn.learners._baselines import NGRAMS, vocabulary
 from cuelearn.learners._learner import Learner
 from cuelearn.learners._trials import inner_folds
 from cuelearn.models import (

@@ -20,7 +20,7 @@ from cuelearn._pickling import Pickled, state_of
 from cuelearn._settings import Allowed
 from cuelearn.data import Column, Dataset, NominalColumn, NumericColumn, TextColumn
 from cuelearn.learners._learner import Learner
-from cuelearn.learners._subclass_model import certain
+from cuelearn.learners._trials import certain
 from cuelearn.models import Model
 
 CLASSIFIER = Allowed(

@@ -1,6 +1,7 @@
 """Frozen, picklable classifiers: they predict, explain, and have a text and a JSON form."""
 
 from cuelearn._migrations import former_modules as _former_modules
+from cuelearn.models._bayes import LARGEST as LARGEST, BayesModel
 from cuelearn.models._chained import (
     ChainedModel,
     can_compose as can_compose,
@@ -32,6 +33,18 @@ from cuelearn.models._html import (
     model_html as model_html,
     scoped as scoped,
 )
+from cuelearn.models._inputs import (
+    LONGEST_NGRAM as LONGEST_NGRAM,
+    BinInputs as BinInputs,
+    Inputs as Inputs,
+    Ngram as Ngram,
+    NgramInputs as NgramInputs,
+    ScaledInputs as ScaledInputs,
+    SparseRows as SparseRows,
+    ValueInputs as ValueInputs,
+    ngrams_of as ngrams_of,
+    vectors as vectors,
+)
 from cuelearn.models._json_reader import (
     MAX_CELLS as MAX_CELLS,
     JsonReader as JsonReader,
@@ -45,6 +58,12 @@ from cuelearn.models._literals import (
     rounded as rounded,
     visible as visible,
 )
+from cuelearn.models._memory import (
+    METRICS as METRICS,
+    VOTINGS as VOTINGS,
+    MemoryModel,
+    Neighbour,
+)
 from cuelearn.models._model import (
     Model,
     Record as Record,
@@ -56,6 +75,11 @@ from cuelearn.models._model import (
     records_for as records_for,
     shares_from as shares_from,
     signed as signed,
+)
+from cuelearn.models._network import (
+    Layers as Layers,
+    NetworkModel,
+    dense_block as dense_block,
 )
 from cuelearn.models._patched import PatchedModel
 from cuelearn.models._per_key import PerKeyModel, keyed as keyed
@@ -83,6 +107,8 @@ from cuelearn.models._shares import (
     class_shares as class_shares,
     softmax as softmax,
 )
+from cuelearn.models._tree import Node, Tree, with_real_counts as with_real_counts
+from cuelearn.models._tree_routing import Forks as Forks, Router as Router
 from cuelearn.models._view import (
     FirstMatch as FirstMatch,
     Leaf as Leaf,
@@ -95,39 +121,12 @@ from cuelearn.models._view import (
     rules_in as rules_in,
     walk as walk,
 )
-from cuelearn.models.statistical._bayes import LARGEST as LARGEST, BayesModel
-from cuelearn.models.statistical._inputs import (
-    LONGEST_NGRAM as LONGEST_NGRAM,
-    BinInputs as BinInputs,
-    Inputs as Inputs,
-    Ngram as Ngram,
-    NgramInputs as NgramInputs,
-    ScaledInputs as ScaledInputs,
-    SparseRows as SparseRows,
-    ValueInputs as ValueInputs,
-    ngrams_of as ngrams_of,
-    vectors as vectors,
-)
-from cuelearn.models.statistical._memory import (
-    METRICS as METRICS,
-    VOTINGS as VOTINGS,
-    MemoryModel,
-    Neighbour,
-)
-from cuelearn.models.statistical._network import (
-    Layers as Layers,
-    NetworkModel,
-    dense_block as dense_block,
-)
 from cuelearn.models.text._parser import (
     parse_conditions as parse_conditions,
     parse_model,
     parse_rules as parse_rules,
 )
 from cuelearn.models.text._patches import patch_model
-from cuelearn.models.tree._forks import Forks as Forks
-from cuelearn.models.tree._routing import Router as Router
-from cuelearn.models.tree._tree import Node, Tree, with_real_counts as with_real_counts
 
 __all__ = [
     "BayesModel",

@@ -12,10 +12,10 @@ from attrs import evolve, frozen
 from cuelearn._arrays import Floats, Ints, first_maximum
 from cuelearn._errors import quoted
 from cuelearn.data import Dataset, Feature, NominalColumn, Schema, Value
+from cuelearn.models._inputs import BlockwiseModel
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._model import Model, inputs_of, listing_only, values_read
 from cuelearn.models._pipeline import check_supplied, conformed
-from cuelearn.models.statistical._inputs import BlockwiseModel
 
 # Far below any probability that matters. They rank the allowed pairs when the two models, as trees
 # may, give them all 0: by the first part if they can, and then by the pair's prior.

@@ -39,9 +39,9 @@ from cuelearn.models._readable import ReadableModel
 from cuelearn.models._rule import OneLine
 from cuelearn.models._rule_set import RuleSet
 from cuelearn.models._scorecard import Scorecard
+from cuelearn.models._tree import ELSE_LINE, Tree
 from cuelearn.models._typos import MANY_VALUES
 from cuelearn.models._view import Split
-from cuelearn.models.tree._tree import ELSE_LINE, Tree
 
 
 @frozen(eq=False, repr=False)

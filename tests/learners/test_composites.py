@@ -142,7 +142,7 @@ def test_every_kind_of_random_state(kind):
 @pytest.mark.slow
 @each([cl.BayesClassifier(), cl.NetworkClassifier(max_epochs=1), cl.MemoryClassifier()])
 def test_memory_grows_by_a_few_numbers_for_each_cell(learner, monkeypatch):
-    for module in ("models.statistical._inputs.", "learners._network._"):
+    for module in ("models._inputs.", "learners._network._"):
         monkeypatch.setattr(f"cuelearn.{module}BLOCK_CELLS", 2**12)
     rng = np.random.default_rng(0)
     data = cl.Dataset.from_table(rng.random((1000, 200)) > 0.3, np.arange(1000) % 3)
@@ -157,7 +157,7 @@ def test_memory_grows_by_a_few_numbers_for_each_cell(learner, monkeypatch):
 def test_blocks_of_rows_change_nothing(learner, monkeypatch):
     whole = learner.fit(table(200)).model_
     expected = whole.predict_proba(table(200))
-    monkeypatch.setattr("cuelearn.models.statistical._inputs.BLOCK_CELLS", 1)
+    monkeypatch.setattr("cuelearn.models._inputs.BLOCK_CELLS", 1)
     assert learner.fit(table(200)).model_ == whole
     assert np.allclose(whole.predict_proba(table(200)), expected)
 

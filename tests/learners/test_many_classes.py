@@ -42,7 +42,7 @@ def test_one_row_and_empty_texts(learner, texts):
 @each(LEARNERS)
 def test_a_batch_is_classified_as_its_rows_are_alone(learner, monkeypatch):
     for module in ("_bayes", "_memory"):
-        monkeypatch.setattr(f"cuelearn.models.statistical.{module}.BLOCK_CELLS", 200)
+        monkeypatch.setattr(f"cuelearn.models.{module}.BLOCK_CELLS", 200)
     monkeypatch.setattr("cuelearn.models._chained._BLOCK_CELLS", 200)
     model, new = learner.fit(paired(spoken(60, 900))).model_, spoken(70, 900, seed=1)
     rankings = list(map(model.rank, new.records()))

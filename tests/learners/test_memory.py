@@ -156,9 +156,8 @@ def test_blocks_do_not_change_the_answers(monkeypatch):
     labels = rng.integers(4, size=150)
     learner = cl.MemoryClassifier(k=3, metric="mvdm")
     in_one_block = learner.fit(records, labels).predict_proba(records)
-    monkeypatch.setattr("cuelearn.models.statistical._memory.BLOCK_CELLS", 1)
-    monkeypatch.setattr("cuelearn.models.statistical._distances.BLOCK_CELLS", 1)
-    monkeypatch.setattr("cuelearn.models.statistical._distances._MOST_TABULATED_LEVELS", 0)
+    monkeypatch.setattr("cuelearn.models._memory.BLOCK_CELLS", 1)
+    monkeypatch.setattr("cuelearn.models._memory._MOST_TABULATED_LEVELS", 0)
     assert np.array_equal(learner.fit(records, labels).predict_proba(records), in_one_block)
 
 

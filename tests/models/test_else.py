@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.models.tree import _forks
+from cuelearn.models import _tree_routing
 
 TEXT = """\
 if word in {now, well} then
@@ -73,7 +73,7 @@ def test_a_short_tag_is_no_typo_of_another():
 
 @pytest.mark.parametrize("parts_at_once", [7, 10**6])
 def test_rows_that_fork_widely_get_what_each_gets_alone(monkeypatch, parts_at_once):
-    monkeypatch.setattr(_forks, "_PARTS_AT_ONCE", parts_at_once)
+    monkeypatch.setattr(_tree_routing, "_PARTS_AT_ONCE", parts_at_once)
     rng = np.random.default_rng(0)
     lines = []
     for word in range(40):

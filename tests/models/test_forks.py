@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.models import Router
-from cuelearn.models.tree import _forks
+from cuelearn.models import Router, _tree_routing
 
 pytestmark = pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 
@@ -27,9 +26,9 @@ def table(n, n_words, seed, missing=0.0):
 )
 @pytest.mark.parametrize("smoothing", [0, 2])
 def test_groups_get_what_single_records_get(members, pairs, at_once, smoothing, monkeypatch):
-    monkeypatch.setattr(_forks, "_FEWEST_MEMBERS", members)
-    monkeypatch.setattr(_forks, "_FEWEST_PAIRS", pairs)
-    monkeypatch.setattr(_forks, "_PARTS_AT_ONCE", at_once)
+    monkeypatch.setattr(_tree_routing, "_FEWEST_MEMBERS", members)
+    monkeypatch.setattr(_tree_routing, "_FEWEST_PAIRS", pairs)
+    monkeypatch.setattr(_tree_routing, "_PARTS_AT_ONCE", at_once)
     learner = cl.C45Classifier(criterion="gain", smoothing=smoothing)
     tree = learner.fit(*table(3000, 60, seed=0)).model_
     assert tree.root.feature == "word"

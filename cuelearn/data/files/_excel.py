@@ -8,8 +8,16 @@ from contextlib import contextmanager
 from itertools import dropwhile, islice, tee
 from typing import IO, Any
 
-from cuelearn._errors import CuelearnError, DataError, Option, listed, quoted, suggestion, warn
-from cuelearn._extras import require
+from cuelearn._errors import (
+    CuelearnError,
+    DataError,
+    Option,
+    listed,
+    quoted,
+    require,
+    suggestion,
+    warn,
+)
 from cuelearn._files import PathLike
 from cuelearn.data._spelling import spell
 from cuelearn.data.files._rows import (

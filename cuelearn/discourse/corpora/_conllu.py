@@ -11,8 +11,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from cuelearn._errors import DataError, Option, quoted, suggestion, warn
-from cuelearn._extras import require
+from cuelearn._errors import DataError, Option, quoted, require, suggestion, warn
 from cuelearn._files import reading
 from cuelearn._settings import NONE, STRING
 from cuelearn.discourse._passages import Passage, Token

@@ -10,8 +10,7 @@ from typing import Any, NoReturn
 
 from attrs import evolve, frozen
 
-from cuelearn._errors import DataError, listed, quoted, warn
-from cuelearn._extras import require
+from cuelearn._errors import DataError, listed, quoted, require, warn
 from cuelearn._files import read_text
 from cuelearn._settings import STRING
 from cuelearn.discourse._passages import COMPLEX_ACCENTS, SIMPLE_ACCENTS, Boundary, Passage, Token

@@ -10,8 +10,7 @@ from typing import Any
 from attrs import frozen
 
 from cuelearn import export
-from cuelearn._errors import Option, SettingError, WriteError, quoted, suggestion
-from cuelearn._extras import require
+from cuelearn._errors import Option, SettingError, WriteError, quoted, require, suggestion
 from cuelearn._files import PathLike, write_text
 from cuelearn._settings import SEED, RandomState, seed_of
 from cuelearn.discourse.studies import _conjunctions, _cue_phrases, _cue_placement, _dialogue_acts

@@ -11,8 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cuelearn._errors import SettingError, one_line, quoted
-from cuelearn._extras import require
+from cuelearn._errors import SettingError, one_line, quoted, require
 from cuelearn._files import writing
 from cuelearn.evaluation import amount, shortened
 from cuelearn.export._common import COLOURS

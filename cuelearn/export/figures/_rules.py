@@ -11,8 +11,8 @@ from cuelearn._settings import integer
 from cuelearn.evaluation import Grid, Table, amount, percent
 from cuelearn.export._common import exportable, share_interval
 from cuelearn.export.figures._axes import PLAIN_TEXT, axes, rates_along
-from cuelearn.export.figures._layout import on_lines
 from cuelearn.export.figures._outline import Labeller
+from cuelearn.export.figures._tree import on_lines
 from cuelearn.models import (
     Condition,
     Leaf,

@@ -1,22 +1,27 @@
-"""Draw a tree with matplotlib. Lengths are in points, and y runs down."""
+"""Draw a tree from left to right, so that its leaves are the rows of a table.
+
+A test stands to the left of its branches. Where that would pass the page's edge, it stands above
+them, as in an outline. Lengths are in points, and y runs down.
+"""
 
 from __future__ import annotations
 
 import re
-from functools import cache
+import textwrap
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import define, evolve, frozen
 
-from cuelearn._extras import require
+from cuelearn._errors import require
 from cuelearn._settings import NONE, integer
 from cuelearn.data import Value
 from cuelearn.evaluation import amount
 from cuelearn.export._common import exportable, leaves_text, share_interval
 from cuelearn.export.figures._axes import PLAIN_TEXT, axes
-from cuelearn.export.figures._layout import FONT, LINE, PAD, Layout, Measure, layouts
 from cuelearn.export.figures._outline import Branch, Labeller, outline
 from cuelearn.models import ReadableModel
 
@@ -156,7 +161,7 @@ class _Entry(NamedTuple):
     width: float
 
 
-def _wrapped(name: str) -> str:
+def _wrapped_name(name: str) -> str:
     return "\n".join(line.strip() for line in _NAME_LINE.findall(name))
 
 
@@ -179,7 +184,7 @@ class _Table:
     def of(cls, model: ReadableModel, rows: list[Branch], measure: Measure) -> _Table:
         name, classes = Labeller(model).label, model.schema.classes
         names = {
-            row: leaves_text(row.n_leaves) if row.label is None else _wrapped(name(row.label))
+            row: leaves_text(row.n_leaves) if row.label is None else _wrapped_name(name(row.label))
             for row in rows
         }
         totals = np.sum([row.counts for row in rows], axis=0)
@@ -254,3 +259,125 @@ class _Table:
         own = self.codes.get(row.label, int(row.counts.argmax()))
         *rest, second = np.sort(np.delete(row.counts, own))
         return list(zip((row.counts[own], second, sum(rest)), _RANKS.values(), strict=True))
+
+
+FONT, LINE = 9, 10.8
+PAD, _STEM, _INDENT = 3, 8, 7  # around a test's text; from a line to a box; under a box
+_LINE_LENGTHS = 16, 22, 30, 40, 54  # characters
+_MOST_LINES, _LONGEST_WORD = 5, 40
+_FINE = 2.5 * LINE
+_UNBROKEN = re.compile(r"(^if|^else(?= if)|\bin(?= \{)|[=≠<≤>≥]) ")
+
+Measure = Callable[..., float]
+
+
+@define(eq=False)
+class Box:
+    """A test's text in its frame, which starts at x and is centred on y."""
+
+    text: str
+    width: float
+    height: float
+    is_above: bool = False  # its branches, and not to their left
+    x: float = 0
+    y: float = 0
+
+    @classmethod
+    def of(cls, text: str, measure: Measure) -> Box:
+        width = measure(text) + 2 * PAD if text else 0
+        return cls(text, width, LINE * text.count("\n") + FONT + 1.2 * PAD)
+
+    @property
+    def stem(self) -> float:
+        """Where the line that joins its branches runs."""
+        return self.x + (_INDENT if self.is_above else self.width + _STEM * bool(self.text))
+
+
+@frozen
+class Layout:
+    boxes: dict[Branch, Box]
+    width: float
+    height: float
+
+    @property
+    def cost(self) -> float:
+        """Its height, with a fine for each test above its branches, which is less like a tree."""
+        return self.height + _FINE * sum(box.is_above for box in self.boxes.values())
+
+
+def layouts(
+    drawn: list[Branch], names: Mapping[Branch, str], rooms: list[float], measure: Measure
+) -> Iterator[Layout]:
+    """Yield ways to lay the branches out within each width, in rows as high as their names."""
+    heights = {row: Box.of(name, measure).height for row, name in names.items()}
+    for length in _LINE_LENGTHS:
+        for room in rooms:
+            boxes = _boxes(drawn, room, length, measure)
+            width = _place_across(drawn, boxes, room, measure)
+            yield Layout(boxes, width, _place_down(drawn, boxes, heights))
+
+
+def _boxes(drawn: list[Branch], room: float, length: int, measure: Measure) -> dict[Branch, Box]:
+    """Return boxes with lines of this length, each beside its branches if there is room."""
+    boxes: dict[Branch, Box] = {}
+    spans: dict[Branch, float] = {}
+    for branch in reversed(drawn):
+        below = max((_STEM + spans[child] for child in branch.branches), default=0)
+        box = Box.of(_wrapped(branch.text, length) if branch.depth or not below else "", measure)
+        left = room - branch.depth * (_INDENT + _STEM)
+        is_outline = any(boxes[child].is_above for child in branch.branches)
+        box.is_above = bool(below and box.text) and (is_outline or box.stem + below > left)
+        boxes[branch], spans[branch] = box, max(box.width, box.stem + below)
+    return boxes
+
+
+def _place_across(
+    drawn: list[Branch], boxes: dict[Branch, Box], room: float, measure: Measure
+) -> float:
+    """Give each box its x, widen those with nothing to their right, and return the whole width."""
+    for branch in drawn:
+        if (box := boxes[branch]).is_above or not branch.branches:
+            for n_lines in range(1, box.text.count("\n") + 1):
+                wider = Box.of(on_lines(branch.text, n_lines), measure)
+                if box.x + wider.width <= room:
+                    boxes[branch] = evolve(wider, x=box.x, is_above=box.is_above)
+                    break
+        for child in branch.branches:
+            boxes[child].x = boxes[branch].stem + _STEM
+    return max(box.x + box.width for box in boxes.values())
+
+
+def _place_down(drawn: list[Branch], boxes: dict[Branch, Box], least: dict[Branch, float]) -> float:
+    """Give each box its y, and return the height of them all."""
+    spacing = float(np.interp(sum(not branch.branches for branch in drawn), (6, 36), (10, 2)))
+    extents: dict[Branch, tuple[float, float]] = {}  # of each subtree, above and below its box
+    for branch in reversed(drawn):
+        half, total = (max(boxes[branch].height, least.get(branch, 0)) + spacing) / 2, 0.0
+        below = [boxes[child] for child in branch.branches]
+        for child, box in zip(branch.branches, below, strict=True):
+            box.y = total + extents[child][0]
+            total += sum(extents[child])
+        own = (below[0].y + below[-1].y) / 2 if below and not boxes[branch].is_above else -half
+        for box in below:
+            box.y -= own
+        extents[branch] = max(half, own), max(half, total - own)
+    boxes[drawn[0]].y = extents[drawn[0]][0]
+    for branch in drawn:
+        for child in branch.branches:
+            boxes[child].y += boxes[branch].y
+    return sum(extents[drawn[0]])
+
+
+def _wrapped(text: str, length: int) -> str:
+    """Return a text on lines of about this length, but on no more than five."""
+    return on_lines(text, min(-(-len(text) // length), _MOST_LINES))
+
+
+@lru_cache(maxsize=1024)
+def on_lines(text: str, n_lines: int) -> str:
+    """Return a text on at most so many lines, as short as can be. A sign stays with its value."""
+    glued = _UNBROKEN.sub("\\1\0", text)
+    length = max(len(text) // n_lines - 1, min(_LONGEST_WORD, max(map(len, glued.split()))))
+    while len(lines := textwrap.wrap(glued, length, break_on_hyphens=False)) > n_lines:
+        length += 1
+    return "\n".join(lines).replace("\0", " ")

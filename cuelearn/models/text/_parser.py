@@ -19,6 +19,7 @@ from cuelearn.models._per_key import PerKeyModel
 from cuelearn.models._rule import Rule
 from cuelearn.models._rule_set import Conflict, RuleSet
 from cuelearn.models._scorecard import Scorecard
+from cuelearn.models._tree import Tree
 from cuelearn.models.text._patches import patched, widened_for
 from cuelearn.models.text._schema import (
     as_in,
@@ -29,7 +30,6 @@ from cuelearn.models.text._schema import (
 )
 from cuelearn.models.text._syntax import SETTINGS, Outcome, Statement, Syntax
 from cuelearn.models.text._trees import parse_tree
-from cuelearn.models.tree._tree import Tree
 
 _NO_DEFAULT = (
     "A rule set ends with a line such as 'default no', "

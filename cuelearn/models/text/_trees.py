@@ -9,11 +9,11 @@ from cuelearn._arrays import Floats, first_maximum
 from cuelearn._errors import ModelError, warn
 from cuelearn.data import Schema
 from cuelearn.models._condition import Condition
+from cuelearn.models._tree import Tree
+from cuelearn.models._tree_storage import TreeBuilder, first_slip
 from cuelearn.models.text._schema import checked_condition, checked_outcome
 from cuelearn.models.text._syntax import Statement
 from cuelearn.models.text._tokens import Token
-from cuelearn.models.tree._storage import TreeBuilder, first_slip
-from cuelearn.models.tree._tree import Tree
 
 
 def parse_tree(lines: list[Statement], schema: Schema, else_takes_unknown: bool) -> Tree:

@@ -9,7 +9,7 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import suite
-from cuelearn.learners.tree._pessimistic_error import Pessimism
+from cuelearn.learners.tree.c45._problem import Pessimism
 
 pytestmark = pytest.mark.slow
 

@@ -18,9 +18,8 @@ from cuelearn.learners.rules._assembly import assemble, default_label
 from cuelearn.learners.rules._row_sets import Draft, RowSets, first_highest, union
 from cuelearn.learners.rules.c45rules._paths import Rated, rules_of
 from cuelearn.learners.rules.c45rules._subsets import cheapest_subset, condition_bits
-from cuelearn.learners.tree._pessimistic_error import Pessimism
-from cuelearn.learners.tree.c45._classifier import C45Classifier
-from cuelearn.learners.tree.c45._warnings import warn_of_poor_fit
+from cuelearn.learners.tree.c45._classifier import C45Classifier, warn_of_poor_fit
+from cuelearn.learners.tree.c45._problem import Pessimism
 from cuelearn.models import RuleSet
 
 _WORST_ERROR = 0.7

@@ -10,7 +10,7 @@ import numpy as np
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Feature
 from cuelearn.learners.rules._row_sets import Body, Draft, RowSets, Term
-from cuelearn.learners.tree._pessimistic_error import Pessimism
+from cuelearn.learners.tree.c45._problem import Pessimism
 from cuelearn.models import Tree
 
 

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Floats, Ints, gather, owners_of, ranges, run_starts, starts_of
-from cuelearn.learners.tree._pessimistic_error import Pessimism
 from cuelearn.learners.tree.c45._cases import Cases, SiteCounts
 from cuelearn.learners.tree.c45._offers import FeatureOffers
-from cuelearn.learners.tree.c45._problem import Problem
+from cuelearn.learners.tree.c45._problem import Pessimism, Problem
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 

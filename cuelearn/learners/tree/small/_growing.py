@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from cuelearn._arrays import Bools, Floats, Ints, gather
-from cuelearn.learners.tree._pessimistic_error import Pessimism
+from cuelearn.learners.tree.c45._problem import Pessimism
 from cuelearn.learners.tree.small._choosing import Choice, Test, choose_tests
 from cuelearn.learners.tree.small._level import Background, Level, Task
 from cuelearn.learners.tree.small._tallies import root_tallies

@@ -19,10 +19,9 @@ from cuelearn.models._readable import ReadableModel, settings_lines, view_lines
 from cuelearn.models._rule import read_settings, settings_json
 from cuelearn.models._rule_set import RuleSet
 from cuelearn.models._shares import class_shares, lifted, smoothed_shares, weighted
+from cuelearn.models._tree_routing import Forks, Step, Steps, TableRouter, count_rows
+from cuelearn.models._tree_storage import first_slip, nodes_json, read_nodes, read_table, table_json
 from cuelearn.models._view import Leaf, Part, Split
-from cuelearn.models.tree._forks import Forks
-from cuelearn.models.tree._routing import Step, Steps, TableRouter, count_rows
-from cuelearn.models.tree._storage import first_slip, nodes_json, read_nodes, read_table, table_json
 
 Counted = TypeVar("Counted", "Tree", RuleSet)
 _MOST_LISTED_NODES = 2000

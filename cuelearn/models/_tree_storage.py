@@ -25,7 +25,7 @@ from cuelearn.models._rule import (
 )
 
 if TYPE_CHECKING:
-    from cuelearn.models.tree._tree import Tree
+    from cuelearn.models._tree import Tree
 
 Arrays: TypeAlias = "tuple[Ints, tuple[Condition | None, ...], Ints, Floats | None]"
 """A tree's parents, conditions, labels and counts."""

@@ -20,9 +20,7 @@ from cuelearn._arrays import (
     totals,
 )
 from cuelearn.data import Dataset, Schema
-from cuelearn.models._json_reader import JsonReader, check_cells
-from cuelearn.models._shares import softmax
-from cuelearn.models.statistical._inputs import (
+from cuelearn.models._inputs import (
     BLOCK_CELLS,
     BlockwiseModel,
     Inputs,
@@ -30,6 +28,8 @@ from cuelearn.models.statistical._inputs import (
     read_inputs,
     vectors,
 )
+from cuelearn.models._json_reader import JsonReader, check_cells
+from cuelearn.models._shares import softmax
 
 LARGEST = 1e100
 """Counts are at most this, and smoothing is between it and its inverse, so ratios are finite."""

@@ -10,15 +10,15 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, distinct, first_maximum
 from cuelearn.data import Dataset, Schema
-from cuelearn.models._json_reader import JsonReader
-from cuelearn.models._shares import softmax
-from cuelearn.models.statistical._inputs import (
+from cuelearn.models._inputs import (
     BlockwiseModel,
     Inputs,
     SparseRows,
     read_inputs,
     vectors,
 )
+from cuelearn.models._json_reader import JsonReader
+from cuelearn.models._shares import softmax
 
 _BLOCK_ROWS = 64
 _LARGEST = 1e30  # of a saved weight, so that sums stay finite

@@ -1,1 +1,0 @@
-"""Models and reports as web pages."""

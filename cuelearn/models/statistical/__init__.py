@@ -1,1 +1,0 @@
-"""Naive Bayes, nearest neighbours and the network."""

@@ -1,1 +1,0 @@
-"""The decision tree, and how rows travel down it."""
