@@ -15,7 +15,6 @@ TOLERANCE = 1e-9
 """Computed counts, gains and probabilities this close are equal, so rounding breaks no tie."""
 
 _TINY = 1e-30
-_MOST_PICKED_KEYS = 4
 
 
 def xlogx(counts: Floats | Ints) -> Floats:
@@ -74,8 +73,6 @@ def unpack(keys: Ints, radix: int) -> tuple[Ints, Ints]:
 
 def stable_order(keys: Ints, bound: int) -> Ints:
     """Return ``keys.argsort(kind="stable")`` faster; 0 <= key < bound."""
-    if bound <= _MOST_PICKED_KEYS:
-        return np.concatenate([(keys == key).nonzero()[0] for key in range(bound)])
     # Small integers get numpy's radix sort.
     return keys.astype(np.min_scalar_type(bound), copy=False).argsort(kind="stable")
 

@@ -107,8 +107,13 @@ def writing(path: PathLike) -> Iterator[TextIO]:
     if "\0" in str(path):
         raise WriteError(f"{path!r}: cannot be written: no path holds a NUL character.")
     try:
-        with _opened(Path(path)) as stream, _encoded(stream, is_gzip(path)) as file:
-            yield file
+        with _opened(Path(path)) as stream:
+            if is_gzip(path):
+                import gzip
+
+                stream = cast("IO[bytes]", gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
+            with io.TextIOWrapper(stream, "utf-8", newline="") as file:
+                yield file
     except (BrokenPipeError, WriteError):
         raise
     except OSError as error:
@@ -126,16 +131,6 @@ def write_text(path: PathLike, text: str) -> None:
 def _check_path(path: object) -> None:
     if not isinstance(path, str | os.PathLike) or path == "":
         raise SettingError(f"Expected a file's path, not {quoted(path)}.")
-
-
-@contextmanager
-def _encoded(stream: IO[bytes], is_compressed: bool) -> Iterator[TextIO]:
-    if is_compressed:
-        import gzip
-
-        stream = cast("IO[bytes]", gzip.GzipFile("", "wb", fileobj=stream, mtime=0))
-    with io.TextIOWrapper(stream, "utf-8", newline="") as file:
-        yield file
 
 
 @contextmanager

@@ -62,7 +62,6 @@ from cuelearn.data._spelling import (
 from cuelearn.data._values import (
     PUNCTUATION as PUNCTUATION,
     Value as Value,
-    as_number as as_number,
     as_tokens as as_tokens,
     as_value as as_value,
     is_missing as is_missing,

@@ -19,14 +19,7 @@ from cuelearn.data._frames import Table, as_table, check_pairing
 from cuelearn.data._inference import is_unique, read_dates, read_numbers, strings_of
 from cuelearn.data._schema import Feature, Schema, positional_names
 from cuelearn.data._spelling import column_number, match_names, to_number
-from cuelearn.data._values import (
-    Value,
-    as_number,
-    as_tokens,
-    as_value,
-    is_missing,
-    type_name,
-)
+from cuelearn.data._values import Value, as_number, as_tokens, as_value, is_missing, type_name
 
 
 def align(X: Any, schema: Schema, needed: Iterable[str], owner: str = "the model") -> Dataset:

@@ -16,13 +16,7 @@ from cuelearn._pickling import Pickled
 from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._encoding import encode_nominal
-from cuelearn.data._frames import (
-    Roles,
-    check_complete,
-    check_pairing,
-    encode_weights,
-    encode_y,
-)
+from cuelearn.data._frames import Roles, check_complete, check_pairing, encode_weights, encode_y
 from cuelearn.data._schema import DEFAULT_TARGET, Feature, Schema
 from cuelearn.data._spelling import find_name
 from cuelearn.data._values import Value, name_list, value_array

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from cuelearn._errors import DataError, ModelError, Option, SettingError, listed, quoted, suggestion
-from cuelearn._files import PathLike
+from cuelearn._files import PathLike, is_gzip, suffix_of
 from cuelearn.data import name_list
 from cuelearn.learners import Learner
 from cuelearn.models import Model
@@ -32,16 +32,12 @@ def corpus_files(source: Paths, wanted: Callable[[Path], bool], description: str
 
 
 def with_suffix(*suffixes: str) -> Callable[[Path], bool]:
-    return lambda path: _unzipped(path).suffix.lower() in suffixes
+    return lambda path: suffix_of(path) in suffixes
 
 
 def stem(path: Path) -> str:
     """Return a file's name without its suffix, and without any ``.gz`` after that."""
-    return _unzipped(path).stem
-
-
-def _unzipped(path: Path) -> Path:
-    return Path(path.stem) if path.suffix.lower() == ".gz" else path
+    return Path(path.stem).stem if is_gzip(path) else path.stem
 
 
 def given_or_read(source: Any, kind: type[T], read: Callable[[Paths], list[T]]) -> list[T]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from attrs import frozen
 
@@ -14,17 +14,11 @@ from cuelearn.models import (
     COLOURS as COLOURS,
     INEQUALITIES,
     Condition,
-    Model,
     ReadableModel,
     as_model,
-    has_view,
     literal,
     view_of,
 )
-
-
-def is_exportable(model: Model) -> TypeGuard[ReadableModel]:
-    return has_view(model)
 
 
 def exportable(given: Any) -> ReadableModel:

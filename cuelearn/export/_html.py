@@ -19,15 +19,8 @@ from cuelearn.evaluation import (
     as_html,
     blocks_of,
 )
-from cuelearn.export._common import exportable, is_exportable
-from cuelearn.models import (
-    STYLE,
-    Model,
-    as_model,
-    escape,
-    model_html,
-    scoped,
-)
+from cuelearn.export._common import exportable
+from cuelearn.models import STYLE, Model, as_model, escape, has_view, model_html, scoped
 
 
 def to_html(model: Any, title: str | None = None) -> str:
@@ -126,8 +119,8 @@ def _part_html(part: Any) -> str:
         return _image(part)
     if isinstance(part, Model) or hasattr(type(part), "model_"):
         model = as_model(part)
-        if is_exportable(model):
-            return f'<div class="cl-part cl-model">{model_html(model)}</div>'
+        if has_view(model):
+            return f'<div class="cl-part cl-model">{model_html(exportable(model))}</div>'
         return f"<p>{escape(repr(model).strip('<>'))}. It has no tests or rules to show.</p>"
     raise SettingError(
         f"to_report: a part must be text, a result, a model or a figure, not {quoted(part)}."

@@ -30,8 +30,6 @@ from cuelearn.learners._pipeline import (
 )
 from cuelearn.learners._scikit_learn import (
     CLASSIFIER as CLASSIFIER,
-    MatrixEncoder as MatrixEncoder,
-    RivalModel as RivalModel,
     adapted as adapted,
     blaming as blaming,
     check_classifier as check_classifier,
@@ -44,11 +42,6 @@ from cuelearn.learners._trials import (
     divisible as divisible,
     look_alikes as look_alikes,
     places_among as places_among,
-    warn_of_look_alikes as warn_of_look_alikes,
-)
-from cuelearn.learners._weights import (
-    as_counts as as_counts,
-    row_weights as row_weights,
 )
 from cuelearn.learners.rules._classifier import RuleClassifier
 from cuelearn.learners.rules._knowledge import Knowledge

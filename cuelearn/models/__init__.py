@@ -58,12 +58,7 @@ from cuelearn.models._literals import (
     rounded as rounded,
     visible as visible,
 )
-from cuelearn.models._memory import (
-    METRICS as METRICS,
-    VOTINGS as VOTINGS,
-    MemoryModel,
-    Neighbour,
-)
+from cuelearn.models._memory import METRICS as METRICS, VOTINGS as VOTINGS, MemoryModel, Neighbour
 from cuelearn.models._model import (
     Model,
     Record as Record,
@@ -76,11 +71,7 @@ from cuelearn.models._model import (
     shares_from as shares_from,
     signed as signed,
 )
-from cuelearn.models._network import (
-    Layers as Layers,
-    NetworkModel,
-    dense_block as dense_block,
-)
+from cuelearn.models._network import Layers as Layers, NetworkModel, dense_block as dense_block
 from cuelearn.models._patched import PatchedModel
 from cuelearn.models._per_key import PerKeyModel, keyed as keyed
 from cuelearn.models._pipeline import (

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, repeat
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -85,12 +85,6 @@ class ValueInputs:
     def to_json(self) -> dict[str, Any]:
         return {}
 
-    @classmethod
-    def from_json(cls, saved: JsonReader, feature: Feature) -> ValueInputs:
-        if saved.content != {}:
-            raise saved.error("expected {} for a nominal feature, whose values are its inputs.")
-        return cls(len(feature.values))
-
 
 @frozen(eq=False)
 class BinInputs:
@@ -110,13 +104,6 @@ class BinInputs:
     def to_json(self) -> dict[str, Any]:
         return {"cuts": self.cuts}
 
-    @classmethod
-    def from_json(cls, saved: JsonReader) -> BinInputs:
-        cuts = saved["cuts"].floats(None)
-        if (cuts[1:] <= cuts[:-1]).any():
-            raise saved["cuts"].error("the cuts must ascend.")
-        return cls(cuts)
-
 
 @frozen(eq=False)
 class ScaledInputs:
@@ -124,10 +111,7 @@ class ScaledInputs:
 
     centre: float
     spread: float
-
-    @property
-    def size(self) -> int:
-        return 2
+    size: ClassVar[int] = 2
 
     def encode(self, column: NumericColumn, rows: Ints) -> Entries:
         with np.errstate(over="ignore"):
@@ -138,12 +122,6 @@ class ScaledInputs:
 
     def to_json(self) -> dict[str, Any]:
         return {"centre": self.centre, "spread": self.spread}
-
-    @classmethod
-    def from_json(cls, saved: JsonReader) -> ScaledInputs:
-        if not (spread := saved["spread"].number(at_least=0)):
-            raise saved["spread"].error("the spread must be above 0.")
-        return cls(saved["centre"].number(), spread)
 
 
 @frozen(eq=False)
@@ -172,16 +150,6 @@ class NgramInputs:
     def to_json(self) -> dict[str, Any]:
         return {"ngrams": self.ngrams}
 
-    @classmethod
-    def from_json(cls, saved: JsonReader, *, counted: bool) -> NgramInputs:
-        ngrams = []
-        for item in saved["ngrams"]:
-            ngrams.append(ngram := tuple(word.string() for word in item))
-            if not 1 <= len(ngram) <= LONGEST_NGRAM:
-                raise item.error(f"an n-gram must have from 1 to {LONGEST_NGRAM} words.")
-        saved["ngrams"].check_distinct(ngrams)
-        return cls(tuple(ngrams), counted)
-
     @cached_property
     def _numbers(self) -> dict[Ngram, int]:
         return {ngram: number for number, ngram in enumerate(self.ngrams)}
@@ -196,15 +164,31 @@ Inputs: TypeAlias = ValueInputs | BinInputs | ScaledInputs | NgramInputs
 
 def read_inputs(saved: JsonReader, schema: Schema, *, counted: bool) -> tuple[Inputs, ...]:
     """Return each feature's saved inputs: counts and intervals, or else presence and scales."""
+    pairs = zip(saved.items(len(schema.features)), schema.features, strict=True)
+    return tuple(_read(item, feature, counted) for item, feature in pairs)
 
-    def read(item: JsonReader, feature: Feature) -> Inputs:
-        if feature.kind == "nominal":
-            return ValueInputs.from_json(item, feature)
-        if feature.kind == "numeric":
-            return BinInputs.from_json(item) if counted else ScaledInputs.from_json(item)
-        return NgramInputs.from_json(item, counted=counted)
 
-    return tuple(map(read, saved.items(len(schema.features)), schema.features))
+def _read(saved: JsonReader, feature: Feature, counted: bool) -> Inputs:
+    if feature.kind == "nominal":
+        if saved.content != {}:
+            raise saved.error("expected {} for a nominal feature, whose values are its inputs.")
+        return ValueInputs(len(feature.values))
+    if feature.kind == "numeric" and counted:
+        cuts = saved["cuts"].floats(None)
+        if (cuts[1:] <= cuts[:-1]).any():
+            raise saved["cuts"].error("the cuts must ascend.")
+        return BinInputs(cuts)
+    if feature.kind == "numeric":
+        if not (spread := saved["spread"].number(at_least=0)):
+            raise saved["spread"].error("the spread must be above 0.")
+        return ScaledInputs(saved["centre"].number(), spread)
+    ngrams = []
+    for item in saved["ngrams"]:
+        ngrams.append(ngram := tuple(word.string() for word in item))
+        if not 1 <= len(ngram) <= LONGEST_NGRAM:
+            raise item.error(f"an n-gram must have from 1 to {LONGEST_NGRAM} words.")
+    saved["ngrams"].check_distinct(ngrams)
+    return NgramInputs(tuple(ngrams), counted)
 
 
 def ngrams_of(tokens: Sequence[str] | None, longest: int) -> Iterator[Ngram]:

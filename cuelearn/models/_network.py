@@ -10,13 +10,7 @@ from attrs import frozen
 
 from cuelearn._arrays import Floats, Ints, distinct, first_maximum
 from cuelearn.data import Dataset, Schema
-from cuelearn.models._inputs import (
-    BlockwiseModel,
-    Inputs,
-    SparseRows,
-    read_inputs,
-    vectors,
-)
+from cuelearn.models._inputs import BlockwiseModel, Inputs, SparseRows, read_inputs, vectors
 from cuelearn.models._json_reader import JsonReader
 from cuelearn.models._shares import softmax
 

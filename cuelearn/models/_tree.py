@@ -386,14 +386,12 @@ class Node:
 def with_real_counts(model: Counted, class_weights: Mapping[Value, float]) -> Counted:
     """Return a model that was learned from rows times class weights, counting the rows alone."""
     factors = {c: class_weights[c] for c in model.schema.classes if c in class_weights}
+    if not factors:
+        return model
     if isinstance(model, Tree):
         inverse = {label: 1 / factor for label, factor in factors.items() if factor}
         assert model._counts is not None
-        counts = (
-            weighted(model._counts, model.schema.classes, inverse).round(9)
-            if factors
-            else model._counts
-        )
+        counts = weighted(model._counts, model.schema.classes, inverse).round(9)
         return evolve(model, counts=counts, class_weights=factors)
     *rules, default = (
         evolve(
@@ -401,8 +399,4 @@ def with_real_counts(model: Counted, class_weights: Mapping[Value, float]) -> Co
         )
         for r in (*model.rules, model.default_rule)
     )
-    return (
-        evolve(model, rules=tuple(rules), default_rule=default, class_weights=factors)
-        if factors
-        else model
-    )
+    return evolve(model, rules=tuple(rules), default_rule=default, class_weights=factors)

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
-from attrs import define, evolve, field
+from attrs import evolve
 
 from cuelearn._errors import DataError, quoted
 from cuelearn._files import PathLike, reading
@@ -56,10 +56,9 @@ _NumberedLines: TypeAlias = Iterator[tuple[int, str]]
 
 def open_arff(file: TextIO, path: PathLike, layout: Layout) -> Source:
     lines = enumerate(Lines(file, path), 1)
-    header = _read_header(lines, path)
-    width = len(header.fields)
-    rows = _read_rows(_limited(lines, width, path, layout), header, path)
-    return Source(path, tuple(header.fields), batched(rows, width), layout)
+    fields = _read_header(lines, path)
+    rows = _read_rows(_limited(lines, len(fields), path, layout), fields, path)
+    return Source(path, tuple(fields), batched(rows, len(fields)), layout)
 
 
 def _limited(
@@ -81,14 +80,8 @@ def _limited(
         yield number, line
 
 
-@define
-class _Header:
-    fields: list[Field] = field(factory=list)
-    date_formats: dict[int, str] = field(factory=dict)
-
-
-def _read_header(lines: _NumberedLines, path: PathLike) -> _Header:
-    header, names = _Header(), set()
+def _read_header(lines: _NumberedLines, path: PathLike) -> list[Field]:
+    fields, names = list[Field](), set()
     notes: list[str] = []
     for number, line in lines:
         keyword = "".join(line.split(maxsplit=1)[:1]).partition("%")[0].lower()
@@ -96,25 +89,25 @@ def _read_header(lines: _NumberedLines, path: PathLike) -> _Header:
             notes = line.removeprefix(NOTE).split()
         try:
             if keyword == "@attribute":
-                _add_attribute(header, _tokens(line)[1:], notes)
+                fields.append(_attribute(_tokens(line)[1:], notes))
                 notes = []
-                if (name := header.fields[-1].name) in names:
+                if (name := fields[-1].name) in names:
                     raise DataError(f"two attributes are named {quoted(name)}.")
                 names.add(name)
             elif keyword == "@data":
-                if not header.fields or len(_tokens(line)) > 1:
+                if not fields or len(_tokens(line)) > 1:
                     raise DataError("@data must follow the attributes, on a line of its own.")
-                return header
+                return fields
             elif keyword not in ("", "@relation"):
                 found = quoted(line.strip())
                 raise DataError(f"expected @relation, @attribute or @data, not {found}.")
         except DataError as error:
             raise fault(path, number, error) from None
-        check_width(len(header.fields), path)
+        check_width(len(fields), path)
     raise DataError("there is no @data line, so this is not a whole ARFF file.", file=path)
 
 
-def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None:
+def _attribute(tokens: list[str], notes: list[str]) -> Field:
     if len(tokens) < 2 or tokens[0] in _MARKS:
         raise DataError("@attribute needs a name and a type.")
     name, kind, rest = composed(_text(tokens[0])), tokens[1].lower(), tokens[2:]
@@ -130,10 +123,8 @@ def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None
     elif kind == "string" and not rest:
         attribute = Field(name, "text" if "text" in notes else "nominal")
     elif kind == "date" and len(rest) <= 1:
-        attribute = Field(name, "numeric", dated=True)
-        if "iso" not in notes:
-            pattern = _text(*rest) if rest else _ISO_DATE
-            header.date_formats[len(header.fields)] = _date_format(pattern)
+        form = None if "iso" in notes else _date_format(_text(*rest) if rest else _ISO_DATE)
+        attribute = Field(name, "numeric", dated=True, date_format=form)
     elif kind == "relational":
         raise DataError(f"{quoted(name)} is relational, and only flat tables can be read.")
     else:
@@ -142,19 +133,19 @@ def _add_attribute(header: _Header, tokens: list[str], notes: list[str]) -> None
             f"not {quoted(' '.join(tokens[1:]))}. A name with spaces needs quotes."
         )
     roles = frozenset(role for role in _ROLES if role in notes)
-    header.fields.append(evolve(attribute, as_json="json" in notes, roles=roles))
+    return evolve(attribute, as_json="json" in notes, roles=roles)
 
 
-def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterator[Row]:
-    width = len(header.fields)
+def _read_rows(lines: _NumberedLines, fields: list[Field], path: PathLike) -> Iterator[Row]:
+    width, has_dates = len(fields), any(field.date_format is not None for field in fields)
     omitted = [
         ("1970-01-01" if f.dated else "0")
         if f.kind == "numeric"
         else next(iter(f.values or ()), None)
-        for f in header.fields
+        for f in fields
     ]
     for number, line in lines:
-        if _PLAIN_ROW.fullmatch(line) and not header.date_formats:  # most rows need no tokeniser
+        if _PLAIN_ROW.fullmatch(line) and not has_dates:  # most rows need no tokeniser
             plain = line.rstrip("\n").split(",")
             if len(plain) == width and all(plain):
                 yield number, [None if cell == "?" else cell for cell in plain], 1.0
@@ -167,9 +158,9 @@ def _read_rows(lines: _NumberedLines, header: _Header, path: PathLike) -> Iterat
                 continue
             weight = _pop_weight(tokens)
             if tokens[0] == "{":
-                cells = _sparse_cells(tokens, header, omitted)
+                cells = _sparse_cells(tokens, fields, omitted)
             else:
-                cells = _dense_cells(tokens, header)
+                cells = _dense_cells(tokens, fields)
         except DataError as error:
             raise fault(path, number, error) from None
         yield number, cells, weight
@@ -184,19 +175,17 @@ def _pop_weight(tokens: list[str]) -> float:
     return weight
 
 
-def _dense_cells(tokens: list[str], header: _Header) -> list[Cell]:
-    cells = list(map(_cell, _items(tokens)))
-    if len(cells) != len(header.fields):
+def _dense_cells(tokens: list[str], fields: list[Field]) -> list[Cell]:
+    cells = _items(tokens)
+    if len(cells) != len(fields):
         raise DataError(
-            f"there are {len(cells)} values for {len(header.fields)} attributes. "
+            f"there are {len(cells)} values for {len(fields)} attributes. "
             "Separate them by commas, and write ? for an unknown one."
         )
-    for position, form in header.date_formats.items():
-        cells[position] = _iso_date(cells[position], form)
-    return cells
+    return list(map(_cell, cells, fields))
 
 
-def _sparse_cells(tokens: list[str], header: _Header, omitted: list[Cell]) -> list[Cell]:
+def _sparse_cells(tokens: list[str], fields: list[Field], omitted: list[Cell]) -> list[Cell]:
     items = _items(tokens[1:-1])
     if tokens[-1] != "}" or len(items) % 2:
         raise DataError("a sparse row is written {index value, index value}.")
@@ -208,13 +197,11 @@ def _sparse_cells(tokens: list[str], header: _Header, omitted: list[Cell]) -> li
                 f"the index {quoted(index)} is repeated, or is not from 0 to {len(cells) - 1}."
             )
         given.add(position)
-        cells[position] = _cell(token)
-        if position in header.date_formats:
-            cells[position] = _iso_date(cells[position], header.date_formats[position])
+        cells[position] = _cell(token, fields[position])
     if None in omitted:
         for position, default in enumerate(omitted):
             if default is None and position not in given:
-                name = quoted(header.fields[position].name)
+                name = quoted(fields[position].name)
                 raise DataError(f"the sparse row omits {name}, which has no first value.")
     return cells
 
@@ -244,8 +231,10 @@ def _items(tokens: list[str]) -> list[str]:
     return [token for token in tokens if token != ","]
 
 
-def _cell(token: str) -> Cell:
-    return None if token == "?" else _text(token)
+def _cell(token: str, field: Field) -> Cell:
+    if token == "?":
+        return None
+    return _text(token) if field.date_format is None else _iso_date(_text(token), field.date_format)
 
 
 def _text(token: str) -> str:
@@ -299,10 +288,8 @@ def _date_format(pattern: str) -> str:
     return re.sub(r"'[^']*'|%|([A-Za-z])\1*", translate, pattern)
 
 
-def _iso_date(text: Cell, form: str) -> Cell:
+def _iso_date(text: str, form: str) -> str:
     """Return the moment that Weka makes of a date, in UTC unless it has a zone."""
-    if text is None:
-        return None
     parts = re.findall("%.", form)
     try:
         if "%Y" in parts or "%y" in parts:

@@ -84,14 +84,6 @@ def open_csv(file: TextIO, path: PathLike, layout: Layout) -> Source:
     return source
 
 
-def split_cells(text: str) -> list[str]:
-    """Return the cells of ``a, b``. One that holds a comma is in double quotes."""
-    try:
-        return list(next(_reader([text], ",", quoting=True)))
-    except csv.Error:
-        raise DataError(f"Expected names separated by commas, not {quoted(text)}.") from None
-
-
 def _reader(lines: Iterable[str], delimiter: str, quoting: bool, strict: bool = False) -> Any:
     if delimiter == " ":
         lines = (line.replace("\t", " ") for line in lines)
@@ -293,4 +285,8 @@ def read_feature_sets(path: PathLike) -> dict[str, tuple[str, ...]]:
 
 def split_names(text: str) -> list[str]:
     """Return the names in ``a, b``. A name that holds a comma is in double quotes."""
-    return [name for cell in split_cells(text) if (name := composed(cell.strip()))]
+    try:
+        cells = next(_reader([text], ",", quoting=True))
+    except csv.Error:
+        raise DataError(f"Expected names separated by commas, not {quoted(text)}.") from None
+    return [name for cell in cells if (name := composed(cell.strip()))]

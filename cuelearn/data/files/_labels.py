@@ -118,9 +118,7 @@ def _number(text: str) -> float | None:
 def check_header(data: Dataset, path: object) -> None:
     """Refuse column names that look more like one more row than like names."""
     columns = [*data.encoded, NominalColumn(data.schema.target, data.class_codes)]
-    if len(columns) > 2 and [c.feature.name for c in columns] == list(
-        map(str, range(len(columns)))
-    ):
+    if len(columns) > 2 and all(c.feature.name == str(at) for at, c in enumerate(columns)):
         return  # as pandas names them
     if sum(map(_votes_for_data, columns)) > 0:
         raise DataError(

@@ -73,19 +73,16 @@ def find_top(rows: Sequence[Line], has_header: bool, may_skip: bool, is_r_like: 
         return Top(rows[0][0], width, n_fitting(width, 0))
     at = next(filter(heads_the_rest, range(len(rows))))
     width = sizes[at][0]
-    is_found = may_skip and 2 * n_fitting(width, at + 1) >= len(rows) - at - 1 > 0
+    is_found = at and may_skip and 2 * n_fitting(width, at + 1) >= len(rows) - at - 1 > 0
     has_titles = all(sum(map(bool, cells)) == 1 for _, cells in rows[:at])
-    if (
-        at
-        and is_found
-        and _are_names(rows[at:], width, may_be_numbers=has_titles and not is_r_like)
-    ):
-        return Top(rows[at][0], width, n_fitting(width, at), n_notes=at)
+    below_notes = Top(rows[at][0], width, n_fitting(width, at), n_notes=at)
+    if is_found and _are_names(rows[at:], width, may_be_numbers=has_titles and not is_r_like):
+        return below_notes
     if at and (may_skip or at == 1) and _has_row_names(rows[at - 1 :], is_r_like):
         width = sizes[at - 1][0] + 1
         return Top(rows[at - 1][0], width, 1 + n_fitting(width, at), at - 1, has_row_names=True)
-    if at and is_found and _are_names(rows[at:], width, may_be_numbers=has_titles):
-        return Top(rows[at][0], width, n_fitting(width, at), n_notes=at)
+    if is_found and _are_names(rows[at:], width, may_be_numbers=has_titles):
+        return below_notes
     return Top(rows[0][0], sizes[0][0], n_fitting(sizes[0][0], 0))
 
 

@@ -116,6 +116,8 @@ class Field:
     roles: frozenset[Role] = frozenset()
     is_unnamed: bool = False
     dated: bool = False
+    date_format: str | None = None
+    """For ``strptime``, if the dates are not written as ISO 8601 has them."""
 
 
 @frozen(eq=False)

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import Factory, define, frozen
 
 from cuelearn._errors import DataError, Wording, quoted, warn
-from cuelearn._files import reading
+from cuelearn._files import reading_bytes
 from cuelearn.discourse._passages import DISCOURSE, SENTENTIAL, Passage, Token
 from cuelearn.discourse._sources import Paths, corpus_files, stem, with_suffix
 from cuelearn.discourse._tokenizer import located_tokens
@@ -97,8 +97,8 @@ def _elements(path: Path) -> list[_Element]:
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: unclosed.pop()
     parser.CharacterDataHandler = lambda text: unclosed[-1].text.append(text)
-    with reading(path, "latin-1", newline="") as file:  # the bytes: XML names its own encoding
-        content = file.read().encode("latin-1")
+    with reading_bytes(path) as file:  # XML names its own encoding
+        content = file.read()
     try:
         parser.Parse(content, True)
     except DataError:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from attrs import evolve, frozen
 
 from cuelearn._errors import DataError, listed, quoted, require, warn
-from cuelearn._files import read_text
+from cuelearn._files import read_text, reading_bytes
 from cuelearn._settings import STRING
 from cuelearn.discourse._passages import COMPLEX_ACCENTS, SIMPLE_ACCENTS, Boundary, Passage, Token
 from cuelearn.discourse._sources import Paths, corpus_files, stem, with_suffix
@@ -127,8 +127,8 @@ def _by_speaker(grid: _Grid, wanted: dict[str, str]) -> dict[str, dict[str, list
 def _text(path: Path, encoding: str | None) -> str:
     """Return a file's text as praatio expects it."""
     # Praat itself switches to UTF-16 as soon as a label needs it, so one corpus may have both.
-    start = read_text(path, "latin-1")[:2].encode("latin-1")
-    is_wide = start in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
+    with reading_bytes(path) as file:
+        is_wide = file.read(2) in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
     text = read_text(path, "utf-16" if is_wide else encoding or "utf-8-sig")
     return re.sub(r"(?m)^([ \t]*)time =", r"\1number =", text)  # an older Praat's word
 

@@ -16,7 +16,7 @@ from cuelearn._errors import DataError, Option, SettingError, Wording
 from cuelearn.data import DEFAULT_FOLDS, Dataset, count_units, labelled_dataset, read_dataset
 from cuelearn.discourse._sources import as_list, with_suffix
 from cuelearn.discourse.cues._dataset import check_labels
-from cuelearn.evaluation import Comparison, Estimate, Grid, Table, compare, counted
+from cuelearn.evaluation import Comparison, Estimate, Grid, Table, amount, compare, counted
 from cuelearn.learners import C45Classifier, RuleClassifier, TreeClassifier
 
 Section: TypeAlias = tuple[str, list[Any]]
@@ -132,7 +132,7 @@ def table(records: Sequence[Mapping[str, Any]], rates: str, *notes: str, **facts
     def shown(key: str, value: Any) -> str:
         if value is None or isinstance(value, str):
             return value or "-"
-        return f"{value:.1%}" if key in rates.split() else f"{value:,.1f}".removesuffix(".0")
+        return f"{value:.1%}" if key in rates.split() else amount(value)
 
     rows = [[shown(*item) for item in record.items()] for record in records]
     n_labels = len(list(takewhile(lambda value: isinstance(value, str), records[0].values())))

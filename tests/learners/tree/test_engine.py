@@ -8,7 +8,7 @@ import pytest
 import cuelearn as cl
 from benchmarks import workloads
 from cuelearn.learners import for_parts_of, run_trials
-from cuelearn.learners.tree.c45 import _cases, _counting, _forest, _grouping, _growing, _sorting
+from cuelearn.learners.tree.c45 import _cases, _classifier, _counting, _grouping, _growing, _sorting
 from cuelearn.models import _tree_routing
 from tests.learners.tree.slow_c45 import SlowC45
 from tests.learners.tree.tables import holed_words, marked_data, random_data, random_settings
@@ -33,7 +33,7 @@ def tiny_batches(monkeypatch):
     monkeypatch.setattr(_growing, "_FEWEST_PADDED_CELLS", 0)
     monkeypatch.setattr(_growing, "_CASES_AT_ONCE", 30)
     monkeypatch.setattr(_sorting, "_CASES_AT_ONCE", 20)
-    monkeypatch.setattr(_forest, "_ROWS_AT_ONCE", 500)
+    monkeypatch.setattr(_classifier, "_ROWS_AT_ONCE", 500)
     monkeypatch.setattr(_tree_routing, "_FEWEST_MEMBERS", 1)
     monkeypatch.setattr(_tree_routing, "_FEWEST_PAIRS", 4)
 

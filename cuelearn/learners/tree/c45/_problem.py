@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import cast
 
 import numpy as np
-from attrs import define, frozen
+from attrs import frozen
 from numpy.typing import ArrayLike
 
 from cuelearn._arrays import (
@@ -43,81 +43,45 @@ class C45Settings:
     max_depth: int | None
 
 
-@define(eq=False, slots=False)
 class Problem:
     """A table of codes, and the training sets, called *roots*, that are drawn from it.
 
     All roots share the codes. Whatever C4.5 reads off its whole training set is kept for each root
     apart, so a root gives the tree that its rows alone would give, and no other row leaks in.
+    ``weights`` are those of the roots' rows, end to end.
     """
 
-    data: Dataset
-    root_rows: Sequence[Ints]
-    weights: Floats | None  # of the roots' rows, end to end
-    settings: C45Settings
-    has_sampled: bool = False  # whether some cases with a missing value stood in for others
+    def __init__(
+        self, data: Dataset, root_rows: list[Ints], weights: Floats | None, settings: C45Settings
+    ) -> None:
+        self.data, self.root_rows, self.weights, self.settings = data, root_rows, weights, settings
+        self.has_sampled = False  # whether some cases with a missing value stood in for others
+        self.n_classes = len(data.classes)
+        self.classes: Ints = data.class_codes.astype(np.min_scalar_type(-self.n_classes))
 
-    @cached_property
-    def codes(self) -> Ints:
-        """(features, rows): a nominal value's code or a number's rank; -1 if unknown."""
-        codes = np.full((len(self.levels), len(self.data)), -1, dtype=np.int32)
-        for feature, column in enumerate(self.data.encoded):
+        features = data.schema.features
+        self.is_numeric: Bools = np.array([each.kind == "numeric" for each in features], bool)
+        # (features, rows): a nominal value's code or a number's rank; -1 if unknown.
+        self.codes: Ints = np.full((len(features), len(data)), -1, dtype=np.int32)
+        self.levels: list[Floats] = [np.empty(0)] * len(features)  # distinct numbers, ascending
+        for at, column in enumerate(data.encoded):
             if isinstance(column, NominalColumn):
-                codes[feature] = column.codes
+                self.codes[at] = column.codes
             elif isinstance(column, NumericColumn):
-                codes[feature] = column.ranking.codes
-        return codes
+                self.codes[at], self.levels[at] = column.ranking.codes, column.ranking.levels
+        n_codes = (len(f.values) + len(own) for f, own in zip(features, self.levels, strict=True))
+        self.widths: Ints = np.fromiter(n_codes, np.intp)
+        self.has_unknowns: Bools = (self.codes.min(axis=1) < 0) & (self.widths > 1)
+        self.cases_stay_whole = not self.has_unknowns.any()
 
-    @cached_property
-    def levels(self) -> list[Floats]:
-        """The distinct numbers of each feature, ascending; none if it is not numeric."""
-        return [
-            column.ranking.levels if isinstance(column, NumericColumn) else np.empty(0)
-            for column in self.data.encoded
-        ]
-
-    @cached_property
-    def is_numeric(self) -> Bools:
-        return np.array([feature.kind == "numeric" for feature in self.data.schema.features], bool)
-
-    @cached_property
-    def widths(self) -> Ints:
-        """The number of codes of each feature."""
-        pairs = zip(self.data.schema.features, self.levels, strict=True)
-        return np.array([len(feature.values) + len(levels) for feature, levels in pairs], np.intp)
-
-    @cached_property
-    def has_unknowns(self) -> Bools:
-        """Whether each feature that can be tested has a missing value."""
-        return np.asarray((self.codes.min(axis=1) < 0) & (self.widths > 1))
-
-    @cached_property
-    def cases_stay_whole(self) -> bool:
-        return not self.has_unknowns.any()
-
-    @cached_property
-    def classes(self) -> Ints:
-        return self.data.class_codes.astype(np.min_scalar_type(-self.n_classes))
-
-    @cached_property
-    def n_classes(self) -> int:
-        return len(self.data.classes)
-
-    @cached_property
-    def root_lengths(self) -> Ints:
-        return np.array(list(map(len, self.root_rows)))
-
-    @cached_property
-    def root_weights(self) -> Floats:
-        if self.weights is None:
-            return self.root_lengths.astype(np.float64)
-        return np.add.reduceat(self.weights, starts_of(self.root_lengths))
-
-    @cached_property
-    def root_classes(self) -> Ints:
-        """The number of classes that each root knows of."""
-        known = self._known(self.classes, self.n_classes, self.data.schema.target.declared)
-        return np.asarray(known.sum(axis=1))
+        # The whole table has every inferred value, so as the only root it needs no counting.
+        self.is_whole = len(root_rows) == 1 and np.array_equal(root_rows[0], np.arange(len(data)))
+        self.root_lengths: Ints = np.array(list(map(len, root_rows)))
+        self.root_weights: Floats = self.root_lengths.astype(np.float64)
+        if weights is not None:
+            self.root_weights = np.add.reduceat(weights, starts_of(self.root_lengths))
+        known = self._known(self.classes, self.n_classes, data.schema.target.declared)
+        self.root_classes: Ints = known.sum(axis=1)  # how many each root knows of
 
     @cached_property
     def known_codes(self) -> list[Bools]:
@@ -175,12 +139,6 @@ class Problem:
     @cached_property
     def _xlogx_table(self) -> Floats:
         return xlogx(np.arange(self.root_lengths.max() + 1))
-
-    @cached_property
-    def is_whole(self) -> bool:
-        """Whether the only root is the whole table, and so has every inferred value."""
-        first, *others = self.root_rows
-        return not others and np.array_equal(first, np.arange(len(self.data)))
 
     def _rank_weights(self, feature: int) -> Iterator[Floats | Ints]:
         """Yield, for each root, the weight of the rows that have each of a feature's numbers."""

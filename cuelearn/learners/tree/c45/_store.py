@@ -152,8 +152,6 @@ class Tests(_Arrays):
     """A row takes branch ``routes[offset + outcome]``, where -1 stands for all of them.
 
     The outcome is the code of a nominal value, whether a rank is above ``cut``, or -1 if unknown.
-    One formula, ``(addend + code) >> shift``, gives that index for both kinds of test: a rank
-    above the cut carries into bit 31.
     """
 
     feature: Ints
@@ -162,8 +160,6 @@ class Tests(_Arrays):
     n_branches: Ints
     is_grouped: Bools
     _first_cell: Ints
-    _addend: Ints
-    _shift: Ints
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(
@@ -173,8 +169,6 @@ class Tests(_Arrays):
             n_branches=np.intp,
             is_grouped=bool,
             _first_cell=np.intp,
-            _addend=np.int64,
-            _shift=np.int64,
         )
         self._problem, self._codes = problem, problem.codes.ravel()
         self.routes: _Buffer[np.integer[Any]] = _Buffer(np.intp)
@@ -205,23 +199,17 @@ class Tests(_Arrays):
             offsets[grouped], n_branches[grouped] = self._add_routes(
                 offers, sites[grouped], features[grouped], roots[grouped]
             )
-        shifts = np.where(cuts == NO_CUT, 0, 31)
         return self.append(
             len(sites), feature=features, cut=cuts, offset=offsets, n_branches=n_branches,
             is_grouped=is_grouped, _first_cell=features * len(problem.data),
-            _addend=(offsets + 1 << shifts) - np.maximum(cuts, 0) - 1, _shift=shifts,
         )  # fmt: skip
 
     def branches(self, tests: Ints, rows: Ints) -> Ints:
         """Return the branch that each row takes at its test."""
         codes = gather(self._codes, gather(self._first_cell, tests) + rows)
-        places = gather(self._addend, tests)
-        places += codes
-        places >>= gather(self._shift, tests)
-        branches: Ints = gather(self.routes.values, places)
-        if not self._problem.cases_stay_whole:
-            branches |= codes >> 31
-        return branches
+        cuts = gather(self.cut, tests)
+        outcomes = np.where((cuts == NO_CUT) | (codes < 0), codes, codes > cuts)
+        return gather(self.routes.values, gather(self.offset, tests) + outcomes)
 
     def split(self, cases: Cases, tests: Ints) -> tuple[Cases, Ints]:
         """Apply one test at each site; see :meth:`Cases.split`."""
