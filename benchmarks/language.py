@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import statistics
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -17,25 +19,23 @@ import cuelearn as cl
 from benchmarks import language_suite, peers, workloads
 from benchmarks.language_suite import Rows
 from benchmarks.measuring import cpu_seconds, peak_bytes, race
-from benchmarks.report import ABSENT, Table, duration, figure, megabytes, ratio
+from benchmarks.report import Table, duration, figure, megabytes, ratio
 
 _LEAST_PROBABILITY = 0.001  # log loss clips here, or one sure mistake would make it infinite
-_LARGE_TABLE = 50_000  # rows, above which a forest has 30 trees and not 100
 _SHUFFLES, _SHUFFLED_ROWS = 10, 2000
-_RACED = ("prominence", "letter-to-sound")
 
-_LEARNERS: dict[str, Any] = {
+_MAIN: dict[str, Any] = {
     "`TreeClassifier()`": cl.TreeClassifier(),
-    "`TreeClassifier(max_leaves=16)`": cl.TreeClassifier(max_leaves=16),
     "`RuleClassifier()`": cl.RuleClassifier(),
+    "`ScorecardClassifier()`": cl.ScorecardClassifier(),
+}
+_FURTHER: dict[str, Any] = {
+    "`TreeClassifier(max_leaves=16)`": cl.TreeClassifier(max_leaves=16),
+    "`ScorecardClassifier(max_terms=20)`": cl.ScorecardClassifier(max_terms=20),
     "`C45Classifier()`": cl.C45Classifier(),
 }
-_PEERS = (
-    "scikit-learn tree",
-    "scikit-learn tree, 16 leaves",
-    "Random forest",
-    "Logistic regression",
-)
+_MAIN_PEERS = {"LightGBM": "lightgbm", "Logistic regression": "sklearn"}
+_FURTHER_PEERS = {"scikit-learn tree": "sklearn", "scikit-learn tree, 16 leaves": "sklearn"}
 
 
 class Fit(NamedTuple):
@@ -45,45 +45,68 @@ class Fit(NamedTuple):
     probabilities: NDArray[np.float64]
     predicted: NDArray[Any]
     size: int
+    seconds: float
 
 
 class Score(NamedTuple):
     accuracy: float
     size: float
     log_loss: float
+    seconds: float
 
 
 Fitter: TypeAlias = Callable[[language_suite.Table, Rows, Rows], Fit]
 
 
 def tables(shared: Path) -> Iterator[Table]:
-    suite = list(language_suite.tables(shared / "data" / "language"))
-    fitters: dict[str, Fitter] = {name: partial(ours, one) for name, one in _LEARNERS.items()}
-    if peers.is_installed("sklearn"):
-        fitters |= {name: partial(_scikit_learn, name) for name in _PEERS}
-    scores = {name: [score(fitter, table) for table in suite] for name, fitter in fitters.items()}
+    suite, more, variation = (
+        list(language_suite.tables(shared / "data" / folder))
+        for folder in ("language", "language-more", "variation")
+    )
+    main = _fitters(_MAIN, _MAIN_PEERS)
+    scores = {
+        name: {table.name: score(fitter, table) for table in (*suite, *more, *variation)}
+        for name, fitter in main.items()
+    }
+    for name, fitter in _fitters(_FURTHER, _FURTHER_PEERS).items():
+        scores[name] = {table.name: score(fitter, table) for table in suite}
 
-    rows = [["Learner", "Accuracy, %", "Size", "Log loss"]]
-    for name in (*_LEARNERS, *_PEERS):
-        if name in scores:
-            accuracy, size, log_loss = mean(scores[name])
-            rows.append([name, f"{100 * accuracy:.2f}", figure(size), f"{log_loss:.3f}"])
-        else:
-            rows.append([name, ABSENT, ABSENT, ABSENT])
+    def summary(name: str, own: Sequence[language_suite.Table]) -> Score:
+        return mean([scores[name][table.name] for table in own])
+
+    peer = summary("LightGBM", suite).seconds if "LightGBM" in scores else None
+    rows = [["Learner", "Accuracy, %", "Size", "Log loss", "Time", "LightGBM"]]
+    for name in scores:
+        accuracy, size, log_loss, seconds = summary(name, suite)
+        cells = f"{100 * accuracy:.2f}", figure(size), f"{log_loss:.3f}", duration(seconds)
+        rows.append([name, *cells, ratio(peer, seconds)])
     yield rows
 
-    rows = [["Accuracy, % (size)", *scores]]
-    for table, *found in zip(suite, *scores.values(), strict=True):
-        rows.append([table.name, *(f"{100 * s.accuracy:.1f} ({s.size:,.0f})" for s in found)])
-    yield rows
+    groups = {"Three further tables": more, "Variation suite": variation}
+    yield [["Accuracy, % (size), log loss", *groups]] + [
+        [name, *(_cell(summary(name, own)) for own in groups.values())] for name in main
+    ]
+    yield [["Accuracy, % (size), log loss", *main]] + [
+        [table.name, *(_cell(scores[name][table.name]) for name in main)]
+        for table in (*suite, *more, *variation)
+    ]
     yield _noise(suite)
-    yield _speed([table for table in suite if table.name in _RACED])
     yield _scaling()
+
+
+def _fitters(learners: dict[str, Any], packages: dict[str, str]) -> dict[str, Fitter]:
+    fitters: dict[str, Fitter] = {name: partial(ours, one) for name, one in learners.items()}
+    installed = [name for name, package in packages.items() if peers.is_installed(package)]
+    return fitters | {name: partial(_peer, name) for name in installed}
+
+
+def _cell(found: Score) -> str:
+    return f"{100 * found.accuracy:.1f} ({found.size:,.0f}), {found.log_loss:.3f}"
 
 
 def score(fitter: Fitter, table: language_suite.Table) -> Score:
     """Return accuracy and log loss over all of a table's test rows, and its models' mean size."""
-    labels, right, losses, sizes = np.array(table.labels), [], [], []
+    labels, right, losses, sizes, seconds = np.array(table.labels), [], [], [], 0.0
     for train, test in table.splits():
         fit = fitter(table, train, test)
         is_true = labels[test, np.newaxis] == np.array(fit.classes)
@@ -91,52 +114,57 @@ def score(fitter: Fitter, table: language_suite.Table) -> Score:
         right += (fit.predicted == labels[test]).tolist()
         losses += (-np.log(np.maximum(of_truth, _LEAST_PROBABILITY))).tolist()
         sizes.append(fit.size)
-    return Score(*map(statistics.fmean, (right, sizes, losses)))
+        seconds += fit.seconds
+    accuracy, size, log_loss = map(statistics.fmean, (right, sizes, losses))
+    return Score(accuracy, size, log_loss, seconds)
 
 
 def mean(scores: Sequence[Score]) -> Score:
-    accuracies, sizes, losses = zip(*scores, strict=True)
+    accuracies, sizes, losses, seconds = zip(*scores, strict=True)
     size = statistics.geometric_mean(max(size, 1) for size in sizes)
-    return Score(statistics.fmean(accuracies), size, statistics.fmean(losses))
+    return Score(statistics.fmean(accuracies), size, statistics.fmean(losses), sum(seconds))
 
 
 def ours(learner: Any, table: language_suite.Table, train: Rows, test: Rows) -> Fit:
-    fitted, size = _fitted(learner, table, table.dataset(train))
-    data = table.dataset(test)
-    return Fit(fitted.classes_, fitted.predict_proba(data), fitted.predict(data), size)
+    data, unseen, start = table.dataset(train), table.dataset(test), time.process_time()
+    fitted, size = _fitted(learner, table, data)
+    seconds = time.process_time() - start
+    return Fit(fitted.classes_, fitted.predict_proba(unseen), fitted.predict(unseen), size, seconds)
 
 
 def _fitted(learner: Any, table: language_suite.Table, data: cl.Dataset) -> tuple[Any, int]:
-    """Return a fitted learner, and its leaves or conditions."""
+    """Return a fitted learner, and its leaves, conditions or terms."""
     if table.text and isinstance(learner, cl.C45Classifier):
         learner = cl.PipelineClassifier(steps=[cl.BestWords()], final=learner)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # C4.5 warns of columns of words
         model = learner.fit(data).model_
     model = model.final if isinstance(model, cl.PipelineModel) else model
-    return learner, model.n_leaves if isinstance(model, cl.Tree) else model.n_conditions
+    return learner, model.size
 
 
-def _scikit_learn(name: str, table: language_suite.Table, train: Rows, test: Rows) -> Fit:
-    from sklearn.ensemble import RandomForestClassifier
+def _peer(name: str, table: language_suite.Table, train: Rows, test: Rows) -> Fit:
     from sklearn.linear_model import LogisticRegression
 
     labels = np.array(table.labels)[train]
     if len(set(labels)) == 1:  # logistic regression refuses one class
-        return Fit(labels[:1], np.ones((len(test), 1)), labels[:1].repeat(len(test)), 1)
+        return Fit(labels[:1], np.ones((len(test), 1)), labels[:1].repeat(len(test)), 1, 0)
     X, X_test = _one_hot(table, train, test, cuts_numbers=name == "Logistic regression")
     if name == "Logistic regression":
-        model = LogisticRegression(max_iter=300).fit(X, labels)
-        size = model.coef_.size
-    elif name == "Random forest":
-        n_trees = 30 if len(train) > _LARGE_TABLE else 100
-        model = RandomForestClassifier(n_trees, random_state=0).fit(X, labels)
-        size = sum(tree.get_n_leaves() for tree in model.estimators_)
+        model = LogisticRegression(max_iter=300)
+    elif name == "LightGBM":
+        model = peers.boosted_trees()
     else:
         limit = {"max_leaf_nodes": 16} if name.endswith("16 leaves") else {"min_samples_leaf": 2}
-        model = peers.entropy_tree().set_params(**limit).fit(X, labels)
-        size = model.get_n_leaves()
-    return Fit(model.classes_, model.predict_proba(X_test), model.predict(X_test), size)
+        model = peers.entropy_tree().set_params(**limit)
+    seconds = cpu_seconds(partial(model.fit, X, labels))
+    if name == "LightGBM":
+        size = sum(
+            map(int, re.findall(r"^num_leaves=(\d+)", model.booster_.model_to_string(), re.M))
+        )
+    else:
+        size = model.coef_.size if name == "Logistic regression" else model.get_n_leaves()
+    return Fit(model.classes_, model.predict_proba(X_test), model.predict(X_test), size, seconds)
 
 
 def _one_hot(
@@ -185,44 +213,45 @@ def shuffled(table: language_suite.Table, runs: int) -> Iterator[cl.Dataset]:
 
 def _noise(suite: Sequence[language_suite.Table]) -> Table:
     samples = [(table, data) for table in suite for data in shuffled(table, _SHUFFLES)]
-    learners = {name: one for name, one in _LEARNERS.items() if "max_leaves" not in name}
+    learners = _MAIN | {"`C45Classifier()`": cl.C45Classifier()}
     learners["`C45Classifier(grouping=True)`"] = cl.C45Classifier(grouping=True)
     rows = [["Shuffled labels", "Runs without a test", "Largest size"]]
     for name, learner in learners.items():
         sizes = [_fitted(learner, *sample)[1] for sample in samples]
-        empty = sizes.count(0 if isinstance(learner, cl.RuleClassifier) else 1)
+        empty = sizes.count(
+            0 if isinstance(learner, cl.RuleClassifier | cl.ScorecardClassifier) else 1
+        )
         rows.append([name, f"{empty} of {len(sizes)}", f"{max(sizes):,}"])
-    return rows
-
-
-def _speed(suite: Sequence[language_suite.Table]) -> Table:
-    rows = [["`TreeClassifier` on", "Rows", "Time", "scikit-learn tree"]]
-    for table in suite:
-        train, test = next(table.splits())
-        [seconds], peer = race(partial(cl.TreeClassifier().fit, table.dataset(train))), None
-        if peers.is_installed("sklearn"):
-            X, y = _one_hot(table, train, test)[0].tocsc(), np.array(table.labels)[train]
-            peer = cpu_seconds(
-                partial(peers.entropy_tree().set_params(min_samples_leaf=2).fit, X, y)
-            )
-        rows.append([table.name, f"{len(train):,}", duration(seconds), ratio(peer, seconds)])
     return rows
 
 
 def _scaling() -> Table:
     cases = {
-        "Rows of `cues`, to 1,000,000": map(workloads.cues, (100_000, 1_000_000)),
-        "Rows of `numeric`, to 100,000": map(workloads.numeric, (10_000, 100_000)),
-        "Distinct words, to 50,000": map(_with_words, (5000, 50_000)),
+        "Rows of `cues`, to 1,000,000": (workloads.cues, 1_000_000),
+        "Rows of `numeric`, to 100,000": (workloads.numeric, 100_000),
+        "Distinct words, to 50,000": (_with_words, 50_000),
+        "Classes, to 200": (_with_classes, 200),
     }
-    rows = [["Ten times as many", "Time", "Against a tenth", "Memory", "Against a tenth"]]
-    for name, pair in cases.items():
-        fits = [partial(cl.TreeClassifier().fit, *table) for table in pair]
-        (little, much), (short, long) = map(peak_bytes, fits), race(*fits, rounds=1)
-        rows.append(
-            [name, duration(long), ratio(long, short), megabytes(much), ratio(much, little)]
-        )
+    rows = [
+        ["Ten times as many", "Learner", "Time", "Against a tenth", "Memory", "Against a tenth"]
+    ]
+    for name, (make, count) in cases.items():
+        pair = make(count // 10), make(count)
+        for kind in (cl.TreeClassifier, cl.ScorecardClassifier):
+            fits = [partial(kind().fit, *table) for table in pair]
+            (little, much), (short, long) = map(peak_bytes, fits), race(*fits, rounds=1)
+            cells = duration(long), ratio(long, short), megabytes(much), ratio(much, little)
+            rows.append([name, f"`{kind.__name__}`", *cells])
     return rows
+
+
+def _with_classes(n_classes: int) -> workloads.Workload:
+    """Return 20,000 rows in which one of 1,000 words gives the class, with a tenth of noise."""
+    rng, (columns, _) = np.random.default_rng(0), workloads.cues(20_000)
+    words = rng.integers(1000, size=20_000)
+    classes = np.where(rng.random(20_000) < 0.1, rng.integers(1000, size=20_000), words) % n_classes
+    words, classes = (np.char.add("w", each.astype(str)) for each in (words, classes))
+    return {**columns, "word": words}, classes
 
 
 def _with_words(n_words: int) -> workloads.Workload:

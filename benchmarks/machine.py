@@ -13,7 +13,7 @@ from benchmarks import peers
 from benchmarks.report import Table
 
 _PACKAGES = {"scikit-learn": "sklearn"} | {
-    name: name for name in ("numpy", "pandas", "c50py", "wittgenstein")
+    name: name for name in ("numpy", "pandas", "lightgbm", "c50py", "wittgenstein")
 }
 
 

@@ -29,6 +29,20 @@ def entropy_tree() -> Any:
     return DecisionTreeClassifier(criterion="entropy", random_state=0)
 
 
+def boosted_trees() -> Any:
+    from lightgbm import LGBMClassifier
+
+    return LGBMClassifier(
+        n_estimators=200,
+        learning_rate=0.05,
+        min_child_samples=5,
+        reg_lambda=1,
+        colsample_bytree=0.5,
+        n_jobs=1,
+        verbose=-1,
+    )
+
+
 def ordinal_codes(data: cl.Dataset) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
     """Return the table and labels in the form that costs scikit-learn least."""
     records = data.records()

@@ -40,7 +40,7 @@ def test_the_rules_hold_on_language_data(shared):
     fitter = partial(language.ours, cl.RuleClassifier())
     tables = language_suite.tables(shared / "data" / "language")
     scores = [language.score(fitter, table) for table in tables if table.name not in SLOW_TABLES]
-    accuracy, size, log_loss = language.mean(scores)
+    accuracy, size, log_loss, _ = language.mean(scores)
     assert accuracy >= 0.848
     assert size <= 35
     assert log_loss <= 0.4

@@ -22,7 +22,7 @@ def suite_mean(tables, **settings):
 
 
 def test_the_language_suite(tables):
-    accuracy, leaves, log_loss = suite_mean(tables)
+    accuracy, leaves, log_loss, _ = suite_mean(tables)
     assert accuracy >= 0.861
     assert leaves <= 60
     assert log_loss <= 0.41
