@@ -15,7 +15,7 @@ _EXACT_CELLS = 50_000  # rows × classes, up to which every cell is kept
 _EPSILON = 0.02
 _STEPS = 25  # of L-BFGS in one fit
 _MEMORY = 8  # steps that L-BFGS remembers
-_TOLERANCE = 0.02  # nats
+_TOLERANCE = 0.02  # nats, for up to 10,000 rows
 _RIDGE = 0.002  # more would spread the points of one sure rule over its near copies
 
 
@@ -71,7 +71,7 @@ class Cells:
         self.offsets = self.row.searchsorted(np.arange(len(table) + 1))
         self._update(self._masses)
         self.curvatures = self._weights * self._shares * (1 - self._shares)
-        self._wholes = totals(self.label, self.curvatures, table.n_classes) + 1e-300
+        self.wholes = totals(self.label, self.curvatures, table.n_classes) + 1e-300
 
     def of(self, body: Body, label: int) -> Ints:
         """Return the cells that a term reaches."""
@@ -93,7 +93,7 @@ class Cells:
 
     def spread(self, curvatures: Any, labels: Any) -> Any:
         """Return the variance of terms' slopes by chance, once their classes' starts are fitted."""
-        return curvatures * np.maximum(1 - curvatures / self._wholes[labels], 0)
+        return curvatures * np.maximum(1 - curvatures / self.wholes[labels], 0)
 
     def fit(self, terms: Sequence[Term]) -> list[Term]:
         """Return these terms with the points that lower the penalised loss, without any at 0.
@@ -120,13 +120,18 @@ class Cells:
             return value, sums(self.slopes) + penalties * signs + _RIDGE * points
 
         scales = 1 / (sums(self.curvatures) + np.abs(sums(self.slopes)) + 0.1)
-        found = _minimum(loss, start, signs, scales)
+        tolerance = _TOLERANCE * max(1, len(self.table) / 10_000)
+        found = _minimum(loss, start, signs, scales, tolerance)
         fitted = (term._replace(points=x) for term, x in zip(terms, found.tolist(), strict=True))
         return [term for term in fitted if term.points or not term.body]
 
 
 def _minimum(
-    loss: Callable[[Floats], tuple[float, Floats]], x: Floats, signs: Floats, scales: Floats
+    loss: Callable[[Floats], tuple[float, Floats]],
+    x: Floats,
+    signs: Floats,
+    scales: Floats,
+    tolerance: float,
 ) -> Floats:
     """Return where a loss is least while x · signs >= 0, by projected L-BFGS.
 
@@ -149,7 +154,7 @@ def _minimum(
             return x
         history.append((new - x, new_gradient - gradient))
         fall, x, value, gradient = value - new_value, new, new_value, new_gradient
-        if fall < _TOLERANCE and len(history) > 2:
+        if fall < tolerance and len(history) > 2:
             break
     return x
 

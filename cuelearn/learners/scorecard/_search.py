@@ -21,7 +21,7 @@ from cuelearn.models import INEQUALITIES, Leaf, Part, Split, simplified
 # A term pays for each point: 0.13 · (rows for each two classes)^0.3 · (values that it names)^0.35,
 # or if that is more, some standard deviations of the slope that it would have by chance.
 _PENALTY, _ROW_POWER, _SIZE_POWER = 0.13, 0.3, 0.35
-_SINGLE, _FROM_TREE, _WIDENED = 0.7, 1.1, 2.2  # the more rules of a kind are tried, the more
+_SINGLE, _FROM_TREE, _WIDENED = 0.7, 1.7, 2.2  # the more rules of a kind are tried, the more
 _DIFFUSE = 2.5  # standard deviations by which the χ² of all a feature's values admits it
 
 _MORE_TREES, _TREE_SHARE = 5, 0.7  # each sees this share of the rows and of the features
@@ -30,6 +30,7 @@ _MOVED_CLASSES = 4  # that a rule is offered to
 
 _ROUNDS = 8
 _FEWEST_NEW = 60  # terms that a round may add; it may also add twice the card
+_REACH = 100  # the terms that a row meets on average, which is what a fit's time goes by
 _WIDENING_PASSES = 6  # the rows of the rules that a round widens, in tables
 _SMALL_RULE = 200  # rows that cost as much to widen as a call does
 
@@ -279,23 +280,39 @@ class Search:
         self._is_real[best[1]] = True
 
     def _new_terms(self, cells: Cells, terms: Sequence[Term], offers: list[_Offer]) -> list[Term]:
+        """Take the best offers in turn. Each uses up the slope that it shares with others."""
         table, new = self._table, list[Term]()
         taken = {(_fingerprint(table.rows(term.body)), term.label) for term in terms}
-        for offer in sorted(offers, key=lambda offer: -round(offer.promise, 6)):
+        most = _REACH * (len(table) + 2000)
+        budget: float = most - sum(len(cells.of(term.body, term.label)) for term in terms)
+        budget = max(budget, most / _ROUNDS)
+        slopes, shifts = cells.slopes.copy(), np.zeros(table.n_classes)
+
+        def merit(offer: _Offer) -> float:  # of two that promise as much, the narrower costs less
+            return round(offer.promise / (0.1 + offer.curvature / cells.wholes[offer.label]), 6)
+
+        for offer in sorted(offers, key=merit, reverse=True):
+            if budget < 0 or len(new) == self._room(terms):
+                break
             if not self._is_real[self._features(offer)].all():
                 continue
-            rows = table.rows(body := self._body(offer))
-            if (mark := (_fingerprint(rows), offer.label)) in taken or not table.has_enough(rows):
+            rows, label = table.rows(body := self._body(offer)), offer.label
+            if (mark := (_fingerprint(rows), label)) in taken or not table.has_enough(rows):
                 continue
             effect = table.design_effect(body)
             if effect > RESTS_ON_GROUPS and self._evidence(cells, offer, body) < 0:
                 continue
-            penalty = float(self._penalty(body, cells.spread(offer.curvature, offer.label), effect))
-            if abs(offer.slope) > penalty:
+            own, sign = cells.of(body, label), -1 if offer.slope > 0 else 1
+            spread = cells.spread(offer.curvature, label)
+            penalty = float(self._penalty(body, spread, effect))
+            pull = -sign * (gather(slopes, own).sum() + shifts[label] * offer.curvature)
+            budget -= len(own) if pull > penalty else len(own) / 10
+            if pull > penalty:
                 taken.add(mark)
-                new.append(Term(body, offer.label, 0.0, penalty, -1 if offer.slope > 0 else 1))
-                if len(new) == self._room(terms):
-                    break
+                new.append(Term(body, label, 0.0, penalty, sign))
+                step = sign * (pull - penalty) / (spread + 1e-9 + pull / 2)
+                slopes[own] += step * gather(cells.curvatures, own)
+                shifts[label] -= step * offer.curvature / cells.wholes[label]  # as its start would
         return new
 
 
