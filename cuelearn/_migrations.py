@@ -72,7 +72,8 @@ def find_class(package: str, name: str) -> type:
 _FORMER_MODULES = {
     "models": "_node _rules _transforms",
     "learners": "_bayes _chained _majority _memory _stacked _steps _subclass_model",
-    "learners.rules": "_c45_rules",
+    "learners.rules": "c45rules",
+    "learners.rules.c45rules": "_classifier",
     "learners.tree": "_classifier",
     "evaluation": "_rivals _search_learners",
     "discourse": "_conjunctions",

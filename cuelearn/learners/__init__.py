@@ -43,9 +43,9 @@ from cuelearn.learners._trials import (
     look_alikes as look_alikes,
     places_among as places_among,
 )
+from cuelearn.learners.rules._c45_rules import C45RulesClassifier
 from cuelearn.learners.rules._classifier import RuleClassifier
 from cuelearn.learners.rules._knowledge import Knowledge
-from cuelearn.learners.rules.c45rules._classifier import C45RulesClassifier
 from cuelearn.learners.scorecard._classifier import ScorecardClassifier
 from cuelearn.learners.tree.c45._classifier import C45Classifier
 from cuelearn.learners.tree.small._classifier import TreeClassifier

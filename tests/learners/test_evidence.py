@@ -6,7 +6,9 @@ import pytest
 import cuelearn as cl
 from cuelearn.learners._evidence import Clusters
 
-every_learner = pytest.mark.parametrize("kind", [cl.TreeClassifier, cl.ScorecardClassifier])
+every_learner = pytest.mark.parametrize(
+    "kind", [cl.TreeClassifier, cl.RuleClassifier, cl.ScorecardClassifier]
+)
 pytestmark = pytest.mark.filterwarnings("ignore::cuelearn.CuelearnWarning")
 
 

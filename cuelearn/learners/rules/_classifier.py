@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 from attrs import define, evolve
 from typing_extensions import Self
 
-from cuelearn._errors import Option, SettingError, caller, quoted, suggestion, warn
+from cuelearn._errors import Option, SettingError, caller, quoted, suggestion
 from cuelearn._settings import BOOLEAN, NONE, SEED, Allowed, RandomState, integer, one_of, seed_of
 from cuelearn.data import Dataset, Schema, Value
 from cuelearn.learners._learner import Learner
@@ -16,16 +16,16 @@ from cuelearn.learners._weights import (
     CLASS_WEIGHT,
     SMOOTHING,
     ClassWeight,
+    class_factors,
     class_weighted,
     with_every_class_weight,
 )
 from cuelearn.learners.rules._knowledge import Guidance, Knowledge
-from cuelearn.learners.rules._search import RuleSearch, SearchOptions
-from cuelearn.learners.rules.growth._language import Limits
-from cuelearn.models import Conflict, RuleSet
+from cuelearn.learners.rules._language import Limits
+from cuelearn.learners.rules._search import RuleSearch
+from cuelearn.models import Conflict, RuleSet, with_real_counts
 
 _KNOWLEDGE = Allowed("a Knowledge", lambda value: isinstance(value, Knowledge | Guidance))
-_LEAST_TOTAL_WEIGHT = 4
 
 
 @define(slots=False, eq=False, kw_only=True, repr=False)
@@ -107,17 +107,18 @@ class RuleClassifier(Learner[RuleSet]):
 
     def _models_of_sizes(self, data: Dataset, sizes: Sequence[int | None]) -> list[RuleSet]:
         """Return the model for each of these values of ``max_rules``, from one search."""
-        limits = self._limits(data.schema)
-        data = class_weighted(data, self.class_weight)
-        total = len(data) if data.weights is None else data.weights.sum()
-        if total < _LEAST_TOTAL_WEIGHT <= len(data) and self.prune:
-            warn(
-                f"The sample weights add up to {total:g}, which counts as that many rows "
-                "and is too few to support a rule. Scale the weights up."
-            )
-        options = SearchOptions(limits, self.conflict, self.prune, seed_of(self.random_state))
-        search = RuleSearch(data, options)
-        return [evolve(search.model(most), smoothing=float(self.smoothing)) for most in sizes]
+        limits, factors = self._limits(data.schema), class_factors(data, self.class_weight)
+        seed = seed_of(self.random_state)
+        search = RuleSearch(
+            class_weighted(data, self.class_weight),
+            factors,
+            limits,
+            self.conflict,
+            self.prune,
+            seed,
+        )
+        models = (with_real_counts(search.model(most), factors) for most in sizes)
+        return [evolve(model, smoothing=float(self.smoothing)) for model in models]
 
     def _for_parts_of(self, data: Dataset) -> Self:
         return with_every_class_weight(self, data)._unfitted(knowledge=self._guidance(data.schema))

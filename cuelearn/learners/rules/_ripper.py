@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
+from math import log2
 
 import numpy as np
 
 from cuelearn._arrays import TOLERANCE
-from cuelearn.learners.rules._description_length import error_bits, rule_bits
+from cuelearn.learners.rules._growth import Grower
 from cuelearn.learners.rules._row_sets import (
     Body,
     Draft,
@@ -18,7 +19,6 @@ from cuelearn.learners.rules._row_sets import (
     pack,
     union,
 )
-from cuelearn.learners.rules.growth._grower import Grower
 
 _PATIENCE_BITS = 64
 """Adding rules stops when the description is this much longer than the shortest so far."""
@@ -26,21 +26,22 @@ _LARGE_TABLE_TURNS = 32
 """In a large table only so many rules are optimised in all: the first, which cover the most."""
 _LARGE_TABLE_RIVALS = 12
 """There, too, a variant is credited only with making this many of the next rules idle."""
-_MOST_DEALT = 2500
+EXACT_ROWS = 2500
 _SHIFTS = 4096
 
 
 class Ripper:
     """The search for one class's rules among the given rows."""
 
-    def __init__(
-        self, grower: Grower, rows: Rows, share: float, random: np.random.Generator
-    ) -> None:
+    def __init__(self, grower: Grower, label: int, rows: Rows, share: float) -> None:
         self._grower, self._cases, self._weigh = grower, grower.cases, grower.cases.weigh
-        self._label, self._rows, self._share, self._random = grower.label, rows, share, random
-        self._positives = rows & grower.members
+        self._label, self._rows, self._share, self._random = label, rows, share, grower.random
+        self._language, self._positives = (
+            grower.languages[label],
+            rows & grower.cases.of_class[label],
+        )
         self._total, self._n_positives = self._weigh(rows), self._weigh(self._positives)
-        self._is_exact = grower.language.slots.is_exact
+        self._is_exact = len(grower.cases.data) <= EXACT_ROWS
         self._turns = math.inf if self._is_exact else _LARGE_TABLE_TURNS
 
     def learn(self, rules: list[Draft]) -> list[Draft]:
@@ -60,9 +61,12 @@ class Ripper:
             rules.append(self._new_rule(rule.body, union(rules)))
         return rules
 
+    def _grown(self, start: Body, rows: Rows) -> Body:
+        return self._grower.grow(start, self._label, rows).body
+
     def _new_rule(self, start: Body, covered: Rows) -> Draft:
         growing, pruning = self._split(self._rows & ~covered)
-        return self._most_precise_prefix(self._grower.grow(start, growing), pruning)
+        return self._most_precise_prefix(self._grown(start, growing), pruning)
 
     def _extend(self, rules: list[Draft]) -> list[Draft]:
         """Add rules while positives remain and the new rule is worth having."""
@@ -92,7 +96,7 @@ class Ripper:
                 later = rules[place + 1 :]
                 growing, pruning = self._split(self._rows & ~covered)
                 pruning &= ~union(later)
-                grown = [self._grower.grow(body, growing) for body in (rule.body, ())]
+                grown = [self._grown(body, growing) for body in (rule.body, ())]
                 variants = [rule, *(self._most_accurate_prefix(body, pruning) for body in grown)]
                 lengths = [self._length_with(variant, covered, later) for variant in variants]
                 rule = variants[first_highest([-length for length in lengths])]
@@ -132,7 +136,7 @@ class Ripper:
         """Deal the positives, and then the negatives, two for growing and one for pruning."""
         pruning = 0
         for part in (rows & self._positives, rows & ~self._positives):
-            if self._is_exact or part.bit_count() <= _MOST_DEALT:
+            if self._is_exact or part.bit_count() <= EXACT_ROWS:
                 numbers = self._cases.numbers(part)
                 self._random.shuffle(numbers)
                 pruning |= self._cases.with_numbers(numbers[2::3])
@@ -154,7 +158,7 @@ class Ripper:
         return self._prefix(body, [-np.inf, *scores])
 
     def _prefix(self, body: Body, scores: list[float]) -> Draft:
-        missing = self._grower.language.missing
+        missing = self._language.missing
         scores = [-np.inf if missing(body[:n]) else score for n, score in enumerate(scores)]
         return self._cases.draft(body[: first_highest(scores)], self._label)
 
@@ -173,9 +177,51 @@ class Ripper:
         return not rule.body or 2 * self._weigh(reached & self._positives) <= self._weigh(reached)
 
     def _rule_bits(self, rule: Draft) -> float:
-        return rule_bits(rule.size, self._grower.language.n_possible)
+        return rule_bits(rule.size, self._language.n_possible)
 
     def _error_bits(self, covered: Rows) -> float:
         matched, right = self._weigh(covered & self._rows), self._weigh(covered & self._positives)
         missed = self._n_positives - right
         return error_bits(matched, self._total - matched, matched - right, missed, self._share)
+
+
+_NEARLY_ONE = 1 - 1e-12
+
+
+def subset_bits(n: float, k: float, share: float) -> float:
+    """Return the cost of naming k of n things when each is expected with this probability."""
+    if share <= 0:
+        return 0.0
+    share = min(share, _NEARLY_ONE)
+    return -k * log2(share) - (n - k) * log2(1 - share)
+
+
+@lru_cache(maxsize=1024)
+def rule_bits(size: int, n_possible: int) -> float:
+    """Return the cost of a rule's length and conditions, halved as conditions are redundant."""
+    if size == 0:
+        return 0.0
+    n_possible = max(n_possible, size)
+    length = log2(size) + (2 * log2(log2(size)) if size > 1 else 0)
+    return (length + subset_bits(n_possible, size, size / n_possible)) / 2
+
+
+def error_bits(
+    covered: float, uncovered: float, wrong: float, missed: float, expected: float
+) -> float:
+    """Return the cost of naming the false positives and the false negatives (Quinlan 1995).
+
+    ``expected`` is the share of all errors that are expected to be false positives.
+    """
+    errors = wrong + missed
+    if covered > uncovered:
+        shares = expected * errors / covered, missed / uncovered if uncovered > 0 else 0.0
+    elif uncovered > 0:
+        shares = wrong / covered if covered > 0 else 0.0, (1 - expected) * errors / uncovered
+    else:
+        return 0.0
+    return (
+        log2(covered + uncovered + 1)
+        + subset_bits(covered, wrong, shares[0])
+        + subset_bits(uncovered, missed, shares[1])
+    )

@@ -8,19 +8,19 @@ from itertools import compress
 import numpy as np
 
 from cuelearn.data import Feature, NominalColumn, NumericColumn
+from cuelearn.learners.rules._language import Language
 from cuelearn.learners.rules._row_sets import Body, Draft, Rows, RowSets, Term, size_of
-from cuelearn.learners.rules.growth._conditions import SIDES, bound, bound_at, listing
-from cuelearn.learners.rules.growth._grower import Grower
+from cuelearn.learners.rules._slots import SIDES, bound, bound_at, listing
 from cuelearn.models import Condition
 
 
-def tidied(rule: Draft, grower: Grower) -> Draft:
+def tidied(rule: Draft, language: Language) -> Draft:
     """Return a rule without idle conditions and values, with sets for chains, and round bounds."""
-    body, language, cases = rule.body, grower.language, grower.cases
+    body, cases = rule.body, language.cases
     while True:
         shorter = (
             other
-            for other in _rewordings(body, cases)
+            for other in _rewordings(body, language)
             if other
             and (size_of(other), len(other)) < (size_of(body), len(body))
             and all(term in body or language.offers(term) for term in other)
@@ -37,10 +37,11 @@ def tidied(rule: Draft, grower: Grower) -> Draft:
     # A bound that has moved inwards can leave another condition idle.
     is_idle = len(body) > 1 and rule.rows in cases.matching_all_but_one(body)
     moved = rule._replace(body=body)
-    return tidied(moved, grower) if is_idle and body != rule.body else moved
+    return tidied(moved, language) if is_idle and body != rule.body else moved
 
 
-def _rewordings(body: Body, cases: RowSets) -> Iterator[Body]:
+def _rewordings(body: Body, language: Language) -> Iterator[Body]:
+    cases = language.cases
     rows, wider = cases.matching(body), cases.matching_all_but_one(body)
     for place in reversed(range(len(body))):
         if wider[place] == rows:
@@ -49,7 +50,7 @@ def _rewordings(body: Body, cases: RowSets) -> Iterator[Body]:
         feature = cases.data.schema.feature(term.condition.feature)
         if feature.kind == "numeric":
             continue
-        if term.size > 1 and (fewer := _without_idle_values(term, feature, wider[place], cases)):
+        if term.size > 1 and (fewer := _without_idle_values(term, wider[place], language)):
             yield (*body[:place], cases.term(fewer), *body[place + 1 :])
         alike = [other for other in body if _can_join(other.condition, feature)]
         if alike and alike[0] is term and size_of(tuple(alike)) > 1:
@@ -58,16 +59,13 @@ def _rewordings(body: Body, cases: RowSets) -> Iterator[Body]:
                 yield (*body[:place], cases.term(joined), *rest)
 
 
-def _without_idle_values(
-    term: Term, feature: Feature, reaching: Rows, cases: RowSets
-) -> Condition | None:
+def _without_idle_values(term: Term, reaching: Rows, language: Language) -> Condition | None:
     """Return a set without each value that only rows with an earlier one have, or that none has."""
-    needed = []
-    for value in term.condition.value:
-        if met := cases.term(listing(feature, [value], False)).rows & reaching:
-            needed.append(value)
-            reaching ^= met
-    return listing(feature, needed, term.condition.is_negative) if needed else None
+    slots, numbers = language.slots, language.cases.numbers(reaching)
+    occupied, rows = slots.occupied(numbers, numbers, [term.condition.feature])
+    is_listed = np.isin(occupied, slots.named_by(term.condition))
+    needed = np.unique(occupied[is_listed][np.unique(rows[is_listed], return_index=True)[1]])
+    return slots.listing(needed.tolist(), term.condition.is_negative) if len(needed) else None
 
 
 def _can_join(condition: Condition, feature: Feature) -> bool:

@@ -22,8 +22,8 @@ def table_with_text(seed):
 
 
 def holds(condition, cell):
-    if cell is None:
-        return False
+    if cell is None or condition.value is None:
+        return condition.operator == ("has no value" if cell is None else "has a value")
     value = condition.value
     return {
         "=": lambda: cell == value,

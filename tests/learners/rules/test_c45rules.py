@@ -9,8 +9,8 @@ import pytest
 
 import cuelearn as cl
 from benchmarks import suite, workloads
+from cuelearn.learners.rules import _c45_rules
 from cuelearn.learners.rules._row_sets import RowSets
-from cuelearn.learners.rules.c45rules import _classifier, _subsets
 from tests.learners.tree.tables import random_data, random_table
 
 STABLE = (
@@ -59,7 +59,7 @@ def test_the_text_read_back_predicts_as_the_model_does(seed):
 def test_many_moves_at_a_time_lose_no_accuracy(monkeypatch):
     table, new = workloads.cues(1500), workloads.cues(3000, seed=1)
     one_by_one = cl.C45RulesClassifier().fit(*table).score(*new)
-    monkeypatch.setattr(_subsets, "_MOST_MOVED_SINGLY", 10)
+    monkeypatch.setattr(_c45_rules, "_MOST_MOVED_SINGLY", 10)
     assert cl.C45RulesClassifier().fit(*table).score(*new) > one_by_one - 0.01
 
 
@@ -107,11 +107,11 @@ def random_rules(data, cases, seed, number):
 @pytest.mark.parametrize("n_rules", [6, 25, 60])
 @pytest.mark.parametrize("seed", range(10))
 def test_the_subset_is_the_cheapest_or_of_many_rules_a_local_minimum(seed, n_rules, monkeypatch):
-    monkeypatch.setattr(_subsets, "_MOST_MOVED_SINGLY", 25)
+    monkeypatch.setattr(_c45_rules, "_MOST_MOVED_SINGLY", 25)
     data = random_data(seed)
     cases = RowSets(data)
-    rules, bits = random_rules(data, cases, seed, n_rules), _subsets.condition_bits(cases, False)
-    kept = _subsets.cheapest_subset(rules, cases, bits, np.random.default_rng(0))
+    rules, bits = random_rules(data, cases, seed, n_rules), _c45_rules.condition_bits(cases, False)
+    kept = _c45_rules.cheapest_subset(rules, cases, bits, np.random.default_rng(0))
     rivals = (
         [subset for size in range(len(rules) + 1) for subset in combinations(rules, size)]
         if len(rules) <= 10
@@ -128,7 +128,7 @@ def test_the_earliest_harmful_rule_is_dropped_until_none_is_left():
         cases, rng = RowSets(data), np.random.default_rng(seed)
         drafts = random_rules(data, cases, seed, 25)
         rules = [rule._replace(label=int(rng.integers(2))) for rule in drafts]
-        polished = _classifier._polished(rules, 0, cases)
+        polished = _c45_rules._polished(rules, 0, cases)
         while harmful := [n for n, gain in enumerate(cases.benefits(rules, 0)) if gain < -1e-9]:
             del rules[harmful[0]]
             n_dropped += 1

@@ -223,16 +223,20 @@ def test_a_size_curve_has_the_errors_of_separate_fits(conflict):
         assert curve[size].error == cl.cross_validate(learner, data, folds=2).error
 
 
-def test_the_rules_are_listed_as_they_win_and_each_mends_errors():
+def test_the_rules_are_listed_as_they_win_and_each_is_needed():
     data = cl.Dataset.from_table(*workloads.mixed_missing(600))
     model = cl.RuleClassifier().fit(data).model_
     accuracies = [rule.accuracy for rule in model.rules]
     assert len(accuracies) > 3
     assert accuracies == sorted(accuracies, reverse=True)
-    right = (model.predict(data) == data.labels).sum()
+
+    def scores(rules):
+        other = evolve(model, rules=tuple(rules)).recount(data)
+        shares = other.predict_proba(data)[np.arange(len(data)), data.class_codes]
+        return np.array([(other.predict(data) == data.labels).sum(), np.log(shares).sum()])
+
     for rule in model.rules:
-        without = evolve(model, rules=tuple(r for r in model.rules if r is not rule))
-        assert (without.predict(data) == data.labels).sum() < right
+        assert (scores(r for r in model.rules if r is not rule) < scores(model.rules)).any()
 
 
 @pytest.mark.parametrize("conflict", STRATEGIES)

@@ -7,12 +7,21 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from cuelearn._arrays import Bools
 from cuelearn._errors import Option
 from cuelearn.data import Value
 from cuelearn.learners.rules._knowledge import Guidance, plain_operator
-from cuelearn.learners.rules._row_sets import Body, RowSets, Term, size_of
-from cuelearn.learners.rules.growth._conditions import SET_OPERATORS, SIDES, SINGLE_OPERATORS, parts
-from cuelearn.learners.rules.growth._slots import Slots
+from cuelearn.learners.rules._row_sets import (
+    SET_OPERATORS,
+    SINGLE_OPERATORS,
+    Body,
+    Draft,
+    RowSets,
+    Term,
+    parts,
+    size_of,
+)
+from cuelearn.learners.rules._slots import SIDES, UNKNOWN_SIDES, Slots
 from cuelearn.models import Condition, Operator
 
 _NEGATIONS = ("!=", "not in", "lacks", "has none of")
@@ -52,27 +61,50 @@ class Language:
         self.listed = [term for term in map(cases.term, named) if self.offers(term)]
         """The conditions that are allowed by name, which the slots need not be able to express."""
 
-        self.singles, values, words = np.zeros((3, 2, len(slots)), dtype=bool)
-        """(2, slots): whether a test may be for, or against, a slot alone."""
+        self._tables: dict[Slots, Bools] = {}
+        singles, listed = self.tables(slots)
+        self.has_value_sets = (listed & ~slots.is_word).any()
+        self.n_possible = int((singles | listed & ~slots.is_word).sum()) + len(self.listed)
+        self.usable = {
+            slots.columns[place].feature.name
+            for place in set(slots.owners[singles.any(axis=0)].tolist())
+        }
+
+    def tables(self, slots: Slots) -> Bools:
+        """Return (2, 2, slots): whether a slot may stand alone or in a set, for it or against."""
+        if slots in self._tables:
+            return self._tables[slots]
+        singles, listed = self._tables[slots] = np.zeros((2, 2, len(slots)), dtype=bool)
         for place, column in enumerate(slots.columns):
             name, kind, run = column.feature.name, column.feature.kind, slots.of_column(place)
             inside, outside = (self._offers_all(name, operator) for operator in SIDES[kind])
             is_pair = kind == "nominal" and slots.widths[place] <= 2
-            self.singles[:, run] = [[inside], [outside and not (is_pair and inside)]]
-            if limits.grouping and kind != "numeric" and not is_pair:
-                offered = [[self._offers_all(name, SET_OPERATORS[one])] for one in SIDES[kind]]
-                (words if kind == "text" else values)[:, run] = offered
+            singles[:, run] = [[inside], [outside and not (is_pair and inside)]]
+            if kind != "numeric" and not is_pair:
+                listed[:, run] = [[self._offers_all(name, SET_OPERATORS[op])] for op in SIDES[kind]]
+            if self.is_charged and column.missing.any():
+                singles[:, run.start - 1] = [self._offers_all(name, op) for op in UNKNOWN_SIDES]
         for condition in (term.condition for term in self._forbidden):
             if condition.operator in SET_OPERATORS:
-                cells = int(condition.is_negative), slots.named_by(condition)
-                values[cells] = words[cells] = False
-        self.value_sets = values if values.any() else None
-        self.word_sets = words if words.any() else None
-        """The same for a slot in a set of values and in a set of words, or None if none may."""
-        self.n_possible = round(((self.singles | values) * slots.spans).sum()) + len(self.listed)
+                listed[int(condition.is_negative), slots.named_by(condition)] = False
+        return self._tables[slots]
+
+    def repaired(self, rule: Draft) -> Draft:
+        """Return as much of a rule as the language can say."""
+        if not self.fault(rule.body):
+            return rule
+        body: Body = ()
+        for term in filter(self.permits, rule.body):
+            if size_of(body) + term.size <= self.max_conditions:
+                body += (term,)
+        while self.missing(body):
+            body = body[:-1]
+        return self.cases.draft(body, rule.label)
 
     def permits(self, term: Term) -> bool:
         """Say whether the knowledge lets a rule have this condition."""
+        if not self._allow and not self._forbid:
+            return True
         condition = term.condition
         is_permitted = self._permits_test(condition.feature, condition.operator, condition)
         return is_permitted and self.clears(condition)
@@ -102,13 +134,13 @@ class Language:
         tested = {term.condition.feature for term in body}
         return frozenset().union(*(self._requires.get(name, ()) for name in tested)) - tested
 
-    def next_features(self, body: Body) -> frozenset[str] | None:
-        """Return the features that may be tested next, or None for all.
+    def next_features(self, body: Body) -> frozenset[str]:
+        """Return the features that may be tested next.
 
         A feature waits for those that it requires. Features that require each other come in a row.
         """
         if not self._requires:
-            return None
+            return self.names
         tested, needs = {term.condition.feature for term in body}, self._requires
         return self.missing(body) or self.names.difference(
             name

@@ -1,1 +1,0 @@
-"""Grow one rule: the conditions that it may have, and the best one to add."""

@@ -1,1 +1,0 @@
-"""Search for an unordered rule set: collect candidates, select some, revise those."""
