@@ -62,6 +62,9 @@ class Slots:
         self._cells = np.empty((len(data), len(plain)), dtype=np.min_scalar_type(len(self)))
         for at, place in enumerate(plain):
             self._cells[:, at] = self._codes(place) + self.starts[place]
+        self._n_rows = np.zeros(len(self), dtype=np.intp)
+        for slots in (self._cells, *(words for words, _, _ in self._texts.values())):
+            np.add.at(self._n_rows, slots, 1)
         self.costs = self._naming_costs()
         """The nats that name each slot, given its feature."""
 
@@ -106,8 +109,14 @@ class Slots:
         return bound(column, is_lower, edges.item(below - start + 1) - 1, edges.item(above - start))
 
     def worded(self, condition: Condition) -> Condition:
-        """Return a bound with ``>`` as one with ``>=``, which is how rules say it."""
-        column = self.columns[self._positions[condition.feature]]
+        """Return a tree's test as rules say it: with ``>=``, and with no needless negation."""
+        place = self._positions[condition.feature]
+        column, run = self.columns[place], self.of_column(place)
+        if condition.operator in ("!=", "not in"):
+            is_other = self._n_rows[run] > 0
+            is_other[np.array(self.named_by(condition), dtype=np.intp) - run.start] = False
+            if 0 < len(others := is_other.nonzero()[0] + run.start) <= condition.size:
+                return self.listing(others.tolist(), is_negative=False)
         if condition.operator != ">" or not isinstance(column, NumericColumn):
             return condition
         levels = column.ranking.levels
@@ -154,8 +163,7 @@ class Slots:
             if isinstance(column, NumericColumn):
                 choices[run] = min(len(column.ranking.levels) - 1, _MOST_CUTS)
             else:
-                slots = self._texts[place][0] - run.start if place in self._texts else column.codes
-                counts = np.bincount(slots + 1, minlength=self.widths[place] + 1)[1:]
+                counts = self._n_rows[run]
                 rivals = len(counts) - np.sort(counts).searchsorted(counts / 2)
                 choices[run] = np.minimum(rivals, len(counts) - 1)
         return naming_cost(choices.clip(1))

@@ -97,6 +97,25 @@ def test_a_new_word_satisfies_a_negation_and_a_missing_one_does_not(conflict, tm
         assert copy.predict_one({"token": "new"}) == "cue"
 
 
+def test_one_of_two_values_is_named_and_not_negated():
+    table = {"word": list("aab" * 20), "tone": list("HL" * 30)}
+    model = cl.RuleClassifier().fit(table, list("xyyyxy" * 10)).model_
+    assert bodies(model) == {(frozenset({"word = a", "tone = H"}), "x")}
+
+
+def test_a_list_of_words_pays_however_many_errors_the_table_has():
+    rng, word = np.random.default_rng(0), np.arange(75_000) % 15_000
+    table, labels = {"word": [f"w{n}" for n in word]}, word % 2 == 0
+    learner = cl.RuleClassifier().fit(table, labels ^ (rng.random(len(word)) < 0.08))
+    assert learner.score(table, labels) > 0.98
+
+
+def test_a_list_keeps_conditions_that_matter_only_after_its_earlier_rules():
+    rows = np.array(list(product(range(4), repeat=4)) * 2)
+    labels = np.digitize(rows[:, :3].min(axis=1) + (rows[:, 3] > 1), [1, 2, 3])
+    assert cl.RuleClassifier(conflict="first").fit(rows, labels).score(rows, labels) > 0.97
+
+
 def test_ripper_uses_sets_only_when_asked():
     table = {"token": list("abcdefg") * 10}, list("xxyyyyy") * 10
     for grouping, wanted in (("auto", {"token = a", "token = b"}), (True, {"token in {a, b}"})):
