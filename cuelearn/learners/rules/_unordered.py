@@ -20,7 +20,7 @@ _FIRST_TURNS = 9
 _PATIENCE = 2
 """Covering stops at this many rules that do not pay."""
 _MOST_ROUNDS = 4
-_LEAST_PROGRESS, _MANY_ROWS = 0.02, 15_000
+_LEAST_PROGRESS, _MANY_ROWS = 0.005, 5000
 """A round must save this share of the cost to earn another, and more with over so many rows."""
 _USUAL_NATS = 2.5
 """About what it takes to name the value of a condition that is not yet known."""
@@ -54,7 +54,7 @@ class UnorderedSearch:
             *chain(*turns),
         ])  # fmt: skip
         selector, cost = self._selected(self._candidates, [], is_first=True)
-        least_progress = _LEAST_PROGRESS * math.sqrt(max(len(cases.data) / _MANY_ROWS, 1))
+        least_progress = _LEAST_PROGRESS * max(len(cases.data) / _MANY_ROWS, 1)
         for _ in range(_MOST_ROUNDS):
             mending = chain(*self._covering(selector.wrong, everything ^ selector.wrong))
             new = self._admitted([*self._variants(selector), *mending])
