@@ -289,7 +289,8 @@ class Search:
         slopes, shifts = cells.slopes.copy(), np.zeros(table.n_classes)
 
         def merit(offer: _Offer) -> float:  # of two that promise as much, the narrower costs less
-            return round(offer.promise / (0.1 + offer.curvature / cells.wholes[offer.label]), 6)
+            share = float(offer.curvature / cells.wholes[offer.label])
+            return round(offer.promise / (0.1 + share), 6)
 
         for offer in sorted(offers, key=merit, reverse=True):
             if budget < 0 or len(new) == self._room(terms):
