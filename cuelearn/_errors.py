@@ -69,15 +69,15 @@ class Message(Exception):
         self.file: str | None = None if file is None else str(file)
         self.line, self.column = line, column
         place = ", ".join(filter(None, [self.file, f"line {line}" if line else None]))
-        self._parts: tuple[str | Option | Wording, ...] = tuple(
+        self.parts: tuple[str | Option | Wording, ...] = tuple(
             self._flattened((f"{place}: ", *parts) if place else parts)
         )
-        super().__init__("".join(map(str, self._parts)))
+        super().__init__("".join(map(str, self.parts)))
 
     @property
     def options(self) -> dict[str, object]:
         """The arguments that the message names, each with the value that it suggests, or None."""
-        named = (part for part in self._parts if isinstance(part, Option))
+        named = (part for part in self.parts if isinstance(part, Option))
         return {option.name: None if option.value is ... else option.value for option in named}
 
     def _flattened(self, parts: Iterable[Part]) -> Iterator[str | Option | Wording]:
@@ -85,7 +85,7 @@ class Message(Exception):
             if isinstance(part, Message):
                 self.file, self.line = self.file or part.file, self.line or part.line
                 self.column = self.column or part.column
-                yield from part._parts
+                yield from part.parts
             else:
                 yield part
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -11,14 +12,8 @@ LAYERS = ["data", "models", "learners", "evaluation", "export", "discourse", "cl
 
 
 def imports_against_the_flow(source, layer):
-    """Return the modules that a layer may not import. Jupyter's hooks may import `export`."""
+    """Return the modules that a layer may not import."""
     tree = ast.parse(source)
-    display_hooks = [
-        inner
-        for node in ast.walk(tree)
-        if isinstance(node, ast.FunctionDef) and node.name.startswith("_repr_")
-        for inner in ast.walk(node)
-    ]
     found = []
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
@@ -32,8 +27,6 @@ def imports_against_the_flow(source, layer):
             root, _, rest = name.partition(".")
             target = rest.partition(".")[0]
             if root != "cuelearn" or target.startswith("_"):
-                continue
-            if target == "export" and node in display_hooks:
                 continue
             if target not in LAYERS[: LAYERS.index(layer) + 1 if layer else 0]:
                 found.append(name)
@@ -111,6 +104,17 @@ def private_names(source):
             elif isinstance(node.ctx, ast.Store):
                 defined.add(node.attr)
     return defined, read
+
+
+def test_a_package_reads_no_private_attribute_of_another():
+    defined, read = defaultdict(set), defaultdict(set)
+    for path in PACKAGE.rglob("*.py"):
+        package = path.relative_to(PACKAGE).parts[0]
+        own, others = private_names(path.read_text("utf-8"))
+        defined[package] |= own
+        read[package] |= others
+    ours = set().union(*defined.values()) - {"_fields"}  # which every named tuple has
+    assert {(p, name) for p in read for name in (read[p] - defined[p]) & ours} == set()
 
 
 def test_a_private_attribute_is_found():

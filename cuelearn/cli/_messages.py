@@ -16,7 +16,7 @@ _NEEDS_QUOTES = re.compile(r'[,"]|\A-(?![0-9]*\Z)')
 
 
 def report(kind: str, message: object) -> None:
-    parts = message._parts if isinstance(message, Message) else [str(message)]
+    parts = message.parts if isinstance(message, Message) else [str(message)]
     message = "".join(map(_worded, parts))
     with suppress(OSError):  # there is nowhere left to say so
         print(f"cuelearn: {kind}: {one_line(message)}", file=sys.stderr)

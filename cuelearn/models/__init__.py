@@ -58,7 +58,7 @@ from cuelearn.models._literals import (
     rounded as rounded,
     visible as visible,
 )
-from cuelearn.models._memory import METRICS as METRICS, VOTINGS as VOTINGS, MemoryModel, Neighbour
+from cuelearn.models._memory import METRICS as METRICS, VOTINGS as VOTINGS, MemoryModel
 from cuelearn.models._model import (
     Model,
     Record as Record,
@@ -126,7 +126,6 @@ __all__ = [
     "Explanation",
     "MemoryModel",
     "Model",
-    "Neighbour",
     "NetworkModel",
     "Node",
     "PatchedModel",
