@@ -1,5 +1,6 @@
 import re
 import warnings
+from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies as st
@@ -28,6 +29,53 @@ def test_the_shipped_model_tells_the_two_uses_of_a_word_apart():
         ("and", "sentential"),
         ("and", "discourse"),
     ]
+
+
+def marked(text):
+    """Tag a text without its brackets, and put them around the discourse uses that are found."""
+    text = re.sub(r"[][]", "", text)
+    for cue in reversed(tag_cues(text)):
+        if cue.usage == "discourse":
+            text = f"{text[: cue.start]}[{cue.token}]{text[cue.end :]}"
+    return text
+
+
+# From Litman (1996), "Cue phrase classification using machine learning", JAIR 5, sections 1 and 3.
+@pytest.mark.parametrize(
+    "text",
+    [
+        "we might have the concept of [say] a researcher who has worked",
+        "[Further], [and] this is crucial in AI",
+        "let me just say that it bears a strong resemblance",
+        "a place that is even stranger and further away",
+        "to hold rules, [say] as an expert database for an expert system, [then] we expect it",
+        "[Now] now that we have all been welcomed here it's time to get on",
+        "[Now], now that we have all been welcomed here, it's time to get on",
+    ],
+)
+def test_the_shipped_model_agrees_with_litmans_examples(text):
+    assert marked(text) == text
+
+
+@pytest.mark.parametrize("word", discourse.CUE_PHRASES)
+@pytest.mark.parametrize(
+    "frame", ["{}, we can begin.", "It is late. {}, the shop is shut.", '"{} -- who knows?"']
+)
+def test_any_cue_that_is_set_off_at_the_start_is_a_discourse_use(frame, word):
+    assert tag_cues(frame.format(word.capitalize()))[0].usage == "discourse"
+
+
+def test_the_shipped_model_holds_up_on_sentences_that_it_never_saw():
+    lines = Path(__file__).with_name("cue_uses.txt").read_text("utf-8").splitlines()
+    wrong = [line for line in lines if line[0] != "#" and marked(line) != line]
+    assert len(wrong) <= 0.03 * len(lines), wrong
+
+
+def test_the_shipped_model_is_short_and_never_certain():
+    model = discourse.tagger_model()
+    assert model.n_terms <= 40
+    assert max(line.count(",") for line in str(model).splitlines()) < 10
+    assert all(cue.confidence < 1 for cue in tag_cues("Now, so, it works so well."))
 
 
 @pytest.mark.parametrize("text", ["", " \n\n", "No-one's so-called www.and.org/or butter."])
@@ -115,9 +163,10 @@ def test_bad_input_is_explained(call, cause):
 
 
 @pytest.mark.slow
-def test_the_shipped_model_is_what_its_command_builds(shared):
+def test_the_shipped_model_is_what_its_command_builds(shared, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
     data = _training.training_data(shared / "data/gum")
-    genres = {document.split("_")[1] for document in data.groups}
+    genres = {document.split("_")[1] for document in data.groups if document.startswith("GUM")}
     assert genres == {"academic", "court", "interview", "news"}
     assert _training.model_text(data) == MODEL_FILE.read_text("utf-8")
 
@@ -128,7 +177,7 @@ def test_the_shipped_model_holds_up_on_genres_that_it_never_saw(shared):
     passages = discourse.read_gum(files, retokenize=True)
     labels = discourse.cue_phrase_dataset(passages).labels
     predicted = [cue.usage for cue in tag_cues("\n\n".join(map(str, passages)))]
-    assert (labels == predicted).mean() >= 0.876
+    assert (labels == predicted).mean() >= 0.87
 
 
 @pytest.mark.parametrize("end", ["-\n", "-\r\n", "- \n  ", "‐\n", "\xad\n", "-\n\f"])

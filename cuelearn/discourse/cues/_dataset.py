@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cuelearn._errors import DataError, Option, SettingError, Wording, listed, quoted, warn
-from cuelearn._files import read_text
+from cuelearn._files import PathLike, read_text
 from cuelearn._settings import BOOLEAN
 from cuelearn.data import Dataset
 from cuelearn.discourse._datasets import (
@@ -57,6 +57,7 @@ _Place: TypeAlias = tuple[Passage, int, int]
 """A passage, and the first and last token of a cue in it."""
 
 _POS = "part_of_speech"
+SAMPLE_FILE = Path(__file__).with_name("sample.txt")
 
 
 def cue_phrase_dataset(
@@ -256,15 +257,17 @@ def cue_phrase_sample() -> Dataset:
         >>> cue_phrase_sample().classes
         ('discourse', 'sentential')
     """
-    lines = read_text(Path(__file__).with_name("sample.txt")).splitlines()
-    sentences = [line for line in lines if line and not line.startswith("#")]
-    return cue_phrase_dataset(
-        Passage(_sample_tokens(sentence), f"sentence {number:03}")
-        for number, sentence in enumerate(sentences, start=1)
-    )
+    return cue_phrase_dataset(read_bracketed(SAMPLE_FILE))
 
 
-def _sample_tokens(sentence: str) -> Iterator[Token]:
+def read_bracketed(path: PathLike, name: str = "sentence") -> Iterator[Passage]:
+    """Yield each line as a numbered document, in which [brackets] mark the discourse uses."""
+    sentences = [line for line in read_text(path).splitlines() if line and line[0] != "#"]
+    for number, sentence in enumerate(sentences, start=1):
+        yield Passage(_bracketed_tokens(sentence), f"{name} {number:03}")
+
+
+def _bracketed_tokens(sentence: str) -> Iterator[Token]:
     label = SENTENTIAL
     for text in tokenize(sentence):
         if text in ("[", "]"):

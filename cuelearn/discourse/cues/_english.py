@@ -52,6 +52,29 @@ _CLOSED_CLASSES = {
     "fifty sixty seventy eighty ninety hundred thousand million billion",
 }
 _TYPES = {word: kind for kind, words in _CLOSED_CLASSES.items() for word in words.split()}
+_CUE_GROUPS = {
+    "and/or": "and or",
+    "connective": "also although because therefore",
+    "so/then": "so then",
+    "adverb": "actually basically essentially finally generally indeed otherwise similarly",
+    "ordinal": "first further next second",
+    "like/except": "except like",
+    "look/see": "look see",
+    "reply": "no ok right well yes",
+}
+_CUE_GROUP = {word: group for group, words in _CUE_GROUPS.items() for word in words.split()}
+_CUE_GROUP |= {word: word for word in ("but", "however", "now", "say", "since")}
+_TYPE_GROUPS = {
+    "mark": ("edge", "period", "comma", "dash", "other mark"),
+    "pronoun": ("subject", "pronoun", "indefinite"),
+    "determiner": ("article", "possessive", "demonstrative"),
+    "link": ("subordinator", "wh-word", "connective", "interjection", "filler"),
+    "auxiliary": ("auxiliary", "nonfinite auxiliary", "negation"),
+    "verb": ("verb",),
+    "participle": ("ends in ed", "ends in ing"),
+    "preposition": ("preposition", "to", "as"),
+}
+_TYPE_GROUP = {kind: group for group, kinds in _TYPE_GROUPS.items() for kind in kinds}
 # Common verbs that are seldom nouns, and irregular past forms: no ending gives these away.
 _COMMON_VERBS = (
     "accept add agree allow appear apply ask avoid become begin believe bring build buy carry "
@@ -132,6 +155,13 @@ def word_type(token: str) -> str:
 
 
 @lru_cache(maxsize=WORDS_REMEMBERED)
+def _type_group(token: str) -> str:
+    """Return a token's type more broadly, so that a model's sets of them stay short."""
+    begins_clause = normal_form(token) in ("let", "let's", "here", "here's")
+    return "pronoun" if begins_clause else _TYPE_GROUP.get(word_type(token), "other word")
+
+
+@lru_cache(maxsize=WORDS_REMEMBERED)
 def may_be_verb(token: str) -> bool:
     form = normal_form(token)
     return token.islower() and (form in _LIKELY_VERBS or _VERB_ENDING.search(form) is not None)
@@ -155,11 +185,12 @@ _FIXED_EXPRESSIONS = (
     "and such, and things, anything but, as well, at first, back then, because of, by now, "
     "by then, did so, do so, doing so, except for, feel like, feels like, felt like, for now, "
     "from now, guess so, hope so, if so, like that, like this, like to, look like, looked like, "
-    "looks like, next to, no longer, no one, nothing but, now and then, or anything, or less, "
-    "or more, or not, or so, or something, or two, or whatever, pretty well, right now, "
-    "seem like, seemed like, seems like, since then, so far, so long, so many, so much, "
-    "something like, sound like, sounded like, sounds like, stuff like, things like, think so, "
-    "until now, until then, very well, would like"
+    "looks like, next to, no longer, no matter, no one, nothing but, now and again, now and then, "
+    "now that, or anything, or less, or more, or not, or so, or something, or two, or whatever, "
+    "pretty well, right away, right here, right now, right there, seem like, seemed like, "
+    "seems like, since then, so far, so few, so long, so many, so much, something like, "
+    "sound like, sounded like, sounds like, stuff like, then on, things like, think so, until now, "
+    "until then, very well, would like"
 )
 _FIXED_RUNS = {tuple(expression.split()) for expression in _FIXED_EXPRESSIONS.split(", ")}
 _FARTHEST = 10
@@ -205,6 +236,15 @@ def _opening(cues: Contexts, steps: int = 1) -> Ints:
 
 def _opens_sentence(cues: Contexts) -> Bools:
     return _of_type(cues, "period", "edge")[cues.before(_except(cues, *_INNER_MARKS, *_LEAD_INS))]
+
+
+def _place_in_phrase(cues: Contexts) -> NDArray[Any]:
+    """Say where the cue is between two marks, as Litman does within an intermediate phrase."""
+    marks = _of_type(cues, "period", "comma", "dash", "edge")
+    lead_ins = _of_type(cues, "other mark", *_LEAD_INS) | cues.where(normal_form, "all", "right")
+    is_first = marks[cues.before(~lead_ins)]
+    is_last = marks[cues.after(~_of_type(cues, "other mark"))]
+    return np.array(["inside", "last", "first", "alone"], dtype=object)[2 * is_first + is_last]
 
 
 def _clause_follows(cues: Contexts) -> Bools:
@@ -310,6 +350,10 @@ EXTRA: dict[str, Extractor] = {
     "between_like_types": lambda c: _type(c, c.before(_words(c))) == _type(c, c.after(_words(c))),
     "words_since_like_type": _words_since_like_type,
     "opens_sentence": _opens_sentence,
+    "place_in_phrase": _place_in_phrase,
+    "cue_group": lambda c: np.array([_CUE_GROUP.get(p, "other") for p in c.phrases], dtype=object),
+    "previous_group": lambda c: c.at(c.before(), _type_group),
+    "next_group": lambda c: c.at(c.after(), _type_group),
     "subject_follows": lambda c: _of_type(c, "subject", "pronoun")[_opening(c)],
     "clause_follows": _clause_follows,
     "verb_follows": _verb_follows,

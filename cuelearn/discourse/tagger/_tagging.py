@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -51,8 +51,8 @@ class Cue:
 def tagger_model() -> Model:
     """Return the model that :func:`tag_cues` uses by default.
 
-    It was trained on the CC BY genres of the Georgetown University Multilayer corpus (GUM), which
-    was annotated by Georgetown University's students and staff.
+    It is a scorecard, trained on model-labelled sentences and on the CC BY genres of the Georgetown
+    University Multilayer corpus (GUM), which that university's students and staff annotated.
 
     Returns:
         A model of :func:`cue_phrase_dataset`, which ``print`` shows.
@@ -117,10 +117,18 @@ def _answers(model: Model, columns: dict[str, Any], n_rows: int) -> list[tuple[s
     """Return each row's class and its probability."""
     if n_rows <= _FEW_CUES:
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-        return [model.rank(dict(zip(columns, row, strict=True)))[0] for row in rows]
+        records = (tuple(zip(columns, row, strict=True)) for row in rows)
+        if model is tagger_model():
+            return list(map(_default_answer, records))
+        return [model.rank(dict(record))[0] for record in records]
     shares, winners = decisions_from(model, columns)
     labels: list[Any] = [model.schema.classes[winner] for winner in winners.tolist()]
     return list(zip(labels, shares.max(axis=1).tolist(), strict=True))
+
+
+@lru_cache(maxsize=4096)  # its features have few values, so the same records come again and again
+def _default_answer(record: tuple[tuple[str, Any], ...]) -> tuple[str, float]:
+    return tagger_model().rank(dict(record))[0]
 
 
 def _own_lexicon(model: Model) -> tuple[str, ...]:
