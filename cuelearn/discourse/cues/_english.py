@@ -68,13 +68,16 @@ _TYPE_GROUPS = {
     "mark": ("edge", "period", "comma", "dash", "other mark"),
     "pronoun": ("subject", "pronoun", "indefinite"),
     "determiner": ("article", "possessive", "demonstrative"),
-    "link": ("subordinator", "wh-word", "connective", "interjection", "filler"),
+    "link": ("coordinator", "subordinator", "wh-word", "connective", "interjection", "filler"),
     "auxiliary": ("auxiliary", "nonfinite auxiliary", "negation"),
     "verb": ("verb",),
     "participle": ("ends in ed", "ends in ing"),
     "preposition": ("preposition", "to", "as"),
 }
 _TYPE_GROUP = {kind: group for group, kinds in _TYPE_GROUPS.items() for kind in kinds}
+# "Now let's" begins a clause as "Now we" does, and "Right after" a phrase, unlike "First of all".
+_WORD_GROUP = dict.fromkeys(["let", "let's", "here", "here's"], "pronoun")
+_WORD_GROUP |= {"after": "preposition", "before": "preposition", "of": "of"}
 # Common verbs that are seldom nouns, and irregular past forms: no ending gives these away.
 _COMMON_VERBS = (
     "accept add agree allow appear apply ask avoid become begin believe bring build buy carry "
@@ -157,8 +160,7 @@ def word_type(token: str) -> str:
 @lru_cache(maxsize=WORDS_REMEMBERED)
 def _type_group(token: str) -> str:
     """Return a token's type more broadly, so that a model's sets of them stay short."""
-    begins_clause = normal_form(token) in ("let", "let's", "here", "here's")
-    return "pronoun" if begins_clause else _TYPE_GROUP.get(word_type(token), "other word")
+    return _WORD_GROUP.get(normal_form(token)) or _TYPE_GROUP.get(word_type(token), "other word")
 
 
 @lru_cache(maxsize=WORDS_REMEMBERED)
