@@ -73,7 +73,7 @@ def test_the_shipped_model_holds_up_on_sentences_that_it_never_saw():
 
 def test_the_shipped_model_is_short_and_never_certain():
     model = discourse.tagger_model()
-    assert model.n_terms <= 50
+    assert model.n_leaves <= 50 and "[]" not in str(model)
     assert max(line.count(",") for line in str(model).splitlines()) < 10
     assert all(cue.confidence < 1 for cue in tag_cues("Now, so, it works so well."))
 

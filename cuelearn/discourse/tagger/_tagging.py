@@ -51,7 +51,7 @@ class Cue:
 def tagger_model() -> Model:
     """Return the model that :func:`tag_cues` uses by default.
 
-    It is a scorecard, trained on model-labelled sentences and on the CC BY genres of the Georgetown
+    It is a tree, trained on model-labelled sentences and on the CC BY genres of the Georgetown
     University Multilayer corpus (GUM), which that university's students and staff annotated.
 
     Returns:

@@ -13,7 +13,7 @@ from cuelearn.discourse._sources import corpus_files
 from cuelearn.discourse.corpora._gum import is_gum, read_gum
 from cuelearn.discourse.cues._dataset import SAMPLE_FILE, cue_phrase_dataset, read_bracketed
 from cuelearn.discourse.tagger._tagging import MODEL_FILE
-from cuelearn.learners import ScorecardClassifier
+from cuelearn.learners import TreeClassifier
 from cuelearn.models import Condition
 
 _CC_BY_GENRES = ("academic", "court", "interview", "news")
@@ -64,7 +64,7 @@ def _copies(document: str, cue: dict[str, object]) -> int:
 def model_text(data: Dataset) -> str:
     # Without its groups: each made-up sentence is one, and its copies would not count.
     table = {name: [cue[name] for cue in data.records()] for name in _FEATURES}
-    model = ScorecardClassifier(max_terms=50, max_conditions=2).fit(table, data.labels).model_
+    model = TreeClassifier(max_leaves=50).fit(table, data.labels).model_
     # Without these lines, a text that lacks one of the values would raise a warning of a typo.
     declarations = [f"feature {Condition(f.name, 'in', f.values)}" for f in data.schema.features]
     return "\n".join([_CREDIT, *declarations, "", str(model), ""])
