@@ -23,6 +23,7 @@ from benchmarks import (
     prediction,
     reading,
     rules,
+    sequences,
     shipping,
     tagging,
 )
@@ -43,6 +44,7 @@ SECTIONS = {
     "batches": prediction.batches,
     "records": prediction.records,
     "shipping": shipping.tables,
+    "sequences": sequences.tables,
     "import": prediction.importing,
     "reading": reading.tables,
     "windows": reading.windows,

@@ -13,12 +13,22 @@ from cuelearn._errors import MissingExtraError, SettingError, quoted
 from cuelearn._files import write_text
 from cuelearn._settings import NONE, integer
 from cuelearn.cli import _experiments
+from cuelearn.cli._messages import flag
 from cuelearn.cli._parsing import Arguments, Commands, add_command, add_names, given
-from cuelearn.cli._reports import Report, chosen_format
+from cuelearn.cli._reports import Report, chosen_format, print_report
+from cuelearn.cli._sequences import add_sequences, read_sequences, sequence_learner
 from cuelearn.cli._tables import add_table, read_table, read_test_table
 from cuelearn.data import as_numeric, spell, split_names
-from cuelearn.evaluation import Estimate, Table, blocks_of, crosstab, describe, evaluate
-from cuelearn.models import Model
+from cuelearn.evaluation import (
+    Estimate,
+    Table,
+    blocks_of,
+    cross_validate,
+    crosstab,
+    describe,
+    evaluate,
+)
+from cuelearn.models import Model, SequenceModel
 
 _USUAL_MISTAKES = 20
 _USUAL_EFFECTS = 3
@@ -30,6 +40,17 @@ _SWITCHES = {
     "stability": "how often features and tests recur among folds",
     "probabilities": "each row's held-out probabilities, as CSV",
 }
+_FOR_ROWS = (
+    "together",
+    "effects",
+    "errors_by",
+    "bins",
+    "report",
+    "plot",
+    "baseline",
+    "significance",
+    "metric",
+)
 
 
 def add_commands(commands: Commands) -> None:
@@ -49,6 +70,7 @@ def add_commands(commands: Commands) -> None:
     )
     group.add_argument("--report", metavar="FILE", help="write the model and its analysis as HTML")
     _experiments.add_contest(parser)
+    add_sequences(parser)
 
 
 def _evaluate(arguments: Arguments) -> None:
@@ -58,6 +80,9 @@ def _evaluate(arguments: Arguments) -> None:
     draws the importance or the effects, or else the confusions.
     """
     entrants = _experiments.entrants_of(arguments)
+    models = [each for each in entrants.values() if isinstance(each, SequenceModel)]
+    if (learner := sequence_learner(arguments)) or models:
+        return _evaluate_sequences(arguments, learner, models[0] if models else None)
     _check_flags(arguments, len(entrants))
     contest = given(arguments, "learner", "test", "baseline", "significance", "folds", "repeats")
     if len(arguments.model) == 1 and not contest:
@@ -90,7 +115,32 @@ def _evaluate(arguments: Arguments) -> None:
         (asked[key] for key in asked if key.startswith(("importance", "effects"))), estimate
     )
     report = Report(parts, records if asked else result.to_records())
-    _experiments.show(arguments, report, lambda _: _plot(drawn))
+    return _experiments.show(arguments, report, lambda _: _plot(drawn))
+
+
+def _evaluate_sequences(arguments: Arguments, learner: Any, model: Any) -> None:
+    """Print the errors of one learner or model of sequences, and perhaps its mistakes."""
+    for name in (
+        *_SWITCHES,
+        *_FOR_ROWS,
+        *(("test", "learner", "folds", "repeats") if model else ()),
+    ):
+        if getattr(arguments, name):
+            raise SettingError(f"{flag(name)} does not go with these sequences.")
+    if len(arguments.model) + (learner is not None) > 1:
+        raise SettingError("Sequences take either --sequences or one --model.")
+    data = read_sequences(arguments, arguments.file, model)
+    if arguments.test:
+        model = learner.fit(*data).model_
+        data = read_sequences(arguments, arguments.test, model)
+    if model:
+        result = evaluate(model, *data, interval=arguments.interval)
+    else:
+        result = cross_validate(learner, *data, **_experiments.resampling(arguments))
+    parts = (
+        [result] if arguments.mistakes is None else [result, result.mistakes(arguments.mistakes)]
+    )
+    print_report(arguments, Report(parts, parts[-1].to_records()))
 
 
 def _check_flags(arguments: Arguments, n_entrants: int) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from cuelearn.cli._learners import (
     LEARNERS,
     Learners,
@@ -12,11 +14,12 @@ from cuelearn.cli._learners import (
 )
 from cuelearn.cli._models import described
 from cuelearn.cli._parsing import Arguments, Commands, add_command
+from cuelearn.cli._sequences import add_sequences, read_sequences, sequence_learner
 from cuelearn.cli._tables import add_table, read_table
 from cuelearn.data import Dataset
 from cuelearn.discourse import cue_phrase_sample
 from cuelearn.evaluation import compare
-from cuelearn.models import Model, save_model
+from cuelearn.models import Model, literal, save_model
 
 
 def add_commands(commands: Commands) -> None:
@@ -29,6 +32,7 @@ def add_commands(commands: Commands) -> None:
     )
     add_table(parser)
     add_learners(parser)
+    add_sequences(parser)
 
 
 def _demo(arguments: Arguments) -> None:
@@ -49,9 +53,18 @@ def _fit(arguments: Arguments) -> None:
     """Learn models from a table, and print them."""
     is_saved = arguments.save is not None
     learners = one_learner(arguments, "--save") if is_saved else chosen_learners(arguments)
-    data = read_table(arguments, arguments.file)
-    match_default_class(learners, data)
-    models = _fitted(learners, data)
+    if learner := sequence_learner(arguments):
+        learner.fit(*read_sequences(arguments, arguments.file))
+        models: dict[str, Model] = {"sequences": learner.model_}
+        for items, _ in learner.unaligned_:
+            print(
+                f"not aligned: {literal(items if isinstance(items, str) else tuple(items))}",
+                file=sys.stderr,
+            )
+    else:
+        data = read_table(arguments, arguments.file)
+        match_default_class(learners, data)
+        models = _fitted(learners, data)
     if is_saved:  # first, so that a closed pipe cannot lose the model
         save_model(next(iter(models.values())), arguments.save)
     _print_models(models)

@@ -10,10 +10,11 @@ from cuelearn.cli._messages import flag
 from cuelearn.cli._models import MODEL_HELP, add_model, described, read_model, readable
 from cuelearn.cli._parsing import Arguments, CheckFailed, Commands, add_command, given, input_path
 from cuelearn.cli._reports import add_report, print_report
+from cuelearn.cli._sequences import read_sequences
 from cuelearn.cli._tables import add_layout, add_unlabelled, layout
 from cuelearn.data import Dataset, Feature, open_source, read_dataset, read_test_set
 from cuelearn.evaluation import diff_models
-from cuelearn.models import MAX_CHARACTERS, Model, patch_model, save_model
+from cuelearn.models import MAX_CHARACTERS, Model, SequenceModel, patch_model, save_model
 
 _GATES = {"broken": "broken", "net-broken": "broken beyond those mended", "changed": "changed"}
 
@@ -77,7 +78,10 @@ def _print_or_save(arguments: Arguments, model: Model) -> None:
 def _diff(arguments: Arguments) -> None:
     """Say which rows two models classify differently, and by which rules."""
     old, new = read_model(arguments.baseline), read_model(arguments.model)
-    result = diff_models(old, new, _read_for_both(arguments, old, new))
+    if isinstance(new, SequenceModel):
+        result = diff_models(old, new, *read_sequences(arguments, arguments.file, new, False))
+    else:
+        result = diff_models(old, new, _read_for_both(arguments, old, new))
     if (gates := given(arguments, "max_broken", "max_net_broken")) and result.n_broken is None:
         raise SettingError(f"{flag(min(gates))} needs labels. Name their column with --target.")
     print_report(arguments, result)

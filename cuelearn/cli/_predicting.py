@@ -8,7 +8,7 @@ from typing import Any
 
 from cuelearn._arrays import Floats
 from cuelearn._errors import DataError, SettingError, quoted
-from cuelearn._files import exists
+from cuelearn._files import exists, suffix_of
 from cuelearn.cli._models import add_model, read_model, readable
 from cuelearn.cli._parsing import (
     Arguments,
@@ -21,6 +21,7 @@ from cuelearn.cli._parsing import (
     output,
     pair,
 )
+from cuelearn.cli._sequences import read_sequences
 from cuelearn.cli._tables import add_layout, layout
 from cuelearn.data import (
     delimiter_for,
@@ -34,6 +35,7 @@ from cuelearn.data import (
 )
 from cuelearn.models import (
     Model,
+    SequenceModel,
     decisions_from,
 )
 
@@ -59,7 +61,7 @@ def add_commands(commands: Commands) -> None:
         "record",
         metavar="FILE | NAME=VALUE",
         nargs="+",
-        help="a table, or one record; the value ? is unknown",
+        help="a table, or one record, in which ? is unknown; for a model of sequences, words",
     )
     parser.add_argument("--row", metavar="N", type=int, help="only this row, counting from 1")
     add_layout(parser)
@@ -71,6 +73,8 @@ def _predict(arguments: Arguments) -> None:
     The file is read a block at a time, so it may be of any length.
     """
     model = read_model(arguments.model)
+    if isinstance(model, SequenceModel):
+        return _label(model, arguments)
     shown = () if arguments.no_probabilities else model.classes
     header = [*arguments.keep, "prediction", *(f"P({spell(label)})" for label in shown)]
     if repeated := [name for name in arguments.keep if header.count(name) > 1]:
@@ -82,6 +86,19 @@ def _predict(arguments: Arguments) -> None:
         write_header(file, header, delimiter, arguments.exact)
         for columns in chain(first, blocks):
             write_columns(file, columns, delimiter, arguments.exact)
+    return None
+
+
+def _label(model: SequenceModel, arguments: Arguments) -> None:
+    """Write each sequence and its labels as a lexicon's line."""
+    sequences, _ = read_sequences(arguments, arguments.file, model, needs_labels=False)
+    words = [own if isinstance(own, str) else " ".join(own) for own in sequences]
+    labels = [" ".join(map(spell, own)) for own in model.predict(sequences)]
+    with output(arguments) as file:
+        if suffix_of(arguments.output or "") in (".csv", ".tsv"):
+            write_columns(file, [words, labels], delimiter_for(arguments.output), arguments.exact)
+        else:
+            file.writelines(f"{word}\t{own}\n" for word, own in zip(words, labels, strict=True))
 
 
 def _predictions(model: Model, arguments: Arguments) -> Iterator[list[Sequence[Any]]]:
@@ -106,6 +123,11 @@ def _explain(arguments: Arguments) -> None:
     """Say why a model gives a record, or each row of a table, its class."""
     model = readable(read_model(arguments.model), "explain")
     first, *others = arguments.record
+    if isinstance(model, SequenceModel):
+        is_word = model.window.items == "letters"
+        for sequence in arguments.record if is_word else [arguments.record]:
+            print(*model.explain(sequence), sep="\n")
+        return
     if others or ("=" in first and not exists(first)):
         if arguments.row is not None:
             raise SettingError("--row is for a table, not for a typed record.")

@@ -70,7 +70,12 @@ from cuelearn.data._values import (
     value_array as value_array,
     value_order as value_order,
 )
-from cuelearn.data._windows import windows
+from cuelearn.data._windows import (
+    WIDEST as WIDEST,
+    as_sequences as as_sequences,
+    split_entry as split_entry,
+    windows,
+)
 from cuelearn.data.files._csv import (
     read_feature_sets as read_feature_sets,
     split_names as split_names,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from os import PathLike
 from typing import Any
@@ -45,15 +45,7 @@ def windows(
     STRING.check(name, "name", "windows")
     if width > WIDEST:
         raise SettingError(Option("width"), f" must be at most {WIDEST:,}, not {quoted(width)}.")
-    if isinstance(sequences, str | bytes | Mapping | PathLike) or not isinstance(
-        sequences, Iterable
-    ):
-        raise DataError(
-            f"Expected a list of sequences, not {quoted(sequences)}. Put a single one in a list."
-        )
-    if hasattr(type(sequences), "columns"):
-        raise DataError("Expected a list of sequences, not a table. Pass one of its columns.")
-    lists = [_items(sequence, number) for number, sequence in enumerate(sequences)]
+    lists = as_sequences(sequences)
     columns = _columns(list(chain.from_iterable(lists)), name)
     if isinstance(pad, Mapping) and any(lists):
         for key in pad.keys() - columns.keys():
@@ -80,7 +72,28 @@ def windows(
     return table
 
 
-def _items(sequence: Any, number: int) -> list[Any]:
+def as_sequences(given: Any) -> list[Sequence[Any]]:
+    """Return each of some sequences as a string or a list."""
+    if isinstance(given, str | bytes | Mapping | PathLike) or not isinstance(given, Iterable):
+        raise DataError(
+            f"Expected a list of sequences, not {quoted(given)}. Put a single one in a list."
+        )
+    if hasattr(type(given), "columns"):
+        raise DataError("Expected a list of sequences, not a table. Pass one of its columns.")
+    return [_items(sequence, number) for number, sequence in enumerate(given)]
+
+
+def split_entry(line: str) -> tuple[str, list[str]]:
+    """Return the word and the labels of a lexicon's line. A tab ends a word that has spaces."""
+    word, *others = line.strip().split("\t" if "\t" in line else None) or [""]
+    if len(others := list(filter(None, others))) > 1 and " " in "".join(others):
+        raise DataError(f"Expected a word and its labels, but {quoted(line)} has more columns.")
+    return word.strip(), " ".join(others).split()
+
+
+def _items(sequence: Any, number: int) -> Sequence[Any]:
+    if isinstance(sequence, str):
+        return str(sequence)
     is_table = hasattr(type(sequence), "columns")
     if is_table or isinstance(sequence, bytes | Mapping | set | frozenset):
         sequence = type(sequence)
@@ -88,7 +101,7 @@ def _items(sequence: Any, number: int) -> list[Any]:
         raise DataError(
             f"Sequence {number} is {quoted(sequence)}, not a string or a list of values or dicts."
         )
-    return list(sequence)
+    return list(sequence.tolist() if isinstance(sequence, np.ndarray) else sequence)
 
 
 def _columns(items: list[Any], name: str) -> dict[Any, list[Any]]:

@@ -35,6 +35,7 @@ from cuelearn.evaluation._selection import (
     features_by_level,
     forward_search,
 )
+from cuelearn.evaluation._sequences import SequenceEstimate as SequenceEstimate
 from cuelearn.evaluation._significance import METHODS as METHODS, holm_correction, significance
 from cuelearn.evaluation._subsets import (
     SubsetSearch as SubsetSearch,

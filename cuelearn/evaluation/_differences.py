@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuelearn._arrays import Bools, Ints
-from cuelearn.data import Dataset, labelled_dataset
+from cuelearn.data import Dataset, as_sequences, labelled_dataset
 from cuelearn.evaluation._analysis import deciding_rules
 from cuelearn.evaluation._inputs import as_labels
 from cuelearn.evaluation._markup import Grid
+from cuelearn.evaluation._sequences import changes
 from cuelearn.evaluation._tables import Table, counted, percent
-from cuelearn.models import Model, answers_from, as_model, literal, records_for
+from cuelearn.models import Model, SequenceModel, answers_from, as_model, literal, records_for
 
 _MOST_ON_SCREEN = 20
 _KEYS = ("row", "old", "new", "true", "effect", "old_rule", "new_rule")
@@ -23,7 +24,8 @@ _KEYS = ("row", "old", "new", "true", "effect", "old_rule", "new_rule")
 def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> Table:
     """Return the rows whose class differs between two models, and the rules responsible.
 
-    Where only one of two keyed models knows a row's key, the other's class is None.
+    Where only one of two keyed models knows a row's key, the other's class is None. For
+    models of sequences, a row is a ``sequence``, and the rules are those of its first change.
 
     Args:
         old: A model or a fitted learner.
@@ -46,6 +48,12 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> Table:
         (1, 1, 0)
     """
     models = as_model(old), as_model(new)
+    if any(isinstance(model, SequenceModel) for model in models):
+        sequences, records = as_sequences(data), []
+        for row, was, now, true, *rules in changes(*models, sequences, y):
+            cells = row, was, now, true, _effect(was, now, true), *rules
+            records.append(dict(zip(_KEYS, cells, strict=True), sequence=sequences[row]))
+        return _table(records, len(sequences), y is not None)
     answers = [answers_from(model, data) for model in models]
     if len(unknown := (_lacking(answers[0]) & _lacking(answers[1])).nonzero()[0]):
         (record,) = records_for(models[1], data, unknown[:1])
@@ -64,12 +72,16 @@ def diff_models(old: Any, new: Any, data: Any, y: Any = None) -> Table:
     reasons = (_reasons(model, data, rows, own) for model, own in zip(models, answers, strict=True))
     columns = rows.tolist(), *classes, map(_effect, *classes), *reasons
     records = [dict(zip(_KEYS, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    return _table(records, len(table), labels is not None)
 
-    effects = () if labels is None else ("mended", "broken")
-    tally, share = Counter(r["effect"] for r in records), percent(len(rows) / len(table))
-    facts = {"rows": rows, "n_rows": len(table), "n_changed": len(rows)}
+
+def _table(records: list[dict[str, Any]], n_rows: int, has_labels: bool) -> Table:
+    rows = np.array([record["row"] for record in records], dtype=np.intp)
+    effects = ("mended", "broken") if has_labels else ()
+    tally, share = Counter(r["effect"] for r in records), percent(len(rows) / max(n_rows, 1))
+    facts = {"rows": rows, "n_rows": n_rows, "n_changed": len(rows)}
     facts |= {f"n_{name}": tally[name] if effects else None for name in ("mended", "broken")}
-    headline = f"{len(rows):,} of {counted(len(table), 'row')} changed ({share})"
+    headline = f"{len(rows):,} of {counted(n_rows, 'row')} changed ({share})"
     if not records:
         return Table(records, [f"{headline}."], facts, _KEYS)
     if effects:

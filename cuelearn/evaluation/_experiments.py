@@ -35,21 +35,21 @@ from cuelearn.evaluation._inputs import (
 )
 from cuelearn.evaluation._measures import metric_named
 from cuelearn.evaluation._resampling import Plan, Resampling, Task, estimates_of
+from cuelearn.evaluation._sequences import tested, validated
 from cuelearn.evaluation._significance import Method, check_method
 from cuelearn.learners import (
     Learner,
     MajorityClassifier,
+    SequenceClassifier,
     blaming,
     check_classifier,
     fit_model,
     needed_by,
 )
-from cuelearn.models import Model
+from cuelearn.models import Model, SequenceModel
 
 
-def cross_validate(
-    learner: Any, data: Any, y: Any = None, **resampling: Unpack[Resampling]
-) -> Estimate:
+def cross_validate(learner: Any, data: Any, y: Any = None, **resampling: Unpack[Resampling]) -> Any:
     """Train on all folds but one and test on that one, for each fold in turn.
 
     Every function that resamples takes these seven keyword arguments:
@@ -76,7 +76,8 @@ def cross_validate(
         **resampling: The arguments above.
 
     Returns:
-        The held-out error, and all else that can be asked of the predictions.
+        An :class:`Estimate`: the held-out error, and all else that can be asked of the predictions.
+        For sequences, a :class:`~cuelearn.evaluation.SequenceEstimate`.
 
     Example:
         >>> import cuelearn as cl
@@ -87,12 +88,17 @@ def cross_validate(
         >>> estimate.macro_f1
         1.0
     """
-    plan, data = Plan.of("cross_validate", resampling), labelled_dataset(data, y)
+    plan = Plan.of("cross_validate", resampling)
+    if isinstance(learner, SequenceModel):
+        return tested(learner, data, y, plan.interval)
+    if isinstance(learner, SequenceClassifier):
+        return validated(learner, data, y, plan)
+    data = labelled_dataset(data, y)
     task = Task(as_learner(learner, data, plan.owner), plan.held_out(data), all_features(data))
     return estimates_of([task], plan.runner)[0]
 
 
-def evaluate(model: Any, data: Any, y: Any = None, *, interval: Interval = None) -> Estimate:
+def evaluate(model: Any, data: Any, y: Any = None, *, interval: Interval = None) -> Any:
     """Test a finished model on labelled rows.
 
     Args:
@@ -104,7 +110,8 @@ def evaluate(model: Any, data: Any, y: Any = None, *, interval: Interval = None)
             §3.3), which does neither.
 
     Returns:
-        The error, and all else that can be asked of the predictions.
+        An :class:`Estimate`: the error, and all else that can be asked of the predictions. For
+        sequences, a :class:`~cuelearn.evaluation.SequenceEstimate`.
 
     Example:
         >>> import cuelearn as cl
@@ -112,8 +119,12 @@ def evaluate(model: Any, data: Any, y: Any = None, *, interval: Interval = None)
         >>> cl.evaluate(model, {"pause": [0.1, 0.6, 0.7, 0.9]}, ["no", "no", "yes", "yes"]).error
         0.25
     """
-    if isinstance(model, Learner) and _answers_as_its_model(model):
+    if isinstance(model, SequenceClassifier) or (
+        isinstance(model, Learner) and _answers_as_its_model(model)
+    ):
         model = model.model_
+    if isinstance(model, SequenceModel):
+        return tested(model, data, y, interval)
     if isinstance(model, type) or not hasattr(model, "predict"):
         raise SettingError(f"evaluate: expected a model or a fitted learner, not {quoted(model)}.")
     is_ours = isinstance(model, Model | Learner)
@@ -306,7 +317,7 @@ class _TrainAndTest:
     def run(self) -> Estimate:
         started = time.perf_counter()
         model = fit_model(self.learner, self.train)
-        estimate = evaluate(model, columns_for(model, self.held_out.data))
+        estimate: Estimate = evaluate(model, columns_for(model, self.held_out.data))
         maker = model if isinstance(self.learner, Fixed) else self.learner
         models, seconds = evolve(estimate._models, maker=maker), time.perf_counter() - started
         return evolve(estimate, held_out=self.held_out, models=models, fit_seconds=seconds)

@@ -193,6 +193,8 @@ def _saved(text: str, path: PathLike | None) -> str:
 
 
 def _csv_cell(value: object) -> str:
+    if isinstance(value, list):  # a sequence's labels
+        return " ".join(map(str, value))
     if isinstance(value, tuple):
         return ", ".join(map(str, value))
     return "" if value is None else str(value)

@@ -35,6 +35,7 @@ from cuelearn.learners._scikit_learn import (
     check_classifier as check_classifier,
     unfitted_copy as unfitted_copy,
 )
+from cuelearn.learners._sequence import SequenceClassifier
 from cuelearn.learners._trials import (
     Split as Split,
     Trials as Trials,
@@ -66,6 +67,7 @@ __all__ = [
     "PoolRareValues",
     "RuleClassifier",
     "ScorecardClassifier",
+    "SequenceClassifier",
     "StackedClassifier",
     "TreeClassifier",
 ]

@@ -105,10 +105,7 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             raise DataError(
                 f"Found 0 feature(s) (shape=({len(data)}, 0)) while a minimum of 1 is required."
             )
-        self._model: ModelT
-        settings = re.sub(r" at 0x\w+", "", repr(self))[:_LONGEST_SIGNATURE]
-        model = signed(self._learned(data), f"{settings} in cuelearn {__version__}")
-        object.__setattr__(self, "_model", model)  # a subclass may be frozen
+        self._keep(self._learned(data))
         is_same = self._model.schema.feature_names == data.feature_names
         object.__setattr__(self, "_given_", None if is_same else listing_only(data.schema, {}))
         self._review(data)
@@ -228,6 +225,12 @@ class Learner(Estimator, ABC, Generic[ModelT]):
             for column, name in zip(columns, model.features_used, strict=True)
         )
         return Dataset(tuple(named), n_rows)
+
+    def _keep(self, model: Model) -> None:
+        self._model: ModelT
+        settings = re.sub(r" at 0x\w+", "", repr(self))[:_LONGEST_SIGNATURE]
+        model = signed(model, f"{settings} in cuelearn {__version__}")
+        object.__setattr__(self, "_model", model)  # a subclass may be frozen
 
     def _review(self, data: Dataset) -> None:
         """Warn if the model that ``fit`` has just learned is probably not what was wanted."""

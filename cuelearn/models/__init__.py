@@ -92,6 +92,14 @@ from cuelearn.models._readable import (
 from cuelearn.models._rule import Rule
 from cuelearn.models._rule_set import STRATEGIES as STRATEGIES, Conflict as Conflict, RuleSet
 from cuelearn.models._scorecard import Scorecard
+from cuelearn.models._sequence import (
+    ITEM_NAMES as ITEM_NAMES,
+    SequenceModel as SequenceModel,
+    Window as Window,
+    kind_of as kind_of,
+    labelled_sequences as labelled_sequences,
+    plain_spelling as plain_spelling,
+)
 from cuelearn.models._shares import (
     LEAD as LEAD,
     LEAST as LEAST,

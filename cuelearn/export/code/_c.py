@@ -15,23 +15,26 @@ from cuelearn.data import PUNCTUATION, Feature, Schema, Value, as_tokens
 from cuelearn.export._common import check_distinct, exportable, text_of
 from cuelearn.export.code._graph import Ask
 from cuelearn.export.code._table import MARGINS, interpreter, tabulate, wrapped
-from cuelearn.models import ReadableModel, conditions_in, walk
+from cuelearn.models import ReadableModel, SequenceModel, conditions_in, walk
 
 _HEAD = """\
-/* A model exported by cuelearn. Call MODEL_predict or MODEL_predict_proba, at the end of this file,
-   with one value for each of MODEL_features, in that order. */
+/* A model exported by cuelearn. {usage} */
 #ifndef {guard}
 #define {guard}
 
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A numeric feature reads the number, and a date is milliseconds since 1970. Any other reads the
    text, in UTF-8. An unknown text is NULL, and an unknown number is NAN.
    A text feature takes {texts}. */
 typedef struct {{ const char *text; double number; }} MODEL_value;
 """
+_FOR_RECORDS = """Call MODEL_predict or MODEL_predict_proba, at the end of this file,
+   with one value for each of MODEL_features, in that order."""
+_SOURCES = ("item", "label", "seen", "start", "end")
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _LAST_CASED = 0x1FFFF  # later planes of Unicode have no capitals and no spaces
 _LONGEST_STRING = 4095  # that C99 promises to compile
@@ -52,7 +55,8 @@ def to_c(model: Any, name: str = "model", *, tokens: bool | None = None) -> str:
         A header that defines the type ``model_value``, the arrays ``model_features`` and
         ``model_classes`` with their lengths ``model_n_features`` and ``model_n_classes``, and the
         functions ``model_predict`` and ``model_predict_proba``. They agree with the model on
-        every record, unknown and unseen values included.
+        every record, unknown and unseen values included. For a model of sequences, call
+        ``model_transcribe``: with a word in UTF-8, or with the items' values and their count.
 
     Example:
         >>> from cuelearn import export, parse_model
@@ -71,8 +75,11 @@ def to_c(model: Any, name: str = "model", *, tokens: bool | None = None) -> str:
     (BOOLEAN | NONE).check(tokens, "tokens", "to_c")
     check_distinct(model.schema.target, "C")
     words = _words(model)
+    sequences = model if isinstance(model, SequenceModel) else None
+    if sequences and tokens is False:
+        raise SettingError(Option("tokens", False), " is not for a model of sequences.")
     if tokens is None:
-        tokens = any(as_tokens(word, "") != [word] for word in words)
+        tokens = bool(sequences) or any(as_tokens(word, "") != [word] for word in words)
     respelled = _respellings(words) if words and not tokens else {}
     table = tabulate(model, _speller(model.schema))
     texts = [_encoded(value) + b"\0" for value in table.values]
@@ -103,16 +110,56 @@ def to_c(model: Any, name: str = "model", *, tokens: bool | None = None) -> str:
         *(f"static const double {name}_{key.lower()} = {x};" for key, x in MARGINS.items()),
         f"static const double {name}_numbers[] = {{{wrapped(map(repr, table.numbers))}}};",
         *(_array(f"{name}_{key}", array) for key, array in arrays.items()),
+        *(_sequence_lines(sequences, name) if sequences else ()),
     ]
     body = "\n".join(lines)
     # The checksum makes two models of one name an error, where a plain guard would drop one.
     guard = f"CUELEARN_{zlib.crc32(body.encode()):08X}_H"
     head = _HEAD.format(
-        guard=guard, texts="its tokens joined by spaces" if tokens else "a sentence"
+        guard=guard,
+        texts="its tokens joined by spaces" if tokens else "a sentence",
+        usage="Call MODEL_transcribe, at the end of this file." if sequences else _FOR_RECORDS,
     )
-    code = interpreter("interpreter.h").replace("MODEL_ADDS", str(sizes["can_add"]))
+    code = interpreter("interpreter.h", model).replace("MODEL_ADDS", str(sizes["can_add"]))
+    code = code.replace(
+        "MODEL_LETTERS", "1" if sequences and sequences.window.items == "letters" else "0"
+    )
     head, code = (text.replace("MODEL_", f"{name}_") for text in (head, code))
     return f"{head}\n{body}\n\n{code}\n#endif\n"
+
+
+def _sequence_lines(model: SequenceModel, name: str) -> Iterator[str]:
+    """Yield what ``transcribe`` needs: where each feature comes from, and the entries."""
+    window, columns = model.window, list(model.window.pads)
+    tokens = [" ".join([*window.tokens(label), ""]) for label in model.classes]
+    entries = [(own, *window.run(label)) for own, label in zip(tokens, model.classes, strict=True)]
+    entries += [*model.spellings.items(), *((w, *own) for w, own in model.entries.items())]
+    texts = [b"".join(_encoded(text) + b"\0" for text in entry) for entry in entries]
+    whats, keys, steps = zip(
+        *map(window.sources.__getitem__, model.schema.feature_names), strict=True
+    )
+    sizes = {
+        "width": window.width,
+        "history": window.history,
+        "reverse": int(window.reverse),
+        "span": 2 * window.width + 32 + max(map(len, model.entries), default=0),
+        "most_seen": len(_encoded("".join(tokens))) + 1,
+        "first_patch": len(entries) - len(model.entries),
+        "n_entries": len(entries),
+        "n_columns": len(columns),
+    }
+    arrays = {
+        "entries": list(b"".join(texts)),
+        "entry_starts": list(accumulate(map(len, texts), initial=0)),
+        "sources": list(map(_SOURCES.index, whats)),
+        "steps": [step + window.width + window.history for step in steps],
+        "is_padded": [int(window.pads.get(key, "") == "") for key in keys],
+    }
+    if window.items != "letters":
+        arrays["column_of"] = [columns.index(key) if key in columns else 0 for key in keys]
+        yield from _strings(f"{name}_columns", columns, range(len(columns)))
+    yield f"enum {{ {', '.join(f'{name}_{key} = {size}' for key, size in sizes.items())} }};"
+    yield from (_array(f"{name}_{key}", array) for key, array in arrays.items())
 
 
 def _words(model: ReadableModel) -> set[str]:

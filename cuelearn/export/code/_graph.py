@@ -60,6 +60,7 @@ class Graph:
     """Questions and distinct leaves. A class is its place in the whole model's ``classes``."""
 
     places: dict[Any, int]
+    has_shares: bool = True  # without them, a leaf is only its label
     questions: list[Question] = Factory(list)
     leaves: dict[Answer, int] = Factory(dict)
     _moves: dict[Part, int] = Factory(dict)
@@ -84,6 +85,9 @@ class Graph:
 
     def _add_leaf(self, leaf: Leaf) -> None:
         """Add a leaf after the priors that it is smoothed towards."""
+        if not self.has_shares:
+            self._moves[leaf] = self._leaf(self._answer(leaf.label, {}))
+            return
         chain = [leaf]
         while chain[-1].prior is not None and chain[-1].prior not in self._moves:
             chain.append(chain[-1].prior)

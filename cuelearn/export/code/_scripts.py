@@ -12,12 +12,9 @@ from cuelearn._errors import ModelError, quoted
 from cuelearn.data import PUNCTUATION, Value
 from cuelearn.export._common import exportable
 from cuelearn.export.code._table import MARGINS, interpreter, tabulate, wrapped
-from cuelearn.models import literal, quote
+from cuelearn.models import Model, SequenceModel, literal, quote
 
-_JAVASCRIPT_HEAD = """\
-// A model exported by cuelearn.
-// Call predict(record) or predictProba(record) with an object of feature values; null is unknown.
-"""
+_HEAD = "A model exported by cuelearn. What to call is at the end of this file."
 _LARGEST_EXACT = 2**53
 _LAST_SPACE = 0x3000
 
@@ -31,7 +28,8 @@ def to_javascript(model: Any) -> str:
     Returns:
         Source that exports ``predict(record)``, ``predictProba(record)``, which returns an object
         with a key for each class, and the arrays ``features`` and ``classes``. The functions agree
-        with the model on every record, unknown and unseen values included.
+        with the model on every record, unknown and unseen values included. For a model of
+        sequences, ``predict`` takes a word or an array of items, and returns an array of labels.
 
     Example:
         >>> from cuelearn import export, parse_model
@@ -40,7 +38,8 @@ def to_javascript(model: Any) -> str:
         True
     """
     model = exportable(model)
-    _check_keys(model.classes)
+    if not isinstance(model, SequenceModel):
+        _check_keys(model.classes)
     table = tabulate(model)
     # JavaScript's \s is not Python's white space.
     spaces = _escaped(filter(str.isspace, map(chr, range(_LAST_SPACE + 1))))
@@ -53,15 +52,16 @@ def to_javascript(model: Any) -> str:
         "ROOT": str(table.root),
         "NUMBERS": _js_array(table.numbers),
         **{name.upper(): f"[{wrapped(map(str, array))}]" for name, array in table.arrays.items()},
+        **{name: _js_array(values) for name, values in _sequence_constants(model).items()},
     }
     return "\n".join(
         [
-            _JAVASCRIPT_HEAD,
+            f"// {_HEAD}\n",
             f"export const features = Object.freeze({_js_array(model.schema.feature_names)});",
             f"export const classes = Object.freeze({_js_array(model.classes)});",
             *(f"const {name} = {source};" for name, source in constants.items()),
             "",
-            interpreter("interpreter.js"),
+            interpreter("interpreter.js", model),
         ]
     )
 
@@ -104,12 +104,19 @@ def _key(value: Value) -> str:
     return np.format_float_scientific(value, trim="-", exp_digits=1)
 
 
-_PYTHON_HEAD = '''\
-"""A model exported by cuelearn.
-
-Call predict(record) or predict_proba(record) with a dict of feature values; None is unknown.
-"""
-'''
+def _sequence_constants(model: Model) -> dict[str, tuple[Any, ...]]:
+    """Return, as nested tuples, what a script needs to label sequences."""
+    if not isinstance(model, SequenceModel):
+        return {}
+    window = model.window
+    sources = ((name, *window.sources[name]) for name in model.features_used)
+    return {
+        "WINDOW": (window.items, window.reverse),
+        "SOURCES": tuple((*source, window.pads.get(source[2], "") == "") for source in sources),
+        "RUNS": tuple((window.run(c), tuple(window.tokens(c))) for c in model.classes),
+        "SPELLINGS": tuple(model.spellings.items()),
+        "ENTRIES": tuple(model.entries.items()),
+    }
 
 
 def to_python(model: Any) -> str:
@@ -120,7 +127,8 @@ def to_python(model: Any) -> str:
 
     Returns:
         Source that defines ``predict(record)`` and ``predict_proba(record)``, which returns a
-        dict. They agree with the model on every record, unknown and unseen values included.
+        dict. They agree with the model on every record, unknown and unseen values included. For a
+        model of sequences, ``predict`` takes a word or a list of items, and returns a list.
 
     Example:
         >>> from cuelearn import export, parse_model
@@ -142,9 +150,10 @@ def to_python(model: Any) -> str:
         "ROOT": str(table.root),
         "NUMBERS": _python_array("float", table.numbers),
         **{name.upper(): _python_array("int", array) for name, array in table.arrays.items()},
+        **{name: _tuple(values) for name, values in _sequence_constants(model).items()},
     }
     lines = [f"{name} = {source}" for name, source in constants.items()]
-    return "\n".join([_PYTHON_HEAD, *lines, "", interpreter("interpreter.py.txt")])
+    return "\n".join([f'"""{_HEAD}"""\n', *lines, "", interpreter("interpreter.py.txt", model)])
 
 
 def _python_array(kind: str, numbers: Iterable[float]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from importlib.resources import files
 from itertools import accumulate
@@ -12,7 +13,7 @@ from attrs import frozen
 from cuelearn._arrays import TOLERANCE
 from cuelearn.data import Feature, Value, value_order
 from cuelearn.export.code._graph import Ask, Graph, Question
-from cuelearn.models import LEAD, LEAST, Model, ReadableModel
+from cuelearn.models import LEAD, LEAST, Model, ReadableModel, SequenceModel, Split, walk
 
 MARGINS = {"TOLERANCE": TOLERANCE, "LEAD": LEAD, "LEAST": LEAST}
 """For a tie, for the lead of a smoothed label, and for the least smoothed share."""
@@ -48,7 +49,9 @@ class Table:
 
 def tabulate(model: ReadableModel, spellings: Spellings = lambda _, value: [value]) -> Table:
     """Return the table of a model, whose classes are numbered as in ``model.classes``."""
-    graph = Graph({label: place for place, label in enumerate(model.classes)})
+    forks = (isinstance(p, Split) and p.shares and p.otherwise is None for p in walk(model.view))
+    has_shares = not isinstance(model, SequenceModel) or any(forks)
+    graph = Graph({label: place for place, label in enumerate(model.classes)}, has_shares)
     root = graph.add(model.view)
     n_questions = len(graph.questions)
     keys = _Keys(model, graph.questions, spellings)
@@ -126,9 +129,11 @@ def _starts(lists: Iterable[Sequence[Any]]) -> list[int]:
     return list(accumulate(map(len, lists), initial=0))
 
 
-def interpreter(name: str) -> str:
-    """Return the fixed part of an export, from a file beside this one."""
-    return files(__package__).joinpath(name).read_text("utf-8")
+def interpreter(name: str, model: Model) -> str:
+    """Return the fixed part of an export, from a file with an ending for each kind of model."""
+    text = files(__package__).joinpath(name).read_text("utf-8")
+    common, for_records, for_sequences = re.split(r"(?m)^.* For (?:records|sequences)\..*\n", text)
+    return common + (for_sequences if isinstance(model, SequenceModel) else for_records)
 
 
 def wrapped(items: Iterable[str], separator: str = ",") -> str:

@@ -162,6 +162,7 @@ static inline int MODEL_predict(const MODEL_value values[]) {
   return -1;
 }
 
+/* For records. */
 /* Fill in a probability for each of MODEL_classes. All are 0 for a key that has no model. */
 static inline void MODEL_predict_proba(const MODEL_value values[], double probabilities[]) {
   long place, node = MODEL_descend(MODEL_root, values);
@@ -183,3 +184,123 @@ static inline void MODEL_predict_proba(const MODEL_value values[], double probab
   if (label >= 0 && MODEL_blend(node, values, 1, 1, probabilities))
     MODEL_lift(probabilities, label, MODEL_lead);
 }
+/* For sequences. */
+enum { MODEL_ITEM, MODEL_LABEL, MODEL_SEEN, MODEL_START, MODEL_END };
+
+/* An entry is a key and its members, each a string. There is an entry for each class, then for each
+   spelling, then for each patched word. */
+static inline const char *MODEL_entry(long entry) {
+  return (const char *)MODEL_entries + MODEL_entry_starts[entry];
+}
+
+static inline const char *MODEL_next(const char *text) { return text + strlen(text) + 1; }
+
+#if MODEL_LETTERS
+/* A stretch of a word in the model's own letters, so that a word may have any length. */
+typedef struct { const char *word; long first; char letters[MODEL_span][5]; } MODEL_sequence;
+
+/* Return the entry among some whose key is so many bytes of a text, or -1. */
+static inline long MODEL_look_up(long low, long high, const char *text, size_t length) {
+  while (low < high) {
+    long middle = (low + high) / 2;
+    int order = strncmp(MODEL_entry(middle), text, length);
+    if (order == 0 && !MODEL_entry(middle)[length]) return middle;
+    if (order < 0) low = middle + 1;
+    else high = middle;
+  }
+  return -1;
+}
+
+/* Return the bytes in the first few characters of a text. */
+static inline size_t MODEL_bytes(const char *text, int count) {
+  size_t length = 0, start;
+  for (; count && text[length]; count--)
+    for (start = length++; length < start + 4 && (text[length] & 0xC0) == 0x80;) length++;
+  return length;
+}
+
+/* Read the stretch that starts at a letter, and return how many letters the whole word has. */
+static inline long MODEL_read(MODEL_sequence *word, long first) {
+  const char *at = word->word, *letter, *end;
+  long count = 0, entry;
+  int n;
+  memset(word->letters, 0, sizeof word->letters);
+  for (word->first = first; *at; at += MODEL_bytes(at, n + 1)) {
+    for (n = 4, entry = -1; n && entry < 0; n--)
+      entry = MODEL_look_up(MODEL_n_classes, MODEL_first_patch, at, MODEL_bytes(at, n));
+    letter = entry < 0 ? at : MODEL_next(MODEL_entry(entry));
+    end = entry < 0 ? at + MODEL_bytes(at, 1) : MODEL_entry(entry + 1) - 1;
+    for (; letter < end; letter += MODEL_bytes(letter, 1), count++)
+      if (count >= first && count < first + MODEL_span)
+        memcpy(word->letters[count - first], letter, MODEL_bytes(letter, 1));
+  }
+  return count;
+}
+#else
+typedef const MODEL_value MODEL_sequence;
+#endif
+
+/* Label each item in turn. Keep the first `room` labels, and return how many there are. */
+static inline int MODEL_label(MODEL_sequence *items, long length, const char *labels[], int room) {
+  MODEL_value values[MODEL_n_features];
+  char seen[MODEL_most_seen] = "", is_seen[MODEL_n_classes] = {0};
+  int chosen[MODEL_history + 1] = {0}, count = 0, n, label;
+  long step;
+  for (step = 0; step < length; step++) {
+    long place = MODEL_reverse ? length - 1 - step : step;
+    const char *first, *end, *at;
+#if MODEL_LETTERS
+    if (place - MODEL_width < items->first || place + MODEL_width >= items->first + MODEL_span)
+      MODEL_read(items, place - MODEL_span / 2);
+#endif
+    for (n = 0; n < MODEL_n_features; n++) {
+      long other = place + MODEL_steps[n] - MODEL_width - MODEL_history;
+      int what = MODEL_sources[n], is_inside = other >= 0 && other < length;
+      values[n].text = what == MODEL_SEEN ? seen : MODEL_is_padded[n] ? "" : NULL;
+      values[n].number = is_inside ? (double)(what == MODEL_END ? length - 1 - place : place) : (double)NAN;
+      if (is_inside && what == MODEL_LABEL)
+        values[n].text = MODEL_classes[chosen[other % (MODEL_history + 1)]];
+      if (is_inside && what == MODEL_ITEM)
+#if MODEL_LETTERS
+        values[n].text = items->letters[other - items->first];
+#else
+        values[n] = items[other * MODEL_n_columns + MODEL_column_of[n]];
+#endif
+    }
+    if ((label = chosen[place % (MODEL_history + 1)] = MODEL_predict(values)) < 0) return -1;
+    if (!is_seen[label]) strcat(seen, MODEL_entry(label));
+    is_seen[label] = 1;
+    first = MODEL_next(MODEL_entry(label)), end = MODEL_entry(label + 1);
+    for (n = 0, at = first; at < end; at = MODEL_next(at)) n++;
+    if (MODEL_reverse && n < room) /* make way for them at the front */
+      memmove(labels + n, labels, sizeof *labels * (size_t)(count < room - n ? count : room - n));
+    for (n = MODEL_reverse ? 0 : count, at = first; at < end; at = MODEL_next(at), n++, count++)
+      if (n < room) labels[n] = at;
+  }
+  return count;
+}
+
+#if MODEL_LETTERS
+/* The word is UTF-8. Writes up to `room` labels, and returns how many the word has. */
+static inline int MODEL_transcribe(const char *word, const char *labels[], int room) {
+  MODEL_sequence letters;
+  char spelled[4 * MODEL_span + 1] = "";
+  long length, entry = MODEL_look_up(MODEL_first_patch, MODEL_n_entries, word, strlen(word));
+  int n;
+  letters.word = word;
+  length = MODEL_read(&letters, -MODEL_width);
+  for (n = 0; n < MODEL_span; n++) strcat(spelled, letters.letters[n]);
+  if (entry < 0) entry = MODEL_look_up(MODEL_first_patch, MODEL_n_entries, spelled, strlen(spelled));
+  if (entry < 0) return MODEL_label(&letters, length, labels, room);
+  for (n = 0, word = MODEL_entry(entry); (word = MODEL_next(word)) < MODEL_entry(entry + 1); n++)
+    if (n < room) labels[n] = word;
+  return n;
+}
+#else
+/* Each of `count` items has a value for each of MODEL_columns, in that order. Writes up to `room`
+   labels, and returns how many there are, or -1 for a key that has no model. */
+static inline int MODEL_transcribe(const MODEL_value items[], int count, const char *labels[], int room) {
+  (void)MODEL_columns;
+  return MODEL_label(items, count, labels, room);
+}
+#endif

@@ -2,19 +2,6 @@ const [COMPARE, AMONG, SWITCH, WORDS, FORK, REFUSE, SUM] = [0, 1, 2, 3, 4, 5, 6]
 const FIRST_LEAF = ASKS.length;
 const CODES = new Map(VALUES.map((value, code) => [keyOf(value), code]));
 
-/** Return a most probable class for an object of feature values. */
-export function predict(record) {
-  return classes[winner(descend(ROOT, record), record)];
-}
-
-/** Return an object with the probability of each class. */
-export function predictProba(record) {
-  const node = descend(ROOT, record);
-  let { shares, isSmoothed } = blend(node, record, true);
-  if (isSmoothed) shares = lifted(shares, winner(node, record), LEAD);
-  return Object.fromEntries(classes.map((label, place) => [label, shares[place]]));
-}
-
 // Follow a record to a leaf, a sum, or a fork: a test that has no branch for its value.
 function descend(node, record) {
   while (node < FIRST_LEAF && ASKS[node] !== FORK && ASKS[node] !== SUM) {
@@ -159,4 +146,58 @@ function wordsOf(cell, feature) {
   const words = Array.isArray(cell) || cell instanceof Set ? [...cell] : [cell];
   if (words.every((word) => typeof word === "string")) return words;
   throw new TypeError(`"${feature}" is text, but ${cell} is not a string or an array of strings.`);
+}
+
+// For records.
+/** Return a most probable class for an object of feature values; null is unknown. */
+export function predict(record) {
+  return classes[winner(descend(ROOT, record), record)];
+}
+
+/** Return an object with the probability of each class. */
+export function predictProba(record) {
+  const node = descend(ROOT, record);
+  let { shares, isSmoothed } = blend(node, record, true);
+  if (isSmoothed) shares = lifted(shares, winner(node, record), LEAD);
+  return Object.fromEntries(classes.map((label, place) => [label, shares[place]]));
+}
+// For sequences.
+const [ITEMS, REVERSE] = WINDOW;
+const [RESPELLED, PATCHED] = [new Map(SPELLINGS), new Map(ENTRIES)];
+
+/** Return the labels of a word, or of an array of values or objects. */
+export function predict(sequence) {
+  const isLetter = (item) => typeof item === "string" && [...item].length === 1;
+  if (ITEMS === "letters" && sequence.every?.(isLetter)) sequence = sequence.join("");
+  const isWord = typeof sequence === "string" && ITEMS === "letters";
+  if (!isWord && !Array.isArray(sequence)) throw new TypeError(`Expected a sequence of ${ITEMS}.`);
+  const items = isWord ? respelled([...sequence]) : sequence;
+  const patch = isWord && (PATCHED.get(sequence) ?? PATCHED.get(items.join("")));
+  if (patch) return [...patch];
+  const [chosen, seen] = [items.map(() => 0), new Set()];
+  for (let count = 0; count < items.length; count++) {
+    const place = REVERSE ? items.length - 1 - count : count;
+    const record = Object.create(null);
+    for (const [name, what, key, step, isPadded] of SOURCES) {
+      const at = place + step;
+      if (at < 0 || at >= items.length) record[name] = isPadded ? "" : null;
+      else if (what === "label") record[name] = classes[chosen[at]];
+      else if (what !== "item") record[name] = { seen, start: at, end: items.length - 1 - at }[what];
+      else if (ITEMS !== "dicts") record[name] = items[at];
+      else if (key in items[at]) record[name] = items[at][key];
+    }
+    chosen[place] = winner(descend(ROOT, record), record);
+    for (const token of RUNS[chosen[place]][1]) seen.add(token);
+  }
+  return chosen.flatMap((label) => RUNS[label][0]);
+}
+
+// Return a word in the model's own letters. The longest match is replaced at each place.
+function respelled(given) {
+  const letters = [];
+  for (let at = 0, length; at < given.length; at += length) {
+    length = [4, 3, 2].find((n) => RESPELLED.has(given.slice(at, at + n).join(""))) ?? 1;
+    letters.push(...(RESPELLED.get(given.slice(at, at + length).join("")) ?? given[at]));
+  }
+  return letters;
 }

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
 from cuelearn._errors import ModelError, Option, SettingError, quoted
 from cuelearn.data import Feature, Schema
@@ -18,8 +19,10 @@ from cuelearn.export.festival._questions import (
     MAX_NODES,
     Asker,
     Cart,
+    LetterAsker,
     assignment,
     plain,
+    string,
     too_large,
 )
 from cuelearn.models import (
@@ -28,8 +31,10 @@ from cuelearn.models import (
     Leaf,
     Part,
     Rule,
+    SequenceModel,
     Split,
     parts_in,
+    plain_spelling,
     walk,
 )
 
@@ -52,6 +57,8 @@ def to_festival(
 
     Returns:
         Scheme code that sets ``variable``; without one, a bare tree, as ``wagon_test`` reads it.
+        A model of letters without history gives the table that ``lts_predict`` takes, by default
+        in ``lts_rules``.
 
     Example:
         >>> from cuelearn import export, parse_model
@@ -67,8 +74,48 @@ def to_festival(
             Option("variable"),
             f" must be a name such as 'phrase_cart_tree', not {quoted(variable)}.",
         )
+    if isinstance(model, SequenceModel):
+        if feature_names:
+            raise SettingError(Option("feature_names"), " is not for a model of sequences.")
+        return _letter_table(model, variable or "lts_rules")
     cart = _cart(model.view, Asker.of(model, feature_names or {}), can_share=variable is not None)
     return plain(cart) if variable is None else assignment(variable, cart)
+
+
+def _letter_table(model: SequenceModel, variable: str) -> str:
+    """Return Scheme that sets a variable to a (letter tree) pair for each letter."""
+    asker, entries = LetterAsker.of_letters(model), model.entries
+    letters = {
+        *model.schema.feature("letter").values,
+        *plain_spelling("".join(entries)),
+        *"".join(entries),
+    } - {""}
+    carts = {
+        letter: _cart(_for_letter(model.view, letter), asker, True)
+        for letter in sorted(map(str, letters))
+    }
+    for word, runs in zip(entries, model.runs(entries.keys()), strict=True):
+        spelled = word if len(runs) == len(word) else plain_spelling(word)
+        for place, (letter, run) in enumerate(zip(spelled, runs, strict=False)):
+            carts[letter] = asker.entry(spelled, place, run, carts[letter])
+    lines = [f"(set! {variable} nil)\n"]
+    for letter, cart in carts.items():
+        lines += [
+            assignment("lts_tree", cart),
+            f"(set! {variable} (cons (list {string(letter)} lts_tree) {variable}))\n",
+        ]
+    return "".join(lines)
+
+
+def _for_letter(view: Part, letter: str) -> Part:
+    """Return a view without the sections of other letters."""
+    if isinstance(view, FirstMatch):
+        return evolve(view, otherwise=_for_letter(view.otherwise, letter))
+    if isinstance(view, Split) and view.is_key and view.feature == "letter":
+        return next(
+            (part for c, part in view.branches if c.value == letter), view.otherwise or view
+        )
+    return view
 
 
 def _cart(view: Part, asker: Asker, can_share: bool) -> Cart:

@@ -12,7 +12,7 @@ from attrs import frozen
 from cuelearn._errors import ModelError, Option, SettingError, quoted, suggestion
 from cuelearn.data import Feature, Value
 from cuelearn.export._common import check_distinct, routes, text_of, verdicts
-from cuelearn.models import Condition, Leaf, Model, operand
+from cuelearn.models import Condition, Leaf, Model, SequenceModel, Window, operand
 
 Cart: TypeAlias = "Fork | str"
 """A question with its two subtrees, or the text of a leaf. Subtrees may be shared."""
@@ -20,6 +20,8 @@ Cart: TypeAlias = "Fork | str"
 _Group: TypeAlias = tuple[Cart, list[Value]]
 
 _LONGEST_CHAIN = 64
+_LEAST_SHARE = 0.001  # smoothing gives every class a little, which would be most of the file
+_SILENT = "_epsilon_"
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"'})
 
 
@@ -64,7 +66,7 @@ class Asker:
                 )
             check_distinct(feature, "Festival")
         return cls(
-            {name: _string(feature_names.get(name, name)) for name in model.features_used},
+            {name: string(feature_names.get(name, name)) for name in model.features_used},
             {f.name for f in features if all(isinstance(value, int | float) for value in f.values)},
             model.schema.target.codes,
         )
@@ -101,8 +103,10 @@ class Asker:
 
     def leaf(self, leaf: Leaf) -> Cart:
         shares = sorted(leaf.shares().items(), key=lambda pair: self.places[pair[0]])
-        pairs = [f"({_string(label)} {share:.6g})" for label, share in shares]
-        return f"(({' '.join(pairs)} {_string(leaf.label)}))"
+        pairs = [
+            f"({_class(label)} {share:.6g})" for label, share in shares if share >= _LEAST_SHARE
+        ]
+        return f"(({' '.join(pairs)} {_class(leaf.label)}))"
 
     def refusal(self, name: str) -> Cart:
         """Return a question that stops Festival with an error, which quotes its operator."""
@@ -124,7 +128,7 @@ class Asker:
     def _any_of(self, name: str, values: Sequence[Value], met: Cart, failed: Cart) -> Cart:
         path = self.names[name]
         if name not in self.numbered:
-            texts = " ".join(map(_string, values))
+            texts = " ".join(map(string, values))
             test = f"is {texts}" if len(values) == 1 else f"in ({texts})"
             return Fork(f"({path} {test})", met, failed)
         for value in reversed(values):  # a number from Scheme matches =, but not is
@@ -132,7 +136,57 @@ class Asker:
         return failed
 
 
-def _string(value: Value) -> str:
+@frozen
+class LetterAsker(Asker):
+    """Asks about a word's letters as ``lts_predict`` lays them out, and answers with phones."""
+
+    window: Window
+
+    @classmethod
+    def of_letters(cls, model: SequenceModel) -> LetterAsker:
+        window = model.window
+        if window.items != "letters" or window.history:
+            raise ModelError(
+                "Festival's table needs a model of letters that was fitted with ",
+                Option("history", 0),
+                ".",
+            )
+        if marks := {"#", "0"} & {*model.schema.feature("letter").values, *"".join(model.entries)}:
+            raise ModelError(f"Festival takes the letter {quoted(min(marks))} for a word's end.")
+        names = {name: _path(step) for name, (*_, step) in window.sources.items()}
+        return cls(names, set(), {}, window)
+
+    def leaf(self, leaf: Leaf) -> Cart:
+        return self.phones(self.window.run(leaf.label))
+
+    def phones(self, run: Sequence[Value]) -> Cart:
+        if len(run) > 4 or any("-" in text_of(phone) for phone in run):
+            raise ModelError(
+                f"Festival joins up to four phones with '-', so a letter cannot be {quoted(run)}."
+            )
+        return f"(({_class('-'.join(map(text_of, run)) or _SILENT)}))"
+
+    def entry(self, word: str, place: int, run: Sequence[Value], otherwise: Cart) -> Cart:
+        """Return the questions that give a letter these phones if it is at this place in a word."""
+        met = self.phones(run)
+        for step, letter in enumerate(f"#{word}#", -place - 1):
+            met = Fork(f"({_path(step)} is {string(letter)})", met, otherwise) if step else met
+        return met
+
+    def _any_of(self, name: str, values: Sequence[Value], met: Cart, failed: Cart) -> Cart:
+        marks = ["#", "0"] if "" in values else []  # one place beyond an end, and further
+        return super()._any_of(name, [*filter(None, values), *marks], met, failed)
+
+
+def _path(step: int) -> str:
+    return string(("n." if step > 0 else "p.") * abs(step) + "name")
+
+
+def _class(label: Value) -> str:
+    return _SILENT if label == _SILENT else string(label)  # Festival knows it only as a symbol
+
+
+def string(value: Value) -> str:
     if "\0" in (text := text_of(value)):
         raise ModelError(f"Festival cannot hold the null character in {quoted(text)}.")
     return f'"{text.translate(_ESCAPES)}"'

@@ -20,6 +20,7 @@ from cuelearn.models._rule import Rule
 from cuelearn.models._rule_set import Conflict, RuleSet
 from cuelearn.models._scorecard import Scorecard
 from cuelearn.models._tree import Tree
+from cuelearn.models._sequence import SequenceModel
 from cuelearn.models.text._patches import patched, widened_for
 from cuelearn.models.text._schema import (
     as_in,
@@ -39,7 +40,7 @@ _NO_DEFAULT = (
 
 def parse_model(
     text: str, schema: Schema | Dataset | None = None
-) -> Tree | RuleSet | Scorecard | PerKeyModel | PatchedModel:
+) -> Tree | RuleSet | Scorecard | PerKeyModel | PatchedModel | SequenceModel:
     """Return the model that ``str(model)`` printed, or that a person typed.
 
     Args:
@@ -57,6 +58,20 @@ def parse_model(
         'cue'
     """
     statements = list(Syntax(text).statements())
+    if not statements or statements[0].keyword != "sequence":
+        return _row_model(statements, schema)
+    window, entries = statements[0].setting, [s for s in statements if s.keyword == "entry"]
+    own = [line for line in statements[1:] if line.keyword != "entry"]
+    model = _row_model(own, window.completed(_schema(own, schema)))
+    sequences = SequenceModel(model.schema, model, window)
+    return sequences._with_entries((line.setting for line in reversed(entries)), new_classes=True)
+
+
+def _row_model(
+    statements: list[Statement], schema: Schema | Dataset | None
+) -> Tree | RuleSet | Scorecard | PerKeyModel | PatchedModel:
+    if stray := next((s for s in statements if s.keyword in ("sequence", "entry")), None):
+        raise stray.token.error("A sequence model's text has one 'sequence of' line, at the top.")
     lines = _deciding_lines(statements)
     n_patches = _count_patches(lines, {line.keyword for line in statements})
     patches = lines[:n_patches]

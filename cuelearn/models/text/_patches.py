@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from itertools import islice, permutations
-from typing import Any
+from typing import Any, cast
 
 from attrs import evolve
 
 from cuelearn._errors import ModelError, Option, listed, quoted, suggestion, warn
-from cuelearn.data import Feature, Schema, Value, as_tokens, likeness, type_name
+from cuelearn.data import Feature, Schema, Value, as_tokens, likeness, split_entry, type_name
 from cuelearn.models._condition import INEQUALITIES, Condition, simplified
 from cuelearn.models._literals import literal
 from cuelearn.models._model import as_model
 from cuelearn.models._patched import PatchedModel
 from cuelearn.models._readable import ReadableModel
 from cuelearn.models._rule import Rule
+from cuelearn.models._sequence import SequenceModel
 from cuelearn.models._typos import warn_of_typos
 from cuelearn.models.text._schema import as_in, checked_rule, infer_schema
 from cuelearn.models.text._syntax import Statement, Syntax
@@ -23,11 +25,17 @@ from cuelearn.models.text._tokens import Token
 
 _MOST_COMPARISONS = 100_000  # of one patch with another
 _MOST_CONDITIONS = 100  # in a patch that is checked
+_RULE = re.compile(r"\s*($|#|(patch\s+)?(if|elseif|elif)\b.*(\bthen\b|[=<>→]))", re.IGNORECASE)
+_ENTRY = re.compile(r'\s*patch\s+("(\\.|[^"\\])*"|\S+)\s*=\s*\[')
 
 
 def patch_model(
-    model: Any, rules: str, *, new_classes: bool = False, new_values: bool = False
-) -> PatchedModel:
+    model: Any,
+    rules: str | Mapping[str, Any],
+    *,
+    new_classes: bool = False,
+    new_values: bool = False,
+) -> Any:
     """Return the model with these rules asked first. The first that matches always wins.
 
     A rule may name values that training never saw, so the same text fits next month's model.
@@ -35,7 +43,8 @@ def patch_model(
     Args:
         model: A readable model, or a fitted learner that has one. If it is already
             patched, the new rules go before the old.
-        rules: Lines such as ``if word = yesterday then past``.
+        rules: Lines such as ``if word = yesterday then past``. A model of a word's letters
+            also takes whole words with their labels: as a lexicon's lines, or as a dict.
         new_classes: Let a rule give a class that the model lacks. By default that is taken for a
             typo, and refused.
         new_values: Let a rule name a value that differs from a known one only in case or
@@ -49,10 +58,16 @@ def patch_model(
         'past'
     """
     model = as_model(model)
+    if isinstance(model, SequenceModel):
+        entries, rules = (list(rules.items()), "") if isinstance(rules, Mapping) else _apart(rules)
+        if rules.strip():
+            inner = patch_model(model.model, rules, new_classes=new_classes, new_values=new_values)
+            model = evolve(model, schema=inner.schema, model=inner)
+        return model._with_entries(reversed(entries), new_classes)
     if not isinstance(model, ReadableModel):
         kind = type(model).__name__
         raise ModelError(f"Only a tree, rules or a scorecard takes patches, not a {kind}.")
-    lines = list(Syntax(rules).statements())
+    lines = list(Syntax(cast(str, rules)).statements())
     for line in lines:
         if line.keyword not in ("if", "elseif", "patch") or not line.tests:
             raise line.token.error("A patch is a rule: if CONDITION then CLASS.")
@@ -61,6 +76,18 @@ def patch_model(
         _check_new_values(model.schema, lines)
     _warn_of_idle(result.patches[: len(lines)], lines)
     return result
+
+
+def _apart(text: str) -> tuple[list[tuple[str, Any]], str]:
+    """Return the whole words of some patches, and the rules on the lines that they had."""
+    entries, rules = [], []
+    for line in str(text).splitlines():
+        if _ENTRY.match(line):
+            entries += [statement.setting for statement in Syntax(line).statements()]
+        elif not _RULE.match(line):
+            entries.append(split_entry(line))
+        rules.append(line if _RULE.match(line) and not _ENTRY.match(line) else "")
+    return entries, "\n".join(rules)
 
 
 def patched(model: ReadableModel, lines: Sequence[Statement], new_classes: bool) -> PatchedModel:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, cast
 
 from cuelearn._errors import quoted
-from cuelearn.data import HEAVIEST, Value, iso_date
+from cuelearn.data import HEAVIEST, WIDEST, Value, iso_date
 from cuelearn.models._condition import (
     INEQUALITIES,
     MEANINGS,
@@ -19,11 +19,12 @@ from cuelearn.models._condition import (
 )
 from cuelearn.models._json_reader import MAX_COUNT, MAX_GROUPING, MAX_POINTS, MAX_TUPLE_NESTING
 from cuelearn.models._literals import Counts
+from cuelearn.models._sequence import ITEM_NAMES, Window
 from cuelearn.models.text._tokens import Cursor, Token
 
 Keyword = Literal[
     "if", "elseif", "else", "default", "always", "conflicts", "feature", "smoothing", "unknown",
-    "for", "patch", "start", "class", "unseen",
+    "for", "patch", "start", "class", "unseen", "sequence", "entry",
 ]  # fmt: skip
 
 _KEYWORDS: dict[str, Keyword] = {
@@ -33,7 +34,7 @@ _KEYWORDS: dict[str, Keyword] = {
 }  # fmt: skip
 SETTINGS: tuple[Keyword, ...] = ("conflicts", "smoothing", "unknown", "class", "unseen")
 # These came later, so they are keywords only where a class or a value cannot stand.
-_LINE_STARTS: dict[str, Keyword] = {k: k for k in (*SETTINGS, "for", "patch", "start")}
+_LINE_STARTS: dict[str, Keyword] = {k: k for k in (*SETTINGS, "for", "patch", "start", "sequence")}
 _PHRASES = [operator.split() for operator in OPERATORS if " " in operator]
 _COMPARISONS = ("=", "!=", *INEQUALITIES)
 _WORD_OPERATORS = {"is": "=", "in": "in", "has": "has", "contains": "has", "lacks": "lacks"}
@@ -111,6 +112,12 @@ class Syntax(Cursor):
             return Statement(keyword, token, outcome=self._outcome())
         if keyword == "for":
             return self._section(token)
+        if keyword == "sequence":
+            return Statement(keyword, token, setting=self._window(token))
+        if keyword == "patch" and (self._peek(1).key, self._peek(2).key) == ("=", "["):
+            word, _, _ = (self._next().text for _ in range(3))
+            labels = [self._value("a label") for _ in self._members("]")]
+            return Statement("entry", token, setting=(word, labels))
         if keyword == "patch" and not self._accept("if"):
             raise self._peek().unexpected("'if' after 'patch'")
         if keyword == "feature":
@@ -147,6 +154,26 @@ class Syntax(Cursor):
             name = tests[0].condition.feature
         self._accept(":")
         return Statement("for", token, tests, setting=name)
+
+    def _window(self, token: Token) -> Window:
+        """Read the rest of ``sequence of letters, width 4, history 3, reversed, aligned``."""
+        self._accept("of")
+        kind = "dicts" if self._peek().key == "{" else self._next().key
+        keys = self._set() if kind == "dicts" else [ITEM_NAMES.get(kind)]
+        found: dict[str, Any] = {}
+        while self._accept(","):
+            if (name := self._next().key) in ("width", "history"):
+                found[name] = _number(self._next())
+            elif name in ("reversed", "aligned", "unpadded"):
+                found[name] = self._set() if name == "unpadded" else True
+            else:
+                raise self._passed[-1].unexpected("width, history, reversed, aligned or unpadded")
+        pads = {key: None if key in found.get("unpadded", ()) else "" for key in keys}
+        sizes = found.get("width"), found.get("history")
+        if not all(type(n) is int and 0 <= n <= WIDEST for n in sizes) or None in pads:
+            raise token.error("Expected a line such as 'sequence of letters, width 4, history 3'.")
+        pads = {str(key): pad for key, pad in pads.items()}
+        return Window(kind, pads, *sizes, "reversed" in found, "aligned" in found)  # type: ignore[arg-type]
 
     def _declaration(self, token: Token) -> Statement:
         tests = self._comparison()
