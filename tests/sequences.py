@@ -86,6 +86,7 @@ def cases():
         (speller(reverse=False, width=1), words),
         (fit(few, cl.C45Classifier(), align=True, reverse=True), words),
         (fit(few, cl.RuleClassifier(), align=True, reverse=True, width=1), words),
+        (fit(few, cl.ScorecardClassifier(), align=True, reverse=True, width=1), words),
         (fit((few[0], lengths), reverse=True), words),
         (fit(korean, align=True), ["간구", "낙", "\u1112\u1161\u11ab", "뭐"]),
         (cl.parse_model(card), words),

@@ -27,12 +27,13 @@ from cuelearn.data import (
     windows,
 )
 from cuelearn.learners._alignment import aligned_lengths
+from cuelearn.learners._baselines import MajorityClassifier
 from cuelearn.learners._composite import PerKeyClassifier
 from cuelearn.learners._learner import Learner, check_some_weight, fit_model
-from cuelearn.learners._majority import MajorityClassifier
 from cuelearn.learners._pipeline import inner
 from cuelearn.learners._scikit_learn import CLASSIFIER
 from cuelearn.learners.rules._classifier import RuleClassifier
+from cuelearn.learners.scorecard._classifier import ScorecardClassifier
 from cuelearn.learners.tree.small._classifier import TreeClassifier
 from cuelearn.models import (
     ITEM_NAMES,
@@ -45,7 +46,7 @@ from cuelearn.models import (
     plain_spelling,
 )
 
-_TEXT_READERS = (TreeClassifier, RuleClassifier)
+_TEXT_READERS = (TreeClassifier, RuleClassifier, ScorecardClassifier)
 _MOST_TRIED = 60_000  # items on which the two directions are compared
 _SIZE = Allowed(
     f"a whole number from 0 to {WIDEST:,}",

@@ -211,3 +211,9 @@ def test_rules_that_unfold_into_a_huge_tree_are_shared_in_scheme():
     assert len(to_festival(model, variable="cart")) < 200 * len(rules)
     with pytest.raises(cl.ModelError, match="name a variable"):
         to_festival(model)
+
+
+def test_shares_near_zero_are_left_out_and_silence_is_a_symbol():
+    text = "if x = a then _epsilon_ [_epsilon_: 5000, k: 1]\nelse k [k: 9, _epsilon_: 1]"
+    lines = to_festival(cl.parse_model(text)).splitlines()
+    assert lines[1:] == [" (((_epsilon_ 0.9998) _epsilon_))", ' (((_epsilon_ 0.1) ("k" 0.9) "k")))']

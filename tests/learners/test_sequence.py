@@ -97,6 +97,7 @@ def test_korean_syllables_are_read_as_their_letters():
         cl.C45Classifier(),
         cl.RuleClassifier(),
         cl.MemoryClassifier(),
+        cl.ScorecardClassifier(),
         cl.PerKeyClassifier(key="word", fallback=cl.TreeClassifier()),
         LogisticRegression(C=100, max_iter=1000),
     ],

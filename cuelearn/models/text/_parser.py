@@ -19,8 +19,8 @@ from cuelearn.models._per_key import PerKeyModel
 from cuelearn.models._rule import Rule
 from cuelearn.models._rule_set import Conflict, RuleSet
 from cuelearn.models._scorecard import Scorecard
-from cuelearn.models._tree import Tree
 from cuelearn.models._sequence import SequenceModel
+from cuelearn.models._tree import Tree
 from cuelearn.models.text._patches import patched, widened_for
 from cuelearn.models.text._schema import (
     as_in,
