@@ -116,6 +116,7 @@ class SequenceModel(ReadableModel):
 
     @property
     def view(self) -> Part:
+        """The view of the model of one item."""
         return view_of(self.model)
 
     @cached_property
@@ -197,6 +198,11 @@ class SequenceModel(ReadableModel):
         return found
 
     def to_text(self, *, counts: bool = True) -> str:
+        """Return the text form, which :func:`~cuelearn.parse_model` reads.
+
+        Args:
+            counts: Show the training rows of each class beside each outcome.
+        """
         text = self._readable.to_text(counts=counts)
         return "\n".join([str(self.window), *map(self._entry_line, self.entries), text])
 
