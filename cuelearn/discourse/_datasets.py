@@ -166,7 +166,7 @@ def token_dataset(
             only context. If no token has one, each gets a row, to be predicted.
         width: How many neighbours to take on each side.
         lexicon: Words or phrases. If given, only the tokens that they cover get a row.
-        fields: Names in :attr:`Token.fields`, such as ``"DEPREL"`` or ``"Tense"``, to take as the
+        fields: Names in ``Token.fields``, such as ``"DEPREL"`` or ``"Tense"``, to take as the
             tag is taken. A token that lacks one has ``"(none)"``.
         metadata_features: The names of metadata to use as features too.
 

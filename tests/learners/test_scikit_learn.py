@@ -43,8 +43,9 @@ X[:, 0] += 8 * (np.arange(60) % 3)
 
 def test_no_public_learner_is_left_out():
     public = {name for name in dir(cl) if name.endswith("Classifier")}
-    # The checks never give a ChainedClassifier the pairs that it needs as labels, nor a key.
-    left_out = {"ChainedClassifier", "PerKeyClassifier"}
+    # The checks never give a ChainedClassifier the pairs that it needs as labels, nor a key,
+    # nor sequences.
+    left_out = {"ChainedClassifier", "PerKeyClassifier", "SequenceClassifier"}
     assert public - {type(learner).__name__ for learner in ALL} == left_out
 
 

@@ -20,6 +20,7 @@ RECORDS = [
     *({name: cells[row] for name, cells in TABLE.items()} for row in range(8)),
     {"token": "unseen", "position": 1.5, "words": "unseen now"},
 ]
+WORDS = ["one", "mix", "Lace", "été", ""]
 TEXTS = [
     "if token != now then plain\ndefault cue",
     "if token = now then\n  if position <= 1 then cue\n  else plain\nelse other",
@@ -49,6 +50,8 @@ def samples():
     }
     if hasattr(cl, "TreeClassifier"):
         fitted |= second_samples(data, plain)
+    if hasattr(cl, "ScorecardClassifier"):
+        fitted |= third_samples()
     return {**fitted, "hand-written": cl.parse_model(TEXTS[0])}
 
 
@@ -66,6 +69,20 @@ def second_samples(data, plain):
         "negated": negated,
         "rival": cl.ForwardSearchClassifier(learner=BernoulliNB(), folds=2).fit(plain),
     }
+
+
+def third_samples():
+    data = cl.Dataset.from_table(TABLE, LABELS, text=["words"])
+    card = cl.ScorecardClassifier().fit(data, sample_weight=[5] * len(data))
+    return {"scorecard": card, "patched card": cl.patch_model(card, "if token = unseen then other")}
+
+
+def sequence_models():
+    lexicon = (Path(__file__).parents[2] / "docs/examples/lexicon.txt").read_text("utf-8")
+    entries = [line.split() for line in lexicon.splitlines()]
+    words, phones = [entry[0] for entry in entries], [entry[1:] for entry in entries]
+    speller = cl.SequenceClassifier(align=True).fit(words, phones)
+    return {"speller": speller, "with a word": cl.patch_model(speller, {"one": ["w", "ah", "n"]})}
 
 
 def answers(model):
@@ -100,7 +117,9 @@ def main(folder):
     models = {name: getattr(sample, "model_", sample) for name, sample in made.items()}
     texts = [*TEXTS, *(model.to_text() for model in models.values() if hasattr(model, "to_text"))]
     analyzers = trained_analyzers() if "keyed" in made else {}
+    spellers = sequence_models() if "scorecard" in made else {}
     recorded = {
+        "sequences": {name: speller.predict(WORDS) for name, speller in spellers.items()},
         "pickles": {name: answers(sample) for name, sample in made.items()},
         "analyzers": {name: analysis(analyzer) for name, analyzer in analyzers.items()},
         "texts": {text: answers(cl.parse_model(text)) for text in texts},
@@ -116,6 +135,10 @@ def main(folder):
     }
     pickles = {name: pickle.dumps(each, 4) for name, each in (made | others | analyzers).items()}
     files = {name: saved_file(model) for name, model in models.items() if name != "rival"}
+    for name, speller in spellers.items():
+        model = getattr(speller, "model_", speller)
+        pickles[name] = pickle.dumps(speller, 4)
+        files |= {name: saved_file(model), f"{name} as text": model.to_text()}
     folder.mkdir(exist_ok=True)
     (folder / "pickles.gz").write_bytes(gzip.compress(pickle.dumps(pickles, 4), mtime=0))
     (folder / "files.gz").write_bytes(gzip.compress(json.dumps(files).encode(), mtime=0))

@@ -78,6 +78,15 @@ def test_a_text_that_is_read_with_data_answers_as_it_did(folder, name, expected)
     check_answers(cl.parse_model(str(model), DATA), expected)
 
 
+@recorded("sequences")
+def test_a_model_of_sequences_answers_as_it_did(folder, name, expected, tmp_path):
+    files = json.loads(gzip.decompress((folder / "files.gz").read_bytes()))
+    (path := tmp_path / "model.json").write_text(files[name], encoding="utf-8")
+    saved = pickle.loads(pickles(folder)[name]), cl.load_model(path)
+    for model in (*saved, cl.parse_model(files[f"{name} as text"])):
+        assert model.predict(record.WORDS) == expected
+
+
 @recorded("analyzers")
 def test_a_pickled_analyzer_answers_as_it_did(folder, name, expected):
     assert record.analysis(pickle.loads(pickles(folder)[name])) == expected
