@@ -135,7 +135,8 @@ class SizeCurve(Curve):
         return [
             super()._blocks()[0],
             Grid.of_columns(columns, n_labels=0, n_notes=1),
-            "As good means within one standard error. Mean size counts leaves or conditions.",
+            "As good means within one standard error. "
+            "Mean size counts leaves, conditions or terms.",
         ]
 
     def _smallest_within(self, allowance: float) -> int:

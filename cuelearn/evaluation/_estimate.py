@@ -65,7 +65,8 @@ class Estimate(Tabular):
     the folds' models, as :attr:`probabilities` does, learns them again when it is first used.
 
     Attributes:
-        size: The mean size of the models: a tree's leaves or a rule set's conditions.
+        size: The mean size of the models: a tree's leaves, a rule set's conditions or a
+            scorecard's terms.
         fit_seconds: The mean time to train and test one model. Fits that share their work share
             its time.
         optimistic: Whether these same folds chose the features, which makes the error too low.
@@ -199,6 +200,8 @@ class Estimate(Tabular):
     def measure(self, name: str) -> Score:
         """Return a measure's ``value``, and the ``low``, ``high`` and ``margin`` of its interval.
 
+        Except for the error, a learner's has at least twice the variance of independent rows.
+
         Args:
             name: ``"error"``, ``"macro_f1"``, ``"balanced_accuracy"``, ``"kappa"``, ``"log_loss"``
                 or ``"auc"``.
@@ -276,6 +279,9 @@ class Estimate(Tabular):
     ) -> Table:
         """Measure how much the held-out log loss rises when a feature is shuffled among the rows.
 
+        The interval is Student's over the folds or groups, with twice the standard error of
+        independent folds, since the same rows both teach the models and test them.
+
         Args:
             together: Lists of related features, or a dict of them by name. Each list is shuffled
                 as one, since either of two such features can stand in for the other.
@@ -292,7 +298,7 @@ class Estimate(Tabular):
         """Find each class's mean probability if all rows had a value, and the rest as observed.
 
         The interval is from the jackknife over the folds' models, and is never narrower than the
-        rows with that value allow.
+        rows with that value allow. Of large data, 10,000 rows are averaged.
 
         Args:
             name: A nominal or numeric feature.

@@ -56,7 +56,7 @@ def cross_validate(learner: Any, data: Any, y: Any = None, **resampling: Unpack[
 
     - ``folds``: A count (stratified; whole groups if the data have them), ``"leave_one_out"``, one
       fold number for each row, or (train, test) pairs of row numbers. By default 10, or one for
-      each group or row if there are fewer.
+      each group or row if there are fewer. Pairs that test rows several times count as repeats.
     - ``repeats``: How many times a count of folds is dealt; by default once.
     - ``random_state``: The seed for dealing: a whole number (by default 0), None, or a numpy
       generator.
@@ -64,7 +64,8 @@ def cross_validate(learner: Any, data: Any, y: Any = None, **resampling: Unpack[
       that folds share. ``"normal"`` gives the papers' figures: the mean of the folds' errors with
       Student's interval, which is too narrow for a learner. So does ``"wilson"``, except that
       folds which do not vary get Wilson's interval.
-    - ``n_jobs``: How many processes to use; by default one. -1 is one for each core.
+    - ``n_jobs``: How many processes to use; by default one. -1 is one for each core, and -2 is one
+      fewer.
     - ``executor``: A ``concurrent.futures`` executor or a Dask client, to use instead.
     - ``progress``: Whether to show a bar; by default only for a long run on a terminal.
 
