@@ -82,7 +82,10 @@ class Dataset(Pickled):
     ) -> Dataset:
         """Encode a table that is in memory.
 
-        Strings that are numbers, dates or sentences are read as such, as they are in a file.
+        Strings that are numbers, dates or sentences are read as such, as they are in a file. A bin
+        of ``pd.cut`` becomes a string such as ``"(0, 2.5]"``. Columns that are labelled with
+        integers are named by those, as in ``target=2``. A float32 or float16 is compared with a
+        threshold at its own width.
 
         Args:
             X: A dict of columns, a list of dicts or of rows, a 2-D array, or a pandas, polars or

@@ -1,4 +1,12 @@
-"""Read Weka's ARFF. Where Weka would silently drop or shift a value, this refuses the line."""
+"""Read Weka's ARFF. Where Weka would silently drop or shift a value, this refuses the line.
+
+That is an empty or surplus field, a stray quote, an unknown escape, or a string that a sparse row
+omits. Commas at the end of a whole row are ignored.
+
+The pattern of a ``date`` may use years, months, days, hours, minutes, seconds, ``SSS`` and zones.
+As in Weka, a date without a year is in 1970, a two-digit year lies between 80 years ago and 20
+years from now, and a date before October 1582 is Julian.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Cut delimited text into rows with the ``csv`` module, after finding its delimiter."""
+"""Cut delimited text into rows with the ``csv`` module, after finding its delimiter.
+
+These make no difference to what is read: quoting, spaces around names and values, no-break spaces,
+the kind of line end, blank or separator-only rows, a trailing separator, Excel's ``sep=;`` line,
+decimal commas, and whether accents are composed. A tabbed line with the right number of tabs is a
+row, whatever quotation marks it holds.
+"""
 
 from __future__ import annotations
 

@@ -71,7 +71,7 @@ def read_dataset(
         text: Columns of running text.
         ignore: Columns to leave out.
         schema: A model's schema. Its features are read as its types, other columns are left out,
-            and labels are optional.
+            and labels are optional. Without labels, a row of empty cells is a row.
         encoding: The encoding of a text file.
         skip_rows: The number of lines above the header; by default it is detected.
         decimal: ``"."`` or ``","``; by default it is detected.
