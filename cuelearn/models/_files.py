@@ -1,4 +1,41 @@
-"""Save a model as JSON, and load it without running any code."""
+"""Save a model as JSON, and load it without running any code.
+
+The manual's page on models gives the format, with the members of trees, rules and scorecards.
+These are the members of the other kinds. Those in brackets are optional.
+
+sequence
+    ``items`` (``letters``, ``values`` or ``dicts``); ``pads``, pairs of an item's key and what it
+    has beyond the ends; ``width``, ``history``, ``reverse`` and ``align``; ``entries``, pairs of a
+    patched word and its labels; and the ``model`` that labels one item.
+memory
+    ``k``, ``metric``, ``voting``, ``feature_weights``; the training rows as ``labels`` (codes),
+    [``row_weights``] and ``columns`` (numbers with null for missing, or codes with -1).
+bayes
+    ``smoothing``, ``class_counts``; ``inputs`` for each feature (``{}``, ``cuts`` or ``ngrams``),
+    which number the terms; the parallel lists ``terms``, ``classes`` and ``counts``.
+network
+    ``epochs``; ``inputs`` for each feature (``{}``, ``centre`` and ``spread``, or ``ngrams``);
+    ``hidden_weights``, ``hidden_biases``, ``output_weights`` and ``output_biases``.
+chained
+    The models ``first`` and ``second``; ``priors`` for each class, 0 where a pair is not allowed.
+pipeline
+    ``transforms``, applied in order, and the model ``final``. Stacked learners and feature
+    searches save as this kind.
+
+A transform has one of these kinds.
+
+lookup
+    ``source``, the feature ``output``, a ``table`` of ``value`` and [``result``], and a
+    [``default``] result.
+words
+    ``source`` and ``words``. Each word gives a boolean feature named ``source:word``.
+probabilities
+    A ``model``, the ``names`` of the features that hold its class probabilities, and the
+    ``decimals`` that these are rounded to.
+
+``tests/models/format1/`` and ``format2/`` have samples of the earlier formats. In a rule set of
+format 1, a value that training never saw counts as missing.
+"""
 
 from __future__ import annotations
 

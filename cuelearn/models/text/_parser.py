@@ -41,19 +41,42 @@ _NO_DEFAULT = (
 def parse_model(
     text: str, schema: Schema | Dataset | None = None
 ) -> Tree | RuleSet | Scorecard | PerKeyModel | PatchedModel | SequenceModel:
-    """Return the model that ``str(model)`` printed, or that a person typed.
+    r"""Return the model that ``str(model)`` printed, or that a person typed.
+
+    The manual's page on models gives the usual forms. These are read too:
+
+    - Keywords in any case, ``elif``, ``otherwise``, ``is``, ``is not``, ``contains``, ``==``,
+      ``<>``, ``≠``, ``≤``, ``≥``, ``&``, ``∧``, and ``:``, ``->`` or ``=>`` for ``then``. Above a
+      tree or a section, a patch needs no word ``patch``.
+    - Inside quotes, the escapes ``\\``, ``\"``, ``\'``, ``\n``, ``\r``, ``\t``, ``\uXXXX`` and
+      ``\UXXXXXXXX``.
+    - A depth such as ``@41`` in place of indentation, as trees print below depth 40.
+    - ``feature x in {1, a}``, which lists a feature's values. Any other value is then unknown,
+      unless the line ends in ``or other``. ``feature x is text`` gives the kind of a feature that
+      only ``has no value`` tests.
+
+    A printed model predicts as its source does, as far as its counts allow. Thresholds are exact,
+    but counts have two decimals, unless that would change which rule wins. So where a C4.5 tree
+    blends them for an unknown value, rounding can tip a near tie. A class without rows gets a share
+    from smoothing only if the text, or that key's section, names it.
+
+    Rules as format 1 printed them have counts and a ``conflicts`` line, but no line for
+    ``smoothing`` or ``unseen values``. Read with a data set, they count a value that the data lack
+    as missing. Add ``unseen values: count as other values`` to let it satisfy ``!=``.
 
     Args:
         text: The model in its text form.
         schema: A data set, or a model's ``schema``. Every name, value and class is checked against
-            it at once. Without one, they are checked when the model meets data.
+            it at once, whether or not accents are composed. Without one, they are checked when the
+            model meets data, and a value that looks misspelt gives a warning. A model with counts
+            is spared that for a column of 50 or more values, as every sample of words lacks some.
 
     Returns:
         A model of the kind that the text describes.
 
     Example:
         >>> from cuelearn import parse_model
-        >>> model = parse_model("if token in {now, well} then cue\\ndefault plain")
+        >>> model = parse_model("if token in {now, well} then cue\ndefault plain")
         >>> model.predict_one({"token": "well"})
         'cue'
     """

@@ -47,8 +47,8 @@ def patch_model(
             also takes whole words with their labels: as a lexicon's lines, or as a dict.
         new_classes: Let a rule give a class that the model lacks. By default that is taken for a
             typo, and refused.
-        new_values: Let a rule name a value that differs from a known one only in case or
-            spelling, as ``US`` does from ``us``. By default that is refused too.
+        new_values: Let a rule name a value that differs from a known one only in case, spacing
+            or the like, as ``US`` does from ``us``. By default that is refused too.
 
     Example:
         >>> import cuelearn as cl
