@@ -26,6 +26,10 @@ from cuelearn.models import STYLE, Model, as_model, escape, has_view, model_html
 def to_html(model: Any, title: str | None = None) -> str:
     """Show a model on one HTML page, which loads nothing and has no script.
 
+    A large tree starts with its heaviest branches open, and a test's leaves without cases share a
+    row if there are more than eight. Colours repeat after eight classes; point at a bar to see its
+    counts.
+
     Args:
         model: A readable model, or a learner that has fitted one.
         title: The page's title; by default "Model".

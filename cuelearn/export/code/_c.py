@@ -44,6 +44,11 @@ _PLAIN_BYTES = frozenset(range(32, 127)) - set(b'"?\\')  # two question marks st
 def to_c(model: Any, name: str = "model", *, tokens: bool | None = None) -> str:
     """Write a model as one C99 header, which also compiles as C++ and allocates nothing.
 
+    A scorecard needs the maths library: link it with ``-lm``. Where a keyed model has no model for
+    a key, the class is -1 and every probability is 0. A model is refused if C cannot hold it: a
+    value with a null character, a token that is empty or has a space in it, or both the number
+    ``1`` and the string ``"1"`` in one column.
+
     Args:
         model: A readable model, or a learner that has fitted one.
         name: What every name in the header starts with, so that models can share a program.

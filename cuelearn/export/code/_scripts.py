@@ -22,6 +22,8 @@ _LAST_SPACE = 0x3000
 def to_javascript(model: Any) -> str:
     """Write a model as an ES module that imports nothing.
 
+    A model with two classes that make the same key, such as ``1`` and ``"1"``, is refused.
+
     Args:
         model: A readable model, or a learner that has fitted one.
 

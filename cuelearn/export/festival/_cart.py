@@ -47,7 +47,12 @@ def to_festival(
     """Write a model as a CART tree for the Festival speech synthesiser.
 
     Festival has no missing values, and its numbers have single precision. Where a tree would
-    blend its branches for an unseen value, the export takes the heaviest.
+    blend its branches for an unseen value, the export takes the heaviest. A leaf leaves out shares
+    below 0.001. Scorecards and tests of a text feature are refused.
+
+    Festival calls a feature named ``lisp_f`` as a function, so such a name is refused unless
+    ``feature_names`` gives it. A tree cannot decline to answer, so a key that has no model stops
+    Festival with an error that says ``no-model-for-this-key``.
 
     Args:
         model: A readable model, or a learner that has fitted one.

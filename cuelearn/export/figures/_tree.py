@@ -50,6 +50,11 @@ def plot_tree(
 
     A row has the leaf's class, its cases, the share of them that is of that class with a 95%
     interval, and a bar of all the classes. Leaves that no training case reached are left out.
+    With more than six classes, a bar shows the leaf's class, the next commonest, and the rest.
+
+    Long thresholds are rounded, long sets are cut short, and words lose their quotes. A long class
+    name is wrapped, and past 64 characters it loses its middle. Patches are drawn as the first
+    rows, and keys as branches. For one key, pass ``model.models[key]``.
 
     Args:
         model: A tree, a keyed or patched model of trees, or a learner that has fitted one.
