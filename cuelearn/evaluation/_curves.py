@@ -23,6 +23,7 @@ from cuelearn.evaluation._inputs import (
     named_learners,
     named_masks,
     needed_features,
+    refuse_sequences,
 )
 from cuelearn.evaluation._markup import Block, Grid
 from cuelearn.evaluation._measures import METRICS, metric_named
@@ -182,6 +183,7 @@ def learning_curve(
         [0.5, 0.0]
     """
     plan = Plan.of("learning_curve", resampling)
+    refuse_sequences(learners, plan.owner)
     measure, data = metric_named(metric, plan.owner), labelled_dataset(data, y)
     named = named_learners(learners, data, plan.owner)
     set_names, masks = named_masks(feature_sets, data, plan.owner)
@@ -286,6 +288,7 @@ def size_curve(
         3
     """
     plan, measure = Plan.of("size_curve", resampling), metric_named(metric, "size_curve")
+    refuse_sequences(learner, plan.owner)
     if y is None and not isinstance(data, Dataset):
         raise SettingError("size_curve: give a table's labels as y=; the third argument is sizes.")
     if isinstance(learner, Model):

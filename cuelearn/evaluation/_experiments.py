@@ -32,6 +32,7 @@ from cuelearn.evaluation._inputs import (
     names_in,
     needed_features,
     places_in,
+    refuse_sequences,
 )
 from cuelearn.evaluation._measures import metric_named
 from cuelearn.evaluation._resampling import Plan, Resampling, Task, estimates_of
@@ -255,6 +256,7 @@ def compare(
         (1.0, 'better')
     """
     plan, measure = Plan.of("compare", resampling), metric_named(metric, "compare")
+    refuse_sequences(learners, "compare")
     if isinstance(y, Mapping):
         raise SettingError("compare: the third argument is the labels. Write feature_sets=.")
 

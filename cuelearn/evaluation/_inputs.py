@@ -24,6 +24,7 @@ from cuelearn.data import (
 )
 from cuelearn.learners import (
     Learner,
+    SequenceClassifier,
     Split,
     Trials,
     adapted,
@@ -33,7 +34,7 @@ from cuelearn.learners import (
     needed_by,
     unfitted_copy,
 )
-from cuelearn.models import Model, codes_from, decisions_from
+from cuelearn.models import Model, SequenceModel, codes_from, decisions_from
 
 FeatureSets: TypeAlias = Mapping[str, Iterable[str]]
 FEATURE_NAME = Allowed("a feature's name", lambda value: isinstance(value, str))
@@ -83,6 +84,18 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
             f"not {quoted(entrant)}."
         )
     return adapted(entrant, owner)
+
+
+def refuse_sequences(entrants: Any, owner: str) -> None:
+    """Refuse a learner or model of sequences, before its data are taken for a table."""
+    if isinstance(entrants, Mapping):
+        entrants = list(entrants.values())
+    for entrant in entrants if isinstance(entrants, list | tuple) else [entrants]:
+        if isinstance(entrant, SequenceClassifier | SequenceModel):
+            raise SettingError(
+                f"{owner} takes tables, not sequences. Pass each SequenceClassifier to "
+                "cross_validate, which gives them all the same folds."
+            )
 
 
 def named_learners(entrants: Any, data: Dataset, owner: str) -> dict[str, Learner[Model]]:

@@ -16,7 +16,13 @@ from cuelearn._errors import DataError, SettingError, caller, quoted
 from cuelearn._settings import SEED, Allowed, RandomState, integer
 from cuelearn.data import DEFAULT_FOLDS, Dataset, Value, count_units, labelled_dataset
 from cuelearn.evaluation._estimate import Estimate
-from cuelearn.evaluation._inputs import all_features, as_learner, names_in, needed_features
+from cuelearn.evaluation._inputs import (
+    all_features,
+    as_learner,
+    names_in,
+    needed_features,
+    refuse_sequences,
+)
 from cuelearn.evaluation._jobs import Runner
 from cuelearn.evaluation._markup import Block, Grid
 from cuelearn.evaluation._measures import METRIC, METRICS, metric_named
@@ -236,6 +242,7 @@ def forward_search(
     """
     plan = Plan.of("forward_search", resampling)
     MERIT.check(rank_by, "rank_by", plan.owner)
+    refuse_sequences(learner, plan.owner)
     data = labelled_dataset(data, y)
     task, ranking = search_task(learner, data, metric, plan), rank_features(data, by=rank_by)
     needed, n_folds = names_in(data, task.masks[0]), len(task.held_out.folds)

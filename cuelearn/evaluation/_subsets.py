@@ -18,7 +18,7 @@ from cuelearn._settings import NONE, Allowed, integer, one_of
 from cuelearn.data import Dataset, labelled_dataset
 from cuelearn.evaluation._distributions import NORMAL_95, t_95
 from cuelearn.evaluation._estimate import Estimate
-from cuelearn.evaluation._inputs import FEATURE_NAME, names_in
+from cuelearn.evaluation._inputs import FEATURE_NAME, names_in, refuse_sequences
 from cuelearn.evaluation._jobs import Runner
 from cuelearn.evaluation._markup import Block, Grid
 from cuelearn.evaluation._measures import ERROR, Score
@@ -102,6 +102,7 @@ def search_subsets(
     settings = {"prefer_root": prefer_root, "measure": measure, "max_features": max_features}
     for name, allowed in _SETTINGS.items():
         allowed.check(settings[name], name, _OWNER)
+    refuse_sequences(learner, plan.owner)
     data = labelled_dataset(data, y)
     task = search_task(learner, data, metric, plan)
     root = None if prefer_root is None else data.schema.position(prefer_root)

@@ -60,3 +60,11 @@ def test_a_diff_names_the_rules_of_the_first_change():
 def test_an_experiment_on_tables_says_what_to_use():
     with pytest.raises(cl.CuelearnError, match="cross_validate"):
         cl.compare([cl.SequenceClassifier()], {"a": [1, 2] * 9}, [0, 1] * 9)
+
+
+@pytest.mark.parametrize(
+    "run", [cl.compare, cl.learning_curve, cl.size_curve, cl.forward_search, cl.search_subsets]
+)
+def test_what_takes_only_tables_says_so(run):
+    with pytest.raises(cl.SettingError, match="takes tables, not sequences"):
+        run(cl.SequenceClassifier(), ["ab", "ba"] * 5, y=[["x", "y"], ["y", "x"]] * 5)

@@ -8,10 +8,8 @@ import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn.models import to_json
 from cuelearn.models._model import _KINDS
 from cuelearn.models._pipeline import TRANSFORMS
-from tests.models import kinds
 
 FOLDERS = sorted(Path(__file__).parent.glob("format[0-9]*"))
 SAMPLES = [path for folder in FOLDERS for path in sorted(folder.glob("*.model.json"))]
@@ -31,5 +29,4 @@ def test_every_kind_of_model_and_transform_has_a_sample():
     text = "".join(path.read_text(encoding="utf-8") for path in SAMPLES)
     for path in Path(__file__).parents[1].glob("release/*/files.gz"):
         text += "".join(json.loads(gzip.decompress(path.read_bytes())).values())
-    text += to_json(kinds.models()["scorecard"])
     assert [kind for kind in (*_KINDS, *TRANSFORMS) if f'"kind": "{kind}"' not in text] == []

@@ -31,7 +31,9 @@ def test_a_readable_model_comes_back_equal_with_the_types_of_its_values(model):
 
 
 def test_every_kind_of_model_comes_back_with_identical_probabilities(tmp_path):
-    assert {model._KIND for model in kinds.models().values()} == set(_KINDS)
+    assert {model._KIND for model in kinds.models().values()} == set(_KINDS) - {
+        "sequence"
+    }  # which has none
     for model in kinds.models().values():
         cl.save_model(model, path := tmp_path / "model.json")
         loaded = cl.load_model(path)

@@ -85,3 +85,11 @@ def test_rules_are_listed_with_their_intervals():
     assert (first["if"], first["cases"], default["if"]) == ("x > 1", 10, "otherwise")
     assert (first["low"], first["high"]) == pytest.approx((0.490, 0.943), abs=0.001)
     assert len(export.plot_rules(rules).axes[0].lines) == 4
+
+
+@pytest.mark.parametrize(
+    "line", ["smoothing: 8", "class weights: [b: 9]", "conflicts: first rule wins"]
+)
+def test_a_setting_that_would_do_nothing_is_refused(line):
+    with pytest.raises(cl.ModelError, match=r"line 3.*no such line"):
+        cl.parse_model(f"start with b 0\nif x != u then a +1.2\n{line}")

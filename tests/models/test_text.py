@@ -356,3 +356,8 @@ def test_dates_print_and_read_back(tmp_path):
     days = [datetime.date(2020, 1, 1), np.datetime64("2020-01-02"), "2021-06-30 12:01", None]
     assert [model.predict_one({"day": day}) for day in days] == ["b", "a", "b", "b"]
     assert model.predict({"day": days}).tolist() == ["b", "a", "b", "b"]
+
+
+def test_class_weights_without_counts_are_refused():
+    with pytest.raises(cl.ModelError, match=r"line 3.*has none"):
+        cl.parse_model("if x = 1 then a\ndefault b\nclass weights: [a: 3]")

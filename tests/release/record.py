@@ -82,7 +82,7 @@ def sequence_models():
     entries = [line.split() for line in lexicon.splitlines()]
     words, phones = [entry[0] for entry in entries], [entry[1:] for entry in entries]
     speller = cl.SequenceClassifier(align=True).fit(words, phones)
-    return {"speller": speller, "with a word": cl.patch_model(speller, {"one": ["w", "ah", "n"]})}
+    return {"speller": speller, "with a word": cl.patch_model(speller, {"one": ["ow", "n"]})}
 
 
 def answers(model):

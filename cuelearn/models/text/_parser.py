@@ -171,11 +171,16 @@ def _model(statements: Sequence[Statement], schema: Schema) -> Tree | RuleSet | 
         if line.keyword in SETTINGS and settings.setdefault(line.keyword, line) is not line:
             raise line.token.error(f"There can be only one '{line.keyword}' line.")
     if _has_points(lines):
+        own = (line for line in settings.values() if line.token.indent >= lines[0].token.indent)
+        if stray := next(own, None):  # one for all sections may be meant for the others
+            raise stray.token.error("A scorecard has no such line: its points are the whole model.")
         return _scorecard(lines, schema)
     model = _rules_or_tree(lines, schema, settings)
     if "smoothing" in settings and model._has_counts:
         model = evolve(model, smoothing=float(settings["smoothing"].setting))
-    if (stated := settings.get("class")) and model._has_counts:
+    if stated := settings.get("class"):
+        if not model._has_counts:
+            raise stated.token.error("Class weights multiply counts, and this model has none.")
         _, weights = checked_outcome(
             Outcome(schema.classes[0], stated.setting, stated.token), schema
         )

@@ -140,7 +140,9 @@ class C45Classifier(Learner[Tree]):
         )
 
     def _check_data(self, data: Dataset, features: Sequence[Feature]) -> None:
-        refuse_text(features, "C4.5", Option("learner", "tree", in_python="TreeClassifier"))
+        refuse_text(
+            features, "C4.5", Option("learner", "tree", in_python="TreeClassifier or BestWords")
+        )
         for feature in features:
             if len(feature.values) * len(data.classes) > MAX_CELLS:
                 raise DataError(
