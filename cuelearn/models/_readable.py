@@ -28,6 +28,7 @@ from cuelearn.data import (
     labelled_dataset,
     type_name,
     value_array,
+    with_types_of,
 )
 from cuelearn.models._condition import Condition
 from cuelearn.models._explanation import Explanation, explanation
@@ -120,7 +121,7 @@ class ReadableModel(Model):
             y: A label for each row. A labelled ``Dataset`` needs none.
             sample_weight: How many rows each row counts as.
         """
-        labelled = labelled_dataset(data, y, sample_weight)
+        labelled = with_types_of(self.schema, labelled_dataset(data, y, sample_weight))
         aligned = self._align(labelled)
         known = self.schema.target
         found = evolve(labelled.schema.target, declared=False)
@@ -241,8 +242,9 @@ class ReadableModel(Model):
         features = list(map(self.schema.feature, self.features_used))
         columns, n_rows = self._find(X, features, owner)
         if isinstance(X, Dataset):
+            labels = with_types_of(self.schema, X).classes
             warn_of_typos(
-                X.schema.target.name, self.schema.classes, X.classes, n_rows, self._has_counts
+                X.schema.target.name, self.schema.classes, labels, n_rows, self._has_counts
             )
         return Dataset(tuple(map(self._checked, columns, features)), n_rows)
 

@@ -72,3 +72,16 @@ def test_accents_match_the_schema_however_they_are_composed(held, typed):
 def test_rank_names_what_is_not_a_class(allowed):
     with pytest.raises(cl.DataError, match="There is no class"):
         cl.parse_model("always a").rank({}, allowed)
+
+
+@pytest.mark.parametrize(
+    ("classes", "labels"),
+    [(("1", "0"), ["0", "1"]), (('"1"', '"0"'), [0, 1]), (("true", "false"), ["FALSE", "TRUE"])],
+)
+def test_labels_of_another_type_are_no_typos(classes, labels):
+    model = cl.parse_model("if x > 2 then {}\nelse {}".format(*classes))
+    data = cl.Dataset.from_table({"x": [1, 5] * 20}, labels * 20)
+    assert cl.evaluate(model, data).error == 0
+    recounted = model.recount(data)
+    assert recounted.classes == model.classes
+    assert recounted.rules[0].counts == ((model.rules[0].label, 20),)
