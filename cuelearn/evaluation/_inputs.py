@@ -78,7 +78,9 @@ def as_learner(entrant: Any, data: Dataset, owner: str) -> Learner[Model]:
     if isinstance(entrant, type):
         name = entrant.__name__
         raise SettingError(f"{owner}: {name} is a class; write {name}() to make a learner.")
-    if not (hasattr(entrant, "fit") and hasattr(entrant, "predict")):
+    # An unfitted stack hides its own predict, which only its class then shows.
+    predicts = hasattr(entrant, "predict") or hasattr(type(entrant), "predict")
+    if not (hasattr(entrant, "fit") and predicts):
         raise SettingError(
             f"{owner}: expected a learner, a model or a scikit-learn classifier, "
             f"not {quoted(entrant)}."

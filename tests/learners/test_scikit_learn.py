@@ -182,6 +182,13 @@ def test_their_ensembles_can_be_parts_of_ours(rival, weights):
     assert estimate.error < 0.2 and estimate.auc > 0.85
 
 
+@pytest.mark.parametrize(
+    "rival", [STACK, make_pipeline(StandardScaler(), STACK)], ids=["alone", "in a pipeline"]
+)
+def test_a_stack_is_a_rival_though_it_hides_predict_until_fitted(rival):
+    assert cl.compare({"stack": rival}, speech(), folds=2)["stack"].error < 0.2
+
+
 def test_lightgbm_gets_the_missing_numbers_and_the_weights():
     rival = pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=9, n_jobs=1, verbose=-1)
     numbers, weights = np.where(y == "a", np.nan, X[:, 1])[:, np.newaxis], np.arange(60) % 4 + 1
