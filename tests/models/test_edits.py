@@ -64,8 +64,7 @@ def test_accents_match_the_schema_however_they_are_composed(held, typed):
     data = cl.Dataset.from_table({held: [held, "a"]}, [held, "b"])
     text = f"if {typed} in {{{typed}}} then {typed} [{typed}: 1]\ndefault b"
     assert cl.parse_model(text, data).predict(data).tolist() == [held, "b"]
-    with pytest.warns(cl.CuelearnWarning, match=r"e\\u0301"):
-        cl.parse_model(text).predict(data)
+    assert cl.evaluate(cl.parse_model(text), data).error == 0
 
 
 @pytest.mark.parametrize("allowed", [3, [["a"]]])
