@@ -1,6 +1,7 @@
 """Every experiment scores the learner that it was given, whichever method that overrides."""
 
 import ast
+import inspect
 from pathlib import Path
 
 import numpy as np
@@ -88,12 +89,16 @@ def test_inside_a_search(make):
     assert chosen.model.predict(cues()).tolist() == expected.tolist()
 
 
-def test_evaluation_names_no_learner_but_its_usual_baseline():
+def test_evaluation_names_no_learner_but_its_baseline_and_the_wrapper_for_sequences():
     imported = {
         alias.name
-        for path in Path(cl.evaluation.__file__).parent.rglob("*.py")
+        for path in Path(inspect.getfile(cl.compare)).parent.rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("cuelearn.learners")
         for alias in node.names
     }
-    assert imported & {*cl.learners.__all__} == {"Learner", "MajorityClassifier"}
+    assert imported & {*cl.learners.__all__} == {
+        "Learner",
+        "MajorityClassifier",
+        "SequenceClassifier",
+    }

@@ -150,3 +150,11 @@ def test_too_many_rows_times_classes_are_refused():
     labels = np.char.add("c", (np.arange(60_000) % 10_000).astype(str))
     with pytest.raises(cl.DataError, match="500,000,000 rows times classes"):
         cl.ScorecardClassifier().fit(np.zeros((60_000, 1)), labels)
+
+
+def test_a_small_card_keeps_the_sure_terms_that_decide_most_rows():
+    rng = np.random.default_rng(0)
+    letter, after = rng.choice(list("abcdefgh"), 4000), rng.choice(list("uvwxyz"), 4000)
+    is_changed = (letter < "d") & (after < "w") & (rng.random(4000) < 0.6)
+    X, y = {"letter": letter, "after": after}, np.where(is_changed, np.char.upper(letter), letter)
+    assert cl.ScorecardClassifier(max_terms=9).fit(X, y).score(X, y) > 0.9

@@ -95,6 +95,17 @@ class Cells:
         """Return the variance of terms' slopes by chance, once their classes' starts are fitted."""
         return curvatures * np.maximum(1 - curvatures / self.wholes[labels], 0)
 
+    def steepness(self, term: Term) -> float:
+        """Return by what factor the curvature understates the loss of all a term's points.
+
+        A term that makes its rows sure has almost no curvature. Without its x points, the loss
+        rises by Σ weight · (ln(1 − p + p·e^−x) + p·x), and not just by Σ curvature · x² / 2.
+        """
+        own, x = self.of(term.body, term.label), float(np.clip(term.points, -30, 30))
+        p, weights = gather(self._shares, own), gather(self._weights, own)
+        exact = weights @ (np.log1p(p.clip(0, 1) * np.expm1(-x)) + p * x)
+        return max(1.0, float(exact / (gather(self.curvatures, own).sum() * x**2 / 2 + 1e-9)))
+
     def fit(self, terms: Sequence[Term]) -> list[Term]:
         """Return these terms with the points that lower the penalised loss, without any at 0.
 

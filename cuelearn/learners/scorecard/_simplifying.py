@@ -184,13 +184,17 @@ def _thinned(table: Table, terms: Sequence[Term], price: float, most: int) -> li
         by_label[term.label].append(term)
     for label, own in by_label.items():
         reached = [cells.of(term.body, label) for term in own]
+        # At the usual price only small terms go, for which the curvature is right.
+        factors = [cells.steepness(t) if t.body and price > _DROP_PRICE else 1 for t in own]
         alone = [
-            term.points**2 * gather(cells.curvatures, its).sum() if term.body else -1
-            for term, its in zip(own, reached, strict=True)
+            factor * term.points**2 * gather(cells.curvatures, its).sum() if term.body else -1
+            for term, its, factor in zip(own, reached, factors, strict=True)
         ]
         weak = np.argsort(np.round(alone, 6), kind="stable")[:_MOST_COMPARED].tolist()
         hessian = _hessian([reached[n] for n in weak], cells.curvatures)
-        effects = np.array([table.design_effect(own[n].body) for n in weak])
+        if price > _DROP_PRICE and len(by_label) > 1:
+            hessian[0, 0] *= 1000  # or several classes would each count on becoming the default
+        effects = np.array([table.design_effect(own[n].body) / factors[n] for n in weak])
         history, highest = [np.array([own[n].points for n in weak])], 0.0
         for lost, points in _drops(hessian, history[0], effects, price):
             steps.append((highest := max(highest, lost), label))

@@ -68,6 +68,6 @@ def test_the_manual_counts_the_trees_that_come_from_an_altered_release_8(shared)
     altered = [cases[key].get("spec", {}) for cases in sets for key in SETTINGS]
     kinds = Counter((bool(spec), "tree" in spec, "predictions" in spec) for spec in altered)
     page = (Path(__file__).parents[3] / "docs" / "c45.md").read_text("utf-8")
-    listed = re.findall(r"^\| (\d+) \|", page, re.MULTILINE)
-    assert list(map(int, listed)) == [kinds[kind] for kind in sorted(kinds)]
+    listed = re.search(r"(\d+) of those.*?(\d+) are another.*?and (\d+)", page, re.DOTALL).groups()
+    assert list(map(int, listed)) == [kinds[kind] for kind in sorted(kinds)[1:]]
     assert f"**{sum(map(bool, altered))} of them" in page
