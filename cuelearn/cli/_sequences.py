@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import BooleanOptionalAction
 from typing import Any
 
@@ -58,7 +59,7 @@ def read_sequences(
     sequences: list[Any] = []
     labels: list[list[str]] = []
     for number, line in enumerate(read_text(path, **given(arguments, "encoding")).split("\n"), 1):
-        if not line.strip():
+        if not line.strip() or (items == "letters" and line.startswith(";;;")):
             continue
         try:
             word, own = split_entry(line + "\t" if is_whole else line)
@@ -68,6 +69,8 @@ def read_sequences(
                 raise DataError(f"expected one word, perhaps with its labels, not {quoted(line)}.")
         except DataError as error:
             raise DataError(error, file=path, line=number) from None
+        if items == "letters" and own:
+            word = re.sub(r"(?<=.)\(\d+\)$", "", word)  # CMUdict numbers a word's further entries
         sequences.append(word if items == "letters" else word.split())
         labels.append(own)
     return sequences, labels if all(labels) else None
