@@ -158,3 +158,12 @@ def test_a_small_card_keeps_the_sure_terms_that_decide_most_rows():
     is_changed = (letter < "d") & (after < "w") & (rng.random(4000) < 0.6)
     X, y = {"letter": letter, "after": after}, np.where(is_changed, np.char.upper(letter), letter)
     assert cl.ScorecardClassifier(max_terms=9).fit(X, y).score(X, y) > 0.9
+
+
+def test_a_start_that_is_far_too_low_does_not_overshoot_on_sampled_cells():
+    rng = np.random.default_rng(0)
+    data = cl.Dataset.from_table({"x": rng.random(40_000)}, rng.choice(list("abcde"), 40_000))
+    large = Table(data, cl.MajorityClassifier().fit(data).model_.view)
+    terms = [starts(large)[0]._replace(points=-14.0), *starts(large)[1:]]
+    first, *others = (term.points for term in Cells(large, terms).fit(terms))
+    assert first - np.mean(others) == pytest.approx(0, abs=0.2)

@@ -51,10 +51,16 @@ class Cells:
         shares -= shares.max(axis=0)
         np.exp(shares, out=shares)
         shares /= shares.sum(axis=0)
-        least = _EPSILON * max(0, 1 - _EXACT_CELLS / shares.size)
+        # A class that has just lost its terms must rise a long way, and would meet no resistance.
+        expected = [shares[label] @ table.weights for label in self.labels]
+        least = np.zeros(table.n_classes)
+        least[self.labels] = np.minimum(1, 4 * (expected / table.weights_of_classes[self.labels]))
+        least *= _EPSILON * max(0, 1 - _EXACT_CELLS / shares.size)
         rng, found = np.random.default_rng(0), []
         for label in self.labels:
-            is_kept = shares[label] >= least * rng.random(len(table), dtype=np.float32)
+            is_kept = shares[label] >= float(least[label]) * rng.random(
+                len(table), dtype=np.float32
+            )
             found.append((is_kept | (table.classes == label)).nonzero()[0])
         self.row = np.concatenate(found)
         self.label = np.repeat(self.labels, list(map(len, found)))
@@ -62,7 +68,7 @@ class Cells:
         self.row, self.label = self.row[order], self.label[order]
         self.is_true = gather(table.classes, self.row) == self.label
         own = shares[self.label, self.row].astype(np.float64)
-        self._masses = np.maximum(own, np.where(self.is_true, 1e-30, least))
+        self._masses = np.maximum(own, np.where(self.is_true, 1e-30, least[self.label]))
         self._rest = np.delete(shares, self.labels, axis=0).sum(axis=0, dtype=np.float64) + 1e-30
         self._weights = gather(table.weights, self.row)
         self._places = shares.view(np.int32)
