@@ -16,7 +16,14 @@ from cuelearn._pickling import Pickled
 from cuelearn._settings import one_of
 from cuelearn.data._columns import Column, NominalColumn
 from cuelearn.data._encoding import encode_nominal
-from cuelearn.data._frames import Roles, check_complete, check_pairing, encode_weights, encode_y
+from cuelearn.data._frames import (
+    Roles,
+    check_complete,
+    check_pairing,
+    encode_weights,
+    encode_y,
+    with_own_groups,
+)
 from cuelearn.data._schema import DEFAULT_TARGET, Feature, Schema
 from cuelearn.data._spelling import find_name
 from cuelearn.data._values import Value, name_list, value_array
@@ -109,9 +116,12 @@ class Dataset(Pickled):
         check_pairing(X, metadata, y=y, group=group, sample_weight=sample_weight)
         n_rows, labels, kept = roles.table.n_rows, roles.labels(y, target), roles.metadata(metadata)
         grouping = roles.groups(group, kept)
+        is_used = labels is None or ~labels.missing
+        if grouping is not None and (grouping.missing & is_used).any():
+            grouping = with_own_groups(grouping)
         if unlabelled == "error":
             check_complete(labels, "label")
-        check_complete(grouping, "group", among=labels is None or ~labels.missing)
+        check_complete(grouping, "group", among=is_used)
         weights = encode_weights(sample_weight, n_rows)
         features, ids = roles.features()
         data = cls(features, n_rows, labels, grouping, weights, (*kept, *ids))
@@ -227,7 +237,7 @@ class Dataset(Pickled):
             A data set whose groups are that column's values.
         """
         column = self.column(name)
-        grouping = encode_nominal(column.feature.name, column.cells())
+        grouping = with_own_groups(encode_nominal(column.feature.name, column.cells()))
         check_complete(grouping, "group")
         return evolve(self, grouping=grouping)
 

@@ -36,7 +36,7 @@ from cuelearn.data._encoding import (
 )
 from cuelearn.data._inference import infer_cells, numbers_rows, warn_of_amounts
 from cuelearn.data._schema import DEFAULT_TARGET, Kind, positional_names
-from cuelearn.data._spelling import find_name
+from cuelearn.data._spelling import find_name, spell
 from cuelearn.data._values import UNKNOWN_MARK, is_missing, name_list
 
 _CATEGORICAL_TYPE = re.compile("categor|enum|dictionary", re.IGNORECASE)
@@ -383,6 +383,19 @@ def _encode_labels(name: str, cells: Cells, is_nominal: bool) -> NominalColumn:
             )
     warn_of_amounts(column)
     return column
+
+
+def with_own_groups(column: NominalColumn) -> NominalColumn:
+    """Give each row without a group one of its own, named after the row.
+
+    If no id has two rows, the ids may stand only at the top of their blocks, so the gaps stay.
+    """
+    known = column.codes[~column.missing]
+    if len(known) in (len(column), len(np.unique(known))):
+        return column
+    cells = enumerate(column.cells())
+    ids = [f"(row {row})" if cell is None else spell(cell) for row, cell in cells]
+    return encode_nominal(column.feature.name, ids)
 
 
 def check_complete(column: NominalColumn | None, what: str, among: Bools | bool = True) -> None:

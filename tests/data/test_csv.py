@@ -274,7 +274,6 @@ def test_columns_take_the_roles_that_they_are_given(read):
     ("options", "error", "message"),
     [
         ({"target": "Usage"}, DataError, "Did you mean 'usage'"),
-        ({"group": "mot"}, DataError, "line 4: the group id"),
         ({"nominal": "mot", "text": "mot"}, DataError, "both"),
         ({"ignore": HEADER.split(",")}, DataError, "no column is left"),
         ({"skip_rows": 10**30}, DataError, "empty below line"),

@@ -23,8 +23,7 @@ def test_metadata_can_be_the_groups():
     assert data.groups.tolist() == TABLE["who"]
     data = Dataset.from_table(TABLE, target="y", metadata=["who", "age"])
     assert data.grouped_by("who").groups.tolist() == TABLE["who"]
-    with pytest.raises(DataError, match="group of row 1 is missing"):
-        data.grouped_by("age")
+    assert data.grouped_by("age").groups[1] == "(row 1)"
     with pytest.raises(DataError, match="Did you mean 'who'"):
         data.grouped_by("woh")
 
@@ -47,3 +46,17 @@ def test_the_constructor_says_what_to_call(arguments):
         Dataset(*arguments)
     with pytest.raises(DataError, match=r"Dataset.from_table\(X, y\)"):
         Dataset(X=[[1]], y=["a"])
+
+
+def test_a_row_without_a_group_is_a_group_of_its_own(tmp_path):
+    (path := tmp_path / "mixed.csv").write_text("who,x,y\n7,1,a\n,2,b\n7,3,a\n,4,b\n")
+    table = {"who": [7, None, 7, None], "x": [1, 2, 3, 4], "y": list("abab")}
+    for data in (
+        read_dataset(path, group="who"),
+        Dataset.from_table(table, target="y", group="who"),
+        Dataset.from_table(table, target="y", metadata=["who"]).grouped_by("who"),
+    ):
+        assert data.groups.tolist() == ["7", "(row 1)", "7", "(row 3)"]
+    path.write_text("who,x,y\nann,1,a\n,2,b\nbo,3,a\n,4,b\n")  # ids only at the top of each block
+    with pytest.raises(DataError, match="line 3: the group id"):
+        read_dataset(path, group="who")

@@ -20,6 +20,7 @@ from cuelearn._settings import Allowed
 from cuelearn.data._columns import Column, NominalColumn, NumericColumn
 from cuelearn.data._dataset import Dataset
 from cuelearn.data._encoding import encode_nominal
+from cuelearn.data._frames import with_own_groups
 from cuelearn.data._inference import FEW, Strings, numbers_rows
 from cuelearn.data._schema import Kind, Schema
 from cuelearn.data._spelling import WORD_MARKS, find_name, match_names, spell, two_spellings
@@ -259,7 +260,7 @@ def _warn_of_slips(column: Column, cells: Gathered, source: Source) -> None:
 def _groups(source: Source, at: int, cells: Gathered) -> NominalColumn:
     column = encoded(source, at, cells, "nominal")
     assert isinstance(column, NominalColumn)
-    if column.missing.any():
+    if (column := with_own_groups(column)).missing.any():
         raise _strings(cells).fault(None, f"the group id, {quoted(source.names[at])}, is missing.")
     return column
 
