@@ -61,6 +61,8 @@ def read_sequences(
     for number, line in enumerate(read_text(path, **given(arguments, "encoding")).split("\n"), 1):
         if not line.strip() or (items == "letters" and line.startswith(";;;")):
             continue
+        if items == "letters":
+            line = re.split(r"\s#\s", line)[0]  # a comment, as in a model's text
         try:
             word, own = split_entry(line + "\t" if is_whole else line)
             if not own and needs_labels:

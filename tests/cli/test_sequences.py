@@ -70,6 +70,6 @@ def test_slips_are_refused(fail):
 
 def test_cmudicts_comments_and_numbered_entries_are_no_letters(run):
     Path("plain.txt").write_text("ab x y\nba y x\nab x z\n" * 3)
-    Path("cmu.txt").write_text(";;; a note\n" + "ab  x y\nba  y x\nab(2)  x z\n" * 3)
+    Path("cmu.txt").write_text(";;; a note\n" + "ab  x y # a name\nba  y x\nab(2)  x z\n" * 3)
     plain, cmu = (run("fit", name, "--sequences", "letters") for name in ("plain.txt", "cmu.txt"))
     assert cmu == plain

@@ -93,3 +93,8 @@ def test_rules_are_listed_with_their_intervals():
 def test_a_setting_that_would_do_nothing_is_refused(line):
     with pytest.raises(cl.ModelError, match=r"line 3.*no such line"):
         cl.parse_model(f"start with b 0\nif x != u then a +1.2\n{line}")
+
+
+def test_a_misspelt_class_does_not_become_a_new_one():
+    with pytest.raises(cl.ModelError, match=r"line 3.*'pp' has no 'start with'"):
+        cl.parse_model("start with NP 0\nstart with PP -1\nif verb = tell then pp -2")

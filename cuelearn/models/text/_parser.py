@@ -203,6 +203,9 @@ def _scorecard(lines: list[Statement], schema: Schema) -> Scorecard:
             raise line.token.error(f"{quoted(rule.label)} has two starts.")
         else:
             start[rule.label] = rule.points
+    for line in lines if schema.hand_written and len(start) > 1 else ():
+        if (label := checked_rule(line, schema).label) not in start:  # a typo would be a new class
+            raise line.token.error(f"{quoted(label)} has no 'start with' line. Is it misspelt?")
     if schema.hand_written and len(schema.classes) == 1 and terms:
         raise lines[0].token.error(
             "This scorecard names only one class. Name the other in a line such as "
