@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from argparse import BooleanOptionalAction
 from typing import Any
 
@@ -61,18 +60,14 @@ def read_sequences(
     for number, line in enumerate(read_text(path, **given(arguments, "encoding")).split("\n"), 1):
         if not line.strip() or (items == "letters" and line.startswith(";;;")):
             continue
-        if items == "letters":
-            line = re.split(r"\s#\s", line)[0]  # a comment, as in a model's text
         try:
-            word, own = split_entry(line + "\t" if is_whole else line)
+            word, own = split_entry(line + "\t" if is_whole else line, items != "letters")
             if not own and needs_labels:
                 raise DataError(f"{quoted(word)} has no labels.")
             if own and known and known.isdisjoint(own):
                 raise DataError(f"expected one word, perhaps with its labels, not {quoted(line)}.")
         except DataError as error:
             raise DataError(error, file=path, line=number) from None
-        if items == "letters" and own:
-            word = re.sub(r"(?<=.)\(\d+\)$", "", word)  # CMUdict numbers a word's further entries
         sequences.append(word if items == "letters" else word.split())
         labels.append(own)
     return sequences, labels if all(labels) else None

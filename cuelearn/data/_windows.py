@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -83,8 +84,14 @@ def as_sequences(given: Any) -> list[Sequence[Any]]:
     return [_items(sequence, number) for number, sequence in enumerate(given)]
 
 
-def split_entry(line: str) -> tuple[str, list[str]]:
-    """Return the word and the labels of a lexicon's line. A tab ends a word that has spaces."""
+def split_entry(line: str, is_sentence: bool = False) -> tuple[str, list[str]]:
+    """Return the word and the labels of a lexicon's line. A tab ends a word that has spaces.
+
+    As in CMUdict, `` # `` starts a comment, and ``word(2)`` is a word's second entry. In a
+    sentence, both are text.
+    """
+    if not is_sentence:
+        line = re.sub(r"^(\S+)\(\d+\)(?=\s+\S)", r"\1", re.split(r"\s#\s", line)[0])
     word, *others = line.strip().split("\t" if "\t" in line else None) or [""]
     if len(others := list(filter(None, others))) > 1 and " " in "".join(others):
         raise DataError(f"Expected a word and its labels, but {quoted(line)} has more columns.")

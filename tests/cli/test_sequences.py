@@ -73,3 +73,9 @@ def test_cmudicts_comments_and_numbered_entries_are_no_letters(run):
     Path("cmu.txt").write_text(";;; a note\n" + "ab  x y # a name\nba  y x\nab(2)  x z\n" * 3)
     plain, cmu = (run("fit", name, "--sequences", "letters") for name in ("plain.txt", "cmu.txt"))
     assert cmu == plain
+
+
+def test_a_comment_after_a_patched_word_is_no_label():
+    speller = cl.SequenceClassifier(align=True).fit(["ab", "ba"], [["x", "y"], ["y", "x"]])
+    patched = cl.patch_model(speller, "aa z x  # irregular", new_classes=True)
+    assert patched.predict(["aa"]) == [["z", "x"]]

@@ -39,6 +39,10 @@ class Cells:
 
     Of two classes only one gets terms, so the other has no cells. In a large table, a wrong class
     with a probability p below ε is kept with chance p / ε, and then stands for ε.
+
+    ``row``, ``label``, ``is_true``, ``slopes`` and ``curvatures`` have the shape (cells,), by
+    row. With w the row's weight, a cell's slope is w·(p − is_true), and its curvature w·p·(1 − p).
+    Row r has the cells ``offsets[r]:offsets[r + 1]``. ``wholes`` sums each class's curvatures.
     """
 
     def __init__(self, table: Table, terms: Sequence[Term]) -> None:
