@@ -15,7 +15,7 @@ SLOW_TABLES = ("letter-to-sound", "speech-acts", "unit-starts")
 @pytest.mark.parametrize(
     ("learner", "least_percent", "most_conditions"),
     [
-        (cl.RuleClassifier(), 87.3, 30),
+        (cl.RuleClassifier(), 87.4, 30),
         (cl.RuleClassifier(conflict="first", negation=False), 85.62 - 0.5, 27),  # JRip
         (cl.C45RulesClassifier(), 86.18 - 0.3, 70),  # the original c4.5rules
     ],
